@@ -1,0 +1,45 @@
+{{/* The container's environment. Rowcall refuses to start on a ROWCALL_ variable that it does not know. */}}
+{{- define "rowcall.env" }}
+{{- $env := dict
+      "SERVER_PORT" .Values.port
+      "ROWCALL_WORKER_SHUTDOWNGRACE" (printf "%ds" (int64 .Values.shutdownGraceSeconds))
+      "MANAGEMENT_ENDPOINT_HEALTH_PROBES_ENABLED" true
+      "MANAGEMENT_ENDPOINT_HEALTH_GROUP_LIVENESS_INCLUDE" "livenessState,rowcallLiveness"
+      "MANAGEMENT_ENDPOINT_HEALTH_GROUP_READINESS_INCLUDE" "readinessState,rowcallReadiness" }}
+{{- with .Values.managementPort }}
+  {{- $_ := set $env "MANAGEMENT_SERVER_PORT" . }}
+{{- end }}
+{{- range $name, $value := .Values.database }}
+  {{- if $value }}
+    {{- $_ := set $env (printf "SPRING_DATASOURCE_%s" (upper $name)) $value }}
+  {{- end }}
+{{- end }}
+{{- range $name, $key := .Values.keys }}
+  {{- $prefix := printf "ROWCALL_HTTP_KEYS_%s_" (upper $name) }}
+  {{- $_ := set $env "ROWCALL_HTTP_ENABLED" true }}
+  {{- $_ := set $env (print $prefix "SECRET") $key.secret }}
+  {{- $_ := set $env (print $prefix "SCOPES") (join "," $key.scopes) }}
+  {{- with $key.queues }}
+    {{- $_ := set $env (print $prefix "QUEUES") (join "," .) }}
+  {{- end }}
+{{- end }}
+{{- range $name, $value := .Values.env }}
+  {{- $_ := set $env $name $value }}
+{{- end }}
+
+{{- range $name, $value := $env }}
+- name: {{ quote $name }}
+  {{- if kindIs "map" $value }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ quote $value.secretName }}
+      key: {{ quote $value.key }}
+  {{- else if kindIs "string" $value }}
+  {{- /* The kubelet would expand $(NAME), and turn $$ into $. */}}
+  value: {{ $value | replace "$" "$$" | quote }}
+  {{- else }}
+  {{- /* Without toJson, 10000000 would become 1e+07. */}}
+  value: {{ $value | toJson | quote }}
+  {{- end }}
+{{- end }}
+{{- end }}

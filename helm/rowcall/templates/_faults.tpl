@@ -1,0 +1,61 @@
+{{/* One line for each reason why these values would not give a pod that starts and becomes ready. */}}
+{{- define "rowcall.faults" }}
+
+{{- if not (regexMatch "^[a-z]([a-z0-9-]*[a-z0-9])?$" .Release.Name) }}
+- The release name '{{ .Release.Name }}' cannot name a Service. Start it with a letter, and use no dots.
+{{- end }}
+
+{{- if not .Values.image }}
+- image is not set, and none is published. Build and push one, and give its name with the tag.
+{{- end }}
+
+{{- $url := get (.Values.database | default dict) "url" }}
+{{- if not $url }}
+- database.url is not set, and a pod has no database of its own. Give one like jdbc:postgresql://postgres:5432/jobs.
+{{- else if kindIs "string" $url }}
+  {{- if not (hasPrefix "jdbc:" $url) }}
+- database.url is not a JDBC URL. Write it like jdbc:postgresql://postgres:5432/jobs.
+  {{- end }}
+  {{- if regexMatch "[?&](ssl)?password=" $url }}
+- database.url holds a password, which the Deployment would show. Use database.password, or a reference for the URL.
+  {{- end }}
+{{- end }}
+
+{{- if and (eq .Values.application "service") (not .Values.keys) }}
+- keys is empty, so the service would listen on loopback only and fail its probes. Add an API key, or set application=host if the image is your own application.
+{{- end }}
+{{- range $name, $_ := .Values.keys }}
+  {{- if not (regexMatch "^[a-z][a-z0-9]*$" $name) }}
+- keys.{{ $name }} has a name that an environment variable cannot carry. Use lower-case letters and digits, a letter first.
+  {{- end }}
+{{- end }}
+
+{{- /* Set behind the chart's back, these would disagree with the probes, the termination grace or the checks above. */}}
+{{- $owners := dict
+      "SERVERPORT" "port"
+      "MANAGEMENTSERVERPORT" "managementPort"
+      "ROWCALLWORKERSHUTDOWNGRACE" "shutdownGraceSeconds"
+      "SPRINGDATASOURCEURL" "database.url"
+      "SPRINGDATASOURCEUSERNAME" "database.username"
+      "SPRINGDATASOURCEPASSWORD" "database.password" }}
+{{- $probesUseMainPort := eq (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
+{{- range $name, $value := .Values.env }}
+  {{- /* Spring reads SHUTDOWN_GRACE and shutdowngrace as the same word. */}}
+  {{- $setting := $name | upper | replace "_" "" }}
+  {{- if not (regexMatch "^[A-Za-z_][A-Za-z0-9_]*$" $name) }}
+- env.{{ $name }} is not an environment variable's name. Write rowcall.worker.poll-interval as ROWCALL_WORKER_POLLINTERVAL.
+  {{- else if hasKey $owners $setting }}
+- env.{{ $name }} is set by the chart. Use the value {{ get $owners $setting }}.
+  {{- else if hasPrefix "ROWCALLHTTPKEYS" $setting }}
+- env.{{ $name }} is set by the chart. Use the value keys.
+  {{- else if and (eq $setting "ROWCALLHTTPENABLED") (regexMatch "^(?i)(true|on|yes|1)$" (toString $value)) (not $.Values.keys) }}
+- env.{{ $name }} turns the HTTP API on, which needs an API key. Add one to keys.
+  {{- else if and (eq $setting "SERVERSERVLETCONTEXTPATH") $probesUseMainPort (kindIs "string" $value) }}
+    {{- $context := trimSuffix "/" $value }}
+    {{- if not (hasPrefix (print $context "/") (print $.Values.actuatorPath "/")) }}
+- env.{{ $name }} moves Actuator away from the probes. Set actuatorPath to {{ $context }}{{ $.Values.actuatorPath }}.
+    {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- end }}

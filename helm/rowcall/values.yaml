@@ -1,0 +1,56 @@
+# A "reference" names one entry of a Secret in the release's namespace: {secretName: my-secret, key: password}
+
+# Required: the whole image name, with its tag or digest.
+image: ""
+
+# "service" for the Rowcall service, "host" for your own Spring Boot application with the library.
+application: service
+
+replicas: 2
+
+database: {}
+#  url: jdbc:postgresql://postgres:5432/jobs            # required; text or a reference
+#  username: jobs                                       # text or a reference
+#  password: {secretName: jobs-database, key: password}
+
+# API keys by name (lower-case letters and digits). The service needs one. In a host, one turns the HTTP API on.
+keys: {}
+#  shop:
+#    secret: {secretName: jobs-keys, key: shop}
+#    scopes: [produce, read]                            # of produce, consume, read, admin
+#    queues: ["billing.*"]                              # all if left out
+
+# Any other Spring or Rowcall setting, as an environment variable: text, a whole number, a boolean or a reference.
+env: {}
+#  ROWCALL_WORKER_CONCURRENCY: 32
+
+# How long running jobs may take to finish at shutdown. The pod's termination grace is 50 seconds more.
+shutdownGraceSeconds: 20
+
+port: 8080
+
+# Actuator's own port, if it has one. The probes use it; the Service does not expose it.
+managementPort: null
+
+# Where the probes find Actuator, with the context path if there is one.
+actuatorPath: /actuator
+
+# The memory request follows the limit. A CPU limit would slow the JVM's start and delay heartbeats.
+resources:
+  requests:
+    cpu: 500m
+  limits:
+    memory: 1Gi
+
+# Names of Secrets to mount at /secrets/<name>, such as the database's CA certificate.
+secretMounts: []
+
+# null leaves the choice to the cluster, or to the image's numeric USER.
+runAsUser: 10001
+
+# As in a Pod. The service account's token is mounted only if an account is named.
+serviceAccountName: ""
+imagePullSecrets: []
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
