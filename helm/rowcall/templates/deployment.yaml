@@ -1,3 +1,11 @@
+{{- /* null removes what an earlier values file set, but Helm does that itself only for the chart's defaults. */}}
+{{- range $entries := list .Values.database .Values.keys .Values.env }}
+  {{- range $name, $value := $entries }}
+    {{- if kindIs "invalid" $value }}
+      {{- $_ := unset $entries $name }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- with include "rowcall.faults" . }}
   {{- fail (print "Rowcall would not run with these values:" .) }}
 {{- end }}
