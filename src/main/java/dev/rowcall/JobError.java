@@ -1,0 +1,14 @@
+package dev.rowcall;
+
+import java.time.Instant;
+
+/**
+ * Why an attempt failed.
+ *
+ * @param attempt the attempt's number
+ * @param at when the failure was recorded
+ * @param type the exception's class name, or one of Rowcall's own: {@code timeout}, {@code worker lost}, {@code
+ *     shutdown} and {@code payload mismatch}
+ * @param message the exception's message, or empty
+ */
+public record JobError(int attempt, Instant at, String type, String message) {}

@@ -1,0 +1,47 @@
+package dev.rowcall;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Enqueues, reads and changes jobs. Inject it as a bean; it is not for users to implement.
+ *
+ * <p>Every method joins the caller's transaction on Rowcall's DataSource, and with none commits at once. Bad input is
+ * refused with an {@link IllegalArgumentException} before any SQL runs, so that transaction stays usable.
+ */
+public interface Jobs {
+
+    /** Enqueues a job that is due at once. */
+    Enqueued enqueue(String queue, @Nullable Object payload);
+
+    Enqueued enqueue(NewJob job);
+
+    /** Enqueues all or none. Ids rise, and the answers come, in the order given. */
+    List<Enqueued> enqueueAll(List<NewJob> jobs);
+
+    /** The job, live or finished, for as long as it is kept. */
+    Optional<JobInfo> find(long id);
+
+    /**
+     * Cancels any job that has not succeeded. A running one is interrupted and can no longer commit.
+     *
+     * @return true if the job is cancelled now, even if it was before; false if it has succeeded or is not kept
+     */
+    boolean cancel(long id);
+
+    /**
+     * Makes a failed or cancelled job due now, with its id and errors, and {@code max-attempts} more attempts.
+     *
+     * @return false if the job is in another state or is not kept
+     */
+    boolean retry(long id);
+
+    /**
+     * Changes when a waiting job is due.
+     *
+     * @return false if the job is running or finished, or does not exist
+     */
+    boolean reschedule(long id, Instant runAt);
+}

@@ -1,0 +1,64 @@
+package dev.rowcall.autoconfigure;
+
+import dev.rowcall.internal.actuator.Liveness;
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.actuator.Readiness;
+import dev.rowcall.internal.actuator.RowcallEndpoint;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.worker.Worker;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** The endpoint, the meters and the health indicators. None joins a probe group unless the application says so. */
+@Configuration(proxyBeanMethods = false)
+class ActuatorConfiguration {
+
+    @Bean
+    QueueDepths rowcallQueueDepths(DatabaseQueues queues, Core core, ApplicationContext context) {
+        return new QueueDepths(queues, core.loops().troubles(), registry(context));
+    }
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    RowcallEndpoint rowcallEndpoint(QueueDepths depths) {
+        return new RowcallEndpoint(depths);
+    }
+
+    @Bean
+    MeterBinder rowcallWorkerMeters(ObjectProvider<RowcallLifecycle> lifecycle) {
+        return registry -> Gauge.builder(
+                        "rowcall.worker.abandoned",
+                        () -> lifecycle
+                                .getObject()
+                                .worker()
+                                .map(Worker::abandoned)
+                                .orElse(0L))
+                .description("Handlers that were interrupted and have not returned; each still takes up a slot")
+                .register(registry);
+    }
+
+    @Bean
+    Liveness rowcallLivenessHealthIndicator(Core core) {
+        return new Liveness(core.loops(), PrivatePool.timeout(core.properties()).multipliedBy(12));
+    }
+
+    @Bean
+    Readiness rowcallReadinessHealthIndicator(Core core, RowcallLifecycle lifecycle) {
+        return new Readiness(core, lifecycle::worker);
+    }
+
+    /** With metrics switched off, a registry that records nothing. */
+    static MeterRegistry registry(BeanFactory beans) {
+        return beans.getBeanProvider(MeterRegistry.class).getIfUnique(CompositeMeterRegistry::new);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.rowcall.autoconfigure;
+
+import dev.rowcall.internal.http.HttpApi;
+import dev.rowcall.internal.http.Standalone;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.StartRefused;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.web.servlet.ServletContextInitializer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.util.ClassUtils;
+
+/** The HTTP API: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(HttpConfiguration.Enabled.class)
+class HttpConfiguration {
+
+    @Bean
+    ServletContextInitializer rowcallServlet(
+            Core core, DatabaseJobs jobs, DatabaseQueues queues, ObjectProvider<Standalone> standalone) {
+        boolean isHost = standalone.getIfAvailable() == null;
+        if (isHost && core.properties().http().keys().isEmpty()) {
+            throw new StartRefused(
+                    "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
+                            + " Set rowcall.http.keys.<name>.secret and .scopes.");
+        }
+        return HttpApi.servlet(core, jobs, queues, isHost ? "/rowcall" : "");
+    }
+
+    /** Reads the switch as the rest is read, so that yes and on count, and refuses it where it could do nothing. */
+    static final class Enabled implements Condition {
+
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            if (!PropertyReader.read(context.getEnvironment()).http().enabled()) {
+                return false;
+            }
+            boolean hasMvc =
+                    ClassUtils.isPresent("org.springframework.web.servlet.DispatcherServlet", context.getClassLoader());
+            if (!hasMvc) {
+                throw new StartRefused(
+                        "rowcall.http.enabled is true, but Spring MVC is missing. Add spring-boot-starter-webmvc.");
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.rowcall.autoconfigure;
+
+import dev.rowcall.RowcallDataSource;
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.http.Standalone;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.store.Migrations;
+import dev.rowcall.internal.worker.Handlers;
+import java.util.Arrays;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The beans of Rowcall's core. */
+@AutoConfiguration
+@Import({ActuatorConfiguration.class, HttpConfiguration.class})
+class RowcallAutoConfiguration {
+
+    private static final Logger LOG = LoggerFactory.getLogger(RowcallAutoConfiguration.class);
+
+    @Bean
+    Core rowcallCore(
+            Environment environment,
+            ListableBeanFactory beans,
+            @RowcallDataSource ObjectProvider<DataSource> marked,
+            ObjectProvider<JsonMapper> mapper,
+            ObjectProvider<Standalone> standalone) {
+        RowcallProperties properties = PropertyReader.read(environment);
+        DataSource dataSource = dataSource(beans, marked);
+        Migrations migrations = new Migrations(dataSource, properties);
+        if (migrations.checkServer() && standalone.getIfAvailable() == null) {
+            checkSearchPath(properties.schema(), environment);
+        }
+        migrations.apply();
+        return Core.open(properties, dataSource, mapper.getIfUnique(JsonMapper::shared));
+    }
+
+    @Bean
+    DatabaseJobs rowcallJobs(Core core) {
+        return new DatabaseJobs(core);
+    }
+
+    @Bean
+    DatabaseQueues rowcallQueues(Core core) {
+        return new DatabaseQueues(core);
+    }
+
+    @Bean
+    Handlers rowcallHandlers(ConfigurableListableBeanFactory beans, Core core) {
+        return new Handlers(beans, core);
+    }
+
+    @Bean
+    RowcallLifecycle rowcallLifecycle(ApplicationContext context, Core core, Handlers handlers, QueueDepths depths) {
+        return new RowcallLifecycle(context, core, handlers, depths);
+    }
+
+    private static DataSource dataSource(ListableBeanFactory beans, ObjectProvider<DataSource> marked) {
+        DataSource chosen = marked.stream().findAny().isPresent()
+                ? marked.getIfUnique()
+                : beans.getBeanProvider(DataSource.class).getIfUnique();
+        if (chosen != null) {
+            return chosen;
+        }
+        String[] names = beans.getBeanNamesForType(DataSource.class);
+        throw new StartRefused(
+                names.length == 0
+                        ? "There is no DataSource. Set spring.datasource.url to a PostgreSQL database."
+                        : "Any of the DataSources %s could be Rowcall's. Mark exactly one with @RowcallDataSource."
+                                .formatted(Arrays.toString(names)));
+    }
+
+    /** Once the schema exists, the host's unqualified names land in it. The host's Flyway fails at its next start. */
+    private static void checkSearchPath(String schema, Environment environment) {
+        String fault =
+                ("The database user has the name of Rowcall's schema, '%s', so PostgreSQL puts that schema first on the"
+                                + " application's search path. Choose another rowcall.schema or user, or set the user's search_path to public.")
+                        .formatted(schema);
+        boolean hostHasFlyway =
+                ClassUtils.isPresent("org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration", null)
+                        && environment.getProperty("spring.flyway.enabled", Boolean.class, true);
+        if (hostHasFlyway && !environment.containsProperty("spring.flyway.default-schema")) {
+            throw new StartRefused(fault + " For Flyway alone, spring.flyway.default-schema=public will do.");
+        }
+        LOG.warn(fault);
+    }
+}

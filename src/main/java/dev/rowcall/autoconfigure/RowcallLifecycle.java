@@ -1,0 +1,152 @@
+package dev.rowcall.autoconfigure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.ConfiguredQueues;
+import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.upkeep.Upkeep;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.worker.Capacity;
+import dev.rowcall.internal.worker.Handler;
+import dev.rowcall.internal.worker.Handlers;
+import dev.rowcall.internal.worker.InlineWorker;
+import dev.rowcall.internal.worker.Worker;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadata;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.SmartLifecycle;
+
+/** Starts the background work once the application is ready, and stops it before anything that handlers use. */
+final class RowcallLifecycle
+        implements SmartLifecycle, SmartInitializingSingleton, ApplicationListener<ApplicationReadyEvent> {
+
+    private static final Logger LOG = LoggerFactory.getLogger(RowcallLifecycle.class);
+
+    private final ApplicationContext context;
+    private final Core core;
+    private final Handlers handlers;
+    private final QueueDepths depths;
+
+    /** What to stop, the last started first. */
+    private final Deque<Runnable> stops = new ArrayDeque<>();
+
+    private boolean ready;
+    private volatile boolean running;
+    private volatile @Nullable Worker worker;
+
+    RowcallLifecycle(ApplicationContext context, Core core, Handlers handlers, QueueDepths depths) {
+        this.context = context;
+        this.core = core;
+        this.handlers = handlers;
+        this.depths = depths;
+        // Only SpringApplication registers this bean, and only it ever says that the application is ready.
+        this.ready = !context.containsLocalBean("springApplicationArguments");
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        core.settings().store(configuredQueues().settings());
+    }
+
+    @Override
+    public synchronized void onApplicationEvent(ApplicationReadyEvent event) {
+        if (event.getApplicationContext().equals(context) && !ready) {
+            ready = true;
+            if (running) {
+                begin();
+            }
+        }
+    }
+
+    @Override
+    public synchronized void start() {
+        if (!running && ready) {
+            begin();
+        }
+        running = true;
+    }
+
+    @Override
+    public synchronized void stop() {
+        running = false;
+        while (!stops.isEmpty()) {
+            stops.pop().run();
+        }
+        worker = null;
+        core.pool().rest();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    Optional<Worker> worker() {
+        return Optional.ofNullable(worker);
+    }
+
+    private void begin() {
+        Loop meters = core.loops().start("meters");
+        meters.every(QueueDepths.DISCOVERY_PERIOD, () -> {
+            var unused = depths.read();
+        });
+        stops.push(() -> meters.stop(Duration.ZERO));
+        RowcallProperties properties = core.properties();
+        boolean works = properties.worker().enabled() && !handlers.all().isEmpty();
+        boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
+        if (testKitDrives || !(works || properties.http().enabled())) {
+            return;
+        }
+        Upkeep upkeep = Upkeep.start(core);
+        stops.push(upkeep::stop);
+        if (works) {
+            Worker started =
+                    new Worker(core, upkeep.id(), handlers.all(), capacity(), ActuatorConfiguration.registry(context));
+            started.start();
+            stops.push(started::stop);
+            worker = started;
+            LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handledQueues());
+        }
+    }
+
+    private Capacity capacity() {
+        RowcallProperties.WorkerProperties settings = core.properties().worker();
+        int transactional = requireNonNullElse(settings.transactionalConcurrency(), Math.max(1, poolSize() / 2));
+        return new Capacity(settings.concurrency(), transactional, configuredQueues()::concurrency);
+    }
+
+    /** A pool that will not say is taken for one of Hikari's default size. */
+    private int poolSize() {
+        return context.getBeanProvider(DataSourcePoolMetadataProvider.class).stream()
+                .map(provider -> provider.getDataSourcePoolMetadata(core.host().dataSource()))
+                .filter(Objects::nonNull)
+                .map(DataSourcePoolMetadata::getMax)
+                .filter(max -> max != null && max > 0)
+                .findFirst()
+                .orElse(10);
+    }
+
+    private ConfiguredQueues configuredQueues() {
+        return new ConfiguredQueues(core.properties(), handledQueues());
+    }
+
+    private Set<String> handledQueues() {
+        return handlers.all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
+    }
+}

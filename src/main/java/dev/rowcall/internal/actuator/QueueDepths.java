@@ -1,0 +1,105 @@
+package dev.rowcall.internal.actuator;
+
+import dev.rowcall.QueueStats;
+import dev.rowcall.Queues;
+import dev.rowcall.internal.wakeup.TimeBudget;
+import dev.rowcall.internal.wakeup.Troubles;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+
+/** The queues' depths as gauges, counted at a rate that does not follow the rate of scrapes. */
+public final class QueueDepths {
+
+    /** Scrapes refresh the gauges that exist; this finds new queues when nothing else does. */
+    public static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
+
+    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private static final Map<String, ToDoubleFunction<QueueStats>> DEPTHS = Map.of(
+            "ready", QueueStats::ready,
+            "scheduled", QueueStats::scheduled,
+            "blocked", QueueStats::blocked,
+            "running", QueueStats::running,
+            "failed", QueueStats::failed);
+
+    private final ReentrantLock counting = new ReentrantLock();
+    private final TimeBudget budget = new TimeBudget();
+    private final Queues queues;
+    private final Troubles troubles;
+    private final MultiGauge depth;
+    private final MultiGauge oldestReady;
+    private volatile @Nullable Map<String, QueueStats> latest;
+    private long freshUntil = System.nanoTime();
+
+    public QueueDepths(Queues queues, Troubles troubles, MeterRegistry registry) {
+        this.queues = queues;
+        this.troubles = troubles;
+        this.depth = MultiGauge.builder("rowcall.queue.depth")
+                .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
+                .register(registry);
+        this.oldestReady = MultiGauge.builder("rowcall.queue.oldest.ready")
+                .description("How long the oldest ready job has been due")
+                .baseUnit("seconds")
+                .register(registry);
+    }
+
+    /** The depths by queue, in order of name; empty while the database is away. */
+    public Optional<Map<String, QueueStats>> read() {
+        counting.lock();
+        try {
+            if (System.nanoTime() - freshUntil >= 0) {
+                refresh();
+            }
+            return Optional.ofNullable(latest);
+        } finally {
+            counting.unlock();
+        }
+    }
+
+    private void refresh() {
+        try {
+            budget.runIfAllowed(this::count);
+        } catch (DataAccessException e) {
+            latest = null;
+            troubles.report("Counting jobs", e);
+        }
+        freshUntil = System.nanoTime() + FRESH_NANOS;
+    }
+
+    private void count() {
+        Map<String, QueueStats> counted = new LinkedHashMap<>();
+        queues.stats().forEach(stats -> counted.put(stats.name(), stats));
+        latest = counted;
+        List<MultiGauge.Row<?>> depths = new ArrayList<>();
+        List<MultiGauge.Row<?>> ages = new ArrayList<>();
+        for (String queue : counted.keySet()) {
+            DEPTHS.forEach(
+                    (state, figure) -> depths.add(gauge(Tags.of("queue", queue, "state", state), queue, figure)));
+            ages.add(gauge(Tags.of("queue", queue), queue, QueueStats::oldestReadySeconds));
+        }
+        depth.register(depths);
+        oldestReady.register(ages);
+    }
+
+    private MultiGauge.Row<?> gauge(Tags tags, String queue, ToDoubleFunction<QueueStats> figure) {
+        return MultiGauge.Row.of(
+                tags,
+                this,
+                self -> self.read()
+                        .map(all -> all.get(queue))
+                        .map(figure::applyAsDouble)
+                        .orElse(Double.NaN));
+    }
+}

@@ -1,0 +1,40 @@
+package dev.rowcall.internal.actuator;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.worker.Worker;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+
+/** Follows the database. It also says whether wake-ups arrive, without which all still works, only more slowly. */
+public final class Readiness implements HealthIndicator {
+
+    private final Core core;
+    private final Supplier<Optional<Worker>> worker;
+
+    public Readiness(Core core, Supplier<Optional<Worker>> worker) {
+        this.core = core;
+        this.worker = worker;
+    }
+
+    @Override
+    public Health health() {
+        try {
+            core.pool().checkWritable();
+        } catch (DataAccessException e) {
+            return Health.down()
+                    .withDetail(
+                            "database",
+                            NestedExceptionUtils.getMostSpecificCause(e).toString())
+                    .build();
+        }
+        String wakeUps = worker.get()
+                .filter(running -> core.properties().notifications().enabled())
+                .map(running -> running.hearsNotifications() ? "arriving" : "not arriving")
+                .orElse("off");
+        return Health.up().withDetail("wakeUps", wakeUps).build();
+    }
+}

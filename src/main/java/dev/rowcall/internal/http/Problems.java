@@ -1,0 +1,51 @@
+package dev.rowcall.internal.http;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.wakeup.Troubles;
+import org.springframework.dao.DataAccessException;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.transaction.TransactionException;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+
+/** Turns every failure into an RFC 9457 problem, with no stack trace. */
+@RestControllerAdvice
+final class Problems {
+
+    private final Troubles troubles;
+
+    Problems(Troubles troubles) {
+        this.troubles = troubles;
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDetail> answer(Exception failure) {
+        if (failure instanceof ErrorResponse refusal) {
+            return problem(refusal.getBody()).headers(refusal.getHeaders()).body(refusal.getBody());
+        }
+        if (failure instanceof BadInput input) {
+            ProblemDetail body = ProblemDetail.forStatusAndDetail(
+                    input.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, input.getMessage());
+            body.setProperty("field", input.field());
+            return problem(body).body(body);
+        }
+        troubles.report("The HTTP API", failure);
+        if (failure instanceof DataAccessException || failure instanceof TransactionException) {
+            ProblemDetail body = ProblemDetail.forStatusAndDetail(
+                    HttpStatus.SERVICE_UNAVAILABLE, "The database is not available. Try again.");
+            return problem(body).header(HttpHeaders.RETRY_AFTER, "2").body(body);
+        }
+        ProblemDetail body =
+                ProblemDetail.forStatusAndDetail(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
+        return problem(body).body(body);
+    }
+
+    private static ResponseEntity.BodyBuilder problem(ProblemDetail body) {
+        return ResponseEntity.status(body.getStatus()).contentType(MediaType.APPLICATION_PROBLEM_JSON);
+    }
+}

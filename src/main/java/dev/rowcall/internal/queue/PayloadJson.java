@@ -1,0 +1,185 @@
+package dev.rowcall.internal.queue;
+
+import java.io.Writer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.unit.DataSize;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.cfg.JsonNodeFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.type.TypeFactory;
+
+/** Writes and reads payloads and results with a copy of the application's mapper, and headers with a plain one. */
+public final class PayloadJson {
+
+    public static final int MAX_DEPTH = 200;
+
+    /** Whatever passes this can be stored, and read again by a mapper with Jackson's default limits. */
+    private static final JsonFactory STRICT = JsonFactory.builder()
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+            .build();
+
+    private static final ObjectReader HEADERS = JsonMapper.shared().readerForMapOf(String.class);
+
+    private final JsonMapper mapper;
+    private final long maxBytes;
+
+    PayloadJson(JsonMapper application, DataSize maxPayload) {
+        this.maxBytes = maxPayload.toBytes();
+        this.mapper = application
+                .rebuild()
+                .deactivateDefaultTyping()
+                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.UNWRAP_ROOT_VALUE)
+                .disable(SerializationFeature.INDENT_OUTPUT, SerializationFeature.WRAP_ROOT_VALUE)
+                // Or an object whose fields Jackson cannot see would be stored as {}.
+                .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+                // Or a payload that is read as a Map or a tree would lose digits.
+                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+                .build();
+    }
+
+    /** {@code field} is what an error calls the value. */
+    public Written write(String field, @Nullable Object value) {
+        BoundedWriter out = new BoundedWriter(field);
+        try {
+            mapper.writeValue(out, value);
+            String json = out.text.toString();
+            int bytes = StandardCharsets.UTF_8
+                    .newEncoder()
+                    .encode(CharBuffer.wrap(json.toCharArray()))
+                    .limit();
+            if (bytes > maxBytes) {
+                throw tooLarge(field);
+            }
+            checkSyntax(field, json);
+            return new Written(json, bytes);
+        } catch (CharacterCodingException e) {
+            throw new BadInput(
+                    field,
+                    "holds half of a surrogate pair, which is not text. Encode binary data as Base64.",
+                    false,
+                    e);
+        } catch (JacksonException e) {
+            if (out.text.length() > maxBytes) {
+                throw tooLarge(field);
+            }
+            String problem = e instanceof StreamConstraintsException
+                    ? "is nested more than %d levels deep, refers to itself, or has a number or name of absurd length: "
+                            .formatted(MAX_DEPTH)
+                    : "cannot be written as JSON: ";
+            throw new BadInput(field, problem + e.getOriginalMessage(), false, e);
+        }
+    }
+
+    /** Reads JSON into the type. */
+    public Reader readerFor(ResolvableType type) {
+        return new Reader(mapper.readerFor(javaType(type)));
+    }
+
+    <T> @Nullable T read(@Nullable String json, Class<T> type) {
+        return json == null ? null : new Reader(mapper.readerFor(type)).read(json);
+    }
+
+    public static Map<String, String> readHeaders(@Nullable String json) {
+        return json == null ? Map.of() : Map.copyOf(HEADERS.<Map<String, String>>readValue(json));
+    }
+
+    static @Nullable String writeHeaders(Map<String, String> headers) {
+        return headers.isEmpty() ? null : JsonMapper.shared().writeValueAsString(headers);
+    }
+
+    /** A raw value or a custom serializer can write anything, and PostgreSQL's refusal would abort the transaction. */
+    private static void checkSyntax(String field, String json) {
+        try (JsonParser parser = STRICT.createParser(ObjectReadContext.empty(), json)) {
+            boolean isEmpty = parser.nextToken() == null;
+            if (isEmpty || parser.skipChildren().nextToken() != null) {
+                throw new BadInput(field, "is not written as exactly one JSON value. Check its serializer.");
+            }
+        }
+    }
+
+    private JavaType javaType(ResolvableType type) {
+        TypeFactory types = mapper.getTypeFactory();
+        if (type.isArray()) {
+            return types.constructArrayType(javaType(type.getComponentType()));
+        }
+        if (!type.hasResolvableGenerics()) {
+            return types.constructType(type.toClass());
+        }
+        return types.constructParametricType(
+                type.toClass(),
+                Arrays.stream(type.getGenerics()).map(this::javaType).toArray(JavaType[]::new));
+    }
+
+    private BadInput tooLarge(String field) {
+        return new BadInput(
+                field,
+                "is larger than the %d bytes of rowcall.max-payload. Store the data elsewhere and pass its id."
+                        .formatted(maxBytes),
+                true,
+                null);
+    }
+
+    /** JSON, and its size in UTF-8. */
+    public record Written(String json, int bytes) {}
+
+    /** Reads one type. */
+    public static final class Reader {
+
+        private final ObjectReader reader;
+
+        private Reader(ObjectReader reader) {
+            this.reader = reader;
+        }
+
+        @SuppressWarnings("TypeParameterUnusedInFormals")
+        public <T> T read(String json) {
+            try {
+                return reader.readValue(json);
+            } catch (JacksonException e) {
+                throw new PayloadMismatch(reader.getValueType(), e);
+            }
+        }
+    }
+
+    /** Stops a huge or endless value as soon as it has passed the limit. */
+    private final class BoundedWriter extends Writer {
+
+        private final StringBuilder text = new StringBuilder();
+        private final String field;
+
+        BoundedWriter(String field) {
+            this.field = field;
+        }
+
+        @Override
+        public void write(char[] characters, int offset, int length) {
+            text.append(characters, offset, length);
+            if (text.length() > maxBytes) {
+                throw tooLarge(field);
+            }
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+    }
+}

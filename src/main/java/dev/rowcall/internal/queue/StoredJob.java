@@ -1,0 +1,119 @@
+package dev.rowcall.internal.queue;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.JobError;
+import dev.rowcall.JobInfo;
+import dev.rowcall.JobState;
+import dev.rowcall.internal.store.JobRow;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+
+/** {@link JobInfo} over a row, whose JSON is read only when it is asked for. */
+public final class StoredJob implements JobInfo {
+
+    private final JobRow row;
+    private final PayloadJson json;
+
+    StoredJob(JobRow row, PayloadJson json) {
+        this.row = row;
+        this.json = json;
+    }
+
+    @Override
+    public long id() {
+        return row.id();
+    }
+
+    @Override
+    public String queue() {
+        return row.queue();
+    }
+
+    @Override
+    public JobState state() {
+        return row.state();
+    }
+
+    @Override
+    public int priority() {
+        return row.priority();
+    }
+
+    @Override
+    public int attempts() {
+        return row.attempts();
+    }
+
+    @Override
+    public Map<String, String> headers() {
+        return PayloadJson.readHeaders(row.headers());
+    }
+
+    @Override
+    public Instant createdAt() {
+        return row.createdAt();
+    }
+
+    @Override
+    public Instant runAt() {
+        return row.runAt();
+    }
+
+    @Override
+    public Optional<Instant> startedAt() {
+        return Optional.ofNullable(row.startedAt());
+    }
+
+    @Override
+    public Optional<Instant> finishedAt() {
+        return Optional.ofNullable(row.finishedAt());
+    }
+
+    @Override
+    public Optional<String> worker() {
+        return Optional.ofNullable(row.worker());
+    }
+
+    @Override
+    public List<JobError> errors() {
+        return JsonMapper.shared()
+                .readTree(requireNonNullElse(row.errors(), "[]"))
+                .valueStream()
+                .map(error -> new JobError(
+                        error.get("attempt").intValue(),
+                        OffsetDateTime.parse(error.get("at").stringValue()).toInstant(),
+                        error.get("type").stringValue(),
+                        error.get("message").stringValue()))
+                .toList();
+    }
+
+    @Override
+    public <T> @Nullable T payload(Class<T> type) {
+        return json.read(row.payload(), type);
+    }
+
+    @Override
+    public <T> @Nullable T result(Class<T> type) {
+        return json.read(row.result(), type);
+    }
+
+    public String payloadJson() {
+        return row.payload();
+    }
+
+    public @Nullable String resultJson() {
+        return row.result();
+    }
+
+    /** Without the payload, which must stay out of logs. */
+    @Override
+    public String toString() {
+        return "Job %d on %s, %s after %d attempts".formatted(id(), queue(), state(), attempts());
+    }
+}

@@ -1,0 +1,76 @@
+package dev.rowcall.internal.settings;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** What this process's configuration says of the queues that it handles or names. */
+public final class ConfiguredQueues {
+
+    private static final int DEFAULT_CONCURRENCY = 16;
+
+    private final QueueProperties defaults;
+    private final boolean works;
+
+    /** For each queue, the entries that speak of it, weakest first. */
+    private final Map<String, List<QueueProperties>> layers = new TreeMap<>();
+
+    public ConfiguredQueues(RowcallProperties properties, Set<String> handled) {
+        defaults = properties.defaults();
+        works = properties.worker().enabled();
+        handled.forEach(queue -> layers.put(queue, new ArrayList<>()));
+        List<String> faults = new ArrayList<>();
+        properties.queues().forEach((key, given) -> {
+            List<String> meant = handled.contains(key)
+                    ? List.of()
+                    : handled.stream()
+                            .filter(queue -> inEnvironment(queue).equals(key))
+                            .sorted()
+                            .toList();
+            if (meant.isEmpty()) {
+                layers.computeIfAbsent(key, queue -> new ArrayList<>()).add(0, given);
+            } else if (meant.size() == 1) {
+                requireNonNull(layers.get(meant.get(0))).add(given);
+            } else {
+                faults.add(
+                        "rowcall.queues.%s could mean any of the queues %s. Name one in brackets, as in rowcall.queues[%s]."
+                                .formatted(key, meant, meant.get(0)));
+            }
+        });
+        StartRefused.ifAny(faults);
+    }
+
+    /** The settings that this process has a say in: of the queues that it names, and that it works if it is a worker. */
+    public Map<String, QueueSettings> settings() {
+        Map<String, QueueSettings> byQueue = new TreeMap<>();
+        layers.forEach((queue, given) -> {
+            if (works || !given.isEmpty()) {
+                QueueSettings settings = QueueSettings.of(defaults);
+                for (QueueProperties layer : given) {
+                    settings = settings.with(layer);
+                }
+                byQueue.put(queue, settings);
+            }
+        });
+        return byQueue;
+    }
+
+    public int concurrency(String queue) {
+        int concurrency = requireNonNullElse(defaults.concurrency(), DEFAULT_CONCURRENCY);
+        for (QueueProperties layer : layers.getOrDefault(queue, List.of())) {
+            concurrency = requireNonNullElse(layer.concurrency(), concurrency);
+        }
+        return concurrency;
+    }
+
+    /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
+    private static String inEnvironment(String queue) {
+        return queue.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
+    }
+}

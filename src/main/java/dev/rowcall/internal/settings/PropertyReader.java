@@ -1,0 +1,173 @@
+package dev.rowcall.internal.settings;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
+import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.convert.support.GenericConversionService;
+import org.springframework.core.env.Environment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.unit.DataSize;
+
+/** Reads everything under {@code rowcall.}, and refuses the start with all faults at once. */
+public final class PropertyReader implements BindHandler {
+
+    private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("rowcall");
+
+    /** What Kubernetes puts into every pod's environment for a Service whose name starts with rowcall. */
+    private static final Pattern SERVICE_LINK = Pattern.compile(
+            "rowcall(\\..+)?\\.(service\\.host|service\\.port(\\..+)?|port(\\[\\d+]\\.(tcp|udp|sctp)(\\.\\w+)?)?)");
+
+    private static final Set<String> LIMITS = Set.of("timeout", "keepsucceeded", "keepfailed");
+    private static final Set<String> MAY_BE_EMPTY = Set.of("url", "username", "password", "secret");
+
+    private final Set<ConfigurationPropertyName> known = new HashSet<>();
+    private final Map<ConfigurationPropertyName, String> faults = new TreeMap<>();
+    private final PlaceholdersResolver placeholders;
+    private ConfigurationPropertyName current = ROOT;
+
+    private PropertyReader(PlaceholdersResolver placeholders) {
+        this.placeholders = placeholders;
+    }
+
+    public static RowcallProperties read(Environment environment) {
+        PropertyReader reader = new PropertyReader(new PropertySourcesPlaceholdersResolver(environment));
+        Iterable<ConfigurationPropertySource> sources = ConfigurationPropertySources.get(environment);
+        GenericConversionService durations = new GenericConversionService();
+        durations.addConverter(CharSequence.class, Duration.class, text -> reader.duration(text.toString()));
+        durations.addConverter(Number.class, Duration.class, number -> reader.duration(number.toString()));
+        // Spring would cut 2.5 down to 2.
+        durations.addConverter(Double.class, Integer.class, number -> Integer.valueOf(number.toString()));
+        RowcallProperties properties = new Binder(sources, reader.placeholders, durations)
+                .bindOrCreate(ROOT, Bindable.of(RowcallProperties.class), reader);
+        sources.forEach(reader::findUnknown);
+        List<String> faults = new ArrayList<>(reader.faults.values());
+        faults.addAll(PropertyRules.check(properties));
+        StartRefused.ifAny(faults);
+        return properties;
+    }
+
+    @Override
+    public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
+        current = name;
+        Class<?> type = target.getType().toClass();
+        if (!type.isRecord() && type != Map.class) {
+            known.add(name);
+        }
+        return target;
+    }
+
+    @Override
+    public void onFinish(
+            ConfigurationPropertyName name, Bindable<?> target, BindContext context, @Nullable Object result) {
+        ConfigurationProperty property = context.getConfigurationProperty();
+        if (property != null
+                && property.getName().equals(name)
+                && !MAY_BE_EMPTY.contains(lastElement(name))
+                && String.valueOf(placeholders.resolvePlaceholders(property.getValue()))
+                        .isBlank()
+                && known.contains(name)) {
+            faults.put(name, name + " is empty. Give it a value, or remove it.");
+        }
+    }
+
+    /** Returning null lets the binder go on with the default, and so on to the next fault. */
+    @Override
+    public @Nullable Object onFailure(
+            ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
+        ConfigurationProperty property = context.getConfigurationProperty();
+        // What stands where a key belongs may be its secret.
+        if (known.contains(name) && property != null && !MAY_BE_EMPTY.contains(lastElement(name))) {
+            faults.putIfAbsent(
+                    name,
+                    "%s is '%s', which %s.".formatted(name, property.getValue(), problem(target.getType(), error)));
+        } else if (property == null || known.contains(name)) {
+            faults.putIfAbsent(name, name + " cannot be read.");
+        }
+        return null;
+    }
+
+    private Duration duration(String text) {
+        return LIMITS.contains(lastElement(current)) ? Durations.parseLimit(text) : Durations.parse(text);
+    }
+
+    private static String problem(ResolvableType target, Exception error) {
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.toClass());
+        if (type == Duration.class) {
+            return String.valueOf(
+                    NestedExceptionUtils.getMostSpecificCause(error).getMessage());
+        }
+        if (type == ApiKey.Scope.class || type == Set.class) {
+            return "is not a list of scopes; choose from produce, consume, read and admin";
+        }
+        return type == Boolean.class
+                ? "is neither true nor false"
+                : type == DataSize.class ? "is not a size, such as 512KB or 2MB" : "is not a whole number";
+    }
+
+    private void findUnknown(ConfigurationPropertySource source) {
+        if (!(source instanceof IterableConfigurationPropertySource names)) {
+            return;
+        }
+        boolean isEnvironment = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+        for (ConfigurationPropertyName name : names.filter(ROOT::isAncestorOf)) {
+            ConfigurationPropertyName whole =
+                    name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
+            if (!known.contains(whole) && !(isEnvironment && isKnownVariable(name))) {
+                faults.put(
+                        name,
+                        name + " is not a setting of Rowcall"
+                                + (isEnvironment ? " (it comes from an environment variable). " : ". ") + advice(name));
+            }
+        }
+    }
+
+    /** Spring also reads MAX_ATTEMPTS as max-attempts, but lists it as max.attempts. */
+    private boolean isKnownVariable(ConfigurationPropertyName name) {
+        String listed = name.toString();
+        return SERVICE_LINK.matcher(listed).matches()
+                || known.stream()
+                        .anyMatch(
+                                setting -> setting.toString().replace('-', '.').equals(listed));
+    }
+
+    private String advice(ConfigurationPropertyName unknown) {
+        if (unknown.getNumberOfElements() > 4
+                && unknown.getElement(1, ConfigurationPropertyName.Form.UNIFORM).equals("queues")) {
+            return "Write a dotted queue name as rowcall.queues[billing.invoices], and in an environment variable without its punctuation.";
+        }
+        ConfigurationPropertyName parent = unknown.getParent();
+        List<String> beside = known.stream()
+                .filter(parent::isAncestorOf)
+                .map(name -> name.getElement(parent.getNumberOfElements(), ConfigurationPropertyName.Form.ORIGINAL))
+                .distinct()
+                .sorted()
+                .toList();
+        return beside.isEmpty()
+                ? "Correct it or remove it."
+                : "Under " + parent + " there are " + String.join(", ", beside) + '.';
+    }
+
+    private static String lastElement(ConfigurationPropertyName name) {
+        return name.getLastElement(ConfigurationPropertyName.Form.UNIFORM);
+    }
+}

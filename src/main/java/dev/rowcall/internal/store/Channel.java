@@ -1,0 +1,86 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.settings.RowcallProperties;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.jdbc.support.JdbcUtils;
+
+/** LISTEN and NOTIFY, on a channel that is named after the schema. */
+public final class Channel {
+
+    /** One notification for each message, so that none comes near PostgreSQL's limit of 8,000 bytes. */
+    private static final String NOTIFY =
+            "SELECT pg_notify(:channel, message) FROM unnest(:messages::text[]) AS message";
+
+    private final Sql sql;
+    private final Connector connector;
+    private final String name;
+
+    public Channel(DataSource host, PrivatePool pool, RowcallProperties properties) {
+        this.sql = pool.sql();
+        this.connector = new Connector(host, properties.notifications().url(), null, PrivatePool.timeout(properties));
+        this.name = properties.schema();
+    }
+
+    public void send(List<String> messages) {
+        sql.run(NOTIFY, Map.of("channel", name, "messages", Sql.texts(messages, message -> message)));
+    }
+
+    /** Opens the fourth of Rowcall's connections. */
+    public Subscription listen() {
+        try {
+            Subscription subscription = new Subscription(connector.getConnection());
+            try (Statement statement = subscription.connection.createStatement()) {
+                statement.execute("LISTEN \"" + name + '"');
+                return subscription;
+            } catch (SQLException e) {
+                subscription.close();
+                throw e;
+            }
+        } catch (SQLException e) {
+            throw new DataAccessResourceFailureException("Cannot listen at " + connector.address(), e);
+        }
+    }
+
+    /** A connection that listens. */
+    public static final class Subscription implements AutoCloseable {
+
+        private final Connection connection;
+
+        private Subscription(Connection connection) {
+            this.connection = connection;
+        }
+
+        /** Returns as soon as there are messages, or else after the wait. */
+        public List<String> receive(Duration wait) {
+            try {
+                PGNotification[] received =
+                        connection.unwrap(PGConnection.class).getNotifications((int) wait.toMillis());
+                return Arrays.stream(received).map(PGNotification::getParameter).toList();
+            } catch (SQLException e) {
+                throw new DataAccessResourceFailureException("The listening connection broke", e);
+            }
+        }
+
+        /** Any thread may call it. It cuts the connection, so that a borrowed one does not go back still listening. */
+        @Override
+        public void close() {
+            try {
+                connection.abort(Runnable::run);
+            } catch (SQLException e) {
+                LoggerFactory.getLogger(Channel.class).debug("Could not cut the listening connection", e);
+            }
+            JdbcUtils.closeConnection(connection);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.rowcall.internal.store;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and changes single jobs, in the caller's transaction. */
+public final class JobRows {
+
+    private static final String FIND = """
+            SELECT jobs.*, coalesce(
+                (SELECT errors FROM rowcall.job WHERE id = :id), (SELECT errors FROM rowcall.finished_job WHERE id = :id)) AS errors
+            FROM rowcall.jobs WHERE id = :id
+            """;
+
+    private static final String READY = """
+            SELECT payload FROM rowcall.job WHERE queue = :queue AND state = 'ready' ORDER BY id
+            """;
+
+    private static final String MAKE_DUE = """
+            UPDATE rowcall.job SET run_at = statement_timestamp()
+            WHERE queue = :queue AND state = 'ready' AND run_at > statement_timestamp() RETURNING id
+            """;
+
+    private static final String CANCEL = """
+            WITH live AS (
+                DELETE FROM rowcall.job WHERE id = :id RETURNING *
+            ), moved AS (
+                INSERT INTO rowcall.finished_job
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, headers, errors)
+                SELECT id, queue, 'cancelled', priority, attempts, run_at, created_at, started_at, worker, payload, headers, errors
+                FROM live
+            ), failed AS (
+                UPDATE rowcall.finished_job SET state = 'cancelled', finished_at = statement_timestamp()
+                WHERE id = :id AND state NOT IN ('succeeded', 'cancelled')
+                RETURNING queue, state
+            )
+            SELECT queue, state = 'running' AS was_running,
+                (SELECT (configured ->> 'keepSucceeded')::interval > '0' FROM rowcall.queue WHERE name = queue) AS keeps_history
+            FROM (SELECT queue, state FROM live UNION ALL SELECT queue, state FROM failed) cancelled
+            """;
+
+    private static final String FORGET = "DELETE FROM rowcall.finished_job WHERE id = :id";
+
+    private static final String RETRY = """
+            WITH revived AS (
+                DELETE FROM rowcall.finished_job WHERE id = :id AND state <> 'succeeded' RETURNING *
+            )
+            INSERT INTO rowcall.job (id, queue, priority, attempts, forgiven, run_at, created_at, payload, payload_bytes, headers, errors)
+            SELECT id, queue, priority, attempts, attempts, statement_timestamp(), created_at, payload, octet_length(payload::text),
+                headers, errors
+            FROM revived
+            RETURNING id, queue, true AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            """;
+
+    private static final String RESCHEDULE = """
+            -- Not "state = 'ready'", which could lure the planner from the primary key onto that state's index.
+            UPDATE rowcall.job SET run_at = :runAt::timestamptz WHERE id = :id AND claim IS NULL
+            RETURNING id, queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            """;
+
+    private final Sql sql;
+
+    public JobRows(HostDatabase database) {
+        this.sql = database.sql();
+    }
+
+    public Optional<JobRow> find(long id) {
+        return sql.optional(FIND, Map.of("id", id), JobRow::read);
+    }
+
+    /** The payloads of all of a queue's waiting jobs. Unbounded, and so only for the test kit. */
+    public List<String> waitingPayloads(String queue) {
+        return sql.list(READY, Map.of("queue", queue), row -> row.getString(1));
+    }
+
+    /** Unbounded, and so only for the test kit. Returns the jobs' ids. */
+    public List<Long> makeDue(String queue) {
+        return sql.list(MAKE_DUE, Map.of("queue", queue), row -> row.getLong(1));
+    }
+
+    /** Cancels a live or failed job. Empty also when the job changed tables while the statement ran. */
+    public Optional<Cancelled> cancel(long id) {
+        return sql.optional(
+                CANCEL,
+                Map.of("id", id),
+                row -> new Cancelled(
+                        row.getString("queue"),
+                        row.getBoolean("was_running"),
+                        row.getObject("keeps_history", Boolean.class)));
+    }
+
+    public void forget(long id) {
+        sql.run(FORGET, Map.of("id", id));
+    }
+
+    public Optional<Waiting> retry(long id) {
+        return sql.optional(RETRY, Map.of("id", id), Waiting::read);
+    }
+
+    public Optional<Waiting> reschedule(long id, Instant runAt) {
+        return sql.optional(RESCHEDULE, Map.of("id", id, "runAt", runAt.toString()), Waiting::read);
+    }
+
+    /**
+     * A job that was just cancelled.
+     *
+     * @param keepsHistory null if its queue has no stored settings
+     */
+    public record Cancelled(
+            String queue, boolean wasRunning, @Nullable Boolean keepsHistory) {}
+}

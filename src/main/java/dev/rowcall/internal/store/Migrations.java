@@ -1,0 +1,142 @@
+package dev.rowcall.internal.store;
+
+import com.zaxxer.hikari.util.Credentials;
+import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.settings.StartRefused;
+import java.time.Duration;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.util.StringUtils;
+
+/** Brings the schema up to date with a Flyway of Rowcall's own, and refuses a database that Rowcall cannot work on. */
+public final class Migrations {
+
+    /** The schema version that this build is written for. */
+    private static final int VERSION = 1;
+
+    private static final int OLDEST_POSTGRESQL = 14;
+
+    private static final String SERVER = """
+            SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
+                current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows
+            """;
+
+    private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
+
+    private static final String INSTALLED = "SELECT version, serves_builds_from FROM rowcall.installation";
+
+    private static final String STORE_MAX_PAYLOAD =
+            "UPDATE rowcall.installation SET max_payload = :bytes WHERE max_payload <> :bytes";
+
+    private final DataSource host;
+    private final RowcallProperties properties;
+    private final Connector connector;
+    private final Sql sql;
+
+    public Migrations(DataSource host, RowcallProperties properties) {
+        this.host = host;
+        this.properties = properties;
+        this.connector = new Connector(host, null, null, PrivatePool.timeout(properties));
+        this.sql = new Sql(connector, properties.schema(), "");
+    }
+
+    /**
+     * Checks that the server can be reached and will do.
+     *
+     * @return whether Rowcall's schema comes first on the host's search path, as it does for a user of that name
+     */
+    public boolean checkServer() {
+        record Server(int major, String encoding, boolean shadows) {}
+        Server server;
+        try {
+            server = sql.list(
+                            SERVER,
+                            Map.of("schema", properties.schema()),
+                            row -> new Server(
+                                    row.getInt("major"), row.getString("encoding"), row.getBoolean("shadows")))
+                    .get(0);
+        } catch (DataAccessException e) {
+            throw new StartRefused(
+                    "PostgreSQL cannot be reached at %s: %s. Check that it runs, and the DataSource's URL, user and password."
+                            .formatted(connector.address(), reason(e)),
+                    e);
+        }
+        if (server.major() < OLDEST_POSTGRESQL) {
+            throw new StartRefused("The database runs PostgreSQL %d. Upgrade it to %d or later."
+                    .formatted(server.major(), OLDEST_POSTGRESQL));
+        }
+        if (!server.encoding().equals("UTF8")) {
+            throw new StartRefused(
+                    "The database's encoding is %s, which cannot hold every payload. Use a database created with ENCODING 'UTF8'."
+                            .formatted(server.encoding()));
+        }
+        return server.shadows();
+    }
+
+    public void apply() {
+        if (properties.migration().enabled()) {
+            migrate();
+        }
+        try {
+            checkVersion();
+            sql.run(STORE_MAX_PAYLOAD, Map.of("bytes", properties.maxPayload().toBytes()));
+        } catch (DataAccessException e) {
+            throw new StartRefused(
+                    "The schema '%s' cannot be used: %s. The DataSource's user needs USAGE on it, and SELECT, INSERT, UPDATE and DELETE on its tables."
+                            .formatted(properties.schema(), reason(e)),
+                    e);
+        }
+    }
+
+    private void migrate() {
+        RowcallProperties.Migration migration = properties.migration();
+        Credentials credentials = StringUtils.hasText(migration.username())
+                ? Credentials.of(migration.username(), migration.password())
+                : null;
+        Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
+        try {
+            Flyway.configure(Migrations.class.getClassLoader())
+                    .dataSource(migrating)
+                    .schemas(properties.schema())
+                    .locations("classpath:dev/rowcall/migration")
+                    .failOnMissingLocations(true)
+                    .placeholders(Map.of("schema", '"' + properties.schema() + '"', "channel", properties.schema()))
+                    .load()
+                    .migrate();
+        } catch (FlywayException e) {
+            throw new StartRefused(
+                    "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."
+                            .formatted(properties.schema(), migrating.address(), reason(e)),
+                    e);
+        }
+    }
+
+    private void checkVersion() {
+        record Installed(int version, int servesBuildsFrom) {}
+        Installed installed =
+                sql.list(HAS_SCHEMA, Map.of(), row -> row.getBoolean(1)).get(0)
+                        ? sql.list(INSTALLED, Map.of(), row -> new Installed(row.getInt(1), row.getInt(2)))
+                                .get(0)
+                        : new Installed(0, 0);
+        if (installed.version() < VERSION) {
+            throw new StartRefused(
+                    "The schema '%s' is at version %d, and this build needs version %d. Start once with rowcall.migration.enabled=true."
+                            .formatted(properties.schema(), installed.version(), VERSION));
+        }
+        if (installed.servesBuildsFrom() > VERSION) {
+            throw new StartRefused(
+                    "The schema '%s' is at version %d, which this build, written for version %d, cannot work on. Deploy a newer build."
+                            .formatted(properties.schema(), installed.version(), VERSION));
+        }
+    }
+
+    private static String reason(Exception failure) {
+        String message = String.valueOf(
+                NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+        return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
+    }
+}

@@ -1,0 +1,37 @@
+package dev.rowcall.internal.store;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an attempt ends. Result and error are JSON.
+ *
+ * @param delay how long until the job is due again; null leaves its due time, and so its place in the queue
+ * @param keep whether a job that finishes goes into the history
+ */
+public record Outcome(
+        Claim claim,
+        Kind kind,
+        @Nullable String result,
+        @Nullable String error,
+        @Nullable Duration delay,
+        boolean keep) {
+
+    /** What becomes of the job. */
+    public enum Kind {
+        SUCCEEDED,
+        FAILED,
+        /** It waits for another attempt. */
+        RETRIED,
+        /** It waits for another attempt, and its worker's death is counted against it. */
+        RECOVERED,
+        /** It waits, and gets its attempt back. */
+        SNOOZED,
+        /** It is handed back with its attempt. */
+        RELEASED;
+
+        boolean finishes() {
+            return this == SUCCEEDED || this == FAILED;
+        }
+    }
+}

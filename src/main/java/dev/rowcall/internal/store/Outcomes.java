@@ -1,0 +1,123 @@
+package dev.rowcall.internal.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Records many outcomes at once. Each is fenced: a worker may wake after its job moved on, and then its token matches
+ * no row. Rows that another transaction has locked are skipped, so that one of them cannot hold up the rest.
+ */
+public final class Outcomes {
+
+    private static final String FINISH = """
+            WITH ended AS MATERIALIZED (
+                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.error, outcome.keep
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[], :keeps::bigint[])
+                    AS outcome (id, token, state, result, error, keep)
+                CROSS JOIN LATERAL (
+                    SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
+                ) held
+            ), removed AS (
+                DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
+            ), kept AS (
+                INSERT INTO rowcall.finished_job
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, result, headers, errors)
+                SELECT id, queue, outcome, priority, attempts, run_at, created_at, started_at, worker, payload, result::json,
+                    headers, rowcall.with_error(errors, attempts, error::jsonb)
+                FROM ended WHERE keep = 1
+            )
+            SELECT id, claim FROM ended
+            """;
+
+    private static final String REQUEUE = """
+            WITH ended AS MATERIALIZED (
+                SELECT held.ctid, outcome.*
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :kinds::text[], :errors::text[], :delays::text[])
+                    AS outcome (id, token, kind, error, delay)
+                CROSS JOIN LATERAL (
+                    SELECT ctid FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
+                ) held
+            )
+            UPDATE rowcall.job
+            SET state = 'ready', claim = NULL, worker_id = NULL, worker = NULL, started_at = NULL,
+                run_at = coalesce(statement_timestamp() + delay::bigint * interval '1 microsecond', run_at),
+                attempts = attempts - (kind IN ('SNOOZED', 'RELEASED'))::integer,
+                losses = losses + (kind = 'RECOVERED')::integer,
+                errors = rowcall.with_error(errors, attempts, error::jsonb)
+            FROM ended WHERE job.ctid = ended.ctid
+            RETURNING job.id, token, queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            """;
+
+    private static final String STILL_HELD = """
+            SELECT id, token FROM unnest(:ids::bigint[], :tokens::bigint[]) AS asked (id, token)
+            WHERE (SELECT claim FROM rowcall.job WHERE id = asked.id) = token
+            """;
+
+    private final Sql sql;
+
+    public Outcomes(PrivatePool pool) {
+        this.sql = pool.sql();
+    }
+
+    /** Returns the outcomes that were recorded, and tells {@code requeued} of each job that waits again. */
+    public Predicate<Claim> record(List<Outcome> outcomes, Consumer<Waiting> requeued) {
+        Set<Held> recorded = new HashSet<>(outcomes.size() * 2);
+        Map<Boolean, List<Outcome>> byEnd = outcomes.stream()
+                .collect(Collectors.groupingBy(outcome -> outcome.kind().finishes()));
+        List<Outcome> finishing = byEnd.get(true);
+        if (finishing != null) {
+            Map<String, Object> parameters = fenced(finishing);
+            parameters.put(
+                    "states",
+                    Sql.texts(finishing, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded"));
+            parameters.put("results", Sql.texts(finishing, Outcome::result));
+            parameters.put("keeps", Sql.longs(finishing, outcome -> outcome.keep() ? 1 : 0));
+            sql.forEach(FINISH, parameters, row -> recorded.add(Held.read(row)));
+        }
+        List<Outcome> waiting = byEnd.get(false);
+        if (waiting != null) {
+            Map<String, Object> parameters = fenced(waiting);
+            parameters.put("kinds", Sql.texts(waiting, outcome -> outcome.kind().name()));
+            parameters.put(
+                    "delays",
+                    Sql.texts(
+                            waiting,
+                            outcome -> outcome.delay() == null ? null : String.valueOf(Sql.micros(outcome.delay()))));
+            sql.forEach(REQUEUE, parameters, row -> {
+                recorded.add(Held.read(row));
+                requeued.accept(Waiting.read(row));
+            });
+        }
+        return claim -> recorded.contains(new Held(claim.id(), claim.token()));
+    }
+
+    /** Says which of these claims are still good. */
+    public Predicate<Claim> stillHeld(List<Claim> claims) {
+        Map<String, Object> parameters =
+                Map.of("ids", Sql.longs(claims, Claim::id), "tokens", Sql.longs(claims, Claim::token));
+        Set<Held> held = claims.isEmpty() ? Set.of() : new HashSet<>(sql.list(STILL_HELD, parameters, Held::read));
+        return claim -> held.contains(new Held(claim.id(), claim.token()));
+    }
+
+    private static Map<String, Object> fenced(List<Outcome> outcomes) {
+        return new HashMap<>(Map.of(
+                "ids", Sql.longs(outcomes, outcome -> outcome.claim().id()),
+                "tokens", Sql.longs(outcomes, outcome -> outcome.claim().token()),
+                "errors", Sql.texts(outcomes, Outcome::error)));
+    }
+
+    private record Held(long id, long token) {
+
+        static Held read(ResultSet row) throws SQLException {
+            return new Held(row.getLong(1), row.getLong(2));
+        }
+    }
+}

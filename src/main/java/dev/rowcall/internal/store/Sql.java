@@ -1,0 +1,86 @@
+package dev.rowcall.internal.store;
+
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.RowCallbackHandler;
+import org.springframework.jdbc.core.namedparam.NamedParameterJdbcTemplate;
+
+/** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and moved to the real one. */
+final class Sql {
+
+    private final NamedParameterJdbcTemplate jdbc;
+    private final String schemaPrefix;
+    private final String preamble;
+    private final Map<String, String> prepared = new ConcurrentHashMap<>();
+
+    /** The preamble is sent before each statement, in the same round trip and transaction. */
+    Sql(DataSource dataSource, String schema, String preamble) {
+        this.jdbc = new NamedParameterJdbcTemplate(dataSource);
+        this.schemaPrefix = '"' + schema + "\".";
+        this.preamble = preamble;
+    }
+
+    <T> List<T> list(String statement, Map<String, ?> parameters, Reader<T> reader) {
+        List<T> values = new ArrayList<>();
+        forEach(statement, parameters, row -> values.add(reader.read(row)));
+        return values;
+    }
+
+    <T> Optional<T> optional(String statement, Map<String, ?> parameters, Reader<T> reader) {
+        return list(statement, parameters, reader).stream().findFirst();
+    }
+
+    void run(String statement, Map<String, ?> parameters) {
+        forEach(statement, parameters, row -> {});
+    }
+
+    void forEach(String statement, Map<String, ?> parameters, RowCallbackHandler handler) {
+        String text =
+                prepared.computeIfAbsent(statement, written -> preamble + written.replace("rowcall.", schemaPrefix));
+        jdbc.execute(text, parameters, (PreparedStatement call) -> {
+            boolean hasRows = call.execute();
+            if (!preamble.isEmpty()) {
+                hasRows = call.getMoreResults();
+            }
+            if (hasRows) {
+                try (ResultSet rows = call.getResultSet()) {
+                    while (rows.next()) {
+                        handler.processRow(rows);
+                    }
+                }
+            }
+            return hasRows;
+        });
+    }
+
+    /** One field of each value, as a parameter for {@code unnest}. */
+    static <T> long[] longs(Collection<T> values, ToLongFunction<T> field) {
+        return values.stream().mapToLong(field).toArray();
+    }
+
+    /** One field of each value, as a parameter for {@code unnest}. */
+    static <T> String[] texts(Collection<T> values, Function<T, @Nullable String> field) {
+        return values.stream().map(field).toArray(String[]::new);
+    }
+
+    static long micros(Duration duration) {
+        return TimeUnit.MICROSECONDS.convert(duration);
+    }
+
+    interface Reader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.rowcall.internal.upkeep;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.queue.Settlement;
+import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.WorkerId;
+import dev.rowcall.internal.store.Workers;
+import java.util.List;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Takes jobs from workers that are gone. Not final, because {@link #on} proxies it for its transactions. */
+class Recovery {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+
+    private final Workers workers;
+    private final RetryPolicy policy;
+    private final Settlement settlement;
+
+    Recovery(Core core) {
+        this.workers = new Workers(core.pool());
+        this.policy = new RetryPolicy(core.settings());
+        this.settlement = new Settlement(core);
+    }
+
+    static Recovery on(Core core) {
+        return core.pool().transactional(new Recovery(core), Recovery.class);
+    }
+
+    /** A job whose row is locked stays, and keeps its worker's row for the next try. */
+    @Transactional
+    public void recover(WorkerId silent) {
+        if (!workers.lockIfSilent(silent)) {
+            return;
+        }
+        List<Claim> owned = workers.ownedBy(silent);
+        Predicate<Claim> recorded = settlement.record(
+                owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
+        workers.remove(silent);
+        long recovered = owned.stream().filter(recorded).count();
+        if (recovered > 0) {
+            LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);
+        }
+    }
+
+    /** Hands back whatever a stopping worker could not account for, such as a claim whose answer it never got. */
+    @Transactional
+    public void leave(WorkerId stopping) {
+        workers.lock(stopping);
+        settlement.record(
+                workers.ownedBy(stopping).stream().map(policy::interrupted).toList());
+        workers.remove(stopping);
+    }
+}

@@ -1,0 +1,76 @@
+package dev.rowcall.internal.upkeep;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.History;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.TimeBudget;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Deletes finished jobs that have been kept long enough. Each round also refreshes the stored settings. */
+final class Retention {
+
+    private static final Duration PERIOD = Duration.ofSeconds(5);
+
+    /** Leaves the connection to counts and settings between the steps of a long round. */
+    private static final Duration GAP = Duration.ofMillis(10);
+
+    private final StoredSettings settings;
+    private final History history;
+    private final Loop loop;
+    private final Alarm steps;
+    private final TimeBudget fromTheTop = new TimeBudget();
+
+    /** How far each shelf has been pruned. Under an old snapshot, a step from the top would walk all it has deleted. */
+    private final Map<History.Shelf, Long> reached = new HashMap<>();
+
+    private final Map<History.Shelf, Duration> keeps = new HashMap<>();
+
+    Retention(Core core, Loop loop) {
+        this.settings = core.settings();
+        this.history = new History(core.pool());
+        this.loop = loop;
+        this.steps = loop.alarm(GAP, this::step);
+    }
+
+    void start() {
+        loop.every(PERIOD, this::round);
+    }
+
+    private void round() {
+        keeps.clear();
+        settings.refresh().forEach((queue, kept) -> {
+            keeps.put(new History.Shelf(queue, "succeeded"), kept.keepSucceeded());
+            keeps.put(new History.Shelf(queue, "cancelled"), kept.keepSucceeded());
+            keeps.put(new History.Shelf(queue, "failed"), kept.keepFailed());
+        });
+        keeps.values().removeIf(Durations.UNLIMITED::equals);
+        if (fromTheTop.allows()) {
+            // Finds the rows that were locked or uncommitted when a step passed them.
+            reached.clear();
+            fromTheTop.runIfAllowed(this::step);
+        } else {
+            step();
+        }
+    }
+
+    private void step() {
+        List<History.Expiry> expiries = keeps.entrySet().stream()
+                .map(keep ->
+                        new History.Expiry(keep.getKey(), keep.getValue(), reached.getOrDefault(keep.getKey(), 0L)))
+                .toList();
+        int deleted = 0;
+        for (History.Pruned pruned : expiries.isEmpty() ? List.<History.Pruned>of() : history.prune(expiries)) {
+            reached.put(pruned.shelf(), pruned.reached());
+            deleted += pruned.count();
+        }
+        if (deleted == History.STEP) {
+            steps.ring();
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.rowcall.internal.wakeup;
+
+import dev.rowcall.internal.store.Channel;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+
+/**
+ * Hears other processes' signals. It pings itself, because a pooler or a silent network takes LISTEN without an error
+ * and then delivers nothing.
+ */
+public final class Listener {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+    private static final Duration WAIT = Duration.ofSeconds(1);
+    private static final long PING_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    /** Reconnecting does not help behind a pooler, so it is tried less often where no ping has ever come back. */
+    private static final int PINGS_FOR_A_DEAF_CONNECTION = 12;
+
+    private final Signals signals;
+    private final Runnable onConnect;
+    private final Loop loop;
+    private final Alarm alarm;
+
+    private volatile Channel.@Nullable Subscription subscription;
+    private volatile boolean stopped;
+    private volatile boolean hears;
+    private boolean warned;
+    private long pingedAt;
+    private int unanswered;
+
+    /** {@code onConnect} must make up for the signals that were missed. */
+    public Listener(Signals signals, Loops loops, Runnable onConnect) {
+        this.signals = signals;
+        this.onConnect = onConnect;
+        this.loop = loops.start("listener");
+        this.alarm = loop.alarm(Duration.ZERO, this::listen);
+    }
+
+    public void start() {
+        alarm.ring();
+    }
+
+    /** Whether the last ping that has had its time came back. */
+    public boolean hears() {
+        return hears;
+    }
+
+    public void stop() {
+        stopped = true;
+        disconnect();
+        loop.stop(Duration.ofMillis(500));
+    }
+
+    private void listen() {
+        try {
+            Channel.Subscription open = subscription;
+            if (open == null) {
+                open = connect();
+            }
+            if (stopped) {
+                disconnect();
+                return;
+            }
+            open.receive(WAIT).forEach(this::hear);
+            if (System.nanoTime() - pingedAt > PING_NANOS) {
+                checkAndPing();
+            }
+            alarm.ring();
+        } catch (DataAccessException e) {
+            disconnect();
+            if (!stopped) {
+                throw e;
+            }
+        }
+    }
+
+    private Channel.Subscription connect() {
+        Channel.Subscription open = signals.channel().listen();
+        subscription = open;
+        unanswered = 0;
+        ping();
+        onConnect.run();
+        return open;
+    }
+
+    private void hear(String message) {
+        Signal signal = Signal.parse(message).orElse(null);
+        if (signal != null && !signals.isOwn(message)) {
+            signals.deliver(signal);
+        } else if (signal != null && signal.kind() == Signal.Kind.PING) {
+            unanswered = 0;
+            hears = true;
+            warned = false;
+        }
+    }
+
+    private void checkAndPing() {
+        if (unanswered >= (hears ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
+            disconnect();
+            return;
+        }
+        if (unanswered > 0 && !warned) {
+            warned = true;
+            LOG.warn(
+                    "Wake-ups do not arrive, so other processes' jobs start at the next poll. Behind a pooler in transaction mode,"
+                            + " set rowcall.notifications.url to go around it, or rowcall.notifications.enabled=false.");
+        }
+        ping();
+    }
+
+    private void ping() {
+        pingedAt = System.nanoTime();
+        unanswered++;
+        signals.send(new Signal(Signal.Kind.PING, "-", 0));
+    }
+
+    private void disconnect() {
+        Channel.Subscription open = subscription;
+        subscription = null;
+        hears = false;
+        if (open != null) {
+            open.close();
+        }
+    }
+}

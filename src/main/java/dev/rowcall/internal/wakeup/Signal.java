@@ -1,0 +1,59 @@
+package dev.rowcall.internal.wakeup;
+
+import dev.rowcall.internal.store.Waiting;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A hint that a queue has changed. Any signal may be lost, so none carries a fact that polling would not find.
+ *
+ * @param since for {@code READY}, the earliest due time among the jobs, in microseconds since 1970
+ */
+public record Signal(Kind kind, String queue, long since) {
+
+    /** What has happened. */
+    public enum Kind {
+        /** Jobs can be claimed. */
+        READY,
+        /** A job has a new due time that has not come. */
+        SCHEDULED,
+        /** A running job was taken from its worker. */
+        CANCELLED,
+        /** Nothing: a listener tests whether signals reach it. */
+        PING
+    }
+
+    /** As few signals as tell of all these jobs. */
+    public static Collection<Signal> of(List<Waiting> jobs) {
+        Map<Signal, Signal> byTopic = new HashMap<>();
+        for (Waiting job : jobs) {
+            new Signal(job.due() ? Kind.READY : Kind.SCHEDULED, job.queue(), job.runAt()).mergeInto(byTopic);
+        }
+        return byTopic.values();
+    }
+
+    /** Keeps one signal of each kind for each queue: the one that names the earliest time. */
+    void mergeInto(Map<Signal, Signal> byTopic) {
+        byTopic.merge(new Signal(kind, queue, 0), this, (one, other) -> one.since <= other.since ? one : other);
+    }
+
+    /** The SQL function {@code enqueue} writes the same format. */
+    String format(String sender) {
+        return sender + ' ' + kind + ' ' + queue + ' ' + since;
+    }
+
+    /** Empty for a message that a newer build, or something other than Rowcall, has sent. */
+    static Optional<Signal> parse(String message) {
+        String[] words = message.split(" ", -1);
+        try {
+            return words.length < 4
+                    ? Optional.empty()
+                    : Optional.of(new Signal(Kind.valueOf(words[1]), words[2], Long.parseLong(words[3])));
+        } catch (IllegalArgumentException e) {
+            return Optional.empty();
+        }
+    }
+}

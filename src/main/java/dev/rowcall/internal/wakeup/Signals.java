@@ -1,0 +1,100 @@
+package dev.rowcall.internal.wakeup;
+
+import dev.rowcall.internal.store.Channel;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Passes signals to this process at once, and to the others through NOTIFY. NOTIFY takes a global lock at commit, so it
+ * stays out of the caller's transaction and leaves on Rowcall's own connection, with bursts folded together.
+ */
+public final class Signals implements AutoCloseable {
+
+    private static final Duration NOTIFY_GAP = Duration.ofMillis(5);
+
+    private final String sender = UUID.randomUUID().toString();
+    private final List<Consumer<Signal>> subscribers = new CopyOnWriteArrayList<>();
+    private final Map<Signal, Signal> outbox = new HashMap<>();
+    private final Channel channel;
+    private final boolean notifies;
+    private final Loop loop;
+    private final Alarm notifier;
+
+    public Signals(Channel channel, boolean notifies, Loops loops) {
+        this.channel = channel;
+        this.notifies = notifies;
+        this.loop = loops.start("notifier");
+        this.notifier = loop.alarm(NOTIFY_GAP, this::flush);
+    }
+
+    /** The subscriber is called on the sender's thread, so it must be quick. Running the answer unsubscribes it. */
+    public Runnable subscribe(Consumer<Signal> subscriber) {
+        subscribers.add(subscriber);
+        return () -> subscribers.remove(subscriber);
+    }
+
+    /** Sends them when the current transaction has committed, or at once if there is none. */
+    public void sendAfterCommit(Collection<Signal> signals) {
+        if (!TransactionSynchronizationManager.isSynchronizationActive()) {
+            signals.forEach(this::send);
+            return;
+        }
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCompletion(int status) {
+                if (status != STATUS_ROLLED_BACK) {
+                    signals.forEach(Signals.this::send);
+                }
+            }
+        });
+    }
+
+    public void send(Signal signal) {
+        deliver(signal);
+        if (notifies) {
+            synchronized (outbox) {
+                signal.mergeInto(outbox);
+            }
+            notifier.ring();
+        }
+    }
+
+    void deliver(Signal signal) {
+        subscribers.forEach(subscriber -> subscriber.accept(signal));
+    }
+
+    boolean isOwn(String message) {
+        return message.startsWith(sender);
+    }
+
+    Channel channel() {
+        return channel;
+    }
+
+    private void flush() {
+        List<String> messages;
+        synchronized (outbox) {
+            messages = outbox.values().stream()
+                    .map(signal -> signal.format(sender))
+                    .toList();
+            outbox.clear();
+        }
+        if (!messages.isEmpty()) {
+            channel.send(messages);
+        }
+    }
+
+    /** A short-lived producer still wakes the workers for its last jobs. */
+    @Override
+    public void close() {
+        loop.stopAfter(this::flush, Duration.ofSeconds(1));
+    }
+}

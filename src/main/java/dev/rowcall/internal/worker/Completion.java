@@ -1,0 +1,62 @@
+package dev.rowcall.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.store.Fence;
+import dev.rowcall.internal.store.Outcome;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Completes jobs as the last act of a transaction, and keeps it from committing if one is no longer this worker's. */
+final class Completion implements TransactionSynchronization {
+
+    private final List<Attempt> attempts;
+    private final Fence fence;
+    private final RetryPolicy policy;
+    private final HeldJobs held;
+    private @Nullable TransactionStatus status;
+
+    Completion(List<Attempt> attempts, Fence fence, RetryPolicy policy, HeldJobs held) {
+        this.attempts = attempts;
+        this.fence = fence;
+        this.policy = policy;
+        this.held = held;
+    }
+
+    void enlist(TransactionStatus transaction) {
+        status = transaction;
+        attempts.forEach(attempt -> attempt.setCompleting(true));
+        TransactionSynchronizationManager.registerSynchronization(this);
+    }
+
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
+        requireNonNull(status).flush();
+        for (Attempt attempt : attempts) {
+            if (attempt.isDecided() || !fence.complete(policy.succeeded(attempt.claim(), attempt.result()))) {
+                if (attempt.decide()) {
+                    held.lose(attempt);
+                }
+                throw new IllegalStateException("Job " + attempt.claim().id()
+                        + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
+            }
+        }
+    }
+
+    @Override
+    public void afterCompletion(int outcome) {
+        for (Attempt attempt : attempts) {
+            if (outcome != STATUS_COMMITTED) {
+                // If it did commit and only the answer was lost, the fence turns away the failure that follows.
+                attempt.setCompleting(false);
+            } else if (attempt.decide()) {
+                held.settle(attempt, Outcome.Kind.SUCCEEDED);
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+package dev.rowcall.internal.worker;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shares this process's slots among its queues, and runs handlers in them. A free slot goes to the lane that has the
+ * fewest. If that lane has no job in memory, the slot stays free until the poller has claimed one, so that quick queues
+ * cannot crowd out slow ones.
+ */
+final class Dispatcher {
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Set<Run> runs = new HashSet<>();
+    private final List<Lane> lanes;
+    private final Executor threads;
+    private final Consumer<Run> runner;
+    private final Runnable onDemand;
+
+    private int free;
+    private int freeTransactional;
+    private long turn;
+    private int nextToClaim;
+    private boolean closed;
+
+    /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
+    Dispatcher(List<Lane> lanes, Capacity capacity, Executor threads, Consumer<Run> runner, Runnable onDemand) {
+        this.lanes = lanes;
+        this.free = capacity.handlers();
+        this.freeTransactional = capacity.transactional();
+        this.threads = threads;
+        this.runner = runner;
+        this.onDemand = onDemand;
+    }
+
+    /** The database may have jobs for this lane. */
+    void wake(Lane lane) {
+        start(change(lane, started -> lane.wake()));
+    }
+
+    /** What to claim next, taking the lanes in turn. The caller must answer with {@link #deliver}. */
+    @Nullable
+    Demand nextDemand() {
+        lock.lock();
+        try {
+            for (int i = 0; i < lanes.size() && !closed; i++) {
+                Lane lane = lanes.get(nextToClaim);
+                nextToClaim = (nextToClaim + 1) % lanes.size();
+                if (lane.wantsClaim()) {
+                    return lane.demand();
+                }
+            }
+            return null;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void deliver(Lane lane, HeldJobs.Claimed claimed) {
+        start(change(lane, started -> {
+            for (int slots = lane.receive(claimed); slots > 0; slots--) {
+                count(lane, 1);
+                // Straight back to this lane: a job on its last attempt was claimed only because it would start now.
+                if (lane.hasFetched() && !closed) {
+                    give(lane, started);
+                }
+            }
+        }));
+    }
+
+    /** Takes away the fetched jobs that have waited too long, or after {@link #close} all of them. */
+    List<Attempt> unstarted() {
+        List<Attempt> unstarted = new ArrayList<>();
+        start(change(null, started -> {
+            long now = System.nanoTime();
+            for (Lane lane : lanes) {
+                if (closed || lane.isStale(now)) {
+                    unstarted.addAll(lane.giveUpFetched());
+                }
+            }
+        }));
+        return unstarted;
+    }
+
+    /** From now on nothing is claimed and nothing starts. */
+    void close() {
+        change(null, started -> closed = true);
+    }
+
+    List<Run> runs() {
+        lock.lock();
+        try {
+            return List.copyOf(runs);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Makes a change under the lock, hands out the slots that are then free, and returns the runs to start. */
+    private List<Run> change(@Nullable Lane changed, Consumer<List<Run>> change) {
+        List<Run> started = new ArrayList<>(1);
+        boolean demand;
+        lock.lock();
+        try {
+            change.accept(started);
+            demand = false;
+            for (Lane next = nextInLine(); next != null; next = nextInLine()) {
+                give(next, started);
+                demand |= next.wantsClaim();
+            }
+            demand |= changed != null && changed.wantsClaim();
+        } finally {
+            lock.unlock();
+        }
+        if (demand) {
+            onDemand.run();
+        }
+        return started;
+    }
+
+    private @Nullable Lane nextInLine() {
+        if (closed || free == 0) {
+            return null;
+        }
+        long now = System.nanoTime();
+        Lane first = null;
+        for (Lane lane : lanes) {
+            if (lane.wantsSlot(now)
+                    && (freeTransactional > 0 || !lane.handler().transactional())
+                    && (first == null || lane.goesBefore(first))) {
+                first = lane;
+            }
+        }
+        return first;
+    }
+
+    private void give(Lane lane, List<Run> started) {
+        count(lane, -1);
+        Run run = lane.takeSlot(++turn);
+        if (run != null) {
+            runs.add(run);
+            started.add(run);
+        }
+    }
+
+    private void count(Lane lane, int freed) {
+        free += freed;
+        freeTransactional += lane.handler().transactional() ? freed : 0;
+    }
+
+    private void start(List<Run> started) {
+        for (Run run : started) {
+            try {
+                threads.execute(() -> work(run));
+            } catch (OutOfMemoryError noThread) {
+                putBack(run);
+            }
+        }
+    }
+
+    /** The next change tries again, and the watchdog hands the jobs back if no thread turns up. */
+    private void putBack(Run run) {
+        lock.lock();
+        try {
+            runs.remove(run);
+            run.lane().putBack(run);
+            count(run.lane(), 1);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** A thread that has finished a run takes the next itself, which for quick jobs saves most of their cost. */
+    private void work(Run first) {
+        Run next = first;
+        while (next != null) {
+            Run run = next;
+            long startedAt = System.nanoTime();
+            runner.accept(run);
+            long nanos = System.nanoTime() - startedAt;
+            List<Run> started = change(run.lane(), none -> {
+                runs.remove(run);
+                run.lane().finished(run, nanos);
+                count(run.lane(), 1);
+            });
+            next = started.isEmpty() ? null : started.remove(0);
+            start(started);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.Job;
+import dev.rowcall.internal.queue.PayloadJson;
+import java.util.List;
+
+/**
+ * A handler bean, with all that Rowcall has found out about it.
+ *
+ * @param transaction the one that {@code handle} declares, or else the one that {@code completeWith} opens
+ * @param transactional whether {@code handle} declares one
+ */
+public record Handler(
+        String queue, Body body, PayloadJson.Reader payloads, HandlerTransaction transaction, boolean transactional) {
+
+    /** Calls the bean. */
+    interface Body {
+        void handle(List<Job<Object>> jobs) throws Exception;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.store.HostDatabase;
+import dev.rowcall.internal.store.OpenTransaction;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** The transaction in which a handler's writes and its job's completion commit together. */
+record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinition definition, HostDatabase host) {
+
+    /**
+     * Begins a transaction, or joins the one that the handler has open, and runs the work in it. Anything that the work
+     * throws rolls it back, whatever the annotation's rules say.
+     *
+     * @param completion takes part last, after other synchronizations have made their writes; null to only join
+     */
+    <E extends Exception> void run(Run run, Work<E> work, @Nullable Completion completion) throws E {
+        TransactionStatus status = begin(run);
+        try {
+            work.run();
+            if (completion != null) {
+                completion.enlist(status);
+            }
+        } catch (Throwable thrown) {
+            rollBack(status, thrown);
+            throw thrown;
+        }
+        manager.commit(status);
+    }
+
+    private TransactionStatus begin(Run run) {
+        TransactionStatus status = null;
+        try {
+            status = manager.getTransaction(definition);
+            OpenTransaction open = new OpenTransaction(host);
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCompletion(int outcome) {
+                    open.end();
+                }
+            });
+            run.opened(open);
+            return status;
+        } catch (RuntimeException e) {
+            if (status != null) {
+                rollBack(status, e);
+            }
+            throw e;
+        }
+    }
+
+    /** A rollback that fails, as it does on a broken connection, must not hide what went wrong first. */
+    private void rollBack(TransactionStatus status, Throwable reason) {
+        try {
+            manager.rollback(status);
+        } catch (RuntimeException e) {
+            reason.addSuppressed(e);
+        }
+    }
+
+    interface Work<E extends Exception> {
+        void run() throws E;
+    }
+}

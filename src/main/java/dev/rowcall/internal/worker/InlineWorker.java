@@ -1,0 +1,71 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.WorkerId;
+import dev.rowcall.internal.store.Workers;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Runs due jobs on the calling thread, through the same claims, transactions and outcomes as a real worker. */
+public final class InlineWorker {
+
+    private static final int MOST_RUNS_OF_ONE_JOB = 1000;
+
+    private final WorkerId id = WorkerId.next();
+    private final Workers workers;
+    private final SingletonSupplier<List<Lane>> lanes;
+    private final HeldJobs held;
+    private final Completer completer;
+    private final Runner runner;
+
+    public InlineWorker(Core core, Handlers handlers, MeterRegistry registry) {
+        this.workers = new Workers(core.pool());
+        this.lanes = SingletonSupplier.of(() -> handlers.all().stream()
+                .map(handler -> new Lane(handler, 1, registry))
+                .toList());
+        this.held = new HeldJobs(core, id, () -> {});
+        this.completer = new Completer(core, held, () -> {});
+        this.runner = new Runner(core, held, completer);
+    }
+
+    /** Runs jobs until none is due, and returns the number of attempts. */
+    public synchronized int drain() {
+        Map<Long, Integer> runsByJob = new HashMap<>();
+        int attempts = 0;
+        // Nothing beats while a handler sits at a breakpoint.
+        workers.beat(id, Duration.ofHours(1));
+        try {
+            for (int before = -1; before < attempts; ) {
+                before = attempts;
+                for (Lane lane : lanes.obtain()) {
+                    attempts += runNext(lane, runsByJob);
+                }
+            }
+            return attempts;
+        } finally {
+            workers.remove(id);
+        }
+    }
+
+    private int runNext(Lane lane, Map<Long, Integer> runsByJob) {
+        List<Attempt> attempts = held.claim(new Demand(lane, 1, 1, 0)).attempts();
+        if (!attempts.isEmpty()) {
+            runner.run(new Run(lane, attempts));
+            while (!completer.isIdle()) {
+                completer.flush();
+            }
+        }
+        for (Attempt attempt : attempts) {
+            if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MOST_RUNS_OF_ONE_JOB) {
+                throw new IllegalStateException(
+                        "Job %d on %s has run %d times in one drain and is due again. Snooze it for longer than zero."
+                                .formatted(attempt.claim().id(), lane.queue(), MOST_RUNS_OF_ONE_JOB));
+            }
+        }
+        return attempts.size();
+    }
+}

@@ -1,0 +1,26 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.store.Claim;
+import org.slf4j.MDC;
+
+/** Puts a job's id, queue and attempt into the logging context of the thread that runs it. */
+public final class JobLogContext {
+
+    /** A Logback pattern that shows them, and shows nothing outside a handler. */
+    public static final String PATTERN =
+            "%replace( [job %X{jobId} on %X{jobQueue} attempt %X{jobAttempt}]){'^ .job  .*',''}";
+
+    private JobLogContext() {}
+
+    static void enter(Claim claim) {
+        MDC.put("jobId", Long.toString(claim.id()));
+        MDC.put("jobQueue", claim.queue());
+        MDC.put("jobAttempt", Integer.toString(claim.attempt()));
+    }
+
+    static void leave() {
+        MDC.remove("jobId");
+        MDC.remove("jobQueue");
+        MDC.remove("jobAttempt");
+    }
+}

@@ -1,0 +1,138 @@
+package dev.rowcall.internal.worker;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** One queue within this worker. The {@link Dispatcher}'s lock guards all that changes here but the position. */
+final class Lane {
+
+    /** A job that was fetched ahead and has waited this long goes back, where another replica may be idle. */
+    private static final long STALE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final Handler handler;
+    private final int concurrency;
+    private final QueueMeters meters;
+    private final Position position = new Position();
+    private final Pace pace = new Pace();
+    private final Deque<Attempt> fetched = new ArrayDeque<>();
+
+    private int running;
+
+    /** Slots that are kept free until a claim fills them. */
+    private int reserved;
+
+    /** Whether the database may have jobs for it. */
+    private volatile boolean due;
+
+    private boolean wokenSinceClaim;
+    private boolean lastClaimCutShort;
+    private long servedInTurn;
+
+    Lane(Handler handler, int concurrency, MeterRegistry registry) {
+        this.handler = handler;
+        this.concurrency = concurrency;
+        this.meters = new QueueMeters(registry, handler.queue());
+    }
+
+    void wake() {
+        due = true;
+        wokenSinceClaim = true;
+    }
+
+    boolean isDue() {
+        return due;
+    }
+
+    boolean wantsSlot(long now) {
+        return slots() < concurrency && (fetched.isEmpty() ? due : !isStale(now));
+    }
+
+    /** The lane with the fewest slots goes first, and of equals the one that has waited longest. */
+    boolean goesBefore(Lane other) {
+        return slots() != other.slots() ? slots() < other.slots() : servedInTurn < other.servedInTurn;
+    }
+
+    /** Uses a slot for jobs that it has fetched, or with none reserves it and returns null. */
+    @Nullable
+    Run takeSlot(long turn) {
+        servedInTurn = turn;
+        if (fetched.isEmpty()) {
+            reserved++;
+            return null;
+        }
+        running++;
+        return new Run(this, List.of(fetched.remove()));
+    }
+
+    void finished(Run run, long nanos) {
+        running--;
+        pace.ran(run.attempts().size(), nanos);
+    }
+
+    void putBack(Run run) {
+        running--;
+        run.attempts().forEach(fetched::addFirst);
+    }
+
+    boolean wantsClaim() {
+        return reserved > 0 || (due && !lastClaimCutShort && 2 * fetched.size() < pace.ahead(slots()));
+    }
+
+    Demand demand() {
+        wokenSinceClaim = false;
+        return new Demand(this, reserved, reserved, Math.max(0, pace.ahead(slots()) - fetched.size()));
+    }
+
+    /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
+    int receive(HeldJobs.Claimed claimed) {
+        fetched.addAll(claimed.attempts());
+        lastClaimCutShort = claimed.cutShort();
+        if (claimed.drained() && !wokenSinceClaim) {
+            due = false;
+            pace.forget();
+        }
+        int slots = reserved;
+        reserved = 0;
+        return slots;
+    }
+
+    boolean hasFetched() {
+        return !fetched.isEmpty();
+    }
+
+    boolean isStale(long now) {
+        Attempt oldest = fetched.peek();
+        return oldest != null && now - oldest.claimedAt() > STALE_NANOS;
+    }
+
+    List<Attempt> giveUpFetched() {
+        List<Attempt> unstarted = List.copyOf(fetched);
+        fetched.clear();
+        pace.forget();
+        return unstarted;
+    }
+
+    String queue() {
+        return handler.queue();
+    }
+
+    Handler handler() {
+        return handler;
+    }
+
+    QueueMeters meters() {
+        return meters;
+    }
+
+    Position position() {
+        return position;
+    }
+
+    private int slots() {
+        return running + reserved;
+    }
+}

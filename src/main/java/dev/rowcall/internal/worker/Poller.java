@@ -1,0 +1,103 @@
+package dev.rowcall.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.DueTimes;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.Signal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/** Finds due jobs, claims them and hands them to the dispatcher: on a schedule, and whenever a signal asks for it. */
+final class Poller {
+
+    private static final Duration POLL_GAP = Duration.ofMillis(10);
+
+    /** A busy queue's position must be measured this often, however long the poll interval is. */
+    private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Map<String, Lane> lanes;
+    private final DueTimes dueTimes;
+    private final Dispatcher dispatcher;
+    private final HeldJobs held;
+    private final Completer completer;
+    private final Alarm polls;
+    private final Alarm claims;
+    private long polledAt = System.nanoTime();
+
+    Poller(Core core, Loop loop, List<Lane> lanes, Dispatcher dispatcher, HeldJobs held, Completer completer) {
+        this.lanes = lanes.stream().collect(Collectors.toMap(Lane::queue, lane -> lane));
+        this.dueTimes = new DueTimes(core.pool());
+        this.dispatcher = dispatcher;
+        this.held = held;
+        this.completer = completer;
+        this.polls = loop.alarm(POLL_GAP, this::poll);
+        this.claims = loop.alarm(Duration.ZERO, this::claim);
+    }
+
+    /** One statement looks at all queues, so that idle ones cost next to nothing. */
+    @Scheduled(fixedDelayString = "${rowcall.worker.poll-interval}")
+    void poll() {
+        polledAt = System.nanoTime();
+        Map<String, Long> from = new HashMap<>();
+        lanes.forEach((queue, lane) -> from.put(queue, lane.position().pollFrom(lane.isDue())));
+        for (DueTimes.Peek peek : dueTimes.peek(from)) {
+            Lane lane = requireNonNull(lanes.get(peek.queue()));
+            lane.position().polled(peek);
+            if (peek.dueSince() != null) {
+                dispatcher.wake(lane);
+            }
+            if (peek.nextIn() != null) {
+                polls.ringIn(peek.nextIn());
+            }
+        }
+        claim();
+    }
+
+    void hear(Signal signal) {
+        Lane lane = lanes.get(signal.queue());
+        if (lane != null && signal.kind() == Signal.Kind.READY) {
+            lane.position().rewind(signal.since());
+            dispatcher.wake(lane);
+        } else if (lane != null && signal.kind() == Signal.Kind.SCHEDULED) {
+            pollSoon();
+        }
+    }
+
+    void pollSoon() {
+        polls.ring();
+    }
+
+    void claimSoon() {
+        claims.ring();
+    }
+
+    /** One claim for each step of the loop, so that a backlog cannot keep polls from their turn. */
+    private void claim() {
+        if (completer.isBehind()) {
+            claims.ringIn(Duration.ofMillis(2));
+            return;
+        }
+        Demand demand = dispatcher.nextDemand();
+        if (demand == null) {
+            return;
+        }
+        HeldJobs.Claimed claimed = new HeldJobs.Claimed(List.of(), true, false);
+        try {
+            claimed = held.claim(demand);
+        } finally {
+            dispatcher.deliver(demand.lane(), claimed);
+        }
+        claims.ring();
+        if (System.nanoTime() - polledAt > BUSY_POLL_NANOS && !claimed.drained()) {
+            pollSoon();
+        }
+    }
+}

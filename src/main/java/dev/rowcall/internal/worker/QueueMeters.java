@@ -1,0 +1,47 @@
+package dev.rowcall.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.store.Outcome;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** The timers of one queue's jobs. */
+final class QueueMeters {
+
+    private final Timer wait;
+    private final Map<Outcome.Kind, Timer> runs = new EnumMap<>(Outcome.Kind.class);
+
+    QueueMeters(MeterRegistry registry, String queue) {
+        wait = Timer.builder("rowcall.job.wait")
+                .description("Time from when a job was due until its handler started")
+                .tag("queue", queue)
+                .register(registry);
+        for (Outcome.Kind kind : Outcome.Kind.values()) {
+            String outcome = switch (kind) {
+                case SUCCEEDED -> "succeeded";
+                case FAILED -> "failed";
+                case RETRIED -> "retried";
+                case SNOOZED -> "snoozed";
+                case RECOVERED, RELEASED -> "lost";
+            };
+            runs.put(
+                    kind,
+                    Timer.builder("rowcall.job.run")
+                            .description("Time that an attempt ran, by how it ended")
+                            .tags("queue", queue, "outcome", outcome)
+                            .register(registry));
+        }
+    }
+
+    void waited(long nanos) {
+        wait.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    void ran(Outcome.Kind kind, long nanos) {
+        requireNonNull(runs.get(kind)).record(Math.max(0, nanos), TimeUnit.NANOSECONDS);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.queue.Settlement;
+import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.WorkerId;
+import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.wakeup.TimeBudget;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks that the jobs that this worker holds and the rows that the database gives it are the same. */
+final class Reconciler {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+
+    private final TimeBudget ownedRows = new TimeBudget();
+    private final WorkerId worker;
+    private final Workers workers;
+    private final Settlement settlement;
+    private final RetryPolicy policy;
+    private final HeldJobs held;
+    private final Executor executor;
+
+    Reconciler(Core core, WorkerId worker, HeldJobs held, Executor executor) {
+        this.worker = worker;
+        this.workers = new Workers(core.pool());
+        this.settlement = new Settlement(core);
+        this.policy = new RetryPolicy(core.settings());
+        this.held = held;
+        this.executor = executor;
+    }
+
+    void check() {
+        stopJobsTakenAway();
+        ownedRows.runIfAllowed(this::handBackRowsNotHeld);
+    }
+
+    /** They were cancelled, or recovered while this worker was frozen or cut off. */
+    private void stopJobsTakenAway() {
+        List<Attempt> open =
+                held.all().stream().filter(attempt -> !attempt.isDecided()).toList();
+        Predicate<Claim> stillHeld =
+                settlement.stillHeld(open.stream().map(Attempt::claim).toList());
+        for (Attempt attempt : open) {
+            if (!stillHeld.test(attempt.claim()) && !attempt.isCompleting() && attempt.decide()) {
+                held.lose(attempt);
+                Run run = attempt.run();
+                if (run != null) {
+                    LOG.info(
+                            "Job {} on {} was cancelled or went to another worker",
+                            attempt.claim().id(),
+                            attempt.claim().queue());
+                    run.stop(attempt, executor);
+                }
+            }
+        }
+    }
+
+    /** A claim committed but its answer was lost. Those that were merely settled a moment ago meet the fence. */
+    private void handBackRowsNotHeld() {
+        settlement.record(workers.ownedBy(worker).stream()
+                .filter(claim -> !held.accountsFor(claim))
+                .map(policy::released)
+                .toList());
+    }
+}

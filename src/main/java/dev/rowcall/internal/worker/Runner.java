@@ -1,0 +1,155 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.Job;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.queue.PayloadMismatch;
+import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.Fence;
+import dev.rowcall.internal.store.Outcome;
+import dev.rowcall.internal.wakeup.Troubles;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Calls a handler on the current thread, and turns whatever happens into an outcome. */
+final class Runner {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
+
+    /** Keeps a job whose transaction cannot begin from going round at full speed. */
+    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final PayloadJson json;
+    private final Troubles troubles;
+    private final Fence fence;
+    private final RetryPolicy policy;
+    private final HeldJobs held;
+    private final Completer completer;
+
+    Runner(Core core, HeldJobs held, Completer completer) {
+        this.json = core.json();
+        this.troubles = core.loops().troubles();
+        this.fence = new Fence(core.host(), core.properties());
+        this.policy = new RetryPolicy(core.settings());
+        this.held = held;
+        this.completer = completer;
+    }
+
+    void run(Run run) {
+        Attempt attempt = run.attempts().get(0);
+        if (!run.begin(run.attempts())) {
+            return;
+        }
+        try {
+            JobLogContext.enter(attempt.claim());
+            Call call = new Call(run, run.attempts());
+            Throwable thrown = call.invoke();
+            run.end();
+            if (thrown == null) {
+                completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
+            } else if (call.couldNotBegin) {
+                troubles.report("A handler's transaction", thrown);
+                LockSupport.parkNanos(PAUSE_NANOS);
+                completer.end(attempt, policy.released(attempt.claim()));
+            } else {
+                fail(attempt, thrown);
+            }
+        } catch (Throwable thrown) {
+            // Memory ran out, say, or the handler's exception threw while it was being logged.
+            completer.end(attempt, policy.threw(attempt.claim(), thrown));
+            troubles.report("Recording a failure", thrown);
+        } finally {
+            JobLogContext.leave();
+        }
+    }
+
+    private void fail(Attempt attempt, Throwable thrown) {
+        Claim claim = attempt.claim();
+        Outcome outcome = policy.threw(claim, thrown);
+        if (!completer.end(attempt, outcome)) {
+            if (attempt.isCompleting()) {
+                LOG.warn(
+                        "Job {} on {} has succeeded, but its handler threw afterwards",
+                        claim.id(),
+                        claim.queue(),
+                        thrown);
+            }
+        } else if (outcome.kind() != Outcome.Kind.SNOOZED) {
+            String next = outcome.delay() == null
+                    ? "for good"
+                    : "and will be retried in "
+                            + Durations.format(outcome.delay().truncatedTo(ChronoUnit.MILLIS));
+            // The cause of a mismatch quotes the payload.
+            boolean isMismatch = thrown instanceof PayloadMismatch;
+            LOG.atLevel(outcome.delay() == null ? Level.ERROR : Level.WARN)
+                    .setCause(isMismatch ? null : thrown)
+                    .log(
+                            "Job {} on {} failed attempt {} {}{}",
+                            claim.id(),
+                            claim.queue(),
+                            claim.attempt(),
+                            next,
+                            isMismatch ? ": " + thrown.getMessage() : "");
+        }
+    }
+
+    /** One call of a handler. */
+    private final class Call {
+
+        private final Run run;
+        private final List<Attempt> attempts;
+        private final Handler handler;
+        private boolean couldNotBegin;
+
+        Call(Run run, List<Attempt> attempts) {
+            this.run = run;
+            this.attempts = attempts;
+            this.handler = run.lane().handler();
+        }
+
+        @Nullable
+        Throwable invoke() {
+            try {
+                List<Job<Object>> jobs = new ArrayList<>(attempts.size());
+                for (Attempt attempt : attempts) {
+                    jobs.add(new RunningJob(
+                            attempt, handler.payloads().read(attempt.job().payload()), json, this::completeWith));
+                }
+                if (handler.transactional()) {
+                    couldNotBegin = true;
+                    handler.transaction()
+                            .run(
+                                    run,
+                                    () -> {
+                                        couldNotBegin = false;
+                                        handler.body().handle(jobs);
+                                    },
+                                    new Completion(attempts, fence, policy, held));
+                } else {
+                    handler.body().handle(jobs);
+                }
+                return null;
+            } catch (Throwable thrown) {
+                return thrown;
+            }
+        }
+
+        private void completeWith(Attempt attempt, Runnable writes) {
+            // A transactional handler's own transaction completes the job.
+            handler.transaction()
+                    .run(
+                            run,
+                            writes::run,
+                            handler.transactional() ? null : new Completion(List.of(attempt), fence, policy, held));
+        }
+    }
+}

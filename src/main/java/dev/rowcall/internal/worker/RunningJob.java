@@ -1,0 +1,72 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.Job;
+import dev.rowcall.internal.queue.PayloadJson;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt as its handler sees it. */
+final class RunningJob implements Job<Object> {
+
+    private final Attempt attempt;
+    private final Object payload;
+    private final PayloadJson json;
+    private final BiConsumer<Attempt, Runnable> completion;
+
+    RunningJob(Attempt attempt, Object payload, PayloadJson json, BiConsumer<Attempt, Runnable> completion) {
+        this.attempt = attempt;
+        this.payload = payload;
+        this.json = json;
+        this.completion = completion;
+    }
+
+    @Override
+    public long id() {
+        return attempt.claim().id();
+    }
+
+    @Override
+    public String queue() {
+        return attempt.claim().queue();
+    }
+
+    @Override
+    public Object payload() {
+        return payload;
+    }
+
+    @Override
+    public int attempt() {
+        return attempt.claim().attempt();
+    }
+
+    @Override
+    public Map<String, String> headers() {
+        return PayloadJson.readHeaders(attempt.job().headers());
+    }
+
+    @Override
+    public void result(@Nullable Object value) {
+        if (attempt.isCompleting() && attempt.isDecided()) {
+            throw new IllegalStateException(
+                    "Job " + id() + " is already completed. Set its result before or inside completeWith.");
+        }
+        attempt.setResult(value == null ? null : json.write("result", value).json());
+    }
+
+    @Override
+    public void completeWith(Runnable writes) {
+        if (attempt.isCompleting()) {
+            throw new IllegalStateException(
+                    "Job " + id() + " is already completed. Call completeWith once, as the last step.");
+        }
+        completion.accept(attempt, writes);
+    }
+
+    /** Without the payload, which must stay out of logs. */
+    @Override
+    public String toString() {
+        return "Job %d on %s, attempt %d".formatted(id(), queue(), attempt());
+    }
+}

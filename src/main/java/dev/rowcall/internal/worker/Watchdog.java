@@ -1,0 +1,58 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.Claim;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Ends attempts that have run too long, and hands back those that have waited too long. It needs no database. */
+final class Watchdog {
+
+    static final Duration PERIOD = Duration.ofMillis(100);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
+    private static final Duration ABORT_AFTER = Duration.ofSeconds(5);
+
+    private final StoredSettings settings;
+    private final RetryPolicy policy;
+    private final Dispatcher dispatcher;
+    private final Completer completer;
+    private final Executor executor;
+
+    Watchdog(Core core, Dispatcher dispatcher, Completer completer, Executor executor) {
+        this.settings = core.settings();
+        this.policy = new RetryPolicy(settings);
+        this.dispatcher = dispatcher;
+        this.completer = completer;
+        this.executor = executor;
+    }
+
+    void check() {
+        handBackUnstarted();
+        for (Run run : dispatcher.runs()) {
+            Duration timeout = settings.of(run.lane().queue()).timeout();
+            for (Attempt attempt : run.overdue(timeout)) {
+                Claim claim = attempt.claim();
+                if (completer.end(attempt, policy.timedOut(claim, timeout))) {
+                    LOG.warn(
+                            "Job {} on {} ran past its timeout of {} in attempt {}",
+                            claim.id(),
+                            claim.queue(),
+                            Durations.format(timeout),
+                            claim.attempt());
+                }
+                run.stop(attempt, executor);
+            }
+            run.abortTransactionAfter(ABORT_AFTER, executor);
+        }
+    }
+
+    void handBackUnstarted() {
+        dispatcher.unstarted().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
+    }
+}

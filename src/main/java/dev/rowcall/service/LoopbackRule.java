@@ -1,0 +1,44 @@
+package dev.rowcall.service;
+
+import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.StartRefused;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.context.ApplicationContextInitializer;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
+
+/** With no key, keeps the service to this machine: it listens on loopback, and turns away other sites' pages. */
+final class LoopbackRule implements ApplicationContextInitializer<GenericApplicationContext> {
+
+    @Override
+    public void initialize(GenericApplicationContext context) {
+        ConfigurableEnvironment environment = context.getEnvironment();
+        if (!PropertyReader.read(environment).http().keys().isEmpty()) {
+            return;
+        }
+        String managementPort = environment.getProperty("management.server.port");
+        boolean twoServers = managementPort != null
+                && (managementPort.equals("0")
+                        || !managementPort.equals(environment.getProperty("server.port", "8080")));
+        Map<String, Object> addresses = new HashMap<>();
+        List<String> faults = new ArrayList<>();
+        for (String property :
+                twoServers ? List.of("server.address", "management.server.address") : List.of("server.address")) {
+            String address = environment.getProperty(property, "");
+            if (address.isBlank()) {
+                addresses.put(property, "127.0.0.1");
+            } else if (!SameMachineFilter.isLoopback(address)) {
+                faults.add(("%s is '%s', and there is no key, so anyone could read and enqueue jobs."
+                                + " Set rowcall.http.keys.<name>.secret and .scopes, or listen on 127.0.0.1.")
+                        .formatted(property, address));
+            }
+        }
+        StartRefused.ifAny(faults);
+        environment.getPropertySources().addFirst(new MapPropertySource("loopback", addresses));
+        context.registerBean(SameMachineFilter.class, SameMachineFilter::new);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.rowcall.service;
+
+import dev.rowcall.internal.http.Standalone;
+import java.io.IOException;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.SpringBootConfiguration;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.support.PropertiesLoaderUtils;
+
+/** The service: Rowcall with its HTTP API on, and a database of its own unless it is given one. */
+@SpringBootConfiguration(proxyBeanMethods = false)
+@EnableAutoConfiguration
+@Import({EmbeddedDatabaseConfiguration.class, Demo.class, Welcome.class})
+class RowcallService {
+
+    public static void main(String[] arguments) throws IOException {
+        SpringApplication application = new SpringApplication(RowcallService.class);
+        // Not application.properties, which would be read by every test of the library.
+        application.setDefaultProperties(PropertiesLoaderUtils.loadProperties(
+                new ClassPathResource("defaults.properties", RowcallService.class)));
+        application.addInitializers(new LoopbackRule());
+        application.run(arguments);
+    }
+
+    @Bean
+    Standalone standalone() {
+        return new Standalone();
+    }
+}

@@ -1,0 +1,52 @@
+package dev.rowcall.test;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.store.JobRows;
+import dev.rowcall.internal.worker.InlineWorker;
+import java.util.List;
+import org.springframework.core.ResolvableType;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Runs jobs when a test says so, on the test's thread and on the real database. */
+public final class RowcallTester {
+
+    private final Core core;
+    private final JobRows rows;
+    private final InlineWorker worker;
+
+    RowcallTester(Core core, InlineWorker worker) {
+        this.core = core;
+        this.rows = new JobRows(core.host());
+        this.worker = worker;
+    }
+
+    /**
+     * Runs due jobs until there are none, those that handlers enqueue included. A handler's failure is recorded on its
+     * job as in production, and is not thrown. Timeouts do not apply.
+     *
+     * @return the number of attempts that ran
+     * @throws IllegalStateException inside a transaction, whose jobs no worker could see
+     */
+    public int drain() {
+        if (TransactionSynchronizationManager.isActualTransactionActive()) {
+            throw new IllegalStateException(
+                    "drain() runs committed jobs in transactions of their own, but a transaction is open. Remove @Transactional from the test.");
+        }
+        return worker.drain();
+    }
+
+    /** Makes the queue's scheduled jobs due now, be they delayed, snoozed or backing off. */
+    public void makeDue(String queue) {
+        core.host().inTransaction(() -> rows.makeDue(InputRules.queue(queue)));
+    }
+
+    /** The payloads of the queue's waiting jobs, due or not, in the order of their enqueues. It joins a transaction. */
+    public <T> List<T> enqueued(String queue, Class<T> type) {
+        PayloadJson.Reader reader = core.json().readerFor(ResolvableType.forClass(type));
+        return core.host().inTransaction(() -> rows.waitingPayloads(InputRules.queue(queue))).stream()
+                .map(reader::<T>read)
+                .toList();
+    }
+}
