@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.settings.ConfiguredQueues;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.worker.Capacity;
-import dev.rowcall.internal.worker.Handler;
 import dev.rowcall.internal.worker.Handlers;
 import dev.rowcall.internal.worker.InlineWorker;
 import dev.rowcall.internal.worker.Worker;
@@ -18,9 +16,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,7 +56,7 @@ final class RowcallLifecycle
 
     @Override
     public void afterSingletonsInstantiated() {
-        core.settings().store(configuredQueues().settings());
+        core.settings().store(handlers.configured().settings());
     }
 
     @Override
@@ -121,14 +116,14 @@ final class RowcallLifecycle
             started.start();
             stops.push(started::stop);
             worker = started;
-            LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handledQueues());
+            LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handlers.queues());
         }
     }
 
     private Capacity capacity() {
         RowcallProperties.WorkerProperties settings = core.properties().worker();
         int transactional = requireNonNullElse(settings.transactionalConcurrency(), Math.max(1, poolSize() / 2));
-        return new Capacity(settings.concurrency(), transactional, configuredQueues()::concurrency);
+        return new Capacity(settings.concurrency(), transactional, handlers.configured()::local);
     }
 
     /** A pool that will not say is taken for one of Hikari's default size. */
@@ -140,13 +135,5 @@ final class RowcallLifecycle
                 .filter(max -> max != null && max > 0)
                 .findFirst()
                 .orElse(10);
-    }
-
-    private ConfiguredQueues configuredQueues() {
-        return new ConfiguredQueues(core.properties(), handledQueues());
-    }
-
-    private Set<String> handledQueues() {
-        return handlers.all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
     }
 }

@@ -1,7 +1,6 @@
 package dev.rowcall.internal.settings;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -12,8 +11,6 @@ import java.util.TreeMap;
 
 /** What this process's configuration says of the queues that it handles or names. */
 public final class ConfiguredQueues {
-
-    private static final int DEFAULT_CONCURRENCY = 16;
 
     private final QueueProperties defaults;
     private final boolean works;
@@ -61,12 +58,12 @@ public final class ConfiguredQueues {
         return byQueue;
     }
 
-    public int concurrency(String queue) {
-        int concurrency = requireNonNullElse(defaults.concurrency(), DEFAULT_CONCURRENCY);
+    public LocalSettings local(String queue) {
+        LocalSettings settings = LocalSettings.BUILT_IN.with(defaults);
         for (QueueProperties layer : layers.getOrDefault(queue, List.of())) {
-            concurrency = requireNonNullElse(layer.concurrency(), concurrency);
+            settings = settings.with(layer);
         }
-        return concurrency;
+        return settings;
     }
 
     /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */

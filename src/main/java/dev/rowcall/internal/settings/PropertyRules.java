@@ -14,6 +14,7 @@ import org.springframework.util.unit.DataSize;
 final class PropertyRules {
 
     private static final int MOST = 1_000_000;
+    private static final int LARGEST_BATCH = 10_000;
     private static final DataSize LARGEST_PAYLOAD = DataSize.ofMegabytes(16);
     private static final Pattern SCHEMA = Pattern.compile("(?!pg_|public$)[a-z_][a-z0-9_]{0,62}");
     private static final Pattern QUEUE_PATTERN = Pattern.compile("[A-Za-z0-9._*-]{1,80}");
@@ -62,6 +63,9 @@ final class PropertyRules {
     private void checkQueue(String path, QueueProperties queue) {
         checkCount(path + ".max-attempts", queue.maxAttempts());
         checkCount(path + ".concurrency", queue.concurrency());
+        require(
+                queue.batchSize() == null || (queue.batchSize() >= 1 && queue.batchSize() <= LARGEST_BATCH),
+                path + ".batch-size is " + queue.batchSize() + "; it must be from 1 to 10,000");
         require(
                 queue.timeout() == null || !queue.timeout().isZero(),
                 path + ".timeout is 0, which no handler could meet; write none for no timeout");

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxBackoff Longest wait between attempts. Default 1h.
  * @param timeout Time after which a handler is interrupted and its attempt fails, or "none". Default 30m.
  * @param concurrency Handlers of the queue running at once in this process. Default 16.
+ * @param batchSize Most jobs in one call of a BatchJobHandler. Default 100.
  * @param keepSucceeded How long succeeded and cancelled jobs are kept, 0 for no history, or "forever". Default 1d.
  * @param keepFailed How long failed jobs are kept, 0 for no history, or "forever". Default forever.
  */
@@ -20,5 +21,6 @@ public record QueueProperties(
         @Nullable Duration maxBackoff,
         @Nullable Duration timeout,
         @Nullable Integer concurrency,
+        @Nullable Integer batchSize,
         @Nullable Duration keepSucceeded,
         @Nullable Duration keepFailed) {}

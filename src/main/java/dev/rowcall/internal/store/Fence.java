@@ -2,10 +2,13 @@ package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.settings.RowcallProperties;
 import java.sql.Types;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.springframework.jdbc.core.SqlParameterValue;
 
-/** Completes a job as the last statement of its handler's transaction, if the job is still that handler's. */
+/** Completes jobs as the last statement of their handler's transaction, if they are still that handler's. */
 public final class Fence {
 
     private static final String PREAMBLE = """
@@ -28,6 +31,23 @@ public final class Fence {
             SELECT id FROM ended
             """;
 
+    private static final String COMPLETE_BATCH = """
+            WITH ended AS MATERIALIZED (
+                SELECT held.*, outcome.result
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :results::text[]) AS outcome (id, token, result)
+                CROSS JOIN LATERAL (SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE) held
+            ), removed AS (
+                DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
+            ), kept AS (
+                INSERT INTO rowcall.finished_job
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, result, headers, errors)
+                SELECT id, queue, 'succeeded', priority, attempts, run_at, created_at, started_at, worker, payload, result::json,
+                    headers, errors
+                FROM ended WHERE :keep
+            )
+            SELECT id FROM ended
+            """;
+
     private final Sql sql;
 
     public Fence(HostDatabase database, RowcallProperties properties) {
@@ -37,13 +57,25 @@ public final class Fence {
                 PREAMBLE.formatted(PrivatePool.timeout(properties).toMillis()));
     }
 
-    /** False means that the transaction must not commit. */
-    public boolean complete(Outcome success) {
+    /** Returns the ids of the jobs that it completed. Unless that is all of them, the transaction must not commit. */
+    public Set<Long> complete(List<Outcome> successes) {
+        if (successes.isEmpty()) {
+            return Set.of();
+        }
+        Outcome first = successes.get(0);
+        if (successes.size() == 1) {
+            Map<String, Object> parameters = Map.of(
+                    "id", first.claim().id(),
+                    "token", first.claim().token(),
+                    "result", new SqlParameterValue(Types.VARCHAR, first.result()),
+                    "keep", first.keep());
+            return Set.copyOf(sql.list(COMPLETE, parameters, row -> row.getLong(1)));
+        }
         Map<String, Object> parameters = Map.of(
-                "id", success.claim().id(),
-                "token", success.claim().token(),
-                "result", new SqlParameterValue(Types.VARCHAR, success.result()),
-                "keep", success.keep());
-        return !sql.list(COMPLETE, parameters, row -> row.getLong(1)).isEmpty();
+                "ids", Sql.longs(successes, success -> success.claim().id()),
+                "tokens", Sql.longs(successes, success -> success.claim().token()),
+                "results", Sql.texts(successes, Outcome::result),
+                "keep", first.keep());
+        return new HashSet<>(sql.list(COMPLETE_BATCH, parameters, row -> row.getLong(1)));
     }
 }

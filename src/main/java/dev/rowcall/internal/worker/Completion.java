@@ -6,6 +6,7 @@ import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.store.Fence;
 import dev.rowcall.internal.store.Outcome;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -37,14 +38,17 @@ final class Completion implements TransactionSynchronization {
     public void beforeCommit(boolean readOnly) {
         // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
         requireNonNull(status).flush();
-        for (Attempt attempt : attempts) {
-            if (attempt.isDecided() || !fence.complete(policy.succeeded(attempt.claim(), attempt.result()))) {
-                if (attempt.decide()) {
-                    held.lose(attempt);
-                }
-                throw new IllegalStateException("Job " + attempt.claim().id()
-                        + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
-            }
+        Set<Long> completed = fence.complete(attempts.stream()
+                .filter(attempt -> !attempt.isDecided())
+                .map(attempt -> policy.succeeded(attempt.claim(), attempt.result()))
+                .toList());
+        if (completed.size() < attempts.size()) {
+            List<Attempt> gone = attempts.stream()
+                    .filter(attempt -> !completed.contains(attempt.claim().id()))
+                    .toList();
+            gone.stream().filter(Attempt::decide).forEach(held::lose);
+            throw new IllegalStateException("Job " + gone.get(0).claim().id()
+                    + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
         }
     }
 

@@ -7,11 +7,17 @@ import java.util.List;
 /**
  * A handler bean, with all that Rowcall has found out about it.
  *
+ * @param batched whether it takes more than one job in a call
  * @param transaction the one that {@code handle} declares, or else the one that {@code completeWith} opens
  * @param transactional whether {@code handle} declares one
  */
 public record Handler(
-        String queue, Body body, PayloadJson.Reader payloads, HandlerTransaction transaction, boolean transactional) {
+        String queue,
+        Body body,
+        boolean batched,
+        PayloadJson.Reader payloads,
+        HandlerTransaction transaction,
+        boolean transactional) {
 
     /** Calls the bean. */
     interface Body {

@@ -2,9 +2,11 @@ package dev.rowcall.internal.worker;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.BatchJobHandler;
 import dev.rowcall.JobHandler;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.ConfiguredQueues;
 import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.settings.StartRefused;
 import java.lang.reflect.Method;
@@ -13,6 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -39,6 +44,15 @@ public final class Handlers {
         return all.obtain();
     }
 
+    public SortedSet<String> queues() {
+        return all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** The configuration, read with these handlers' queues in mind. */
+    public ConfiguredQueues configured() {
+        return new ConfiguredQueues(core.properties(), queues());
+    }
+
     @SuppressWarnings("unchecked")
     private List<Handler> find() {
         beans.getBeansOfType(JobHandler.class)
@@ -48,6 +62,9 @@ public final class Handlers {
                         JobHandler.class,
                         bean.queue(),
                         jobs -> ((JobHandler<Object>) bean).handle(jobs.get(0))));
+        beans.getBeansOfType(BatchJobHandler.class)
+                .forEach((name, bean) ->
+                        add(name, bean, BatchJobHandler.class, bean.queue(), ((BatchJobHandler<Object>) bean)::handle));
         StartRefused.ifAny(faults);
         return List.copyOf(found);
     }
@@ -72,6 +89,7 @@ public final class Handlers {
         found.add(new Handler(
                 queue,
                 body,
+                contract == BatchJobHandler.class,
                 core.json().readerFor(payload),
                 declared.orElseGet(transactions::standard),
                 declared.isPresent()));

@@ -1,7 +1,6 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Claims;
@@ -14,14 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The jobs that this worker has claimed and whose outcomes are not yet in the database. */
 final class HeldJobs {
 
     private final Map<Claim, Attempt> held = new ConcurrentHashMap<>();
     private final SecureRandom tokens = new SecureRandom();
+    private final AtomicLong claimsEnded = new AtomicLong();
     private final Claims claims;
-    private final StoredSettings settings;
     private final Runnable onSuspectCleared;
     private volatile long tokenInFlight;
 
@@ -30,7 +30,6 @@ final class HeldJobs {
 
     HeldJobs(Core core, WorkerId worker, Runnable onSuspectCleared) {
         this.claims = Claims.on(core.pool(), worker);
-        this.settings = core.settings();
         this.onSuspectCleared = onSuspectCleared;
     }
 
@@ -38,7 +37,6 @@ final class HeldJobs {
     Claimed claim(Demand demand) {
         Lane lane = demand.lane();
         long token = tokens.nextLong();
-        int maxAttempts = settings.of(lane.queue()).maxAttempts();
         int limit = demand.atOnce() + demand.ahead();
         tokenInFlight = token;
         try {
@@ -48,7 +46,7 @@ final class HeldJobs {
                     demand.slots(),
                     demand.atOnce(),
                     limit,
-                    maxAttempts,
+                    lane.maxAttempts(),
                     !holdsSuspect,
                     lane.position().marks()));
             lane.position().advance(batch);
@@ -66,6 +64,7 @@ final class HeldJobs {
             return new Claimed(attempts, batch.cutShort(), batch.drained());
         } finally {
             tokenInFlight = 0;
+            claimsEnded.incrementAndGet();
         }
     }
 
@@ -91,6 +90,11 @@ final class HeldJobs {
     boolean accountsFor(Claim claim) {
         // In this order: a claim's jobs are held before its token stops being in flight.
         return claim.token() == tokenInFlight || held.containsKey(claim);
+    }
+
+    /** How many claims have ended, well or badly. */
+    long claims() {
+        return claimsEnded.get();
     }
 
     Collection<Attempt> all() {

@@ -25,7 +25,8 @@ public final class InlineWorker {
     public InlineWorker(Core core, Handlers handlers, MeterRegistry registry) {
         this.workers = new Workers(core.pool());
         this.lanes = SingletonSupplier.of(() -> handlers.all().stream()
-                .map(handler -> new Lane(handler, 1, registry))
+                .map(handler ->
+                        new Lane(handler, handlers.configured().local(handler.queue()), core.settings(), registry))
                 .toList());
         this.held = new HeldJobs(core, id, () -> {});
         this.completer = new Completer(core, held, () -> {});
@@ -52,7 +53,8 @@ public final class InlineWorker {
     }
 
     private int runNext(Lane lane, Map<Long, Integer> runsByJob) {
-        List<Attempt> attempts = held.claim(new Demand(lane, 1, 1, 0)).attempts();
+        List<Attempt> attempts =
+                held.claim(new Demand(lane, 1, lane.jobsInACall(), 0)).attempts();
         if (!attempts.isEmpty()) {
             runner.run(new Run(lane, attempts));
             while (!completer.isIdle()) {

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.store.Claim;
+import java.util.List;
 import org.slf4j.MDC;
 
 /** Puts a job's id, queue and attempt into the logging context of the thread that runs it. */
@@ -12,8 +13,10 @@ public final class JobLogContext {
 
     private JobLogContext() {}
 
-    static void enter(Claim claim) {
-        MDC.put("jobId", Long.toString(claim.id()));
+    /** A batch goes by its first job, and the number of the others: {@code 17+99}. */
+    static void enter(List<Attempt> attempts) {
+        Claim claim = attempts.get(0).claim();
+        MDC.put("jobId", attempts.size() == 1 ? Long.toString(claim.id()) : claim.id() + "+" + (attempts.size() - 1));
         MDC.put("jobQueue", claim.queue());
         MDC.put("jobAttempt", Integer.toString(claim.attempt()));
     }

@@ -1,7 +1,10 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.settings.LocalSettings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -13,8 +16,12 @@ final class Lane {
     /** A job that was fetched ahead and has waited this long goes back, where another replica may be idle. */
     private static final long STALE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+    private static final int MOST_AT_ONCE = 10_000;
+
     private final Handler handler;
     private final int concurrency;
+    private final int batchSize;
+    private final StoredSettings stored;
     private final QueueMeters meters;
     private final Position position = new Position();
     private final Pace pace = new Pace();
@@ -32,9 +39,11 @@ final class Lane {
     private boolean lastClaimCutShort;
     private long servedInTurn;
 
-    Lane(Handler handler, int concurrency, MeterRegistry registry) {
+    Lane(Handler handler, LocalSettings local, StoredSettings stored, MeterRegistry registry) {
         this.handler = handler;
-        this.concurrency = concurrency;
+        this.concurrency = local.concurrency();
+        this.batchSize = handler.batched() ? local.batchSize() : 1;
+        this.stored = stored;
         this.meters = new QueueMeters(registry, handler.queue());
     }
 
@@ -65,7 +74,9 @@ final class Lane {
             return null;
         }
         running++;
-        return new Run(this, List.of(fetched.remove()));
+        Attempt[] attempts = new Attempt[Math.min(fetched.size(), jobsInACall())];
+        Arrays.setAll(attempts, i -> fetched.remove());
+        return new Run(this, Arrays.asList(attempts));
     }
 
     void finished(Run run, long nanos) {
@@ -79,12 +90,16 @@ final class Lane {
     }
 
     boolean wantsClaim() {
-        return reserved > 0 || (due && !lastClaimCutShort && 2 * fetched.size() < pace.ahead(slots()));
+        return reserved > 0 || (due && !lastClaimCutShort && 2 * fetched.size() < ahead());
     }
 
     Demand demand() {
         wokenSinceClaim = false;
-        return new Demand(this, reserved, reserved, Math.max(0, pace.ahead(slots()) - fetched.size()));
+        return new Demand(
+                this,
+                reserved,
+                (int) Math.min(MOST_AT_ONCE, (long) reserved * jobsInACall()),
+                Math.max(0, ahead() - fetched.size()));
     }
 
     /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
@@ -130,6 +145,19 @@ final class Lane {
 
     Position position() {
         return position;
+    }
+
+    /** Splitting a batch starts its jobs again, which a queue with one attempt has been promised never happens. */
+    int jobsInACall() {
+        return batchSize == 1 || maxAttempts() == 1 ? 1 : batchSize;
+    }
+
+    int maxAttempts() {
+        return stored.of(queue()).maxAttempts();
+    }
+
+    private int ahead() {
+        return maxAttempts() == 1 ? 0 : pace.ahead(slots());
     }
 
     private int slots() {

@@ -36,7 +36,7 @@ final class Position {
     private final AtomicLong rewindTo = new AtomicLong(Long.MAX_VALUE);
     private final TimeBudget sweeps = new TimeBudget();
     private boolean topIsCheap = true;
-    private boolean sweeping;
+    private Poll poll = Poll.FROM_THE_TOP;
 
     /** There may be a ready job that was due at this time. */
     void rewind(long runAt) {
@@ -69,19 +69,31 @@ final class Position {
      * @param knownDue whether the poll need only find when the next job will be due
      */
     long pollFrom(boolean knownDue) {
-        sweeping = topIsCheap || sweeps.allows();
         LongSummaryStatistics times =
                 marks().stream().mapToLong(Claims.Mark::runAt).summaryStatistics();
-        return sweeping ? 0 : knownDue ? times.getMax() : times.getMin();
+        poll = topIsCheap || sweeps.allows() ? Poll.FROM_THE_TOP : knownDue ? Poll.AHEAD_ONLY : Poll.FROM_THE_MARKS;
+        return switch (poll) {
+            case FROM_THE_TOP -> 0;
+            case FROM_THE_MARKS -> times.getMin();
+            case AHEAD_ONLY -> times.getMax();
+        };
     }
 
     void polled(DueTimes.Peek peek) {
-        if (!sweeping) {
-            return;
+        Claims.Mark first =
+                new Claims.Mark(Math.min(requireNonNullElse(peek.dueSince(), Long.MAX_VALUE), peek.now() - MARGIN), 0);
+        if (poll == Poll.FROM_THE_TOP) {
+            sweeps.spend(peek.cost());
+            topIsCheap = peek.cost().compareTo(CHEAP) < 0;
         }
-        sweeps.spend(peek.cost());
-        topIsCheap = peek.cost().compareTo(CHEAP) < 0;
-        long first = Math.min(requireNonNullElse(peek.dueSince(), Long.MAX_VALUE), peek.now() - MARGIN);
-        Collections.fill(marks, new Claims.Mark(first, 0));
+        if (poll != Poll.AHEAD_ONLY) {
+            Collections.fill(marks, first);
+        }
+    }
+
+    private enum Poll {
+        FROM_THE_TOP,
+        FROM_THE_MARKS,
+        AHEAD_ONLY
     }
 }

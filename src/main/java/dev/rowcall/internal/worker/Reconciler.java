@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
 final class Reconciler {
 
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+    private static final int IDLE_CHECKS = 5;
 
     private final TimeBudget ownedRows = new TimeBudget();
     private final WorkerId worker;
@@ -25,6 +26,8 @@ final class Reconciler {
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Executor executor;
+    private long claimsChecked;
+    private int idleChecks;
 
     Reconciler(Core core, WorkerId worker, HeldJobs held, Executor executor) {
         this.worker = worker;
@@ -37,7 +40,10 @@ final class Reconciler {
 
     void check() {
         stopJobsTakenAway();
-        ownedRows.runIfAllowed(this::handBackRowsNotHeld);
+        // A worker that claims nothing can come to own a row only by a failover to a standby that was behind.
+        if (held.claims() != claimsChecked || ++idleChecks % IDLE_CHECKS == 0) {
+            ownedRows.runIfAllowed(this::handBackRowsNotHeld);
+        }
     }
 
     /** They were cancelled, or recovered while this worker was frozen or cut off. */
@@ -63,9 +69,11 @@ final class Reconciler {
 
     /** A claim committed but its answer was lost. Those that were merely settled a moment ago meet the fence. */
     private void handBackRowsNotHeld() {
+        long claims = held.claims();
         settlement.record(workers.ownedBy(worker).stream()
                 .filter(claim -> !held.accountsFor(claim))
                 .map(policy::released)
                 .toList());
+        claimsChecked = claims;
     }
 }

@@ -63,11 +63,9 @@ final class Run {
         return undisturbed;
     }
 
-    /** The attempts of the current call, if it has run for longer than this and has not been told to stop. */
+    /** The attempts of the current call, if it has run for longer than this. */
     synchronized List<Attempt> overdue(Duration timeout) {
-        return call != null && !call.stopping && System.nanoTime() - call.startedAt > timeout.toNanos()
-                ? call.attempts
-                : List.of();
+        return call != null && System.nanoTime() - call.startedAt > timeout.toNanos() ? call.attempts : List.of();
     }
 
     /** Stops the current call if it works on this attempt. Cancelling a query can block, so the executor does that. */

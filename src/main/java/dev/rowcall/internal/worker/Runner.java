@@ -11,7 +11,9 @@ import dev.rowcall.internal.store.Fence;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.wakeup.Troubles;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -20,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** Calls a handler on the current thread, and turns whatever happens into an outcome. */
+/** Calls a handler on the current thread, and turns whatever happens into outcomes. */
 final class Runner {
 
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
@@ -45,27 +47,14 @@ final class Runner {
     }
 
     void run(Run run) {
-        Attempt attempt = run.attempts().get(0);
-        if (!run.begin(run.attempts())) {
-            return;
-        }
         try {
-            JobLogContext.enter(attempt.claim());
-            Call call = new Call(run, run.attempts());
-            Throwable thrown = call.invoke();
-            run.end();
-            if (thrown == null) {
-                completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
-            } else if (call.couldNotBegin) {
-                troubles.report("A handler's transaction", thrown);
-                LockSupport.parkNanos(PAUSE_NANOS);
-                completer.end(attempt, policy.released(attempt.claim()));
-            } else {
-                fail(attempt, thrown);
+            Deque<List<Attempt>> parts = new ArrayDeque<>(2);
+            for (List<Attempt> part = run.attempts(); part != null; part = parts.poll()) {
+                new Call(run, part).make(parts);
             }
         } catch (Throwable thrown) {
             // Memory ran out, say, or the handler's exception threw while it was being logged.
-            completer.end(attempt, policy.threw(attempt.claim(), thrown));
+            run.attempts().forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
             troubles.report("Recording a failure", thrown);
         } finally {
             JobLogContext.leave();
@@ -102,7 +91,7 @@ final class Runner {
         }
     }
 
-    /** One call of a handler. */
+    /** One call of a handler: for one job, or for a batch or a part of one. */
     private final class Call {
 
         private final Run run;
@@ -116,14 +105,46 @@ final class Runner {
             this.handler = run.lane().handler();
         }
 
-        @Nullable
-        Throwable invoke() {
+        /** Ends the attempts, or pushes onto {@code again} those that need another call to tell their fate. */
+        void make(Deque<List<Attempt>> again) {
+            if (!run.begin(attempts)) {
+                callAgain(again);
+                return;
+            }
+            JobLogContext.enter(attempts);
+            Throwable thrown = invoke();
+            boolean undisturbed = run.end();
+            if (thrown == null && undisturbed) {
+                attempts.forEach(
+                        attempt -> completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result())));
+            } else if (thrown != null && couldNotBegin) {
+                troubles.report("A handler's transaction", thrown);
+                LockSupport.parkNanos(PAUSE_NANOS);
+                attempts.forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
+            } else if (thrown != null && attempts.size() == 1) {
+                fail(attempts.get(0), thrown);
+            } else {
+                callAgain(again);
+            }
+        }
+
+        /** If some were ended meanwhile, that may be why the call did not succeed. Otherwise the fault is in one half. */
+        private void callAgain(Deque<List<Attempt>> again) {
+            List<Attempt> open =
+                    attempts.stream().filter(attempt -> !attempt.isDecided()).toList();
+            open.forEach(attempt -> attempt.setResult(null));
+            if (open.size() == attempts.size()) {
+                again.push(open.subList(open.size() / 2, open.size()));
+                open = open.subList(0, open.size() / 2);
+            }
+            if (!open.isEmpty()) {
+                again.push(open);
+            }
+        }
+
+        private @Nullable Throwable invoke() {
             try {
-                List<Job<Object>> jobs = new ArrayList<>(attempts.size());
-                for (Attempt attempt : attempts) {
-                    jobs.add(new RunningJob(
-                            attempt, handler.payloads().read(attempt.job().payload()), json, this::completeWith));
-                }
+                List<Job<Object>> jobs = bind();
                 if (handler.transactional()) {
                     couldNotBegin = true;
                     handler.transaction()
@@ -141,6 +162,25 @@ final class Runner {
             } catch (Throwable thrown) {
                 return thrown;
             }
+        }
+
+        /** Fails all the jobs whose payloads do not fit at once, so that no search for them is needed. */
+        private List<Job<Object>> bind() {
+            List<Job<Object>> jobs = new ArrayList<>(attempts.size());
+            PayloadMismatch mismatch = null;
+            for (Attempt attempt : attempts) {
+                try {
+                    jobs.add(new RunningJob(
+                            attempt, handler.payloads().read(attempt.job().payload()), json, this::completeWith));
+                } catch (PayloadMismatch e) {
+                    mismatch = e;
+                    fail(attempt, e);
+                }
+            }
+            if (mismatch != null) {
+                throw mismatch;
+            }
+            return jobs;
         }
 
         private void completeWith(Attempt attempt, Runnable writes) {

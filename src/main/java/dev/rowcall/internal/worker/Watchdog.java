@@ -6,6 +6,7 @@ import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.store.Claim;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +37,8 @@ final class Watchdog {
         handBackUnstarted();
         for (Run run : dispatcher.runs()) {
             Duration timeout = settings.of(run.lane().queue()).timeout();
-            for (Attempt attempt : run.overdue(timeout)) {
+            List<Attempt> overdue = run.overdue(timeout);
+            for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();
                 if (completer.end(attempt, policy.timedOut(claim, timeout))) {
                     LOG.warn(
@@ -47,6 +49,10 @@ final class Watchdog {
                             claim.attempt());
                 }
                 run.stop(attempt, executor);
+            }
+            if (!overdue.isEmpty()) {
+                // The other parts of a split batch would wait for a thread that may never return.
+                run.attempts().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
             }
             run.abortTransactionAfter(ABORT_AFTER, executor);
         }

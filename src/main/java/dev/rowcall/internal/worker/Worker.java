@@ -51,7 +51,7 @@ public final class Worker {
     public Worker(Core core, WorkerId id, List<Handler> handlers, Capacity capacity, MeterRegistry registry) {
         this.core = core;
         List<Lane> lanes = handlers.stream()
-                .map(handler -> new Lane(handler, capacity.ofQueue().applyAsInt(handler.queue()), registry))
+                .map(handler -> new Lane(handler, capacity.ofQueue().apply(handler.queue()), core.settings(), registry))
                 .toList();
         pollerLoop = core.loops().startForeground("poller");
         completerLoop = core.loops().start("completer");
