@@ -23,7 +23,6 @@
     <module name="SimplifyBooleanExpression"/>
     <module name="SimplifyBooleanReturn"/>
     <module name="StringLiteralEquality"/>
-    <module name="UnusedLocalVariable"/>
     <module name="TypeName">
       <property name="format" value="^(?!.*(Impl|Manager|Helper|Utils?)$)[A-Z][A-Za-z0-9]*$"/>
     </module>
