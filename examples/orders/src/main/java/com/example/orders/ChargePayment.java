@@ -1,0 +1,44 @@
+package com.example.orders;
+
+import dev.rowcall.Job;
+import dev.rowcall.JobHandler;
+import dev.rowcall.PermanentFailure;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** Runs at least once. It is not {@code @Transactional}, or a slow gateway would tie up database connections. */
+@Component
+class ChargePayment implements JobHandler<ChargePayment.Payment> {
+
+    static final String QUEUE = "payments";
+
+    record Payment(UUID orderId, long cents) {}
+
+    private final PaymentGateway gateway;
+    private final Orders orders;
+
+    ChargePayment(PaymentGateway gateway, Orders orders) {
+        this.gateway = gateway;
+        this.orders = orders;
+    }
+
+    @Override
+    public String queue() {
+        return QUEUE;
+    }
+
+    @Override
+    public void handle(Job<Payment> job) throws IOException {
+        Payment payment = job.payload();
+        // Every attempt has the same id. With any other key, a crash after this call would charge twice.
+        Optional<String> charge = gateway.charge("job-" + job.id(), payment.cents());
+
+        job.completeWith(() -> {
+            Order order = orders.findById(payment.orderId())
+                    .orElseThrow(() -> new PermanentFailure("Order " + payment.orderId() + " does not exist."));
+            charge.ifPresentOrElse(order::pay, order::decline);
+        });
+    }
+}

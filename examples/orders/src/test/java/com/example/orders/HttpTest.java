@@ -1,0 +1,100 @@
+package com.example.orders;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.example.orders.OrderController.NewOrder;
+import com.example.orders.OrderController.OrderView;
+import java.net.URI;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
+import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.context.annotation.Import;
+import org.springframework.test.web.servlet.client.RestTestClient;
+
+/** The application as it is deployed: a real web server, and workers that run by themselves. */
+@SpringBootTest(
+        webEnvironment = WebEnvironment.RANDOM_PORT,
+        properties = {
+            "server.address=127.0.0.1",
+            "orders.passwords.shop=shop-test",
+            "orders.passwords.operator=operator-test"
+        })
+@Import(TestDatabase.class)
+class HttpTest {
+
+    @LocalServerPort
+    int port;
+
+    @Test
+    void anOrderIsPaidAndReceipted() {
+        RestTestClient shop = client("shop:shop-test");
+        URI order = shop.post()
+                .uri("/orders")
+                .body(new NewOrder("teapot", 2450))
+                .exchange()
+                .expectStatus()
+                .isCreated()
+                .returnResult()
+                .getResponseHeaders()
+                .getLocation();
+
+        await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
+            OrderView view = shop.get()
+                    .uri(order.getPath())
+                    .exchange()
+                    .returnResult(OrderView.class)
+                    .getResponseBody();
+            assertThat(view.status()).isEqualTo(Order.Status.PAID);
+            assertThat(view.receipt()).startsWith("Received 24.50 for teapot");
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        ",                       teapot, 2450, 401",
+        "shop:wrong,             teapot, 2450, 401",
+        "operator:operator-test, teapot, 2450, 403",
+        "shop:shop-test,         teapot,    0, 400",
+        "shop:shop-test,         ' ',    2450, 400"
+    })
+    void onlyAValidOrderFromTheShopIsTaken(@Nullable String login, String item, long cents, int status) {
+        client(login)
+                .post()
+                .uri("/orders")
+                .body(new NewOrder(item, cents))
+                .exchange()
+                .expectStatus()
+                .isEqualTo(status);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        ",                       /actuator/health/liveness,  200",
+        ",                       /actuator/health/readiness, 200",
+        ",                       /actuator/health,           401",
+        ",                       /actuator/rowcall,          401",
+        "shop:shop-test,         /actuator/rowcall,          403",
+        "operator:operator-test, /actuator/rowcall,          200"
+    })
+    void theProbesAreOpenAndTheRestOfActuatorIsTheOperators(@Nullable String login, String path, int status) {
+        client(login).get().uri(path).exchange().expectStatus().isEqualTo(status);
+    }
+
+    private RestTestClient client(@Nullable String login) {
+        return RestTestClient.bindToServer()
+                .baseUrl("http://127.0.0.1:" + port)
+                .defaultHeaders(headers -> {
+                    if (login != null) {
+                        String[] parts = login.split(":");
+                        headers.setBasicAuth(parts[0], parts[1]);
+                    }
+                })
+                .build();
+    }
+}
