@@ -1,5 +1,7 @@
 spring:
   application.name: orders
+  # Otherwise a price of 24.50 is taken for 24 cents.
+  jackson.deserialization.accept-float-as-int: false
   jpa:
     hibernate.ddl-auto: validate
     # Otherwise a request keeps its connection until it has answered, and handlers share that pool.

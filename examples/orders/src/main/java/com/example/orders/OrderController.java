@@ -2,8 +2,8 @@ package com.example.orders;
 
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
+import jakarta.validation.constraints.Pattern;
 import jakarta.validation.constraints.Positive;
-import jakarta.validation.constraints.Size;
 import java.net.URI;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.springframework.web.bind.annotation.RestController;
 class OrderController {
 
     record NewOrder(
-            @NotBlank @Size(max = 200) String item,
+            @NotBlank @Pattern(regexp = "\\P{Cntrl}{1,200}") String item,
             @Positive long cents) {}
 
     record OrderView(

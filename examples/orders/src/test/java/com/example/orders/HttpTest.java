@@ -5,8 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import com.example.orders.OrderController.NewOrder;
 import com.example.orders.OrderController.OrderView;
+import java.math.BigDecimal;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,13 +63,15 @@ class HttpTest {
         "shop:wrong,             teapot, 2450, 401",
         "operator:operator-test, teapot, 2450, 403",
         "shop:shop-test,         teapot,    0, 400",
+        "shop:shop-test,         teapot, 24.5, 400",
+        "shop:shop-test,         te\tpot, 2450, 400",
         "shop:shop-test,         ' ',    2450, 400"
     })
-    void onlyAValidOrderFromTheShopIsTaken(@Nullable String login, String item, long cents, int status) {
+    void onlyAValidOrderFromTheShopIsTaken(@Nullable String login, String item, BigDecimal cents, int status) {
         client(login)
                 .post()
                 .uri("/orders")
-                .body(new NewOrder(item, cents))
+                .body(Map.of("item", item, "cents", cents))
                 .exchange()
                 .expectStatus()
                 .isEqualTo(status);
