@@ -1,0 +1,178 @@
+package dev.rowcall;
+
+import static dev.rowcall.fixture.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rowcall.fixture.ChildProcess;
+import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Http;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.DriverManager;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** The packaged jars, run from an empty folder. */
+class ServiceIT extends DatabaseTest {
+
+    private static final String JAR = System.getProperty("jar.prefix");
+
+    @TempDir
+    Path folder;
+
+    private ChildProcess service(String... arguments) throws IOException {
+        return closing(new ChildProcess(
+                folder,
+                Stream.concat(Stream.of("-jar", JAR + "-exec.jar", "--server.port=0"), Stream.of(arguments))
+                        .toList()));
+    }
+
+    private String[] onTestDatabase(String... arguments) {
+        return Stream.concat(db.properties().stream(), Stream.of(arguments))
+                .map(property -> "--" + property)
+                .toArray(String[]::new);
+    }
+
+    private static String address(ChildProcess service) throws IOException {
+        Matcher printed = Pattern.compile("http://localhost:\\d+")
+                .matcher(service.awaitOutput("Rowcall is ready").output());
+        assertThat(printed.find()).isTrue();
+        return printed.group();
+    }
+
+    @Test
+    void withNoDatabaseItRunsADurableOneOfItsOwnThatOutlivesAKill() throws Exception {
+        ChildProcess first = service("--spring.profiles.active=demo");
+        String url = address(first);
+        assertThat(first.output())
+                .contains("The data is in " + folder.toRealPath().resolve(".rowcall"))
+                .doesNotContain("WARN", "ERROR");
+        String greeting = Http.post(url + "/v1/queues/greetings/jobs", "{\"payload\": {\"name\": \"Ada\"}}")
+                .text("/id");
+        String waiting = Http.post(url + "/v1/queues/greetings/jobs", "{\"payload\": 1, \"delay\": \"1h\"}")
+                .text("/id");
+        eventually(() -> assertThat(Http.get(url + "/v1/jobs/" + greeting).text("/result/greeting"))
+                .isEqualTo("Hello, Ada!"));
+        first.awaitOutput("Receipt sent");
+        assertThat(service().awaitOutput("Another Rowcall is using").awaitExit())
+                .isOne();
+        assertEmbeddedDatabaseIsDurableAndLocked();
+
+        first.kill();
+        ChildProcess second = service();
+
+        assertThat(Http.get(address(second) + "/v1/jobs/" + waiting).text("/state"))
+                .isEqualTo("scheduled");
+        second.close();
+        assertThat(folder.resolve(".rowcall/data/postmaster.pid")).doesNotExist();
+    }
+
+    private void assertEmbeddedDatabaseIsDurableAndLocked() throws IOException {
+        String url = "jdbc:postgresql://127.0.0.1:"
+                + Files.readAllLines(folder.resolve(".rowcall/data/postmaster.pid"))
+                        .get(3) + "/postgres";
+        Path password = folder.resolve(".rowcall/password");
+        assertThatThrownBy(() -> DriverManager.getConnection(url, "postgres", "wrong"))
+                .hasMessageContaining("password authentication failed");
+        assertThat(Files.getPosixFilePermissions(password)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        assertThat(new JdbcTemplate(new DriverManagerDataSource(url, "postgres", Files.readString(password)))
+                        .queryForList(
+                                "SELECT current_setting(name) FROM unnest('{fsync,synchronous_commit,listen_addresses}'::text[]) name",
+                                String.class))
+                .containsExactly("on", "on", "127.0.0.1");
+    }
+
+    @Test
+    void withNoKeyItServesOnlyThisMachineAndItsProbesTellTheTwoFailuresApart() throws Exception {
+        String url = address(service(onTestDatabase()));
+        assertThat(folder).isEmptyDirectory();
+        assertThat(Http.get(url + "/v1/queues", "Origin", url).status()).isEqualTo(200);
+        assertThat(Http.post(url + "/v1/queues/q/jobs", "{\"payload\": 1}", "Origin", "https://other.example")
+                        .status())
+                .isEqualTo(403);
+        assertThat(Http.get(url + "/v1/queues", "Sec-Fetch-Site", "cross-site").status())
+                .isEqualTo(403);
+        try (Socket socket = new Socket("127.0.0.1", URI.create(url).getPort())) {
+            socket.getOutputStream()
+                    .write("GET /actuator/rowcall HTTP/1.0\r\nHost: rebound.example\r\n\r\n"
+                            .getBytes(StandardCharsets.UTF_8));
+            assertThat(new String(socket.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .startsWith("HTTP/1.1 403");
+        }
+        Supplier<List<Integer>> actuator =
+                () -> Stream.of("health/liveness", "health/readiness", "rowcall", "prometheus")
+                        .map(path -> Http.get(url + "/actuator/" + path).status())
+                        .toList();
+        assertThat(actuator.get()).containsOnly(200);
+
+        db.cutOff();
+
+        eventually(() -> assertThat(actuator.get()).containsExactly(200, 503, 503, 200));
+    }
+
+    @Test
+    void withAKeyOnlyTheApiAsksForItAndItIsNeverLogged() throws Exception {
+        ChildProcess service = service(onTestDatabase(
+                "server.address=127.0.0.1",
+                "rowcall.http.keys.ops.secret=hunter2",
+                "rowcall.http.keys.ops.scopes=read"));
+        String url = address(service);
+        assertThat(Http.get(url + "/v1/queues").status()).isEqualTo(401);
+        assertThat(Http.get(url + "/v1/queues", "Authorization", "Bearer hunter2")
+                        .status())
+                .isEqualTo(200);
+        assertThat(Http.get(url + "/actuator/health/readiness").status()).isEqualTo(200);
+        assertThat(service.output()).doesNotContain("hunter2");
+    }
+
+    @Test
+    void aRefusedStartPrintsItsFaultsOnceAndNoStackTrace() throws Exception {
+        db.cutOff();
+        Map<String[], String> cases = Map.of(
+                new String[] {"--server.address=0.0.0.0"},
+                "server.address is '0.0.0.0', and there is no key",
+                new String[] {"--rowcall.worker.lease=x", "--rowcall.oops=1"},
+                "- rowcall.oops is not a setting",
+                onTestDatabase(),
+                "PostgreSQL cannot be reached at " + db.url());
+        for (Map.Entry<String[], String> refused : cases.entrySet()) {
+            ChildProcess service = service(refused.getKey());
+            assertThat(service.awaitExit()).isOne();
+            assertThat(service.output())
+                    .contains("Rowcall cannot start")
+                    .containsOnlyOnce(refused.getValue())
+                    .doesNotContain("\tat ");
+        }
+    }
+
+    @Test
+    void thePlainJarIsALibraryWithNothingOfTheService() throws IOException {
+        try (JarFile jar = new JarFile(JAR + ".jar")) {
+            assertThat(jar.stream().map(JarEntry::getName))
+                    .contains(
+                            "dev/rowcall/Jobs.class",
+                            "dev/rowcall/test/TestJob.class",
+                            "META-INF/spring-configuration-metadata.json")
+                    .noneMatch(name -> name.contains("service")
+                            || name.startsWith("application")
+                            || name.startsWith("db/")
+                            || name.contains("bench"));
+        }
+    }
+}
