@@ -15,6 +15,7 @@ public interface Job<P> {
 
     String queue();
 
+    /** JSON's null is read as Jackson reads it: as null, for most classes. */
     P payload();
 
     /** Counts from 1, and goes on counting after a manual retry. */

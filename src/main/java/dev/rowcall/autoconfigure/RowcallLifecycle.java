@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Loop;
@@ -114,7 +115,13 @@ final class RowcallLifecycle
             Worker started =
                     new Worker(core, upkeep.id(), handlers.all(), capacity(), ActuatorConfiguration.registry(context));
             started.start();
-            stops.push(started::stop);
+            stops.push(() -> {
+                LOG.info(
+                        "Worker {} stops; running jobs have {} to finish",
+                        upkeep.id().name(),
+                        Durations.format(properties.worker().shutdownGrace()));
+                started.stop();
+            });
             worker = started;
             LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handlers.queues());
         }

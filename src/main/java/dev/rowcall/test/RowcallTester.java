@@ -3,7 +3,7 @@ package dev.rowcall.test;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.PayloadJson;
-import dev.rowcall.internal.store.JobRows;
+import dev.rowcall.internal.store.TestKitRows;
 import dev.rowcall.internal.worker.InlineWorker;
 import java.util.List;
 import org.springframework.core.ResolvableType;
@@ -13,12 +13,12 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class RowcallTester {
 
     private final Core core;
-    private final JobRows rows;
+    private final TestKitRows rows;
     private final InlineWorker worker;
 
     RowcallTester(Core core, InlineWorker worker) {
         this.core = core;
-        this.rows = new JobRows(core.host());
+        this.rows = new TestKitRows(core.host());
         this.worker = worker;
     }
 
@@ -39,14 +39,19 @@ public final class RowcallTester {
 
     /** Makes the queue's scheduled jobs due now, be they delayed, snoozed or backing off. */
     public void makeDue(String queue) {
-        core.host().inTransaction(() -> rows.makeDue(InputRules.queue(queue)));
+        rows.makeDue(InputRules.queue(queue));
     }
 
     /** The payloads of the queue's waiting jobs, due or not, in the order of their enqueues. It joins a transaction. */
     public <T> List<T> enqueued(String queue, Class<T> type) {
         PayloadJson.Reader reader = core.json().readerFor(ResolvableType.forClass(type));
-        return core.host().inTransaction(() -> rows.waitingPayloads(InputRules.queue(queue))).stream()
+        return rows.waitingPayloads(InputRules.queue(queue)).stream()
                 .map(reader::<T>read)
                 .toList();
+    }
+
+    /** Deletes every job, live or finished, so that one test's jobs do not turn up in the next. */
+    public void clear() {
+        rows.clear();
     }
 }

@@ -25,7 +25,8 @@ record Failure(String type, String message, @Nullable String trace) {
                 ? "payload mismatch"
                 : thrown.getClass().getName();
         try {
-            return new Failure(type, requireNonNullElse(thrown.getMessage(), ""), trace(thrown));
+            String message = thrown instanceof PayloadMismatch mismatch ? mismatch.withValue() : thrown.getMessage();
+            return new Failure(type, requireNonNullElse(message, ""), trace(thrown));
         } catch (Throwable unreadable) {
             return new Failure(type, "Its message could not be read", null);
         }

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JavaType;
@@ -12,6 +14,11 @@ public final class PayloadMismatch extends IllegalArgumentException {
 
     PayloadMismatch(JavaType type, JacksonException cause) {
         super(describe(type, cause), cause);
+    }
+
+    /** The message with Jackson's reason, which is for the job's own record and not for logs. */
+    String withValue() {
+        return getMessage() + ": " + ((JacksonException) requireNonNull(getCause())).getOriginalMessage();
     }
 
     private static String describe(JavaType type, JacksonException cause) {

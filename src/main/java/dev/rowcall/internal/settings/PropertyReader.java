@@ -20,7 +20,6 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.convert.support.GenericConversionService;
 import org.springframework.core.env.Environment;
@@ -52,12 +51,13 @@ public final class PropertyReader implements BindHandler {
     public static RowcallProperties read(Environment environment) {
         PropertyReader reader = new PropertyReader(new PropertySourcesPlaceholdersResolver(environment));
         Iterable<ConfigurationPropertySource> sources = ConfigurationPropertySources.get(environment);
-        GenericConversionService durations = new GenericConversionService();
-        durations.addConverter(CharSequence.class, Duration.class, text -> reader.duration(text.toString()));
-        durations.addConverter(Number.class, Duration.class, number -> reader.duration(number.toString()));
+        GenericConversionService conversions = new GenericConversionService();
+        conversions.addConverter(CharSequence.class, Duration.class, text -> reader.duration(text.toString()));
+        conversions.addConverter(Number.class, Duration.class, number -> reader.duration(number.toString()));
         // Spring would cut 2.5 down to 2.
-        durations.addConverter(Double.class, Integer.class, number -> Integer.valueOf(number.toString()));
-        RowcallProperties properties = new Binder(sources, reader.placeholders, durations)
+        conversions.addConverter(
+                Double.class, Integer.class, number -> reader.refuse(number, "is not a whole number", 1));
+        RowcallProperties properties = new Binder(sources, reader.placeholders, conversions)
                 .bindOrCreate(ROOT, Bindable.of(RowcallProperties.class), reader);
         sources.forEach(reader::findUnknown);
         List<String> faults = new ArrayList<>(reader.faults.values());
@@ -95,11 +95,13 @@ public final class PropertyReader implements BindHandler {
     public @Nullable Object onFailure(
             ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
         ConfigurationProperty property = context.getConfigurationProperty();
+        if (faults.keySet().stream().anyMatch(name::isAncestorOf)) {
+            return null;
+        }
         // What stands where a key belongs may be its secret.
         if (known.contains(name) && property != null && !MAY_BE_EMPTY.contains(lastElement(name))) {
             faults.putIfAbsent(
-                    name,
-                    "%s is '%s', which %s.".formatted(name, property.getValue(), problem(target.getType(), error)));
+                    name, "%s is '%s', which %s.".formatted(name, property.getValue(), problem(target.getType())));
         } else if (property == null || known.contains(name)) {
             faults.putIfAbsent(name, name + " cannot be read.");
         }
@@ -107,15 +109,22 @@ public final class PropertyReader implements BindHandler {
     }
 
     private Duration duration(String text) {
-        return LIMITS.contains(lastElement(current)) ? Durations.parseLimit(text) : Durations.parse(text);
+        try {
+            return LIMITS.contains(lastElement(current)) ? Durations.parseLimit(text) : Durations.parse(text);
+        } catch (IllegalArgumentException e) {
+            return refuse(text, String.valueOf(e.getMessage()), Duration.ofSeconds(1));
+        }
     }
 
-    private static String problem(ResolvableType target, Exception error) {
+    /** A converter must not throw: the binder would try Spring's own next, which takes -1 for milliseconds. */
+    private <T> T refuse(Object value, String problem, T standIn) {
+        faults.putIfAbsent(current, "%s is '%s', which %s.".formatted(current, value, problem));
+        return standIn;
+    }
+
+    private static String problem(ResolvableType target) {
         Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.toClass());
-        if (type == Duration.class) {
-            return String.valueOf(
-                    NestedExceptionUtils.getMostSpecificCause(error).getMessage());
-        }
+
         if (type == ApiKey.Scope.class || type == Set.class) {
             return "is not a list of scopes; choose from produce, consume, read and admin";
         }

@@ -1,7 +1,6 @@
 package dev.rowcall.internal.store;
 
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,15 +12,6 @@ public final class JobRows {
             SELECT jobs.*, coalesce(
                 (SELECT errors FROM rowcall.job WHERE id = :id), (SELECT errors FROM rowcall.finished_job WHERE id = :id)) AS errors
             FROM rowcall.jobs WHERE id = :id
-            """;
-
-    private static final String READY = """
-            SELECT payload FROM rowcall.job WHERE queue = :queue AND state = 'ready' ORDER BY id
-            """;
-
-    private static final String MAKE_DUE = """
-            UPDATE rowcall.job SET run_at = statement_timestamp()
-            WHERE queue = :queue AND state = 'ready' AND run_at > statement_timestamp() RETURNING id
             """;
 
     private static final String CANCEL = """
@@ -69,16 +59,6 @@ public final class JobRows {
 
     public Optional<JobRow> find(long id) {
         return sql.optional(FIND, Map.of("id", id), JobRow::read);
-    }
-
-    /** The payloads of all of a queue's waiting jobs. Unbounded, and so only for the test kit. */
-    public List<String> waitingPayloads(String queue) {
-        return sql.list(READY, Map.of("queue", queue), row -> row.getString(1));
-    }
-
-    /** Unbounded, and so only for the test kit. Returns the jobs' ids. */
-    public List<Long> makeDue(String queue) {
-        return sql.list(MAKE_DUE, Map.of("queue", queue), row -> row.getLong(1));
     }
 
     /** Cancels a live or failed job. Empty also when the job changed tables while the statement ran. */

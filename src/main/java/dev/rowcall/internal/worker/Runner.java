@@ -5,12 +5,10 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.PayloadMismatch;
 import dev.rowcall.internal.queue.RetryPolicy;
-import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.Fence;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.wakeup.Troubles;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -76,7 +74,7 @@ final class Runner {
             String next = outcome.delay() == null
                     ? "for good"
                     : "and will be retried in "
-                            + Durations.format(outcome.delay().truncatedTo(ChronoUnit.MILLIS));
+                            + "%.1fs".formatted(outcome.delay().toMillis() / 1000.0);
             // The cause of a mismatch quotes the payload.
             boolean isMismatch = thrown instanceof PayloadMismatch;
             LOG.atLevel(outcome.delay() == null ? Level.ERROR : Level.WARN)

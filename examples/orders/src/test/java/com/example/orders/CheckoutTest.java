@@ -53,8 +53,7 @@ class CheckoutTest {
 
     @AfterEach
     void leaveNoJobToTheNextTest() {
-        runNow("payments");
-        runNow("receipts");
+        tester.clear();
     }
 
     @Test

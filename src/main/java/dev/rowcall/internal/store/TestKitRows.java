@@ -1,0 +1,40 @@
+package dev.rowcall.internal.store;
+
+import java.util.List;
+import java.util.Map;
+
+/** The test kit's statements, in the caller's transaction. They are unbounded, and so unfit for anything else. */
+public final class TestKitRows {
+
+    private static final String WAITING =
+            "SELECT payload FROM rowcall.job WHERE queue = :queue AND state = 'ready' ORDER BY id";
+
+    private static final String MAKE_DUE = """
+            UPDATE rowcall.job SET run_at = statement_timestamp()
+            WHERE queue = :queue AND state = 'ready' AND run_at > statement_timestamp()
+            """;
+
+    private static final String CLEAR = "WITH live AS (DELETE FROM rowcall.job) DELETE FROM rowcall.finished_job";
+
+    private final HostDatabase database;
+
+    public TestKitRows(HostDatabase database) {
+        this.database = database;
+    }
+
+    public List<String> waitingPayloads(String queue) {
+        return run(WAITING, Map.of("queue", queue));
+    }
+
+    public void makeDue(String queue) {
+        run(MAKE_DUE, Map.of("queue", queue));
+    }
+
+    public void clear() {
+        run(CLEAR, Map.of());
+    }
+
+    private List<String> run(String statement, Map<String, ?> parameters) {
+        return database.inTransaction(() -> database.sql().list(statement, parameters, row -> row.getString(1)));
+    }
+}
