@@ -306,5 +306,124 @@
         <postgres-binaries.platform>windows-amd64</postgres-binaries.platform>
       </properties>
     </profile>
+    <!--
+      Runs src/bench in place of the tests, and writes target/bench/results.md.
+        -Dbench=drain,latency              some scenarios; Benchmark.java lists them
+        -Dbench.contenders=rowcall,limit   some of rowcall, limit, graphile, db-scheduler, jobrunr and plain
+        -Dbench.size=tiny                  only shows that everything runs
+        -Dbench.rounds=5                   measured turns of each contender
+        -Dbench.jvm="..."                  options for Rowcall's JVMs, which run in target/bench; %n is the process's name
+    -->
+    <profile>
+      <id>bench</id>
+      <properties>
+        <bench/>
+        <bench.contenders/>
+        <bench.size>full</bench.size>
+        <bench.rounds/>
+        <bench.jvm/>
+        <bench.output>${project.build.directory}/bench</bench.output>
+        <db-scheduler.version>16.7.1</db-scheduler.version>
+        <jobrunr.version>9.0.1</jobrunr.version>
+        <maven.test.skip>true</maven.test.skip>
+        <spotless.check.skip>true</spotless.check.skip>
+        <checkstyle.skip>true</checkstyle.skip>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.github.kagkarlsson</groupId>
+          <artifactId>db-scheduler</artifactId>
+          <version>${db-scheduler.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.jobrunr</groupId>
+          <artifactId>jobrunr</artifactId>
+          <version>${jobrunr.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>bench</id>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
+                <configuration>
+                  <skip>false</skip>
+                  <proc>none</proc>
+                  <compileSourceRoots>${project.basedir}/src/bench/java</compileSourceRoots>
+                  <!-- In test-classes, a later plain build would find classes whose dependencies it lacks. -->
+                  <outputDirectory>${bench.output}/classes</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>bench-everything</id>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <outputProperty>bench.everything</outputProperty>
+                </configuration>
+              </execution>
+              <execution>
+                <id>bench-runtime</id>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputProperty>bench.runtime</outputProperty>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <id>bench</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <!-- The harness shares the cores with what it measures, so it compiles and collects little. -->
+                    <argument>-XX:TieredStopAtLevel=1</argument>
+                    <argument>-XX:+UseSerialGC</argument>
+                    <argument>-Dfile.encoding=UTF-8</argument>
+                    <argument>-Dbench=${bench}</argument>
+                    <argument>-Dbench.contenders=${bench.contenders}</argument>
+                    <argument>-Dbench.size=${bench.size}</argument>
+                    <argument>-Dbench.rounds=${bench.rounds}</argument>
+                    <argument>-Dbench.jvm=${bench.jvm}</argument>
+                    <argument>-Dbench.sources=${project.basedir}/src/bench</argument>
+                    <argument>-Dbench.output=${bench.output}</argument>
+                    <argument>-Dbench.versions=Rowcall ${project.version}, db-scheduler ${db-scheduler.version}, JobRunr ${jobrunr.version}</argument>
+                    <argument>-Dbench.classpath=${bench.output}/classes${path.separator}${project.build.outputDirectory}${path.separator}${bench.runtime}</argument>
+                    <argument>-classpath</argument>
+                    <argument>${bench.output}/classes${path.separator}${project.build.outputDirectory}${path.separator}${bench.everything}</argument>
+                    <argument>dev.rowcall.bench.Benchmark</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -1,0 +1,59 @@
+package dev.rowcall.bench;
+
+import dev.rowcall.bench.harness.Bench;
+import dev.rowcall.bench.harness.Options;
+import dev.rowcall.bench.harness.Scenario;
+import dev.rowcall.bench.scenario.BulkEnqueue;
+import dev.rowcall.bench.scenario.BusinessTransactions;
+import dev.rowcall.bench.scenario.DelayedJobs;
+import dev.rowcall.bench.scenario.EmptyJobs;
+import dev.rowcall.bench.scenario.HeldSnapshot;
+import dev.rowcall.bench.scenario.IdleQueues;
+import dev.rowcall.bench.scenario.Inserts;
+import dev.rowcall.bench.scenario.LargeBacklog;
+import dev.rowcall.bench.scenario.Latency;
+import dev.rowcall.bench.scenario.Scaling;
+import java.util.List;
+import java.util.Locale;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
+
+/** Runs the chosen scenarios, and exits with 1 if a check of any of them failed. */
+public final class Benchmark {
+
+    private static final List<Scenario> SCENARIOS = List.of(
+            new EmptyJobs(),
+            Inserts.oneByOne(),
+            Inserts.inBatches(),
+            new BulkEnqueue(),
+            new BusinessTransactions(),
+            new Latency(),
+            new DelayedJobs(),
+            new HeldSnapshot(),
+            new LargeBacklog(),
+            new IdleQueues(),
+            new Scaling());
+
+    private Benchmark() {}
+
+    public static void main(String[] arguments) {
+        // A decimal comma would break the chart.
+        Locale.setDefault(Locale.ROOT);
+        LoggingSystem.get(Benchmark.class.getClassLoader()).setLogLevel(LoggingSystem.ROOT_LOGGER_NAME, LogLevel.WARN);
+        // A killed Maven tells nobody. Exiting runs the hooks that stop the contenders and the database.
+        ProcessHandle.current().parent().ifPresent(maven -> maven.onExit().thenRun(() -> System.exit(1)));
+        boolean sound = true;
+        try {
+            List<Scenario> scenarios = Options.chosen("bench", SCENARIOS, Scenario::name);
+            try (Bench bench = new Bench(Options.read())) {
+                for (Scenario scenario : scenarios) {
+                    sound &= bench.run(scenario);
+                }
+            }
+        } catch (Throwable e) {
+            e.printStackTrace();
+            sound = false;
+        }
+        System.exit(sound ? 0 : 1);
+    }
+}

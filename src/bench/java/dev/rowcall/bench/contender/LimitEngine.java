@@ -1,0 +1,91 @@
+package dev.rowcall.bench.contender;
+
+import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.store.Claims;
+import dev.rowcall.internal.store.Migrations;
+import dev.rowcall.internal.store.Outcome;
+import dev.rowcall.internal.store.Outcomes;
+import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.store.WorkerId;
+import dev.rowcall.internal.store.Workers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/**
+ * The limit of Rowcall's design: the store's claim and completion, history included, in a loop with no dispatcher,
+ * handler, payload binding or meter.
+ */
+public final class LimitEngine implements Engine {
+
+    /** One for each connection of the private pool. */
+    private static final int THREADS = 3;
+
+    private static final int BATCH = 1000;
+
+    private final WorkerId worker = WorkerId.next();
+    private final Threads threads = new Threads();
+    private final PrivatePool pool;
+    private final Claims claims;
+    private final Outcomes outcomes;
+
+    /** From the top, each claim would walk over the dead index entries of those before it. */
+    private final List<Claims.Mark> from = new ArrayList<>(Collections.nCopies(Claims.PRIORITIES, Claims.Mark.TOP));
+
+    private long token;
+
+    public LimitEngine(String url, Setup setup) {
+        DataSource database = new DriverManagerDataSource(url);
+        RowcallProperties defaults = PropertyReader.read(new StandardEnvironment());
+        new Migrations(database, defaults).apply();
+        pool = new PrivatePool(database, defaults);
+        pool.keepOpen();
+        claims = Claims.on(pool, worker);
+        outcomes = new Outcomes(pool);
+        // A worker without a row gets no jobs.
+        new Workers(pool).beat(worker, Duration.ofHours(1));
+    }
+
+    @Override
+    public void work() {
+        threads.start(THREADS, () -> this::step);
+    }
+
+    @Override
+    public void close() throws Exception {
+        threads.stop();
+        pool.close();
+    }
+
+    private boolean step() {
+        List<ClaimedJob> jobs = claim();
+        List<Outcome> done = new ArrayList<>(jobs.size());
+        for (ClaimedJob job : jobs) {
+            // In a fresh table a job's id is its number.
+            Tally.started(new Payload((int) job.claim().id(), 0));
+            done.add(new Outcome(job.claim(), Outcome.Kind.SUCCEEDED, null, null, null, true));
+        }
+        outcomes.record(done, requeued -> {});
+        return !jobs.isEmpty();
+    }
+
+    /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
+    private synchronized List<ClaimedJob> claim() {
+        List<ClaimedJob> jobs = claims.claim(
+                        new Claims.Request(Setup.QUEUE, ++token, BATCH, BATCH, BATCH, Integer.MAX_VALUE, false, from))
+                .jobs();
+        if (!jobs.isEmpty()) {
+            ClaimedJob last = jobs.get(jobs.size() - 1);
+            from.set(
+                    Claims.PRIORITIES - 1 - last.priority(),
+                    new Claims.Mark(last.runAt(), last.claim().id()));
+        }
+        return jobs;
+    }
+}

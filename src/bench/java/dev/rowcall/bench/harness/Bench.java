@@ -1,0 +1,139 @@
+package dev.rowcall.bench.harness;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.util.FileSystemUtils;
+
+/** One run of the benchmark, and what it offers a scenario. */
+public final class Bench implements AutoCloseable {
+
+    private final Options options;
+    private final List<Contender> present;
+    private final Children children;
+    private final Postgres postgres;
+    private final Report report;
+    private final Set<List<Object>> warmed = new HashSet<>();
+
+    public Bench(Options options) throws IOException, InterruptedException {
+        this.options = options;
+        // An earlier run's files would pass for this one's.
+        for (String stale : List.of("logs", Report.FILE, RateChart.FILE)) {
+            FileSystemUtils.deleteRecursively(output(stale));
+        }
+        Files.createDirectories(output("logs"));
+        Graphile graphile = new Graphile(options);
+        present = new ArrayList<>(options.contenders());
+        Optional<String> node = present.contains(Contender.GRAPHILE) ? graphile.install() : Optional.empty();
+        if (node.isEmpty()) {
+            present.remove(Contender.GRAPHILE);
+        }
+        children = new Children(options, graphile);
+        Runtime.getRuntime().addShutdownHook(new Thread(children::stopAll));
+        postgres = new Postgres(options.output());
+        report = new Report(Conditions.describe(options, postgres, node));
+    }
+
+    /** Says whether the scenario's checks held. */
+    public boolean run(Scenario scenario) {
+        if (present(scenario.contenders()).isEmpty()) {
+            return true;
+        }
+        report.begin(scenario.name());
+        try {
+            scenario.run(this);
+            return true;
+        } catch (Exception e) {
+            e.printStackTrace();
+            report.failed(NestedExceptionUtils.getMostSpecificCause(e).toString());
+            // One of them may be stuck or still at work, and would spoil the scenarios to come.
+            children.stopAll();
+            warmed.clear();
+            return false;
+        } finally {
+            report.end();
+        }
+    }
+
+    public int size(int full, int tiny) {
+        return options.tiny() ? tiny : full;
+    }
+
+    /** Those of them that take part in this run. */
+    public List<Contender> present(List<Contender> contenders) {
+        return contenders.stream().filter(present::contains).toList();
+    }
+
+    /** Warms the entrants up, and then lets them take turns. */
+    public <E, R> Map<E, List<R>> inTurns(String workload, List<E> entrants, Trial<E, R> trial) throws Exception {
+        warmUp(workload, entrants, trial);
+        return rounds(entrants, trial);
+    }
+
+    /** Lets the entrants take turns, and returns the results of each. */
+    public <E, R> Map<E, List<R>> rounds(List<E> entrants, Trial<E, R> trial) throws Exception {
+        Map<E, List<R>> results = new LinkedHashMap<>();
+        entrants.forEach(entrant -> results.put(entrant, new ArrayList<>()));
+        List<E> order = new ArrayList<>(entrants);
+        for (int round = 1; round <= options.rounds(); round++) {
+            for (E entrant : order) {
+                results.get(entrant).add(turn("round " + round, entrant, trial));
+            }
+            // Or each would always inherit the disk's and the cache's state from the same other.
+            Collections.reverse(order);
+        }
+        return results;
+    }
+
+    /** Gives each entrant an unmeasured turn, unless an earlier scenario has warmed it up for a workload of this name. */
+    public <E> void warmUp(String workload, List<E> entrants, Trial<E, ?> trial) throws Exception {
+        for (E entrant : entrants) {
+            if (!options.tiny() && warmed.add(List.of(workload, entrant))) {
+                turn("warm-up", entrant, trial);
+            }
+        }
+    }
+
+    /** Runs one trial, and prints its result. */
+    public <E, R> R turn(String label, E entrant, Trial<E, R> trial) throws Exception {
+        long start = System.nanoTime();
+        R result = trial.run(entrant);
+        System.out.printf("  %-8s %s: %s  [%.1f s]%n", label, entrant, result, (System.nanoTime() - start) / 1e9);
+        return result;
+    }
+
+    /** Gives the contender a fresh database. */
+    public Turn begin(Contender contender) {
+        return new Turn(contender, postgres, children);
+    }
+
+    public Report report() {
+        return report;
+    }
+
+    public Path output(String name) {
+        return options.output().resolve(name);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (postgres) {
+            children.stopAll();
+            report.write(output(Report.FILE));
+        }
+    }
+
+    /** One turn of an entrant: a contender, or one way of running Rowcall. */
+    public interface Trial<E, R> {
+        R run(E entrant) throws Exception;
+    }
+}

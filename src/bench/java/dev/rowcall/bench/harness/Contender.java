@@ -1,0 +1,82 @@
+package dev.rowcall.bench.harness;
+
+import dev.rowcall.bench.contender.DbSchedulerEngine;
+import dev.rowcall.bench.contender.Engine;
+import dev.rowcall.bench.contender.JobRunrEngine;
+import dev.rowcall.bench.contender.LimitEngine;
+import dev.rowcall.bench.contender.PlainLoopEngine;
+import dev.rowcall.bench.contender.RowcallEngine;
+import java.util.Locale;
+
+/** Who takes part, and how the harness fills and reads their tables. */
+public enum Contender {
+    ROWCALL("Rowcall", RowcallEngine.class, 1, Tables.ROWCALL),
+    LIMIT("the limit", LimitEngine.class, 1, Tables.ROWCALL),
+    GRAPHILE("Graphile Worker", null, 1, Tables.GRAPHILE),
+    DB_SCHEDULER("db-scheduler", DbSchedulerEngine.class, 4, Tables.DB_SCHEDULER),
+    JOBRUNR("JobRunr", JobRunrEngine.class, 30, Tables.JOBRUNR),
+    PLAIN("the plain loop", PlainLoopEngine.class, 10, Tables.PLAIN);
+
+    final Class<? extends Engine> engine;
+    final Tables tables;
+    private final String label;
+    private final int backlogDivisor;
+
+    Contender(String label, Class<? extends Engine> engine, int backlogDivisor, Tables tables) {
+        this.label = label;
+        this.engine = engine;
+        this.backlogDivisor = backlogDivisor;
+        this.tables = tables;
+    }
+
+    /** A backlog that takes it about as long as these many empty jobs take Rowcall. */
+    public int share(int jobs) {
+        return jobs / backlogDivisor;
+    }
+
+    String key() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    @Override
+    public String toString() {
+        return label;
+    }
+
+    /**
+     * @param jobs the table of live jobs
+     * @param unfinished the condition on it that leaves out finished ones
+     * @param newest an indexed column, by which the last jobs of a drain are found without a scan
+     * @param load inserts the rows of {@code backlog (n, payload, run_at)}; null if only the contender's API can
+     * @param history counts the jobs that are kept as succeeded; null if none are
+     */
+    record Tables(String jobs, String unfinished, String newest, String load, String history) {
+
+        static final Tables ROWCALL = new Tables(
+                "rowcall.job", "true", "id", """
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, run_at)
+                SELECT :queue, payload::json, octet_length(payload), 4, run_at FROM backlog
+                """, "SELECT count(*) FROM rowcall.jobs WHERE state = 'succeeded'");
+
+        static final Tables GRAPHILE = new Tables("graphile_worker._private_jobs", "true", "id", """
+                , task AS (INSERT INTO graphile_worker._private_tasks (identifier) VALUES (:queue) RETURNING id)
+                INSERT INTO graphile_worker._private_jobs (task_id, payload, run_at)
+                SELECT (SELECT id FROM task), payload::json, run_at FROM backlog
+                """, null);
+
+        static final Tables DB_SCHEDULER = new Tables("scheduled_tasks", "true", "execution_time", """
+                INSERT INTO scheduled_tasks (task_name, task_instance, task_data, execution_time, picked, version)
+                SELECT :queue, n, convert_to(payload, 'UTF8'), run_at, false, 1 FROM backlog
+                """, null);
+
+        static final Tables JOBRUNR = new Tables(
+                "jobrunr_jobs",
+                "state IN ('ENQUEUED', 'PROCESSING')",
+                "state",
+                null,
+                "SELECT count(*) FROM jobrunr_jobs WHERE state = 'SUCCEEDED'");
+
+        static final Tables PLAIN = new Tables(
+                "plain_job", "true", "id", "INSERT INTO plain_job SELECT n, payload::json FROM backlog", null);
+    }
+}

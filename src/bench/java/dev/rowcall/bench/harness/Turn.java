@@ -1,0 +1,186 @@
+package dev.rowcall.bench.harness;
+
+import dev.rowcall.bench.contender.Command;
+import dev.rowcall.bench.contender.Payload;
+import dev.rowcall.bench.contender.Setup;
+import dev.rowcall.bench.contender.Tally;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+
+/** One contender alone on a fresh database. A scenario opens processes, loads jobs, starts the work and awaits it. */
+public final class Turn implements AutoCloseable {
+
+    private static final int HEAP_MEGABYTES = 1024;
+    private static final long POLL_MILLIS = 20;
+    private static final Duration STALLED = Duration.ofSeconds(30);
+    private static final Duration LONGEST = Duration.ofMinutes(5);
+
+    private static final String BACKLOG = """
+            WITH backlog AS (
+                SELECT n, '{"n":' || n || ',"due":0}' AS payload, clock_timestamp() AS run_at FROM generate_series(1, :jobs) n
+            )
+            """;
+
+    private final Contender contender;
+    private final Contender.Tables tables;
+    private final Postgres postgres;
+    private final Children children;
+    private final String database;
+    private final SingleConnectionDataSource connection;
+    private final JdbcClient sql;
+    private final List<Child> open = new ArrayList<>();
+    private final List<Child> workers = new ArrayList<>();
+
+    Turn(Contender contender, Postgres postgres, Children children) {
+        this.contender = contender;
+        this.tables = contender.tables;
+        this.postgres = postgres;
+        this.children = children;
+        this.database = postgres.createDatabase();
+        this.connection = new SingleConnectionDataSource("jdbc:" + postgres.url(database), true);
+        this.sql = JdbcClient.create(connection);
+    }
+
+    /** Adds a process. If it has handlers, they wait for {@link #start}. */
+    public Child open(Setup setup) {
+        return open(setup, HEAP_MEGABYTES);
+    }
+
+    public Child open(Setup setup, int heapMegabytes) {
+        Child child = children.get(contender, open.size() + 1, heapMegabytes);
+        child.ask(new Command.Open(contender.engine, postgres.url(database), setup));
+        open.add(child);
+        if (!setup.beans().isEmpty()) {
+            workers.add(child);
+        }
+        return child;
+    }
+
+    /** Makes a backlog of the jobs numbered from 1. */
+    public void load(int jobs) {
+        if (tables.load() == null) {
+            open.get(0).ask(new Command.EnqueueAll(jobs, 5000));
+        } else {
+            sql.sql(BACKLOG + tables.load())
+                    .param("jobs", jobs)
+                    .param("queue", Setup.QUEUE)
+                    .update();
+        }
+        // Otherwise a peer's plans are made for an empty table, and luck decides when autovacuum mends that.
+        sql.sql("VACUUM ANALYZE " + tables.jobs()).update();
+    }
+
+    /** Lets the disk and the processors come to rest, and sets the workers going. */
+    public void start() throws InterruptedException {
+        sql.sql("CHECKPOINT").update();
+        children.awaitQuiet();
+        askAll(workers, new Command.Work());
+    }
+
+    /** Loads, starts and awaits these many jobs. */
+    public Drained drain(int jobs) throws InterruptedException {
+        load(jobs);
+        start();
+        return await(jobs);
+    }
+
+    /** Waits until the database has every job's completion, ends the processes' turn, and checks what they ran. */
+    public Drained await(int jobs) throws InterruptedException {
+        Drained drained = awaitAtMost(jobs, LONGEST);
+        Checks.that(drained.finished() == jobs, "%s finished only %s in %s", contender, drained, LONGEST);
+        return drained;
+    }
+
+    /** The same, but a contender that has not finished this long after its first job is judged on what it has. */
+    public Drained awaitAtMost(int jobs, Duration time) throws InterruptedException {
+        List<Drained.Sample> samples = new ArrayList<>(List.of(new Drained.Sample(Payload.now(), 0)));
+        long runs = 0;
+        while (true) {
+            Thread.sleep(POLL_MILLIS);
+            runs = runs >= jobs
+                    ? runs
+                    : askAll(workers, new Command.CountRuns()).stream().reduce(0L, Long::sum);
+            // Taken before a query, because the query sees what had committed when it began.
+            long now = Payload.now();
+            Drained.Sample moved = samples.get(samples.size() - 1);
+            if (runs > moved.runs()) {
+                samples.add(new Drained.Sample(now, runs));
+            }
+            if (runs >= jobs && isEmpty()) {
+                return end(jobs, jobs, now, samples);
+            }
+            if (samples.size() > 1 && now - samples.get(1).at() > time.toNanos() / 1000) {
+                return end(jobs, jobs - unfinished(), now, samples);
+            }
+            Checks.that(
+                    now - moved.at() < STALLED.toNanos() / 1000,
+                    "%s stalled after starting %d of %d jobs",
+                    contender,
+                    runs,
+                    jobs);
+        }
+    }
+
+    public long unfinished() {
+        return count("SELECT count(*) FROM %s WHERE %s".formatted(tables.jobs(), tables.unfinished()));
+    }
+
+    public long count(String query) {
+        return sql.sql(query).query(Long.class).single();
+    }
+
+    public JdbcClient sql() {
+        return sql;
+    }
+
+    public String database() {
+        return database;
+    }
+
+    /** A further connection, which the caller closes. */
+    public Connection connect() throws SQLException {
+        return DriverManager.getConnection(connection.getUrl());
+    }
+
+    @Override
+    public void close() {
+        try (connection) {
+            askAll(open, new Command.Close());
+        } finally {
+            postgres.dropDatabase(database);
+        }
+    }
+
+    /** Asked only once all jobs have started, so that it takes nothing from the drain. */
+    private boolean isEmpty() {
+        return sql.sql("SELECT 1 FROM %s WHERE %s ORDER BY %s DESC LIMIT 1"
+                        .formatted(tables.jobs(), tables.unfinished(), tables.newest()))
+                .query(Integer.class)
+                .optional()
+                .isEmpty();
+    }
+
+    private Drained end(int jobs, long finished, long endedAt, List<Drained.Sample> samples) {
+        List<Tally.Summary> tallies = askAll(open, new Command.Close());
+        open.clear();
+        Drained drained = Drained.checked(contender, jobs, finished, endedAt, samples, tallies);
+        if (tables.history() != null) {
+            long kept = count(tables.history());
+            Checks.that(kept >= finished, "%s finished %d jobs, but keeps %d as succeeded", contender, finished, kept);
+        }
+        return drained;
+    }
+
+    private static <R> List<R> askAll(List<Child> processes, Command<R> command) {
+        List<CompletableFuture<R>> answers =
+                processes.stream().map(child -> child.send(command)).toList();
+        return answers.stream().map(CompletableFuture::join).toList();
+    }
+}

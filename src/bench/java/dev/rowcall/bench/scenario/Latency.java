@@ -1,0 +1,68 @@
+package dev.rowcall.bench.scenario;
+
+import static dev.rowcall.bench.harness.Contender.GRAPHILE;
+import static dev.rowcall.bench.harness.Contender.ROWCALL;
+
+import dev.rowcall.bench.contender.Command;
+import dev.rowcall.bench.contender.Setup;
+import dev.rowcall.bench.harness.Bench;
+import dev.rowcall.bench.harness.Child;
+import dev.rowcall.bench.harness.Contender;
+import dev.rowcall.bench.harness.Drained;
+import dev.rowcall.bench.harness.Figure;
+import dev.rowcall.bench.harness.Scenario;
+import dev.rowcall.bench.harness.Turn;
+import java.util.List;
+import java.util.Map;
+
+/** From just before the enqueue call in one process to the handler's start in another, which is idle. */
+public final class Latency implements Scenario {
+
+    /** Long enough for each job to be done before the next. */
+    private static final long GAP_MICROS = 12_000;
+
+    @Override
+    public String name() {
+        return "latency";
+    }
+
+    @Override
+    public List<Contender> contenders() {
+        return List.of(ROWCALL, GRAPHILE);
+    }
+
+    @Override
+    public void run(Bench bench) throws Exception {
+        List<Contender> contenders = bench.present(contenders());
+        warmUp(bench, contenders);
+        Command.Trickle measured = new Command.Trickle(bench.size(300, 20), GAP_MICROS, 0);
+        var turns = bench.rounds(contenders, contender -> trickle(bench, contender, measured));
+        for (int percentile : List.of(50, 99)) {
+            Map<Contender, Figure> late =
+                    bench.report().figures(turns, "ms at p" + percentile, turn -> turn.late(percentile));
+            bench.report()
+                    .ratio(
+                            "p" + percentile + " no worse than Graphile Worker",
+                            late.get(ROWCALL),
+                            late.get(GRAPHILE),
+                            ratio -> ratio <= 1);
+        }
+    }
+
+    /** Without gaps, because a measured turn has too few jobs to get this path compiled. */
+    static void warmUp(Bench bench, List<Contender> contenders) throws Exception {
+        bench.warmUp("trickle", contenders, contender -> trickle(bench, contender, new Command.Trickle(4000, 0, 0)));
+    }
+
+    static Drained trickle(Bench bench, Contender contender, Command.Trickle jobs) throws InterruptedException {
+        try (Turn turn = bench.begin(contender)) {
+            turn.open(Setup.EMPTY_JOBS);
+            Child producer = turn.open(Setup.PRODUCER);
+            turn.start();
+            // A worker that is not listening yet would charge its start-up to the first jobs.
+            Thread.sleep(300);
+            producer.ask(jobs);
+            return turn.await(jobs.jobs());
+        }
+    }
+}

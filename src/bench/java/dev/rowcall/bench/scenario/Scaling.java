@@ -1,0 +1,71 @@
+package dev.rowcall.bench.scenario;
+
+import static dev.rowcall.bench.harness.Contender.ROWCALL;
+
+import dev.rowcall.Job;
+import dev.rowcall.bench.contender.EmptyHandler;
+import dev.rowcall.bench.contender.Payload;
+import dev.rowcall.bench.contender.Setup;
+import dev.rowcall.bench.contender.Tally;
+import dev.rowcall.bench.harness.Bench;
+import dev.rowcall.bench.harness.Drained;
+import dev.rowcall.bench.harness.Figure;
+import dev.rowcall.bench.harness.Scenario;
+import dev.rowcall.bench.harness.Turn;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Several processes share one queue of jobs that wait, as they would for another service. */
+public final class Scaling implements Scenario {
+
+    private static final Fleet ONE = new Fleet(1);
+    private static final List<Fleet> MORE = List.of(new Fleet(2), new Fleet(4));
+
+    @Override
+    public String name() {
+        return "scaling";
+    }
+
+    @Override
+    public void run(Bench bench) throws Exception {
+        List<Fleet> fleets = new ArrayList<>(MORE);
+        fleets.add(0, ONE);
+        Bench.Trial<Fleet, Drained> drain = fleet -> {
+            try (Turn turn = bench.begin(ROWCALL)) {
+                for (int i = 0; i < fleet.processes(); i++) {
+                    turn.open(Setup.handledBy(Waits.class));
+                }
+                return turn.drain(fleet.processes() * bench.size(2400, 200));
+            }
+        };
+        // The largest fleet holds the processes of the others.
+        bench.warmUp(name(), List.of(fleets.get(fleets.size() - 1)), drain);
+        var turns = bench.rounds(fleets, drain);
+        Map<Fleet, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
+        for (Fleet fleet : MORE) {
+            double least = 0.9 * fleet.processes();
+            bench.report()
+                    .ratio(
+                            "%s: 90%% of linear, %.1f×".formatted(fleet, least),
+                            rates.get(fleet),
+                            rates.get(ONE),
+                            ratio -> ratio >= least);
+        }
+    }
+
+    private record Fleet(int processes) {
+        @Override
+        public String toString() {
+            return processes == 1 ? "1 process" : processes + " processes";
+        }
+    }
+
+    static class Waits extends EmptyHandler {
+        @Override
+        public void handle(Job<Payload> job) throws InterruptedException {
+            Tally.started(job.payload());
+            Thread.sleep(20);
+        }
+    }
+}
