@@ -53,7 +53,7 @@ class CheckoutTest {
 
     @AfterEach
     void leaveNoJobToTheNextTest() {
-        tester.clear();
+        rowcall.clear();
     }
 
     @Test
