@@ -9,6 +9,7 @@ database:
 env:
   ORDERS_PASSWORDS_SHOP: {secretName: orders, key: shop}
   ORDERS_PASSWORDS_OPERATOR: {secretName: orders, key: operator}
+  ORDERS_PASSWORDS_WAREHOUSE: {secretName: orders, key: warehouse}
 
 # A payment may take its whole timeout of one minute. With less, a rollout would interrupt calls to the gateway.
 shutdownGraceSeconds: 60

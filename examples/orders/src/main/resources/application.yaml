@@ -13,6 +13,14 @@ rowcall:
     payments:
       concurrency: 4
       timeout: 1m
+  http:
+    enabled: true
+    # Tomcat holds about 100 KB for each.
+    max-waiting: 200
+    keys.warehouse:
+      secret: ${orders.passwords.warehouse}
+      scopes: consume
+      queues: shipments
 
 management:
   endpoints.web.exposure.include: health, metrics, rowcall

@@ -1,5 +1,6 @@
 package dev.rowcall;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -23,6 +24,14 @@ public interface Jobs {
 
     /** The job, live or finished, for as long as it is kept. */
     Optional<JobInfo> find(long id);
+
+    /**
+     * Waits for the job to finish. It holds no connection, and sees only what has committed, so call it after the
+     * transaction that enqueued the job. An interrupt ends the wait, and stays set.
+     *
+     * @return the succeeded, failed or cancelled job; empty if it has not finished in time, or is not kept
+     */
+    Optional<JobInfo> await(long id, Duration timeout);
 
     /**
      * Cancels any job that has not succeeded. A running one is interrupted and can no longer commit.

@@ -21,6 +21,7 @@ class ArchitectureTest {
             "autoconfigure",
             "internal.http",
             "internal.actuator",
+            "internal.consumer",
             "internal.worker",
             "internal.upkeep",
             "internal.queue",

@@ -2,8 +2,10 @@ package dev.rowcall;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Docs;
+import dev.rowcall.fixture.Http;
 import dev.rowcall.internal.queue.Core;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -70,6 +72,20 @@ class DocsTest extends DatabaseTest {
         String user = db.newUser();
         Docs.blocks("sql").forEach(sql -> db.execute(sql.replace("TO app", "TO " + user)));
         assertThat(db.texts("SELECT queue FROM rowcall.jobs ORDER BY id")).containsExactly("payments", "reminders");
+    }
+
+    @Test
+    void theRequestsSucceed() throws IOException {
+        Api api = api();
+        String receipt = "";
+        for (String line : String.join("", Docs.blocks("http")).split("\n")) {
+            String[] request = (line + ' ').replace("RECEIPT", receipt).split(" ", 3);
+            Http.Answer answer = Http.call(request[0], app.url("/rowcall" + request[1]), request[2], Api.KEY)
+                    .join();
+            assertThat(answer.status()).as("%s: %s", line, answer.body()).isBetween(200, 204);
+            receipt = request[1].endsWith("/claims") ? answer.text("/jobs/0/receipt") : receipt;
+        }
+        api.get("/queues/emails").is(404);
     }
 
     @Test

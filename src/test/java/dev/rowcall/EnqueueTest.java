@@ -54,9 +54,11 @@ class EnqueueTest extends DatabaseTest {
     void jobsEnqueuedByAnAfterCommitListenerCommitByThemselves() {
         app("spring.datasource.hikari.auto-commit=false").start();
         app.context()
-                .addApplicationListener(
-                        TransactionalApplicationListener.forPayload(TransactionPhase.AFTER_COMMIT, event -> {
+                .addApplicationListener(TransactionalApplicationListener.forPayload(
+                        TransactionPhase.AFTER_COMMIT, event -> {
                             app.enqueue("receipts", 1);
+                            // This joins the transaction that has ended, and changes what Spring says of it.
+                            app.inTransaction(tx -> app.jdbc().execute("SELECT 1"));
                             app.enqueue("receipts", 2);
                         }));
         app.inTransaction(tx -> app.context().publishEvent("order placed"));

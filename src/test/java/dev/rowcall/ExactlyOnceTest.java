@@ -4,6 +4,7 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Gate;
 import java.io.IOException;
@@ -14,8 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.function.ThrowingConsumer;
 
 class ExactlyOnceTest extends DatabaseTest {
 
@@ -201,5 +206,29 @@ class ExactlyOnceTest extends DatabaseTest {
             eventually(() -> assertThat(app.runs("q", "lost")).isGreaterThan(1));
         }
         awaitJobs("state = 'succeeded' AND attempts = 1 AND last_error IS NULL", 1);
+    }
+
+    @Test
+    void aTransactionThatAHandlerLeavesOpenFailsItsAttemptAndReachesNoOtherJob() {
+        ThrowingConsumer<Job<Integer>> leaksOnce = job -> {
+            if (job.attempt() == 1) {
+                app.bean(PlatformTransactionManager.class)
+                        .getTransaction(
+                                new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
+            }
+            record(job.attempt());
+        };
+        app(NO_BACKOFF, "rowcall.worker.concurrency=1")
+                .handler("plain", Integer.class, leaksOnce)
+                .transactional("transactional", Integer.class, leaksOnce)
+                .start();
+
+        app.enqueue("plain", 1);
+        app.enqueue("transactional", 1);
+
+        awaitJobs("state = 'succeeded' AND attempts = 2 AND last_error LIKE '%did not end it%'", 2);
+        assertThat(ledger()).containsExactly(2L, 2L);
+        assertThat(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
+                .isZero();
     }
 }

@@ -2,13 +2,22 @@ package dev.rowcall;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -17,14 +26,10 @@ import tools.jackson.databind.JsonNode;
 
 class HttpTest extends DatabaseTest {
 
-    private static final String[] ALL = {"Authorization", "Bearer all-secret"};
+    private static final String[] ALL = Api.KEY;
 
     private AppBuilder host() {
-        return app(
-                        "rowcall.http.enabled=true",
-                        "rowcall.http.keys.all.secret=all-secret\n",
-                        "rowcall.http.keys.all.scopes=produce,read")
-                .web();
+        return app().with(Api.ENABLED).web();
     }
 
     private Http.Answer enqueue(String body) {
@@ -74,7 +79,7 @@ class HttpTest extends DatabaseTest {
     void aBadRequestGetsAProblemThatNamesTheField() {
         host().start();
         List<List<String>> cases = List.of(
-                List.of("", "body must be a JSON object"),
+                List.of("", "payload is missing"),
                 List.of("[]", "body must be a JSON object"),
                 List.of("{}", "payload is missing"),
                 List.of("{\"payload\": 1} {}", "body goes on"),
@@ -82,21 +87,23 @@ class HttpTest extends DatabaseTest {
                 List.of("{payload: 1}", "body is not valid JSON in UTF-8 at line 1, column 2"),
                 List.of("{\"payload\": 1, \"payload\": 2}", "payload is given twice"),
                 List.of("{\"payload\": 1, \"prority\": 2}", "body has the unknown field 'prority'"),
-                List.of("{\"payload\": 1, \"priority\": \"9\"}", "priority is '\"9\"', which must be a whole number"),
+                List.of(
+                        "{\"payload\": 1, \"priority\": \"9\"}",
+                        "priority is the string '9', which must be a whole number"),
                 List.of("{\"payload\": 1, \"priority\": 1.5}", "priority is '1.5'"),
                 List.of("{\"payload\": 1, \"priority\": 1e999}", "priority is '1e999'"),
                 List.of("{\"payload\": 1, \"priority\": 10}", "priority is 10"),
-                List.of("{\"payload\": 1, \"delay\": \"soon\"}", "delay is '\"soon\"', which is not a duration"),
+                List.of("{\"payload\": 1, \"delay\": \"soon\"}", "delay is 'soon', which is not a duration"),
                 List.of("{\"payload\": 1, \"delay\": \"999999999999999999d\"}", "delay is"),
                 List.of("{\"payload\": 1, \"delay\": -1}", "delay is '-1'"),
                 List.of(
                         "{\"payload\": 1, \"runAt\": \"2099-01-01T00:00:00\"}",
-                        "runAt is '\"2099-01-01T00:00:00\"', which must be an ISO 8601 time with an offset"),
+                        "runAt is '2099-01-01T00:00:00', which must be an ISO 8601 time with an offset"),
                 List.of("{\"payload\": 1, \"runAt\": 5}", "runAt is '5'"),
                 List.of(
                         "{\"payload\": 1, \"delay\": 1, \"runAt\": \"2099-01-01T00:00:00Z\"}",
                         "delay and runAt are both given"),
-                List.of("{\"payload\": 1, \"headers\": {\"n\": 1}}", "headers is"),
+                List.of("{\"payload\": 1, \"headers\": {\"n\": 1}}", "headers has '1' for 'n'"),
                 List.of("{\"payload\": \"\\ud800\"}", "payload "),
                 List.of("{\"payload\": " + "[".repeat(100_000), "payload is nested more than 200"));
         for (List<String> bad : cases) {
@@ -131,65 +138,109 @@ class HttpTest extends DatabaseTest {
         }
     }
 
-    @Test
-    void scopesAndQueuePatternsHoldOnEveryRoute() {
-        AppBuilder host = host().with(
-                        "rowcall.http.keys.billing.secret=billing",
-                        "rowcall.http.keys.billing.scopes=produce,read",
-                        "rowcall.http.keys.billing.queues=billing.*");
-        for (String scope : List.of("produce", "consume", "read", "admin")) {
-            host.with(
-                    "rowcall.http.keys." + scope + ".secret=" + scope,
-                    "rowcall.http.keys." + scope + ".scopes=" + scope);
-        }
-        long id = host.start().enqueue("q", 1);
-        app.enqueue("billing.invoices", 1);
-        Function<String, List<Integer>> statuses = authorization -> Stream.of(
-                        Http.post(
-                                app.url("/rowcall/v1/queues/q/jobs"),
-                                "{\"payload\": 1}",
-                                "Authorization",
-                                authorization),
-                        Http.get(app.url("/rowcall/v1/jobs/" + id), "Authorization", authorization),
-                        Http.get(app.url("/rowcall/v1/queues/q"), "Authorization", authorization),
-                        Http.get(app.url("/rowcall/v1/queues"), "Authorization", authorization))
-                .map(Http.Answer::status)
-                .toList();
+    @ParameterizedTest
+    @CsvSource({
+        "application/json; charset=utf-8, UTF-8",
+        "application/json;charset=ISO-8859-1, ISO-8859-1",
+        "text/plain; charset=UTF-16, UTF-16",
+        "multipart/form-data, UTF-8"
+    })
+    void aDeclaredCharsetIsHonoured(String contentType, Charset charset) {
+        host().start();
 
-        assertThat(statuses.apply("Bearer produce")).containsExactly(201, 403, 403, 403);
-        assertThat(statuses.apply("bearer  read")).containsExactly(403, 200, 200, 200);
-        assertThat(statuses.apply("Bearer consume")).containsOnly(403);
-        assertThat(statuses.apply("Bearer admin")).containsOnly(403);
-        assertThat(statuses.apply("Bearer billing")).containsExactly(403, 404, 403, 200);
-        assertThat(statuses.apply("Bearer wrong")).containsOnly(401);
-        assertThat(statuses.apply("read")).containsOnly(401);
-        assertThat(Http.get(app.url("/rowcall/v1/queues")).headers())
-                .containsEntry("www-authenticate", List.of("Bearer"));
-        assertThat(Http.get(app.url("/rowcall/v1/queues"), "Authorization", "Bearer billing")
-                        .json()
-                        .findValuesAsString("name"))
-                .containsExactly("billing.invoices");
+        Http.post(
+                        app.url("/rowcall/v1/queues/q/jobs"),
+                        HttpRequest.BodyPublishers.ofString("{\"payload\": \"é\"}", charset),
+                        "Content-Type",
+                        contentType,
+                        ALL[0],
+                        ALL[1])
+                .is(201);
+
+        assertThat(db.texts("SELECT payload::text FROM rowcall.jobs")).containsExactly("\"é\"");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aBodyPastTheLimitIsRefusedBeforeItHasAllArrived(boolean withLength) throws IOException {
+        host().start();
+        try (Socket socket = new Socket("127.0.0.1", URI.create(app.url("")).getPort())) {
+            socket.setSoTimeout(45_000);
+            String head = "POST /rowcall/v1/queues/q/jobs/batch HTTP/1.1\r\nHost: localhost\r\nAuthorization: " + ALL[1]
+                    + "\r\n";
+            // Neither body ever ends.
+            socket.getOutputStream()
+                    .write((withLength
+                                    ? head + "Content-Length: 9000000000\r\n\r\n{"
+                                    : head + "Transfer-Encoding: chunked\r\n\r\n7fffffff\r\n{"
+                                            + " ".repeat((32 << 20) + 50_000))
+                            .getBytes(StandardCharsets.UTF_8));
+
+            assertThat(socket.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 413");
+        }
     }
 
     @Test
-    void aQueueShowsItsDepthsAndTheSettingsThatItsWorkerStored() {
-        app("rowcall.queues.q.timeout=none", "rowcall.queues.q.backoff=90")
-                .start()
-                .enqueue("q", 1);
-        JsonNode queue =
-                Http.get(host().start().url("/rowcall/v1/queues/q"), ALL).json();
-        assertThat(queue.get("ready").asInt()).isOne();
-        assertThat(queue.get("settings")).hasToString("""
-                {"maxAttempts":10,"backoff":"90s","maxBackoff":"1h","timeout":"none","keepSucceeded":"1d","keepFailed":"forever"}""");
+    void everyRouteNamesWhatIsWrongWithItsInput() {
+        Api api = api();
+        List<String> cases = List.of(
+                "POST /queues/q/jobs/batch {'jobs': [{'payload': 1}, {'payload': 1, 'priority': 12}]} -> jobs[1].priority is 12",
+                "POST /queues/q/jobs/batch {'jobs': [{'payload': 1}, {'paylod': 1}]} -> jobs[1] has the unknown field 'paylod'",
+                "POST /queues/q/jobs/batch {'jobs': [{}]} -> jobs[0].payload is missing",
+                "POST /queues/q/jobs/batch {'jobs': [null]} -> jobs[0] must be a JSON object",
+                "POST /queues/q/jobs/batch {'jobs': [{'payload': 1, 'delay': 1, 'runAt': '2099-01-01T00:00Z'}]} -> jobs[0].delay and runAt",
+                "POST /queues/q/jobs/batch {'jobs': {'payload': 1}} -> jobs is an object, which must be an array",
+                "POST /queues/q/jobs/batch {'jobs': [" + "{'payload': 1},".repeat(10_000)
+                        + "{'payload': 1}]} -> jobs has more than 10,000",
+                "POST /queues/q/claims {'max': 1001} -> max is 1001; it must be from 1 to 1000",
+                "POST /queues/q/claims {'max': 2, 'min': 3} -> min is 3, more than the max of 2",
+                "POST /queues/q/claims {'wait': 20000} -> wait is 20000s; it must be 60s at most",
+                "POST /queues/q/claims {'visibility': 0} -> visibility is 0",
+                "POST /queues/q/claims?wait=20 {} -> query is 'wait=20', and this route takes none",
+                "POST /queues/q/completions {'receipts': [7]} -> receipts[0] is '7', which must be a string",
+                "POST /queues/q/completions {'receipts': [], 'atomic': 'yes'} -> atomic is the string 'yes', which must be true or false",
+                "POST /jobs/1/complete {} -> receipt is missing",
+                "POST /jobs/1/extend {'receipt': 'r'} -> visibility is missing",
+                "POST /jobs/1/fail {'receipt': 'r', 'permanent': true, 'retryIn': 5} -> retryIn is given",
+                "POST /jobs/1/fail {'receipt': 'r', 'error': {'code': 5}} -> error has the unknown field 'code'",
+                "POST /jobs/1/cancel {'force': true} -> body has the unknown field 'force'",
+                "POST /jobs/1/reschedule {'runAt': '2030-01-01'} -> runAt is '2030-01-01', which must be an ISO 8601 time",
+                "POST /queues/q/purge {} -> states is missing",
+                "POST /queues/q/purge {'states': []} -> states is empty",
+                "POST /queues/q/purge {'states': ['dead']} -> states[0] is 'dead', which must be one of [scheduled,",
+                "PATCH /queues/q {'max-attempts': 3} -> body has the unknown field 'max-attempts'. The fields are [maxAttempts,",
+                "PATCH /queues/q {'maxAttempts': 0} -> maxAttempts is 0",
+                "PATCH /queues/q {'backoff': 'none'} -> backoff is 'none', which is not a duration",
+                "GET /jobs?status=failed  -> query has the unknown field 'status'",
+                "GET /jobs?limit=ten  -> limit is 'ten'",
+                "GET /jobs?limit=1&limit=2  -> limit is given twice",
+                "GET /jobs?header=k  -> header is 'k'; write name:value",
+                "GET /jobs?header=k:%00  -> headers cannot have 'k'",
+                "GET /jobs?cursor=x  -> cursor is 'x'",
+                "GET /jobs/1?wait=2m  -> wait is 2m");
+
+        for (String bad : cases) {
+            String[] request = bad.split(" -> ")[0].split(" ", 3);
+            Http.Answer answer =
+                    api.start(request[0], request[1], request[2]).join().is(400);
+            assertThat(answer.text("/detail")).startsWith(bad.split(" -> ")[1]).startsWith(answer.text("/field"));
+        }
+        assertThat(api.get("/queues").text("/queues/0/name"))
+                .as("nothing was made")
+                .isEmpty();
     }
 
     @Test
     void withTheDatabaseAwayTheAnswerIsToTryAgain() {
         host().with("spring.datasource.hikari.connection-timeout=250").start();
         db.cutOff();
-        Http.Answer answer = enqueue("{\"payload\": 1}");
-        assertThat(answer.status()).isEqualTo(503);
-        assertThat(answer.headers()).containsKey("retry-after");
+        Api api = new Api(app);
+        assertThat(List.of(
+                        enqueue("{\"payload\": 1}"),
+                        api.startClaim("q", "{'wait': 30}").join(),
+                        api.get("/jobs"),
+                        api.post("/jobs/1/complete", "{'receipt': ''}")))
+                .allSatisfy(answer -> assertThat(answer.is(503).headers()).containsKey("retry-after"));
     }
 
     @RestController

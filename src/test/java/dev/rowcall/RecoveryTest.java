@@ -22,7 +22,7 @@ class RecoveryTest extends DatabaseTest {
     /** Leaves the database as a worker does that claims all ready jobs and is then killed. */
     private void claimAllAndDie() {
         db.execute("""
-                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now());
+                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1);
                 UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = attempts + 1, started_at = now()
                 """);
     }
@@ -71,11 +71,32 @@ class RecoveryTest extends DatabaseTest {
     @Test
     void jobsFromAClaimWhoseAnswerWasLostStillRunAtNoCost() {
         app(SHORT_LEASE).handler("q", Integer.class, job -> {}).start();
+        // The first claim's commit outlasts the driver's patience, and then succeeds.
         db.execute("""
-                SELECT rowcall.enqueue('q', '1');
-                UPDATE rowcall.job SET state = 'running', worker_id = (SELECT id FROM rowcall.worker), claim = 7, attempts = 1
-                """);
+        CREATE SEQUENCE claims;
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN PERFORM pg_sleep(CASE nextval('public.claims') WHEN 1 THEN 7 ELSE 0 END); RETURN NULL; END $$;
+        CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON rowcall.job INITIALLY DEFERRED
+        FOR EACH ROW WHEN (new.state = 'running') EXECUTE FUNCTION stall();
+        SELECT rowcall.enqueue('q', '1')
+        """);
         awaitJobs("state = 'succeeded' AND attempts = 1", 1);
+        assertThat(db.number("SELECT last_value FROM claims")).isEqualTo(2);
+    }
+
+    @Test
+    void aWorkerWithALongLeaseRecoversOneWithAShortLease() {
+        app("rowcall.worker.lease=10m", NO_POLLING)
+                .handler("q", Integer.class, job -> {})
+                .start()
+                .queues()
+                .pause("q");
+        app.context().stop();
+        long id = app.enqueue("q", 1);
+        claimAllAndDie();
+        app.context().start();
+
+        app.awaitState(id, JobState.READY);
     }
 
     @Test

@@ -50,6 +50,24 @@ class ShutdownTest extends DatabaseTest {
     }
 
     @Test
+    void anOutcomeThatTheDatabaseCannotTakeYetGetsTheWholeGrace() throws Exception {
+        app("rowcall.worker.shutdown-grace=40s")
+                .handler("q", Integer.class, job -> gate.pass())
+                .start()
+                .enqueue("q", 1);
+        gate.awaitArrivals(1);
+        db.cutOff();
+        gate.open();
+
+        CompletableFuture<Void> closed = CompletableFuture.runAsync(app::close);
+        db.letPass(Duration.ofSeconds(5));
+        db.restore();
+        closed.get(45, TimeUnit.SECONDS);
+
+        assertThat(db.jobs("state = 'succeeded'")).isOne();
+    }
+
+    @Test
     void withOneAttemptAnInterruptedJobFails() {
         app("rowcall.defaults.max-attempts=1")
                 .handler("q", Integer.class, job -> gate.pass())

@@ -12,6 +12,7 @@ import dev.rowcall.bench.scenario.IdleQueues;
 import dev.rowcall.bench.scenario.Inserts;
 import dev.rowcall.bench.scenario.LargeBacklog;
 import dev.rowcall.bench.scenario.Latency;
+import dev.rowcall.bench.scenario.OverHttp;
 import dev.rowcall.bench.scenario.Scaling;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,10 @@ public final class Benchmark {
             new HeldSnapshot(),
             new LargeBacklog(),
             new IdleQueues(),
-            new Scaling());
+            new Scaling(),
+            new OverHttp.Answer(),
+            new OverHttp.Crowd(),
+            new OverHttp.Batches());
 
     private Benchmark() {}
 

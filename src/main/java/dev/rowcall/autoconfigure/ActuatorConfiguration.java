@@ -4,6 +4,8 @@ import dev.rowcall.internal.actuator.Liveness;
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.actuator.Readiness;
 import dev.rowcall.internal.actuator.RowcallEndpoint;
+import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.store.PrivatePool;
@@ -48,13 +50,26 @@ class ActuatorConfiguration {
     }
 
     @Bean
+    MeterBinder rowcallConsumerMeters(ObjectProvider<Consumers> consumers) {
+        return registry -> Gauge.builder(
+                        "rowcall.http.waiting", () -> consumers.getObject().waiting())
+                .description("HTTP calls that are waiting for a job or for its end")
+                .register(registry);
+    }
+
+    @Bean
+    SnapshotAge rowcallSnapshotAge(Core core) {
+        return new SnapshotAge(core);
+    }
+
+    @Bean
     Liveness rowcallLivenessHealthIndicator(Core core) {
         return new Liveness(core.loops(), PrivatePool.timeout(core.properties()).multipliedBy(12));
     }
 
     @Bean
     Readiness rowcallReadinessHealthIndicator(Core core, RowcallLifecycle lifecycle) {
-        return new Readiness(core, lifecycle::worker);
+        return new Readiness(core, lifecycle::listener);
     }
 
     /** With metrics switched off, a registry that records nothing. */

@@ -1,5 +1,6 @@
 package dev.rowcall.autoconfigure;
 
+import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
 import dev.rowcall.internal.queue.Core;
@@ -24,14 +25,27 @@ class HttpConfiguration {
 
     @Bean
     ServletContextInitializer rowcallServlet(
-            Core core, DatabaseJobs jobs, DatabaseQueues queues, ObjectProvider<Standalone> standalone) {
+            Core core,
+            DatabaseJobs jobs,
+            DatabaseQueues queues,
+            Consumers consumers,
+            ObjectProvider<Standalone> standalone) {
         boolean isHost = standalone.getIfAvailable() == null;
         if (isHost && core.properties().http().keys().isEmpty()) {
             throw new StartRefused(
                     "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
                             + " Set rowcall.http.keys.<name>.secret and .scopes.");
         }
-        return HttpApi.servlet(core, jobs, queues, isHost ? "/rowcall" : "");
+        return HttpApi.servlet(core, jobs, queues, consumers, prefix(standalone));
+    }
+
+    @Bean
+    ServletContextInitializer rowcallFilter(ObjectProvider<Standalone> standalone) {
+        return HttpApi.filter(prefix(standalone));
+    }
+
+    private static String prefix(ObjectProvider<Standalone> standalone) {
+        return standalone.getIfAvailable() == null ? "/rowcall" : "";
     }
 
     /** Reads the switch as the rest is read, so that yes and on count, and refuses it where it could do nothing. */

@@ -2,6 +2,7 @@ package dev.rowcall.autoconfigure;
 
 import dev.rowcall.RowcallDataSource;
 import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.http.Standalone;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseJobs;
@@ -47,7 +48,11 @@ class RowcallAutoConfiguration {
             checkSearchPath(properties.schema(), environment);
         }
         migrations.apply();
-        return Core.open(properties, dataSource, mapper.getIfUnique(JsonMapper::shared));
+        return Core.open(
+                properties,
+                dataSource,
+                mapper.getIfUnique(JsonMapper::shared),
+                () -> ActuatorConfiguration.registry(beans));
     }
 
     @Bean
@@ -66,8 +71,14 @@ class RowcallAutoConfiguration {
     }
 
     @Bean
-    RowcallLifecycle rowcallLifecycle(ApplicationContext context, Core core, Handlers handlers, QueueDepths depths) {
-        return new RowcallLifecycle(context, core, handlers, depths);
+    Consumers rowcallConsumers(Core core) {
+        return new Consumers(core);
+    }
+
+    @Bean
+    RowcallLifecycle rowcallLifecycle(
+            ApplicationContext context, Core core, Handlers handlers, Consumers consumers, QueueDepths depths) {
+        return new RowcallLifecycle(context, core, handlers, consumers, depths);
     }
 
     private static DataSource dataSource(ListableBeanFactory beans, ObjectProvider<DataSource> marked) {

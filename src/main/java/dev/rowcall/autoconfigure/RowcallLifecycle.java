@@ -3,11 +3,17 @@ package dev.rowcall.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.upkeep.Upkeep;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Listener;
 import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.worker.Capacity;
 import dev.rowcall.internal.worker.Handlers;
 import dev.rowcall.internal.worker.InlineWorker;
@@ -27,6 +33,7 @@ import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 
 /** Starts the background work once the application is ready, and stops it before anything that handlers use. */
 final class RowcallLifecycle
@@ -37,6 +44,7 @@ final class RowcallLifecycle
     private final ApplicationContext context;
     private final Core core;
     private final Handlers handlers;
+    private final Consumers consumers;
     private final QueueDepths depths;
 
     /** What to stop, the last started first. */
@@ -45,8 +53,11 @@ final class RowcallLifecycle
     private boolean ready;
     private volatile boolean running;
     private volatile @Nullable Worker worker;
+    private volatile @Nullable Listener listener;
 
-    RowcallLifecycle(ApplicationContext context, Core core, Handlers handlers, QueueDepths depths) {
+    RowcallLifecycle(
+            ApplicationContext context, Core core, Handlers handlers, Consumers consumers, QueueDepths depths) {
+        this.consumers = consumers;
         this.context = context;
         this.core = core;
         this.handlers = handlers;
@@ -57,6 +68,14 @@ final class RowcallLifecycle
 
     @Override
     public void afterSingletonsInstantiated() {
+        context.getBeansOfType(AbstractPlatformTransactionManager.class).forEach((name, manager) -> {
+            if (manager.getTransactionSynchronization() == AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER
+                    && core.host().isManagedBy(manager)) {
+                throw new StartRefused(
+                        "The transaction manager " + name
+                                + " has SYNCHRONIZATION_NEVER, so Rowcall cannot take part in its transactions. Remove that setting.");
+            }
+        });
         core.settings().store(handlers.configured().settings());
     }
 
@@ -85,6 +104,7 @@ final class RowcallLifecycle
             stops.pop().run();
         }
         worker = null;
+        listener = null;
         core.pool().rest();
     }
 
@@ -97,40 +117,72 @@ final class RowcallLifecycle
         return Optional.ofNullable(worker);
     }
 
+    Optional<Listener> listener() {
+        return Optional.ofNullable(listener);
+    }
+
     private void begin() {
-        Loop meters = core.loops().start("meters");
-        meters.every(QueueDepths.DISCOVERY_PERIOD, () -> {
-            var unused = depths.read();
-        });
-        stops.push(() -> meters.stop(Duration.ZERO));
+        followSettings();
         RowcallProperties properties = core.properties();
-        boolean works = properties.worker().enabled() && !handlers.all().isEmpty();
         boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
-        if (testKitDrives || !(works || properties.http().enabled())) {
+        boolean works = properties.worker().enabled() && !handlers.all().isEmpty() && !testKitDrives;
+        if (!works && !properties.http().enabled()) {
             return;
         }
         Upkeep upkeep = Upkeep.start(core);
         stops.push(upkeep::stop);
-        if (works) {
-            Worker started =
-                    new Worker(core, upkeep.id(), handlers.all(), capacity(), ActuatorConfiguration.registry(context));
-            started.start();
-            stops.push(() -> {
-                LOG.info(
-                        "Worker {} stops; running jobs have {} to finish",
-                        upkeep.id().name(),
-                        Durations.format(properties.worker().shutdownGrace()));
-                started.stop();
-            });
-            worker = started;
-            LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handlers.queues());
+        Listener made = properties.notifications().enabled() ? new Listener(core.signals(), core.loops()) : null;
+        if (made != null) {
+            stops.push(made::stop);
         }
+        if (works) {
+            startWorker(upkeep);
+        }
+        if (properties.http().enabled()) {
+            consumers.start();
+            stops.push(consumers::stop);
+        }
+        if (made != null) {
+            // Last, so that all have subscribed when it says that signals may have been missed.
+            made.start();
+            listener = made;
+        }
+    }
+
+    private void followSettings() {
+        Loop loop = core.loops().start("settings");
+        Alarm refresh = loop.every(
+                StoredSettings.PERIOD,
+                () -> depths.register(core.settings().refresh().keySet()));
+        Runnable unsubscribe = core.signals().subscribe(signal -> {
+            if (signal.kind() == Signal.Kind.CHANGED) {
+                refresh.ring();
+            }
+        });
+        stops.push(() -> {
+            unsubscribe.run();
+            loop.stop(Duration.ZERO);
+        });
+    }
+
+    private void startWorker(Upkeep upkeep) {
+        Worker started = new Worker(core, upkeep, handlers.all(), capacity());
+        started.start();
+        stops.push(() -> {
+            LOG.info(
+                    "Worker {} stops; running jobs have {} to finish",
+                    upkeep.id().name(),
+                    Durations.format(core.properties().worker().shutdownGrace()));
+            started.stop();
+        });
+        worker = started;
+        LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handlers.queues());
     }
 
     private Capacity capacity() {
         RowcallProperties.WorkerProperties settings = core.properties().worker();
         int transactional = requireNonNullElse(settings.transactionalConcurrency(), Math.max(1, poolSize() / 2));
-        return new Capacity(settings.concurrency(), transactional, handlers.configured()::local);
+        return new Capacity(settings.concurrency(), transactional);
     }
 
     /** A pool that will not say is taken for one of Hikari's default size. */

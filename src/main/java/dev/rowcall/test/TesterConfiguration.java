@@ -3,17 +3,14 @@ package dev.rowcall.test;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.worker.Handlers;
 import dev.rowcall.internal.worker.InlineWorker;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 
 /** The tester's beans. Rowcall starts no pollers in a context that has an {@link InlineWorker}. */
 class TesterConfiguration {
 
     @Bean
-    InlineWorker rowcallInlineWorker(Core core, Handlers handlers, ObjectProvider<MeterRegistry> registry) {
-        return new InlineWorker(core, handlers, registry.getIfUnique(CompositeMeterRegistry::new));
+    InlineWorker rowcallInlineWorker(Core core, Handlers handlers) {
+        return new InlineWorker(core, handlers);
     }
 
     @Bean

@@ -1,9 +1,12 @@
 package dev.rowcall.bench.contender;
 
 import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Claims;
+import dev.rowcall.internal.store.Mark;
 import dev.rowcall.internal.store.Migrations;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Outcomes;
@@ -12,7 +15,6 @@ import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import javax.sql.DataSource;
 import org.springframework.core.env.StandardEnvironment;
@@ -36,9 +38,10 @@ public final class LimitEngine implements Engine {
     private final Outcomes outcomes;
 
     /** From the top, each claim would walk over the dead index entries of those before it. */
-    private final List<Claims.Mark> from = new ArrayList<>(Collections.nCopies(Claims.PRIORITIES, Claims.Mark.TOP));
+    private final List<Mark> from = new ArrayList<>(Mark.TOP);
 
-    private long token;
+    private final ClaimTokens tokens = new ClaimTokens();
+    private final QueueSettings settings;
 
     public LimitEngine(String url, Setup setup) {
         DataSource database = new DriverManagerDataSource(url);
@@ -46,10 +49,11 @@ public final class LimitEngine implements Engine {
         new Migrations(database, defaults).apply();
         pool = new PrivatePool(database, defaults);
         pool.keepOpen();
-        claims = Claims.on(pool, worker);
-        outcomes = new Outcomes(pool);
+        settings = QueueSettings.of(defaults.defaults());
+        claims = Claims.on(pool.sessions());
+        outcomes = new Outcomes(pool.sessions());
         // A worker without a row gets no jobs.
-        new Workers(pool).beat(worker, Duration.ofHours(1));
+        new Workers(pool).beat(worker, Duration.ofHours(1), tokens);
     }
 
     @Override
@@ -78,13 +82,14 @@ public final class LimitEngine implements Engine {
     /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
     private synchronized List<ClaimedJob> claim() {
         List<ClaimedJob> jobs = claims.claim(
-                        new Claims.Request(Setup.QUEUE, ++token, BATCH, BATCH, BATCH, Integer.MAX_VALUE, false, from))
+                        new Claims.Request(Setup.QUEUE, settings, tokens.take(), BATCH, from),
+                        new Claims.ForWorker(worker, BATCH, BATCH, false))
                 .jobs();
         if (!jobs.isEmpty()) {
             ClaimedJob last = jobs.get(jobs.size() - 1);
             from.set(
-                    Claims.PRIORITIES - 1 - last.priority(),
-                    new Claims.Mark(last.runAt(), last.claim().id()));
+                    Mark.PRIORITIES - 1 - last.priority(),
+                    new Mark(last.runAt(), last.claim().id()));
         }
         return jobs;
     }

@@ -21,7 +21,10 @@ public final class RowcallEngine implements Engine {
     public RowcallEngine(String url, Setup setup) {
         context = new SpringApplicationBuilder(Application.class)
                 .sources(setup.beans().toArray(Class<?>[]::new))
-                .web(WebApplicationType.NONE)
+                .web(
+                        setup.properties().containsKey("server.port")
+                                ? WebApplicationType.SERVLET
+                                : WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
                 .properties(Map.of("spring.datasource.url", url))
                 .properties(Map.<String, Object>copyOf(setup.properties()))

@@ -25,6 +25,13 @@ public record Setup(List<Class<?>> beans, Map<String, String> properties, boolea
     public static final Setup PRODUCER = new Setup(List.of(), Map.of(), false);
     public static final Setup EMPTY_JOBS = handledBy(EmptyHandler.class);
 
+    /** Serves the HTTP API on loopback. */
+    public static final Setup SERVER = PRODUCER.with("server.address", "127.0.0.1")
+            .with("server.port", 0)
+            .with("rowcall.http.enabled", true)
+            .with("rowcall.http.keys.bench.secret", HttpConsumers.SECRET)
+            .with("rowcall.http.keys.bench.scopes", "consume");
+
     public static Setup handledBy(Class<?>... beans) {
         return new Setup(List.of(beans), Map.of(), false);
     }

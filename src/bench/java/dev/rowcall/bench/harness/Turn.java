@@ -1,6 +1,8 @@
 package dev.rowcall.bench.harness;
 
 import dev.rowcall.bench.contender.Command;
+import dev.rowcall.bench.contender.Engine;
+import dev.rowcall.bench.contender.HttpConsumers;
 import dev.rowcall.bench.contender.Payload;
 import dev.rowcall.bench.contender.Setup;
 import dev.rowcall.bench.contender.Tally;
@@ -54,10 +56,19 @@ public final class Turn implements AutoCloseable {
     }
 
     public Child open(Setup setup, int heapMegabytes) {
+        return open(contender.engine, setup, heapMegabytes, !setup.beans().isEmpty());
+    }
+
+    /** Adds a process of HTTP consumers, which wait for {@link #start}. */
+    public void openConsumers(Setup setup) {
+        open(HttpConsumers.class, setup, HEAP_MEGABYTES, true);
+    }
+
+    private Child open(Class<? extends Engine> engine, Setup setup, int heapMegabytes, boolean works) {
         Child child = children.get(contender, open.size() + 1, heapMegabytes);
-        child.ask(new Command.Open(contender.engine, postgres.url(database), setup));
+        child.ask(new Command.Open(engine, postgres.url(database), setup));
         open.add(child);
-        if (!setup.beans().isEmpty()) {
+        if (works) {
             workers.add(child);
         }
         return child;
@@ -168,7 +179,10 @@ public final class Turn implements AutoCloseable {
     }
 
     private Drained end(int jobs, long finished, long endedAt, List<Drained.Sample> samples) {
-        List<Tally.Summary> tallies = askAll(open, new Command.Close());
+        // Consumers before their server.
+        List<Tally.Summary> tallies = new ArrayList<>(askAll(workers, new Command.Close()));
+        open.removeAll(workers);
+        tallies.addAll(askAll(open, new Command.Close()));
         open.clear();
         Drained drained = Drained.checked(contender, jobs, finished, endedAt, samples, tallies);
         if (tables.history() != null) {

@@ -35,15 +35,12 @@ public final class IdleQueues implements Scenario {
     @Override
     public void run(Bench bench) throws Exception {
         try (Turn turn = bench.begin(ROWCALL)) {
-            turn.sql().sql("CREATE EXTENSION pg_stat_statements").update();
-            turn.sql()
-                    .sql("ALTER DATABASE %s SET compute_query_id = on".formatted(turn.database()))
-                    .update();
+            countStatements(turn);
             turn.open(Setup.handledBy(Application.class));
             turn.start();
             // The first claim of each queue belongs to the start.
             Thread.sleep(2000);
-            double counted = bench.turn("once", ROWCALL, rowcall -> count(bench, turn));
+            double counted = bench.turn("once", ROWCALL, rowcall -> statementsPerSecond(bench, turn));
             Figure rate = bench.report().figure(ROWCALL, List.of(counted), "statements/s", Double::doubleValue);
             // A worker that is not there would meet the target too.
             turn.sql()
@@ -57,7 +54,15 @@ public final class IdleQueues implements Scenario {
         }
     }
 
-    private static double count(Bench bench, Turn turn) throws Exception {
+    /** Call it before any process connects. */
+    static void countStatements(Turn turn) {
+        turn.sql().sql("CREATE EXTENSION pg_stat_statements").update();
+        turn.sql()
+                .sql("ALTER DATABASE %s SET compute_query_id = on".formatted(turn.database()))
+                .update();
+    }
+
+    static double statementsPerSecond(Bench bench, Turn turn) throws Exception {
         // One long window, because the median of short ones would leave out the rarer chores.
         int seconds = bench.size(20, 2);
         turn.sql().sql("SELECT pg_stat_statements_reset()").query().singleValue();

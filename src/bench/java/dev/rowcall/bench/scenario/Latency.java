@@ -19,7 +19,7 @@ import java.util.Map;
 public final class Latency implements Scenario {
 
     /** Long enough for each job to be done before the next. */
-    private static final long GAP_MICROS = 12_000;
+    static final long GAP_MICROS = 12_000;
 
     @Override
     public String name() {
@@ -57,12 +57,17 @@ public final class Latency implements Scenario {
     static Drained trickle(Bench bench, Contender contender, Command.Trickle jobs) throws InterruptedException {
         try (Turn turn = bench.begin(contender)) {
             turn.open(Setup.EMPTY_JOBS);
-            Child producer = turn.open(Setup.PRODUCER);
-            turn.start();
-            // A worker that is not listening yet would charge its start-up to the first jobs.
-            Thread.sleep(300);
-            producer.ask(jobs);
-            return turn.await(jobs.jobs());
+            return trickle(turn, jobs);
         }
+    }
+
+    /** Sends the jobs from a further process to the workers that the turn has. */
+    static Drained trickle(Turn turn, Command.Trickle jobs) throws InterruptedException {
+        Child producer = turn.open(Setup.PRODUCER);
+        turn.start();
+        // A worker that is not listening yet would charge its start-up to the first jobs.
+        Thread.sleep(300);
+        producer.ask(jobs);
+        return turn.await(jobs.jobs());
     }
 }

@@ -7,12 +7,12 @@ import dev.rowcall.internal.wakeup.Troubles;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.ToDoubleFunction;
@@ -21,9 +21,6 @@ import org.springframework.dao.DataAccessException;
 
 /** The queues' depths as gauges, counted at a rate that does not follow the rate of scrapes. */
 public final class QueueDepths {
-
-    /** Scrapes refresh the gauges that exist; this finds new queues when nothing else does. */
-    public static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
 
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
@@ -38,6 +35,7 @@ public final class QueueDepths {
     private final TimeBudget budget = new TimeBudget();
     private final Queues queues;
     private final Troubles troubles;
+    private Set<String> registered = Set.of();
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
     private volatile @Nullable Map<String, QueueStats> latest;
@@ -82,9 +80,18 @@ public final class QueueDepths {
         Map<String, QueueStats> counted = new LinkedHashMap<>();
         queues.stats().forEach(stats -> counted.put(stats.name(), stats));
         latest = counted;
+        register(counted.keySet());
+    }
+
+    /** Makes gauges for these queues and no others. Nothing is counted until one is read. */
+    public synchronized void register(Set<String> names) {
+        if (names.equals(registered)) {
+            return;
+        }
+        registered = names;
         List<MultiGauge.Row<?>> depths = new ArrayList<>();
         List<MultiGauge.Row<?>> ages = new ArrayList<>();
-        for (String queue : counted.keySet()) {
+        for (String queue : names) {
             DEPTHS.forEach(
                     (state, figure) -> depths.add(gauge(Tags.of("queue", queue, "state", state), queue, figure)));
             ages.add(gauge(Tags.of("queue", queue), queue, QueueStats::oldestReadySeconds));

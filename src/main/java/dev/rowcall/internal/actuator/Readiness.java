@@ -1,7 +1,7 @@
 package dev.rowcall.internal.actuator;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.worker.Worker;
+import dev.rowcall.internal.wakeup.Listener;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.springframework.boot.health.contributor.Health;
@@ -13,11 +13,11 @@ import org.springframework.dao.DataAccessException;
 public final class Readiness implements HealthIndicator {
 
     private final Core core;
-    private final Supplier<Optional<Worker>> worker;
+    private final Supplier<Optional<Listener>> listener;
 
-    public Readiness(Core core, Supplier<Optional<Worker>> worker) {
+    public Readiness(Core core, Supplier<Optional<Listener>> listener) {
         this.core = core;
-        this.worker = worker;
+        this.listener = listener;
     }
 
     @Override
@@ -31,9 +31,8 @@ public final class Readiness implements HealthIndicator {
                             NestedExceptionUtils.getMostSpecificCause(e).toString())
                     .build();
         }
-        String wakeUps = worker.get()
-                .filter(running -> core.properties().notifications().enabled())
-                .map(running -> running.hearsNotifications() ? "arriving" : "not arriving")
+        String wakeUps = listener.get()
+                .map(running -> running.hears() ? "arriving" : "not arriving")
                 .orElse("off");
         return Health.up().withDetail("wakeUps", wakeUps).build();
     }

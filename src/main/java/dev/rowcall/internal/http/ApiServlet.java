@@ -21,17 +21,10 @@ final class ApiServlet extends DispatcherServlet {
         setPublishEvents(false);
     }
 
-    @Override
-    protected void doService(HttpServletRequest request, HttpServletResponse response) throws Exception {
-        // Taken first: otherwise reading a parameter, as debug logging does, consumes a body that curl calls a form.
-        request.getInputStream();
-        super.doService(request, response);
-    }
-
     /** The default logs a warning for each, which lets anyone fill the log. */
     @Override
     protected void noHandlerFound(HttpServletRequest request, HttpServletResponse response) {
-        throw new Refusal(HttpStatus.NOT_FOUND, "There is no such route. Check the path against the documentation.");
+        throw new Refusal(HttpStatus.NOT_FOUND, "There is no such route. Check the path against openapi.json.");
     }
 
     private static WebApplicationContext isolated(List<Object> beans) {

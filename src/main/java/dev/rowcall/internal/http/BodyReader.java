@@ -1,106 +1,164 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.PayloadJson;
-import jakarta.servlet.http.HttpServletRequest;
-import java.io.IOException;
 import java.io.StringWriter;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.springframework.util.unit.DataSize;
+import java.util.Set;
+import org.springframework.core.ResolvableType;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.util.RawValue;
 
-/** Splits a JSON body into its fields as it arrives, and stops at the first limit that it passes. */
+/** Reads one request's JSON into records as it arrives, and stops at the first limit that it passes. */
 final class BodyReader {
+    static final int MAX_ITEMS = 10_000;
 
-    private static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
-
-    /** Room for the headers of a job, however small a payload must be. */
-    private static final int LEAST_FIELD_LIMIT = 128 << 10;
-
-    private final int maxField;
     private final JsonFactory json;
+    private final JsonParser parser;
+    private final Set<String> cleared = new HashSet<>();
 
-    BodyReader(DataSize maxPayload) {
-        maxField = (int) Math.max(maxPayload.toBytes(), LEAST_FIELD_LIMIT);
-        json = JsonFactory.builder()
-                .streamReadConstraints(StreamReadConstraints.builder()
-                        .maxDocumentLength(MAX_BODY_BYTES)
-                        .maxStringLength(maxField)
-                        .build())
-                .build();
+    /** The field that is being read, for an error of the parser's. */
+    private String reading = "body";
+
+    BodyReader(JsonFactory json, JsonParser parser) {
+        this.json = json;
+        this.parser = parser;
     }
 
-    /** Reads the stream itself, whatever the content type: {@code curl -d} calls everything a form. */
-    Body read(HttpServletRequest request, List<String> known) throws IOException {
-        if (request.getContentLengthLong() > MAX_BODY_BYTES) {
-            throw new BadInput("body", "is larger than 32 MB. Send less at a time.", true, null);
-        }
-        Map<String, String> fields = new HashMap<>();
-        String field = "body";
-        try (JsonParser parser = json.createParser(ObjectReadContext.empty(), request.getInputStream())) {
-            if (parser.nextToken() != JsonToken.START_OBJECT) {
-                throw new BadInput("body", "must be a JSON object, with fields from " + known + '.');
-            }
-            for (String name = parser.nextName(); name != null; name = parser.nextName()) {
-                if (!known.contains(name)) {
-                    throw new BadInput(
-                            "body",
-                            "has the unknown field " + BadInput.quote(name) + ". The fields are " + known + '.');
-                }
-                field = name;
-                if (fields.put(name, copyValue(parser, name)) != null) {
-                    throw new BadInput(name, "is given twice. Remove one.");
-                }
-                field = "body";
-            }
+    /** An empty body counts as an empty object. */
+    Body.Patch<Object> read(Class<?> type) {
+        try (parser) {
+            Object body = parser.nextToken() == null ? Shape.of(type).make("", Map.of()) : object("body", "", type);
             if (parser.nextToken() != null) {
                 throw new BadInput("body", "goes on after its JSON object. Send one object.");
             }
-            return new Body(fields);
+            return new Body.Patch<>(body, cleared);
         } catch (StreamConstraintsException e) {
+            String limit = e.getOriginalMessage().replaceFirst(", from `.*`", "");
             throw new BadInput(
-                    field,
-                    "passes a limit: " + e.getOriginalMessage().replaceFirst(", from `.*`", "") + ". Send less.",
+                    limit.startsWith("Document") ? "body" : reading,
+                    "passes a limit: " + limit + ". Send less.",
                     true,
                     e);
         } catch (JacksonException e) {
             TokenStreamLocation at = e.getLocation();
             String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
             throw new BadInput(
-                    field,
+                    reading,
                     "is not valid JSON in UTF-8" + where + ": "
-                            + e.getOriginalMessage().replaceFirst(" \\(start marker.*", ""),
+                            + e.getOriginalMessage().replaceFirst(" \\(start marker.*", "")
+                            + ". Correct it and send it again.",
                     false,
                     e);
         }
     }
 
+    private Object object(String path, String prefix, Class<?> type) {
+        Shape shape = Shape.of(type);
+        if (type.isAnnotationPresent(Shorthand.class) && parser.currentToken() == JsonToken.VALUE_STRING) {
+            return shape.make(prefix, Map.of(type.getAnnotation(Shorthand.class).value(), parser.getString()));
+        }
+        if (!parser.isExpectedStartObjectToken()) {
+            throw new BadInput(path, "must be a JSON object. " + shape.choices());
+        }
+        Map<String, Object> values = new HashMap<>();
+        Set<String> given = new HashSet<>();
+        for (String name = parser.nextName(); name != null; name = parser.nextName()) {
+            ResolvableType fieldType = shape.field(path, name).type();
+            reading = prefix + name;
+            if (!given.add(name)) {
+                throw new BadInput(reading, "is given twice. Remove one.");
+            }
+            if (parser.nextToken() != JsonToken.VALUE_NULL || fieldType.toClass() == RawValue.class) {
+                values.put(name, value(reading, fieldType));
+            } else if (prefix.isEmpty()) {
+                cleared.add(name);
+            }
+            reading = path;
+        }
+        return shape.make(prefix, values);
+    }
+
+    private Object value(String path, ResolvableType type) {
+        Scalar scalar = Scalar.of(type);
+        if (scalar != null) {
+            if (!scalar.written().test(parser.currentToken())) {
+                throw new BadInput(path, "is " + shown() + ", which " + scalar.expected() + '.');
+            }
+            return scalar.read(path, parser.getString());
+        }
+        if (type.toClass() == RawValue.class) {
+            return new RawValue(copy(path));
+        }
+        if (type.toClass() == List.class) {
+            return list(path, type.getGeneric());
+        }
+        return type.toClass() == Map.class ? strings(path) : object(path, path + '.', type.toClass());
+    }
+
+    private List<Object> list(String path, ResolvableType itemType) {
+        if (!parser.isExpectedStartArrayToken()) {
+            throw new BadInput(path, "is " + shown() + ", which must be an array, in square brackets.");
+        }
+        List<Object> items = new ArrayList<>();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+            if (items.size() == MAX_ITEMS) {
+                throw new BadInput(path, "has more than 10,000 items. Split it over several requests.");
+            }
+            items.add(value(path + '[' + items.size() + ']', itemType));
+        }
+        return items;
+    }
+
+    private Map<String, String> strings(String path) {
+        if (!parser.isExpectedStartObjectToken()) {
+            throw new BadInput(path, "is " + shown() + ", which must be an object whose values are strings.");
+        }
+        Map<String, String> strings = new LinkedHashMap<>();
+        for (String name = parser.nextName(); name != null; name = parser.nextName()) {
+            if (parser.nextToken() != JsonToken.VALUE_STRING) {
+                throw new BadInput(
+                        path,
+                        "has " + shown() + " for " + BadInput.quote(name) + ", which must be a string, in quotes.");
+            }
+            if (strings.put(name, parser.getString()) != null) {
+                throw new BadInput(path, "has " + BadInput.quote(name) + " twice. Remove one.");
+            }
+            if (strings.size() > InputRules.MAX_HEADERS) {
+                throw new BadInput(
+                        path, "number more than " + InputRules.MAX_HEADERS + ". Move the rest to the payload.");
+            }
+        }
+        return strings;
+    }
+
     /** Numbers are copied as text, so that every digit stays as it was sent. */
-    private String copyValue(JsonParser parser, String field) {
+    private String copy(String path) {
         StringWriter text = new StringWriter();
         try (JsonGenerator copy = json.createGenerator(ObjectWriteContext.empty(), text)) {
             int depth = 0;
-            do {
-                JsonToken token = parser.nextToken();
+            for (JsonToken token = parser.currentToken(); ; token = parser.nextToken()) {
                 depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
                 if (depth > PayloadJson.MAX_DEPTH) {
                     throw new BadInput(
-                            field, "is nested more than " + PayloadJson.MAX_DEPTH + " levels deep. Flatten it.");
+                            path, "is nested more than " + PayloadJson.MAX_DEPTH + " levels deep. Flatten it.");
                 }
-                if (text.getBuffer().length() > maxField) {
+                if (text.getBuffer().length() > json.streamReadConstraints().getMaxStringLength()) {
                     throw new BadInput(
-                            field,
+                            path,
                             "is larger than rowcall.max-payload allows. Store the data elsewhere and pass its id.",
                             true,
                             null);
@@ -110,8 +168,20 @@ final class BodyReader {
                 } else {
                     copy.copyCurrentEvent(parser);
                 }
-            } while (depth > 0);
+                if (depth == 0) {
+                    break;
+                }
+            }
         }
         return text.toString();
+    }
+
+    private String shown() {
+        return switch (parser.currentToken()) {
+            case START_OBJECT -> "an object";
+            case START_ARRAY -> "an array";
+            case VALUE_STRING -> "the string " + BadInput.quote(parser.getString());
+            default -> BadInput.quote(parser.getString());
+        };
     }
 }

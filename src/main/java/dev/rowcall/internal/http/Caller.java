@@ -24,8 +24,7 @@ record Caller(String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns)
         }
     }
 
-    void require(ApiKey.Scope scope, String queue) {
-        require(scope);
+    void requireQueue(String queue) {
         if (!sees(InputRules.queue(queue))) {
             throw new Refusal(
                     HttpStatus.FORBIDDEN,

@@ -1,84 +1,161 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.NewJob;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.JobState;
+import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.queue.JobSearch;
+import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
-import java.io.IOException;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestAttribute;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.context.request.async.DeferredResult;
 
-/** Enqueues and reads jobs. */
+/** Reads, lists and operates jobs. */
 @RestController
 final class JobRoutes {
-
-    private static final List<String> JOB_FIELDS = List.of("payload", "delay", "runAt", "priority", "headers");
+    private static final int DEFAULT_PAGE = 100;
+    private static final int LARGEST_PAGE = 1000;
 
     private final DatabaseJobs jobs;
-    private final BodyReader bodies;
+    private final JobSearch search;
+    private final Consumers consumers;
 
-    JobRoutes(DatabaseJobs jobs, BodyReader bodies) {
+    JobRoutes(DatabaseJobs jobs, JobSearch search, Consumers consumers) {
         this.jobs = jobs;
-        this.bodies = bodies;
-    }
-
-    @PostMapping("/queues/{queue}/jobs")
-    ResponseEntity<Created> enqueue(
-            @RequestAttribute(Caller.ATTRIBUTE) Caller caller, @PathVariable String queue, HttpServletRequest request)
-            throws IOException {
-        caller.require(ApiKey.Scope.PRODUCE, queue);
-        long id = jobs.enqueue(newJob(queue, bodies.read(request, JOB_FIELDS))).id();
-        return ResponseEntity.created(URI.create(request.getContextPath() + request.getServletPath() + "/jobs/" + id))
-                .body(new Created(id));
+        this.search = search;
+        this.consumers = consumers;
     }
 
     @GetMapping("/jobs/{id}")
-    JobView find(@RequestAttribute(Caller.ATTRIBUTE) Caller caller, @PathVariable String id) {
-        caller.require(ApiKey.Scope.READ);
-        if (!id.matches("\\d{1,16}")) {
-            throw new BadInput(
-                    "id",
-                    "is " + BadInput.quote(id)
-                            + ", which is not a job's id. Use the number that the enqueue returned.");
-        }
-        // Another key's job gets the same answer as none, so that ids tell nothing.
-        return jobs.findStored(Long.parseLong(id))
-                .filter(job -> caller.sees(job.queue()))
-                .map(JobView::of)
-                .orElseThrow(() -> new Refusal(
-                        HttpStatus.NOT_FOUND, "There is no job " + id + " for this caller, or it is no longer kept."));
+    @Route(scope = ApiKey.Scope.READ, summary = "Read a job, now or when it has finished")
+    DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
+        LongPoll poll = new LongPoll(request, query.waitFor());
+        StoredJob job = id.find(jobs, caller);
+        return poll.answer(
+                job.isFinished() || poll.length().isZero()
+                        ? CompletableFuture.completedFuture(job)
+                        : consumers.afterEnd(id.value(), poll.length(), () -> id.find(jobs, caller)),
+                JobView::of);
     }
 
-    private static NewJob newJob(String queue, Body body) {
-        NewJob job = NewJob.of(queue, body.json("payload"));
-        Optional<Duration> delay = body.duration("delay");
-        Optional<Instant> runAt = body.time("runAt");
-        if (delay.isPresent() && runAt.isPresent()) {
-            throw new BadInput("delay", "and runAt are both given. Send one of them.");
+    @GetMapping("/jobs")
+    @Route(scope = ApiKey.Scope.READ, summary = "List jobs, newest first")
+    JobPage listJobs(Caller caller, @Query SearchQuery query) {
+        String queue = query.queue();
+        if (queue != null) {
+            caller.requireQueue(queue);
         }
-        job = delay.map(job::delay).orElse(job);
-        job = runAt.map(job::runAt).orElse(job);
-        job = body.integer("priority").map(job::priority).orElse(job);
-        // Checked first, because each header copies those before it.
-        for (Map.Entry<String, String> header :
-                InputRules.headers(body.strings("headers")).entrySet()) {
-            job = job.header(header.getKey(), header.getValue());
-        }
-        return job;
+        JobSearch.Page page = search.page(
+                new JobSearch.Query(
+                        queue == null ? caller::sees : queue::equals,
+                        query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
+                        query.errorType(),
+                        headers(requireNonNullElse(query.header(), List.of()))),
+                query.cursor() == null ? Long.MAX_VALUE : position(query.cursor()),
+                InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE));
+        return new JobPage(
+                page.jobs().stream().map(JobView::of).toList(),
+                page.next() == null ? null : page.next().toString());
     }
 
-    record Created(long id) {}
+    @PostMapping("/jobs/{id}/cancel")
+    @Route(scope = ApiKey.Scope.ADMIN, summary = "Cancel a job that has not succeeded")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void cancel(Caller caller, JobId id, @Body Body.Nothing body) {
+        change(caller, id, jobs::cancel, "Only a job that has not succeeded can be cancelled.");
+    }
+
+    @PostMapping("/jobs/{id}/retry")
+    @Route(scope = ApiKey.Scope.ADMIN, summary = "Make a failed or cancelled job due now, with new attempts")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void retry(Caller caller, JobId id, @Body Body.Nothing body) {
+        change(caller, id, jobs::retry, "Only a failed or cancelled job can be retried.");
+    }
+
+    @PostMapping("/jobs/{id}/reschedule")
+    @Route(scope = ApiKey.Scope.ADMIN, summary = "Change when a waiting job is due")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void reschedule(Caller caller, JobId id, @Body RescheduleRequest body) {
+        change(caller, id, job -> jobs.reschedule(job, body.runAt()), "Only a waiting job can be rescheduled.");
+    }
+
+    private void change(Caller caller, JobId id, LongPredicate change, String rule) {
+        if (!change.test(id.find(jobs, caller).id())) {
+            throw new Refusal(
+                    HttpStatus.CONFLICT,
+                    "Job %d is %s. %s"
+                            .formatted(
+                                    id.value(),
+                                    Scalar.name(id.find(jobs, caller).state()),
+                                    rule));
+        }
+    }
+
+    private static Map<String, String> headers(List<String> pairs) {
+        Map<String, String> headers = new HashMap<>();
+        for (String pair : pairs) {
+            String[] parts = pair.split(":", 2);
+            if (parts.length < 2 || headers.put(parts[0], parts[1]) != null) {
+                throw new BadInput("header", "is " + BadInput.quote(pair) + "; write name:value, once for each name.");
+            }
+        }
+        return headers;
+    }
+
+    private static long position(String cursor) {
+        if (!cursor.matches("\\d{1,16}")) {
+            throw new BadInput("cursor", "is " + BadInput.quote(cursor) + "; pass the last page's next as it came.");
+        }
+        return Long.parseLong(cursor);
+    }
+
+    record JobQuery(
+            @JsonProperty("wait") @About("Waits this long, up to 60s, for the job to finish.") @Nullable
+            Duration waitFor) {}
+
+    record SearchQuery(
+            @About("Default all that the key may see.") @Nullable
+            String queue,
+
+            @About("Any of these. Default all.") @Nullable List<JobState> state,
+
+            @About("The type of the job's last error.") @Nullable
+            String errorType,
+
+            @About("name:value, which the job must have.") @Nullable
+            List<String> header,
+
+            @About("The last page's next.") @Nullable String cursor,
+
+            @About("From 1 to 1,000. Default 100.") @Nullable
+            Integer limit) {}
+
+    record JobPage(
+            @About("There may be fewer than the limit, or none, before the last page.")
+            List<JobView> jobs,
+
+            @About("The cursor of the next page, or null after the last.") @Nullable
+            String next) {}
+
+    record RescheduleRequest(
+            @About("When the job is due, as an ISO 8601 time with an offset.")
+            Instant runAt) {}
 }

@@ -1,40 +1,42 @@
 package dev.rowcall.internal.http;
 
-import com.fasterxml.jackson.annotation.JsonRawValue;
 import dev.rowcall.JobError;
+import dev.rowcall.JobState;
 import dev.rowcall.internal.queue.StoredJob;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.util.RawValue;
 
 /** A job as the API shows it. Payload and result are the stored JSON, untouched. */
 record JobView(
         long id,
         String queue,
-        String state,
+        JobState state,
         int priority,
-        int attempts,
-        @JsonRawValue String payload,
-        @JsonRawValue @Nullable String result,
+        @About("Spent so far, a running one included.") int attempts,
+        RawValue payload,
+        @Nullable RawValue result,
         Map<String, String> headers,
-        List<JobError> errors,
+        @About("The latest 100 failures, oldest first.") List<JobError> errors,
         Instant createdAt,
-        Instant runAt,
+        @About("When it is due, or was last due.") Instant runAt,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        @Nullable String worker) {
+
+        @About("Who claimed the running or final attempt: pid@host, or key@address.") @Nullable
+        String worker) {
 
     static JobView of(StoredJob job) {
         return new JobView(
                 job.id(),
                 job.queue(),
-                job.state().name().toLowerCase(Locale.ROOT),
+                job.state(),
                 job.priority(),
                 job.attempts(),
-                job.payloadJson(),
-                job.resultJson(),
+                new RawValue(job.payloadJson()),
+                job.resultJson() == null ? null : new RawValue(job.resultJson()),
                 job.headers(),
                 job.errors(),
                 job.createdAt(),

@@ -1,7 +1,11 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.consumer.Unavailable;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.wakeup.Troubles;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -23,6 +27,12 @@ final class Problems {
         this.troubles = troubles;
     }
 
+    /** The caller has gone, and nobody could read an answer. */
+    @ExceptionHandler(IOException.class)
+    void hungUp(HttpServletResponse response) {
+        response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+    }
+
     @ExceptionHandler
     ResponseEntity<ProblemDetail> answer(Exception failure) {
         if (failure instanceof ErrorResponse refusal) {
@@ -34,15 +44,21 @@ final class Problems {
             body.setProperty("field", input.field());
             return problem(body).body(body);
         }
+        if (failure instanceof Unavailable) {
+            return tryAgain(failure.getMessage());
+        }
         troubles.report("The HTTP API", failure);
         if (failure instanceof DataAccessException || failure instanceof TransactionException) {
-            ProblemDetail body = ProblemDetail.forStatusAndDetail(
-                    HttpStatus.SERVICE_UNAVAILABLE, "The database is not available. Try again.");
-            return problem(body).header(HttpHeaders.RETRY_AFTER, "2").body(body);
+            return tryAgain("The database is not available. Try again.");
         }
         ProblemDetail body =
                 ProblemDetail.forStatusAndDetail(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
         return problem(body).body(body);
+    }
+
+    private static ResponseEntity<ProblemDetail> tryAgain(@Nullable String detail) {
+        ProblemDetail body = ProblemDetail.forStatusAndDetail(HttpStatus.SERVICE_UNAVAILABLE, detail);
+        return problem(body).header(HttpHeaders.RETRY_AFTER, "2").body(body);
     }
 
     private static ResponseEntity.BodyBuilder problem(ProblemDetail body) {

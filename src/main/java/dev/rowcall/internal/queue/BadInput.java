@@ -21,6 +21,12 @@ public final class BadInput extends IllegalArgumentException {
         this.tooLarge = tooLarge;
     }
 
+    /** The same fault, as part of a larger input. */
+    public BadInput within(String whole) {
+        return new BadInput(
+                whole + '.' + field, String.valueOf(getMessage()).substring(field.length() + 1), tooLarge, getCause());
+    }
+
     public String field() {
         return field;
     }

@@ -8,6 +8,8 @@ import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.wakeup.Loops;
 import dev.rowcall.internal.wakeup.Signals;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -19,27 +21,34 @@ public record Core(
         Loops loops,
         Signals signals,
         PayloadJson json,
-        StoredSettings settings)
+        StoredSettings settings,
+        Endings endings,
+        Meters meters)
         implements AutoCloseable {
 
-    public static Core open(RowcallProperties properties, DataSource dataSource, JsonMapper mapper) {
+    public static Core open(
+            RowcallProperties properties, DataSource dataSource, JsonMapper mapper, Supplier<MeterRegistry> registry) {
         PrivatePool pool = new PrivatePool(dataSource, properties);
         Loops loops = new Loops();
+        Signals signals = new Signals(
+                new Channel(dataSource, pool, properties),
+                properties.notifications().enabled(),
+                loops);
         return new Core(
                 properties,
                 new HostDatabase(dataSource, properties.schema()),
                 pool,
                 loops,
-                new Signals(
-                        new Channel(dataSource, pool, properties),
-                        properties.notifications().enabled(),
-                        loops),
+                signals,
                 new PayloadJson(mapper, properties.maxPayload()),
-                new StoredSettings(new QueueRows(pool), QueueSettings.of(properties.defaults())));
+                new StoredSettings(new QueueRows(pool), QueueSettings.of(properties.defaults()), signals::lookAgain),
+                new Endings(pool, loops),
+                new Meters(registry));
     }
 
     @Override
     public void close() {
+        endings.close();
         signals.close();
         pool.close();
     }

@@ -7,15 +7,21 @@ import dev.rowcall.JobInfo;
 import dev.rowcall.JobState;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.store.Inserts;
 import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobRows;
 import dev.rowcall.internal.store.Waiting;
 import dev.rowcall.internal.wakeup.Signal;
+import dev.rowcall.internal.wakeup.Signals;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -49,11 +55,7 @@ public final class DatabaseJobs implements Jobs {
             try {
                 checked.add(check(job));
             } catch (BadInput e) {
-                throw new BadInput(
-                        "jobs[" + checked.size() + "]",
-                        "is refused, and so are all: " + e.getMessage(),
-                        e.isTooLarge(),
-                        e);
+                throw e.within("jobs[" + checked.size() + "]");
             }
         }
         return checked.isEmpty() ? List.of() : insert(checked);
@@ -66,6 +68,31 @@ public final class DatabaseJobs implements Jobs {
 
     public Optional<StoredJob> findStored(long id) {
         return core.host().inTransaction(() -> rows.find(id)).map(row -> new StoredJob(row, core.json()));
+    }
+
+    @Override
+    public Optional<JobInfo> await(long id, Duration timeout) {
+        long deadline = System.nanoTime()
+                + Durations.clamp(InputRules.timeout(timeout), Duration.ZERO, Durations.LONGEST)
+                        .toNanos();
+        while (true) {
+            Optional<StoredJob> job = core.endings().read(id).map(row -> new StoredJob(row, core.json()));
+            long left = deadline - System.nanoTime();
+            if (job.isEmpty()
+                    || job.get().isFinished()
+                    || left <= 0
+                    || Thread.currentThread().isInterrupted()) {
+                return job.filter(StoredJob::isFinished).map(finished -> finished);
+            }
+            CompletableFuture<Void> ended = core.endings().of(id).completeOnTimeout(null, left, TimeUnit.NANOSECONDS);
+            try {
+                ended.get();
+            } catch (InterruptedException | ExecutionException e) {
+                ended.complete(null);
+                Thread.currentThread().interrupt();
+                return Optional.empty();
+            }
+        }
     }
 
     @Override
@@ -93,7 +120,7 @@ public final class DatabaseJobs implements Jobs {
 
     @Override
     public boolean reschedule(long id, Instant runAt) {
-        InputRules.runAt(runAt);
+        InputRules.time("runAt", runAt);
         return !announced(() -> rows.reschedule(id, runAt).stream().toList()).isEmpty();
     }
 
@@ -106,7 +133,7 @@ public final class DatabaseJobs implements Jobs {
                 payload.bytes(),
                 InputRules.priority(job.priority()),
                 PayloadJson.writeHeaders(InputRules.headers(job.headers())),
-                job.runAt().map(InputRules::runAt).orElse(null),
+                job.runAt().map(time -> InputRules.time("runAt", time)).orElse(null),
                 InputRules.delay(job.delay()));
     }
 
@@ -131,6 +158,7 @@ public final class DatabaseJobs implements Jobs {
                 !core.settings().of(job.queue()).keepSucceeded().isZero())) {
             rows.forget(id);
         }
+        Signals.afterCommit(() -> core.endings().mayHaveEnded(id));
         if (job.wasRunning()) {
             core.signals().sendAfterCommit(List.of(new Signal(Signal.Kind.CANCELLED, job.queue(), 0)));
         }

@@ -1,67 +1,172 @@
 package dev.rowcall.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.store.Backlog;
 import dev.rowcall.internal.store.Depths;
+import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.History;
+import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
-import java.util.Iterator;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** {@link Queues} on Rowcall's own connections. */
+/** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
 public final class DatabaseQueues implements Queues {
+    /** Counts are rarer than claims, so they stay exact, by starting from the top, at a higher price. */
+    private static final Duration CHEAP = Duration.ofMillis(5);
 
+    private final Map<String, Position> positions = new ConcurrentHashMap<>();
+    private final PrivatePool pool;
     private final QueueRows rows;
+    private final DueTimes dueTimes;
     private final Depths depths;
     private final History history;
+    private final Backlog backlog;
     private final Signals signals;
     private final StoredSettings settings;
 
     public DatabaseQueues(Core core) {
-        this.rows = new QueueRows(core.pool());
-        this.depths = new Depths(core.pool());
-        this.history = new History(core.pool());
+        this.pool = core.pool();
+        this.rows = new QueueRows(pool);
+        this.dueTimes = new DueTimes(pool);
+        this.depths = new Depths(pool);
+        this.history = new History(pool);
+        this.backlog = new Backlog(pool);
         this.signals = core.signals();
         this.settings = core.settings();
+        signals.subscribe(signal -> {
+            Position position = positions.get(signal.queue());
+            if (position != null && signal.kind() == Signal.Kind.READY) {
+                position.rewind(signal.since());
+            }
+        });
     }
 
     @Override
     public List<QueueStats> stats() {
-        return depths.count(rows.all());
+        return stats(name -> true);
     }
 
-    /** The depths and stored settings of the queues whose names pass the test. Only those are counted. */
-    public List<Described> describe(Predicate<String> names) {
-        List<QueueRows.QueueRow> chosen =
-                rows.all().stream().filter(row -> names.test(row.name())).toList();
-        Iterator<QueueStats> stats = depths.count(chosen).iterator();
-        return chosen.stream()
-                .map(row -> new Described(stats.next(), settings.of(row)))
-                .toList();
+    /** The depths of the queues whose names pass the test. Only those are counted. */
+    public List<QueueStats> stats(Predicate<String> names) {
+        return pool.slowly(() -> {
+            Set<String> existing = settings.refresh().keySet();
+            positions.keySet().retainAll(existing);
+            Map<String, Position> chosen = existing.stream()
+                    .filter(names)
+                    .collect(Collectors.toMap(
+                            name -> name, name -> positions.computeIfAbsent(name, any -> new Position(CHEAP))));
+            return depths.count(
+                    Position.poll(dueTimes, chosen),
+                    name -> requireNonNull(chosen.get(name)).begin());
+        });
     }
 
     @Override
     public void pause(String queue) {
-        rows.setPaused(InputRules.queue(queue), true);
+        change(queue, null, Set.of(), true);
     }
 
     @Override
     public void resume(String queue) {
-        rows.setPaused(InputRules.queue(queue), false);
-        signals.send(new Signal(Signal.Kind.READY, queue, 0));
-        signals.send(new Signal(Signal.Kind.SCHEDULED, queue, 0));
+        change(queue, null, Set.of(), false);
+    }
+
+    /**
+     * Lays settings on top of the configured ones, for all replicas. What is null stays as it is.
+     *
+     * @param cleared settings, in camel case, that go back to their configured values
+     */
+    public void change(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
+        if (set != null) {
+            set.check((setting, fault) -> {
+                throw new BadInput(setting, fault + '.');
+            });
+        }
+        rows.override(InputRules.queue(queue), set, cleared, paused);
+        announceChange(queue);
     }
 
     @Override
     public long retryFailed(String queue) {
-        return history.retryFailed(
-                InputRules.queue(queue), since -> signals.send(new Signal(Signal.Kind.READY, queue, since)));
+        return retryFailed(queue, null, null);
     }
 
-    /** A queue as it stands. */
-    public record Described(QueueStats stats, QueueSettings settings) {}
+    /** Retries only the jobs whose last error has this type, and that failed after this time, where those are given. */
+    public long retryFailed(String queue, @Nullable String errorType, @Nullable Instant failedAfter) {
+        return history.retryFailed(
+                InputRules.queue(queue),
+                InputRules.errorType(errorType),
+                failedAfter == null
+                        ? Instant.EPOCH
+                        : InputRules.time("failedAfter", failedAfter)
+                                .truncatedTo(ChronoUnit.MICROS)
+                                .plus(1, ChronoUnit.MICROS),
+                since -> signals.send(new Signal(Signal.Kind.READY, queue, since)));
+    }
+
+    /** Deletes the jobs that are in these states now. It leaves those that come later, so that it ends beside any traffic. */
+    public long purge(String queue, Set<JobState> states) {
+        InputRules.queue(queue);
+        Instant until = pool.now();
+        long count = 0;
+        if (states.contains(JobState.READY) || states.contains(JobState.SCHEDULED)) {
+            count += backlog.purgeWaiting(
+                    queue, states.contains(JobState.READY), states.contains(JobState.SCHEDULED), until);
+        }
+        if (states.contains(JobState.RUNNING)) {
+            count += backlog.purgeRunning(queue);
+            signals.send(new Signal(Signal.Kind.CANCELLED, queue, 0));
+        }
+        for (JobState state : EnumSet.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED)) {
+            count += states.contains(state) ? purgeFinished(queue, state, until) : 0;
+        }
+        return count;
+    }
+
+    /** Deletes its jobs and settings. A handler or a producer that goes on makes it exist again. */
+    public void delete(String queue) {
+        // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
+        pause(queue);
+        purge(queue, EnumSet.allOf(JobState.class));
+        purge(queue, EnumSet.allOf(JobState.class));
+        rows.delete(queue);
+        announceChange(queue);
+    }
+
+    private long purgeFinished(String queue, JobState state, Instant until) {
+        History.Shelf shelf = new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT));
+        long count = 0;
+        long from = 0;
+        while (true) {
+            List<History.Pruned> step = history.prune(List.of(new History.Expiry(shelf, Duration.ZERO, from)), until);
+            if (step.isEmpty()) {
+                return count;
+            }
+            count += step.get(0).count();
+            from = step.get(0).reached();
+        }
+    }
+
+    private void announceChange(String queue) {
+        settings.refresh();
+        signals.send(new Signal(Signal.Kind.CHANGED, queue, 0));
+    }
 }

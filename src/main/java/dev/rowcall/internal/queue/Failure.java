@@ -14,6 +14,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** An attempt's error as it is stored: cut to size, and free of what PostgreSQL would refuse. */
 record Failure(String type, String message, @Nullable String trace) {
 
+    private static final int MAX_TYPE = 255;
     private static final int MAX_MESSAGE = 2_000;
     private static final int MAX_TRACE = 8_000;
 
@@ -39,10 +40,14 @@ record Failure(String type, String message, @Nullable String trace) {
                 .toList();
     }
 
+    static String storedType(String type) {
+        return StorableText.mend(type, MAX_TYPE);
+    }
+
     String toJson() {
         ObjectNode json = JsonNodeFactory.instance
                 .objectNode()
-                .put("type", type)
+                .put("type", storedType(type))
                 .put("message", StorableText.mend(message, MAX_MESSAGE));
         return (trace == null ? json : json.put("trace", StorableText.mend(trace, MAX_TRACE))).toString();
     }

@@ -2,6 +2,7 @@ package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Map;
 import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JavaType;
@@ -12,19 +13,24 @@ public final class PayloadMismatch extends IllegalArgumentException {
 
     private static final long serialVersionUID = 1L;
 
+    private final JavaType type;
+
     PayloadMismatch(JavaType type, JacksonException cause) {
-        super(describe(type, cause), cause);
+        super(describe(type, cause, false), cause);
+        this.type = type;
     }
 
-    /** The message with Jackson's reason, which is for the job's own record and not for logs. */
+    /** The message with the keys of maps and Jackson's reason, which is for the job's own record and not for logs. */
     String withValue() {
-        return getMessage() + ": " + ((JacksonException) requireNonNull(getCause())).getOriginalMessage();
+        JacksonException cause = (JacksonException) requireNonNull(getCause());
+        return describe(type, cause, true) + ": " + cause.getOriginalMessage();
     }
 
-    private static String describe(JavaType type, JacksonException cause) {
+    private static String describe(JavaType type, JacksonException cause, boolean withKeys) {
         String path = cause.getPath().stream()
-                .map(step ->
-                        step.getPropertyName() == null ? "[" + step.getIndex() + "]" : "." + step.getPropertyName())
+                .map(step -> step.getPropertyName() == null
+                        ? "[" + step.getIndex() + "]"
+                        : withKeys || !(step.from() instanceof Map) ? "." + step.getPropertyName() : ".*")
                 .collect(Collectors.joining("", "$", ""));
         String expected = cause instanceof MismatchedInputException mismatch && mismatch.getTargetType() != null
                 ? ", where " + mismatch.getTargetType().getSimpleName() + " is expected"

@@ -60,6 +60,25 @@ public final class RetryPolicy {
                 : new Outcome(claim, Outcome.Kind.RECOVERED, null, failure.toJson(), null, false);
     }
 
+    /** No backoff: the job has waited out its visibility already. */
+    Outcome lapsed(Claim claim) {
+        Failure failure =
+                new Failure("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
+        return isLast(claim)
+                ? failed(claim, failure)
+                : new Outcome(claim, Outcome.Kind.RETRIED, null, failure.toJson(), null, false);
+    }
+
+    /** For a failure that a consumer reports. Its own wait, if it names one, replaces the backoff. */
+    Outcome reported(Claim claim, Failure failure, @Nullable Duration retryIn, boolean permanent) {
+        if (permanent || isLast(claim)) {
+            return failed(claim, failure);
+        }
+        return retryIn == null
+                ? retriedOrFailed(claim, failure)
+                : new Outcome(claim, Outcome.Kind.RETRIED, null, failure.toJson(), retryIn, false);
+    }
+
     /** For a job whose handler was not called. */
     public Outcome released(Claim claim) {
         return new Outcome(claim, Outcome.Kind.RELEASED, null, null, null, false);
@@ -70,6 +89,12 @@ public final class RetryPolicy {
         return settings.of(claim.queue()).maxAttempts() == 1
                 ? failed(claim, new Failure("shutdown", "The worker stopped during the job's only attempt", null))
                 : released(claim);
+    }
+
+    /** The error, as JSON, of a job that is cancelled for having waited this long. */
+    public static String expired(Duration age) {
+        return new Failure("expired", "The job waited past its queue's expire-after of " + Durations.format(age), null)
+                .toJson();
     }
 
     /** Between four fifths of the doubled wait and all of it, so that jobs that failed together come back apart. */

@@ -3,6 +3,7 @@ package dev.rowcall.internal.queue;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Outcomes;
+import dev.rowcall.internal.store.Sessions;
 import dev.rowcall.internal.store.Waiting;
 import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
@@ -17,7 +18,11 @@ public final class Settlement {
     private final Signals signals;
 
     public Settlement(Core core) {
-        this.rows = new Outcomes(core.pool());
+        this(core, core.pool().sessions());
+    }
+
+    Settlement(Core core, Sessions sessions) {
+        this.rows = new Outcomes(sessions);
         this.signals = core.signals();
     }
 

@@ -103,6 +103,10 @@ public final class StoredJob implements JobInfo {
         return json.read(row.result(), type);
     }
 
+    public boolean isFinished() {
+        return row.finishedAt() != null;
+    }
+
     public String payloadJson() {
         return row.payload();
     }

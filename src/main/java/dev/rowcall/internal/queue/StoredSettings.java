@@ -1,20 +1,31 @@
 package dev.rowcall.internal.queue;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.QueueRows;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 
 /** A copy of the queues' settings as the database has them, which is how all replicas come to follow the same ones. */
 public final class StoredSettings {
+    /** How often they are read again when no signal says so. */
+    public static final Duration PERIOD = Duration.ofSeconds(5);
 
+    private final ReentrantLock reading = new ReentrantLock();
     private final QueueRows rows;
     private final QueueSettings defaults;
+    private final Runnable onChange;
+    private volatile Map<String, QueueSettings> own = Map.of();
     private volatile Map<String, QueueSettings> byQueue = Map.of();
+    /** Has every queue that has a row. */
+    private volatile Map<String, QueueProperties> overrides = Map.of();
 
-    StoredSettings(QueueRows rows, QueueSettings defaults) {
+    StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
+        this.onChange = onChange;
         this.rows = rows;
         this.defaults = defaults;
     }
@@ -24,19 +35,62 @@ public final class StoredSettings {
         return byQueue.getOrDefault(queue, defaults);
     }
 
-    QueueSettings of(QueueRows.QueueRow row) {
-        return requireNonNullElse(row.configured(), defaults);
+    /** The names, in camel case, of the settings that an operator has overridden. */
+    public List<String> overridden(String queue) {
+        QueueProperties set = overrides.get(queue);
+        return set == null ? List.of() : QueueRows.given(set);
     }
 
-    /** Replaces the stored settings of these queues. */
+    /** Those of every queue that existed when they were last read. */
+    public Map<String, QueueSettings> all() {
+        return byQueue;
+    }
+
+    /** Replaces the configured settings of these queues, which this process handles or names. */
     public void store(Map<String, QueueSettings> configured) {
+        own = configured;
         rows.configure(configured);
         refresh();
     }
 
+    /** Keeps a queue in existence while all its jobs are with consumers, where no search by name would find them. */
+    public void name(String queue) {
+        if (!overrides.containsKey(queue)) {
+            rows.name(queue);
+            refresh();
+        }
+    }
+
     /** Reads them again, and returns those of every queue that exists. */
     public Map<String, QueueSettings> refresh() {
-        byQueue = rows.all().stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::of));
-        return byQueue;
+        reading.lock();
+        try {
+            List<QueueRows.QueueRow> stored = rows.all();
+            Map<String, QueueSettings> deleted = new HashMap<>(own);
+            stored.stream().filter(row -> row.configured() != null).forEach(row -> deleted.remove(row.name()));
+            if (!deleted.isEmpty()) {
+                // A queue that was deleted under its handler must not fall back from one attempt to ten, say.
+                rows.configure(deleted);
+                stored = rows.all();
+            }
+            overrides = stored.stream()
+                    .filter(row -> row.overrides() != null)
+                    .collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::overrides));
+            Map<String, QueueSettings> before = byQueue;
+            byQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::inForce));
+            if (!byQueue.equals(before)) {
+                onChange.run();
+            }
+            return byQueue;
+        } finally {
+            reading.unlock();
+        }
+    }
+
+    private QueueSettings inForce(QueueRows.QueueRow row) {
+        QueueSettings mine = own.get(row.name());
+        QueueSettings settings = row.configured() == null ? defaults : defaults.with(row.configured());
+        settings = mine == null ? settings : settings.with(mine.local());
+        return row.overrides() == null ? settings : settings.with(row.overrides());
     }
 }

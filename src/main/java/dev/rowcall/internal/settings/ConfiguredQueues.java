@@ -58,14 +58,6 @@ public final class ConfiguredQueues {
         return byQueue;
     }
 
-    public LocalSettings local(String queue) {
-        LocalSettings settings = LocalSettings.BUILT_IN.with(defaults);
-        for (QueueProperties layer : layers.getOrDefault(queue, List.of())) {
-            settings = settings.with(layer);
-        }
-        return settings;
-    }
-
     /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
     private static String inEnvironment(String queue) {
         return queue.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);

@@ -36,7 +36,7 @@ public final class PropertyReader implements BindHandler {
     private static final Pattern SERVICE_LINK = Pattern.compile(
             "rowcall(\\..+)?\\.(service\\.host|service\\.port(\\..+)?|port(\\[\\d+]\\.(tcp|udp|sctp)(\\.\\w+)?)?)");
 
-    private static final Set<String> LIMITS = Set.of("timeout", "keepsucceeded", "keepfailed");
+    private static final Set<String> LIMITS = Set.of("timeout", "keepsucceeded", "keepfailed", "expireafter");
     private static final Set<String> MAY_BE_EMPTY = Set.of("url", "username", "password", "secret");
 
     private final Set<ConfigurationPropertyName> known = new HashSet<>();

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.util.StringUtils;
 import org.springframework.util.unit.DataSize;
 
 /** The ranges of the properties' values. */
 final class PropertyRules {
 
-    private static final int MOST = 1_000_000;
-    private static final int LARGEST_BATCH = 10_000;
+    static final int MOST = 1_000_000;
     private static final DataSize LARGEST_PAYLOAD = DataSize.ofMegabytes(16);
     private static final Pattern SCHEMA = Pattern.compile("(?!pg_|public$)[a-z_][a-z0-9_]{0,62}");
     private static final Pattern QUEUE_PATTERN = Pattern.compile("[A-Za-z0-9._*-]{1,80}");
@@ -49,6 +49,7 @@ final class PropertyRules {
                     QueueNames.isValid(name), "queues[" + name + "] is not a valid queue name; " + QueueNames.RULE);
             rules.checkQueue(name.contains(".") ? "queues[" + name + ']' : "queues." + name, queue);
         });
+        rules.checkCount("http.max-waiting", properties.http().maxWaiting());
         rules.checkKeys(properties.http().keys());
         return rules.faults;
     }
@@ -61,14 +62,8 @@ final class PropertyRules {
     }
 
     private void checkQueue(String path, QueueProperties queue) {
-        checkCount(path + ".max-attempts", queue.maxAttempts());
-        checkCount(path + ".concurrency", queue.concurrency());
-        require(
-                queue.batchSize() == null || (queue.batchSize() >= 1 && queue.batchSize() <= LARGEST_BATCH),
-                path + ".batch-size is " + queue.batchSize() + "; it must be from 1 to 10,000");
-        require(
-                queue.timeout() == null || !queue.timeout().isZero(),
-                path + ".timeout is 0, which no handler could meet; write none for no timeout");
+        queue.check((setting, fault) ->
+                require(false, path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + fault));
     }
 
     private void checkKeys(Map<String, ApiKey> keys) {

@@ -1,10 +1,12 @@
 package dev.rowcall.internal.settings;
 
 import java.time.Duration;
+import java.util.Locale;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the configuration says of one queue, or of all. What it leaves out is null.
+ * What the configuration or an operator says of one queue, or of all. What it leaves out is null.
  *
  * @param maxAttempts Attempts before a job is failed. Default 10.
  * @param backoff Wait before the second attempt. It doubles with each attempt, with jitter. Default 2s.
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param batchSize Most jobs in one call of a BatchJobHandler. Default 100.
  * @param keepSucceeded How long succeeded and cancelled jobs are kept, 0 for no history, or "forever". Default 1d.
  * @param keepFailed How long failed jobs are kept, 0 for no history, or "forever". Default forever.
+ * @param visibility How long an HTTP consumer holds a job, unless its claim says otherwise. Default 30s.
+ * @param expireAfter Age at which a waiting job is cancelled, or "none". Default none.
  */
 public record QueueProperties(
         @Nullable Integer maxAttempts,
@@ -23,4 +27,30 @@ public record QueueProperties(
         @Nullable Integer concurrency,
         @Nullable Integer batchSize,
         @Nullable Duration keepSucceeded,
-        @Nullable Duration keepFailed) {}
+        @Nullable Duration keepFailed,
+        @Nullable Duration visibility,
+        @Nullable Duration expireAfter) {
+    private static final int LARGEST_BATCH = 10_000;
+
+    /** Tells of each setting that is out of range, by its name in camel case, and what is wrong with it. */
+    public void check(BiConsumer<String, String> faults) {
+        checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, faults);
+        checkCount("concurrency", concurrency, PropertyRules.MOST, faults);
+        checkCount("batchSize", batchSize, LARGEST_BATCH, faults);
+        if (Duration.ZERO.equals(timeout)) {
+            faults.accept("timeout", "is 0, which no handler could meet; write none for no timeout");
+        }
+        if (Duration.ZERO.equals(visibility)) {
+            faults.accept("visibility", "is 0, which no consumer could meet; give it the time that a job takes");
+        }
+        if (Duration.ZERO.equals(expireAfter)) {
+            faults.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
+        }
+    }
+
+    private static void checkCount(String name, @Nullable Integer count, int most, BiConsumer<String, String> faults) {
+        if (count != null && (count < 1 || count > most)) {
+            faults.accept(name, String.format(Locale.ROOT, "is %d; it must be from 1 to %,d", count, most));
+        }
+    }
+}

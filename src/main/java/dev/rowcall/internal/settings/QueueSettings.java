@@ -4,21 +4,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 
-/** The settings of a queue that span replicas, with nothing left unset. They are stored in the database as JSON. */
+/** The settings of a queue, with nothing left unset. They are stored in the database as JSON. */
 public record QueueSettings(
         int maxAttempts,
         Duration backoff,
         Duration maxBackoff,
         Duration timeout,
+        int concurrency,
+        int batchSize,
         Duration keepSucceeded,
-        Duration keepFailed) {
-
+        Duration keepFailed,
+        Duration visibility,
+        Duration expireAfter) {
     private static final QueueSettings BUILT_IN = new QueueSettings(
             10,
             Duration.ofSeconds(2),
             Duration.ofHours(1),
             Duration.ofMinutes(30),
+            16,
+            100,
             Duration.ofDays(1),
+            Durations.UNLIMITED,
+            Duration.ofSeconds(30),
             Durations.UNLIMITED);
 
     /** The built-in settings, under the configured defaults. */
@@ -26,13 +33,22 @@ public record QueueSettings(
         return BUILT_IN.with(defaults);
     }
 
-    QueueSettings with(QueueProperties given) {
+    public QueueSettings with(QueueProperties given) {
         return new QueueSettings(
                 requireNonNullElse(given.maxAttempts(), maxAttempts),
                 requireNonNullElse(given.backoff(), backoff),
                 requireNonNullElse(given.maxBackoff(), maxBackoff),
                 requireNonNullElse(given.timeout(), timeout),
+                requireNonNullElse(given.concurrency(), concurrency),
+                requireNonNullElse(given.batchSize(), batchSize),
                 requireNonNullElse(given.keepSucceeded(), keepSucceeded),
-                requireNonNullElse(given.keepFailed(), keepFailed));
+                requireNonNullElse(given.keepFailed(), keepFailed),
+                requireNonNullElse(given.visibility(), visibility),
+                requireNonNullElse(given.expireAfter(), expireAfter));
+    }
+
+    /** Those settings that each process has for itself. */
+    public QueueProperties local() {
+        return new QueueProperties(null, null, null, null, concurrency, batchSize, null, null, null, null);
     }
 }

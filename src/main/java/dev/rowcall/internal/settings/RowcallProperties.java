@@ -86,10 +86,12 @@ public record RowcallProperties(
      * The HTTP API.
      *
      * @param enabled Whether to serve the HTTP API. On in the service; in a host it lies under /rowcall.
+     * @param maxWaiting Most calls that wait at once in this process. One more is refused.
      * @param keys API keys by name, each with a secret, scopes, and optionally queue patterns.
      */
     public record Http(
             @DefaultValue("false") boolean enabled,
+            @DefaultValue("6000") int maxWaiting,
             @DefaultValue Map<String, ApiKey> keys) {}
 
     /**

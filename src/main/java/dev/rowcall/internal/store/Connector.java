@@ -11,7 +11,9 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.Properties;
 import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.util.StringUtils;
@@ -69,6 +71,12 @@ final class Connector extends AbstractDataSource {
     @Override
     public void setLoginTimeout(int seconds) {}
 
+    /** A closing Hikari pool waits this long for a login that is under way, and warns if it is not done. */
+    @Override
+    public int getLoginTimeout() {
+        return 1;
+    }
+
     /** The database's address for messages, without the parameters, which may hold a password. */
     String address() {
         return url == null
@@ -79,9 +87,31 @@ final class Connector extends AbstractDataSource {
     private Connection borrow() throws SQLException {
         DataSource source = pool != null && pool.getDataSource() != null ? pool.getDataSource() : host;
         Credentials login = source == host ? credentials : login();
-        return login == null || login.getUsername() == null
-                ? source.getConnection()
-                : source.getConnection(login.getUsername(), login.getPassword());
+        return leftAsFound(
+                login == null || login.getUsername() == null
+                        ? source.getConnection()
+                        : source.getConnection(login.getUsername(), login.getPassword()));
+    }
+
+    /** Not every pool resets these, and the host's next long query would die of Rowcall's timeout. */
+    private static Connection leftAsFound(Connection borrowed) throws SQLException {
+        int networkTimeout = borrowed.getNetworkTimeout();
+        boolean autoCommit = borrowed.getAutoCommit();
+        int isolation = borrowed.getTransactionIsolation();
+        MethodInterceptor restoring = call -> {
+            if (!call.getMethod().getName().equals("close") || borrowed.isClosed()) {
+                return call.proceed();
+            }
+            try (borrowed) {
+                borrowed.setTransactionIsolation(isolation);
+                borrowed.setAutoCommit(autoCommit);
+                borrowed.setNetworkTimeout(Runnable::run, networkTimeout);
+                return null;
+            }
+        };
+        ProxyFactory proxy = new ProxyFactory(Connection.class, restoring);
+        proxy.setTarget(borrowed);
+        return (Connection) proxy.getProxy(Connector.class.getClassLoader());
     }
 
     private Connection dial(String address) throws SQLException {

@@ -1,23 +1,35 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.QueueStats;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Counts the jobs of queues. Each count stops at a cap, and of the history only failed jobs are read. */
 public final class Depths {
-
     private static final int CAP = 100_000;
 
     private static final String COUNT = """
             WITH running AS MATERIALIZED (
-                SELECT queue, count(*) FROM rowcall.job WHERE state = 'running' GROUP BY queue
+                SELECT queue, count(*) FROM (
+                    SELECT queue FROM rowcall.held_job
+                    UNION ALL
+                    -- Upkeep has long since ended the leases that lapsed before that, and their entries are dead.
+                    SELECT queue FROM rowcall.job WHERE lapses_at > statement_timestamp() - interval '10 seconds'
+                ) claimed GROUP BY queue
             )
             SELECT name,
                 (SELECT count(*) FROM (
                     SELECT FROM generate_series(0, 9) AS level CROSS JOIN LATERAL (
                         SELECT FROM rowcall.job
-                        WHERE queue = name AND state = 'ready' AND priority = level AND run_at <= statement_timestamp() LIMIT :cap
+                        WHERE queue = name AND state = 'ready' AND priority = level AND run_at <= statement_timestamp()
+                            AND (run_at, id) >= (
+                                timestamptz 'epoch' + (:fromRunAts::bigint[])[place * 10 - level] * interval '1 microsecond',
+                                (:fromIds::bigint[])[place * 10 - level])
+                        ORDER BY run_at, id LIMIT :cap
                     ) jobs LIMIT :cap) capped) AS ready,
                 (SELECT count(*) FROM (
                     SELECT FROM generate_series(0, 9) AS level CROSS JOIN LATERAL (
@@ -26,40 +38,40 @@ public final class Depths {
                     ) jobs LIMIT :cap) capped) AS scheduled,
                 (SELECT least(count, :cap) FROM running WHERE queue = name) AS running,
                 (SELECT count(*) FROM (
-                    SELECT FROM rowcall.finished_job WHERE queue = name AND state = 'failed' LIMIT :cap) capped) AS failed,
-                (SELECT date_part('epoch', statement_timestamp() - min(run_at))
-                    FROM generate_series(0, 9) AS level CROSS JOIN LATERAL (
-                        SELECT run_at FROM rowcall.job
-                        WHERE queue = name AND state = 'ready' AND priority = level AND run_at <= statement_timestamp()
-                        ORDER BY run_at LIMIT 1
-                    ) oldest) AS oldest_ready,
-                paused::boolean
-            FROM unnest(:names::text[], :paused::text[]) AS asked (name, paused)
+                    SELECT FROM rowcall.finished_job WHERE queue = name AND state = 'failed' LIMIT :cap) capped) AS failed
+            FROM unnest(:names::text[]) WITH ORDINALITY AS asked (name, place)
+            ORDER BY name COLLATE "C"
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
 
     public Depths(PrivatePool pool) {
-        this.pool = pool;
+        this.sql = pool.sql();
     }
 
-    public List<QueueStats> count(List<QueueRows.QueueRow> queues) {
+    /** Counts the queues that were just peeked at, each from the marks given for it, and sorts them by name. */
+    public List<QueueStats> count(List<DueTimes.Peek> peeks, Function<String, List<Mark>> from) {
+        Map<String, DueTimes.Peek> byName =
+                peeks.stream().collect(Collectors.toMap(DueTimes.Peek::queue, peek -> peek));
+        List<Mark> marks = peeks.stream()
+                .flatMap(peek -> from.apply(peek.queue()).stream())
+                .toList();
         Map<String, Object> parameters = Map.of(
-                "names", Sql.texts(queues, QueueRows.QueueRow::name),
-                "paused", Sql.texts(queues, queue -> String.valueOf(queue.paused())),
+                "names", Sql.texts(peeks, DueTimes.Peek::queue),
+                "fromRunAts", Sql.longs(marks, Mark::runAt),
+                "fromIds", Sql.longs(marks, Mark::id),
                 "cap", CAP);
-        return pool.slowly(() -> pool.sql()
-                .list(
-                        COUNT,
-                        parameters,
-                        row -> new QueueStats(
-                                row.getString("name"),
-                                row.getLong("ready"),
-                                row.getLong("scheduled"),
-                                0, // No option of a job makes it wait for another.
-                                row.getLong("running"),
-                                row.getLong("failed"),
-                                row.getDouble("oldest_ready"),
-                                row.getBoolean("paused"))));
+        return sql.list(COUNT, parameters, row -> {
+            DueTimes.Peek peek = requireNonNull(byName.get(row.getString("name")));
+            return new QueueStats(
+                    peek.queue(),
+                    row.getLong("ready"),
+                    row.getLong("scheduled"),
+                    0, // No option of a job makes it wait for another.
+                    row.getLong("running"),
+                    row.getLong("failed"),
+                    row.getLong("ready") == 0 ? 0 : Math.max(0, peek.now() - peek.earliest()) / 1e6,
+                    peek.paused());
+        });
     }
 }

@@ -2,7 +2,6 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import java.sql.Connection;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -33,21 +32,15 @@ public final class HostDatabase {
         joinOrBegin = new TransactionTemplate(transactions);
         begin = new TransactionTemplate(transactions);
         begin.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
-        sql = new Sql(dataSource, schema, "");
+        sql = new Sql(dataSource, schema);
     }
 
     /** Runs the work in the caller's transaction on this DataSource, or else in one of its own. */
     public <T> T inTransaction(Supplier<T> work) {
         ConnectionHolder bound = (ConnectionHolder) TransactionSynchronizationManager.getResource(dataSource);
-        if (bound != null && isPastCompletion()) {
+        if (bound != null && !TransactionSynchronizationManager.isSynchronizationActive()) {
             // An AFTER_COMMIT listener still sees the old transaction's connection, which nobody will commit again.
-            try {
-                return requireNonNull(begin.execute(status -> work.get()));
-            } finally {
-                // Spring clears this flag with the new transaction, and the listener's next call would join the old
-                // one.
-                TransactionSynchronizationManager.setActualTransactionActive(true);
-            }
+            return requireNonNull(begin.execute(status -> work.get()));
         }
         if (bound != null && !bound.isSynchronizedWithTransaction()) {
             // JPA exposes its connection like this. A JDBC transaction manager would take it for idle, and commit it.
@@ -71,10 +64,10 @@ public final class HostDatabase {
         return transactions;
     }
 
-    /** The connection of the current transaction. */
-    public Connection connection() {
+    /** What holds the connection of the current transaction. */
+    ConnectionHolder bound() {
         if (TransactionSynchronizationManager.getResource(dataSource) instanceof ConnectionHolder bound) {
-            return bound.getConnection();
+            return bound;
         }
         throw new IllegalTransactionStateException("The transaction manager does not expose its JDBC connection");
     }
@@ -85,11 +78,6 @@ public final class HostDatabase {
 
     Sql sql() {
         return sql;
-    }
-
-    private static boolean isPastCompletion() {
-        return TransactionSynchronizationManager.isActualTransactionActive()
-                && !TransactionSynchronizationManager.isSynchronizationActive();
     }
 
     /** Spring binds transactions to what lies behind this kind of proxy. */

@@ -14,7 +14,7 @@ import org.springframework.jdbc.core.SqlParameterValue;
 public final class Inserts {
 
     /** Keeps one statement's parameters, which the driver and the server each copy, to a few megabytes. */
-    private static final int CHUNK_BYTES = 4 << 20;
+    private static final int CHUNK_BYTES = 8 << 20;
 
     private static final int ROW_OVERHEAD_BYTES = 400;
 

@@ -1,18 +1,18 @@
 package dev.rowcall.internal.store;
 
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and changes single jobs, in the caller's transaction. */
 public final class JobRows {
 
-    private static final String FIND = """
-            SELECT jobs.*, coalesce(
-                (SELECT errors FROM rowcall.job WHERE id = :id), (SELECT errors FROM rowcall.finished_job WHERE id = :id)) AS errors
-            FROM rowcall.jobs WHERE id = :id
-            """;
+    private static final String FIND = "SELECT * FROM rowcall.any_job WHERE id = :id";
+
+    private static final String LIVE = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 
     private static final String CANCEL = """
             WITH live AS (
@@ -28,7 +28,7 @@ public final class JobRows {
                 RETURNING queue, state
             )
             SELECT queue, state = 'running' AS was_running,
-                (SELECT (configured ->> 'keepSucceeded')::interval > '0' FROM rowcall.queue WHERE name = queue) AS keeps_history
+                (SELECT (coalesce(overrides ->> 'keepSucceeded', configured ->> 'keepSucceeded'))::interval > '0' FROM rowcall.queue WHERE name = queue) AS keeps_history
             FROM (SELECT queue, state FROM live UNION ALL SELECT queue, state FROM failed) cancelled
             """;
 
@@ -38,9 +38,10 @@ public final class JobRows {
             WITH revived AS (
                 DELETE FROM rowcall.finished_job WHERE id = :id AND state <> 'succeeded' RETURNING *
             )
-            INSERT INTO rowcall.job (id, queue, priority, attempts, forgiven, run_at, created_at, payload, payload_bytes, headers, errors)
-            SELECT id, queue, priority, attempts, attempts, statement_timestamp(), created_at, payload, octet_length(payload::text),
-                headers, errors
+            INSERT INTO rowcall.job
+                (id, queue, priority, attempts, forgiven, run_at, retried_at, created_at, payload, payload_bytes, headers, errors)
+            SELECT id, queue, priority, attempts, attempts, statement_timestamp(), statement_timestamp(), created_at,
+                payload, octet_length(payload::text), headers, errors
             FROM revived
             RETURNING id, queue, true AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
             """;
@@ -57,8 +58,18 @@ public final class JobRows {
         this.sql = database.sql();
     }
 
+    /** For reading what has committed, whatever transaction the caller is in. */
+    public JobRows(PrivatePool pool) {
+        this.sql = pool.sql();
+    }
+
     public Optional<JobRow> find(long id) {
         return sql.optional(FIND, Map.of("id", id), JobRow::read);
+    }
+
+    /** Those of these jobs that have not finished. */
+    public Set<Long> live(Collection<Long> ids) {
+        return Set.copyOf(sql.list(LIVE, Map.of("ids", Sql.longs(ids, id -> id)), row -> row.getLong(1)));
     }
 
     /** Cancels a live or failed job. Empty also when the job changed tables while the statement ran. */

@@ -41,7 +41,7 @@ public final class Migrations {
         this.host = host;
         this.properties = properties;
         this.connector = new Connector(host, null, null, PrivatePool.timeout(properties));
-        this.sql = new Sql(connector, properties.schema(), "");
+        this.sql = new Sql(connector, properties.schema());
     }
 
     /**

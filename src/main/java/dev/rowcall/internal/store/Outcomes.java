@@ -29,8 +29,8 @@ public final class Outcomes {
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
             ), kept AS (
                 INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, result, headers, errors)
-                SELECT id, queue, outcome, priority, attempts, run_at, created_at, started_at, worker, payload, result::json,
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, receipt, payload, result, headers, errors)
+                SELECT id, queue, outcome, priority, attempts, run_at, created_at, started_at, worker, receipt, payload, result::json,
                     headers, rowcall.with_error(errors, attempts, error::jsonb)
                 FROM ended WHERE keep = 1
             )
@@ -47,7 +47,7 @@ public final class Outcomes {
                 ) held
             )
             UPDATE rowcall.job
-            SET state = 'ready', claim = NULL, worker_id = NULL, worker = NULL, started_at = NULL,
+            SET state = 'ready', claim = NULL, worker_id = NULL, lapses_at = NULL, worker = NULL, started_at = NULL,
                 run_at = coalesce(statement_timestamp() + delay::bigint * interval '1 microsecond', run_at),
                 attempts = attempts - (kind IN ('SNOOZED', 'RELEASED'))::integer,
                 losses = losses + (kind = 'RECOVERED')::integer,
@@ -63,8 +63,8 @@ public final class Outcomes {
 
     private final Sql sql;
 
-    public Outcomes(PrivatePool pool) {
-        this.sql = pool.sql();
+    public Outcomes(Sessions sessions) {
+        this.sql = sessions.sql();
     }
 
     /** Returns the outcomes that were recorded, and tells {@code requeued} of each job that waits again. */

@@ -5,17 +5,13 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.dao.DataAccessResourceFailureException;
-import org.springframework.jdbc.support.JdbcTransactionManager;
-import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionManager;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
-import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /**
  * Three connections for claims, heartbeats, completions and upkeep, which handlers can therefore not starve. Neither
@@ -25,18 +21,8 @@ public final class PrivatePool implements AutoCloseable {
 
     private static final int SIZE = 3;
 
-    private static final String PREAMBLE = """
-            -- A queue's statistics are always wrong, and a plan made for an empty table outlives its emptiness.
-            -- The timeouts make the server let go of locks when this process freezes or is cut off.
-            -- All of it ends with the transaction, because behind a pooler the session is shared.
-            SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-                set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true),
-                set_config('statement_timeout', '%1$d', true), set_config('idle_in_transaction_session_timeout', '%1$d', true);
-            """;
-
     private final HikariDataSource pool;
-    private final PlatformTransactionManager transactions;
-    private final Sql sql;
+    private final Sessions sessions;
     private final ReentrantLock slowWork = new ReentrantLock(true);
 
     public PrivatePool(DataSource host, RowcallProperties properties) {
@@ -51,8 +37,7 @@ public final class PrivatePool implements AutoCloseable {
         config.setInitializationFailTimeout(-1);
         config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
         pool = new HikariDataSource(config);
-        transactions = new JdbcTransactionManager(pool);
-        sql = new Sql(pool, properties.schema(), PREAMBLE.formatted(timeout.toMillis()));
+        sessions = Sessions.onPrivatePool(pool, properties);
     }
 
     /** How long a statement may take. A heartbeat that met a silent socket must have time for another try. */
@@ -73,23 +58,26 @@ public final class PrivatePool implements AutoCloseable {
 
     /** Fails unless the database answers and takes writes. */
     public void checkWritable() {
-        if (sql.list("SELECT current_setting('transaction_read_only')::boolean", Map.of(), row -> row.getBoolean(1))
-                .get(0)) {
+        if (sql().single(
+                        "SELECT current_setting('transaction_read_only')::boolean",
+                        Map.of(),
+                        row -> row.getBoolean(1))) {
             throw new DataAccessResourceFailureException("The database is read-only");
         }
     }
 
-    /** Gives the target's {@code @Transactional} methods their transactions, on this pool. */
-    public <T> T transactional(T target, Class<T> type) {
-        ProxyFactory factory = new ProxyFactory(target);
-        factory.setProxyTargetClass(true);
-        factory.addAdvice(new TransactionInterceptor(
-                (TransactionManager) transactions, new AnnotationTransactionAttributeSource(false)));
-        return type.cast(factory.getProxy(type.getClassLoader()));
+    /** The database's time. */
+    public Instant now() {
+        return sql().single("SELECT statement_timestamp()", Map.of(), row -> row.getObject(1, OffsetDateTime.class))
+                .toInstant();
+    }
+
+    public Sessions sessions() {
+        return sessions;
     }
 
     /** Lets counts and bulk work take turns on one connection, however many threads ask for them. */
-    <T> T slowly(Supplier<T> work) {
+    public <T> T slowly(Supplier<T> work) {
         slowWork.lock();
         try {
             return work.get();
@@ -99,7 +87,7 @@ public final class PrivatePool implements AutoCloseable {
     }
 
     Sql sql() {
-        return sql;
+        return sessions.sql();
     }
 
     @Override

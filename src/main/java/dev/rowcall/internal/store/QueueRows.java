@@ -1,11 +1,15 @@
 package dev.rowcall.internal.store;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The queues' names, stored settings and pauses. */
 public final class QueueRows {
@@ -22,8 +26,8 @@ public final class QueueRows {
                     (SELECT queue FROM rowcall.finished_job WHERE queue > name AND queue < next ORDER BY queue LIMIT 1)), next
                 FROM named WHERE name IS NOT NULL
             )
-            SELECT name, configured, coalesce(paused, false) AS paused
-            FROM named LEFT JOIN LATERAL (SELECT configured, paused FROM rowcall.queue WHERE name = named.name LIMIT 1) stored ON true
+            SELECT name, configured, overrides
+            FROM named LEFT JOIN LATERAL (SELECT configured, overrides FROM rowcall.queue WHERE name = named.name LIMIT 1) stored ON true
             WHERE name <> '' ORDER BY name
             """;
 
@@ -34,52 +38,89 @@ public final class QueueRows {
             ON CONFLICT (name) DO UPDATE SET configured = excluded.configured
             """;
 
-    private static final String SET_PAUSED = """
-            INSERT INTO rowcall.queue (name, paused) VALUES (:name, :paused)
-            ON CONFLICT (name) DO UPDATE SET paused = excluded.paused
+    private static final String OVERRIDE = """
+            INSERT INTO rowcall.queue AS old (name, overrides, paused) VALUES (:name, :set::jsonb, coalesce(:paused::boolean, false))
+            ON CONFLICT (name) DO UPDATE
+            SET overrides = (old.overrides - :cleared::text[]) || excluded.overrides, paused = coalesce(:paused::boolean, old.paused)
             """;
+
+    private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
+
+    private static final String DELETE = "DELETE FROM rowcall.queue WHERE name = :name";
 
     /** A newer build may have stored settings that this one does not know. */
     private static final JsonMapper JSON = JsonMapper.builder()
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .changeDefaultPropertyInclusion(all -> all.withValueInclusion(JsonInclude.Include.NON_NULL))
             .build();
 
-    private final PrivatePool pool;
+    private final Sql sql;
 
     public QueueRows(PrivatePool pool) {
-        this.pool = pool;
+        this.sql = pool.sql();
     }
 
     /** Every queue that a job, a handler or a setting names, in order of name. */
     public List<QueueRow> all() {
-        return pool.slowly(() -> pool.sql().list(ALL, Map.of(), row -> {
-            String configured = row.getString("configured");
-            return new QueueRow(
-                    row.getString("name"),
-                    configured == null ? null : JSON.readValue(configured, QueueSettings.class),
-                    row.getBoolean("paused"));
-        }));
+        return sql.list(
+                ALL,
+                Map.of(),
+                row -> new QueueRow(
+                        row.getString("name"), read(row.getString("configured")), read(row.getString("overrides"))));
     }
 
     public void configure(Map<String, QueueSettings> settings) {
-        pool.sql()
-                .run(
-                        CONFIGURE,
-                        Map.of(
-                                "names",
-                                Sql.texts(settings.keySet(), name -> name),
-                                "settings",
-                                Sql.texts(settings.values(), JSON::writeValueAsString)));
+        sql.run(
+                CONFIGURE,
+                Map.of(
+                        "names",
+                        Sql.texts(settings.keySet(), name -> name),
+                        "settings",
+                        Sql.texts(settings.values(), JSON::writeValueAsString)));
     }
 
-    public void setPaused(String queue, boolean paused) {
-        pool.sql().run(SET_PAUSED, Map.of("name", queue, "paused", paused));
+    /** Changes what lies on top of the configured settings. What is null and not named as cleared stays as it is. */
+    public void override(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
+        sql.run(
+                OVERRIDE,
+                Map.of(
+                        "name",
+                        queue,
+                        "set",
+                        set == null ? "{}" : JSON.writeValueAsString(set),
+                        "cleared",
+                        Sql.texts(cleared, setting -> setting),
+                        "paused",
+                        Sql.nullable(paused)));
+    }
+
+    /** Gives the queue a row if it has none. */
+    public void name(String queue) {
+        sql.run(NAME, Map.of("name", queue));
+    }
+
+    public void delete(String queue) {
+        sql.run(DELETE, Map.of("name", queue));
+    }
+
+    /** The names under which those settings are stored that are not null. */
+    public static List<String> given(QueueProperties settings) {
+        return List.copyOf(JSON.<ObjectNode>valueToTree(settings).propertyNames());
+    }
+
+    /** As properties, because an older build may have stored fewer settings than this one has. */
+    private static @Nullable QueueProperties read(@Nullable String json) {
+        return json == null ? null : JSON.readValue(json, QueueProperties.class);
     }
 
     /**
      * One queue.
      *
      * @param configured null if no process has handled or named it
+     * @param overrides null if only its jobs name it
      */
-    public record QueueRow(String name, @Nullable QueueSettings configured, boolean paused) {}
+    public record QueueRow(
+            String name,
+            @Nullable QueueProperties configured,
+            @Nullable QueueProperties overrides) {}
 }

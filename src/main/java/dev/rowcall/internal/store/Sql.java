@@ -3,6 +3,7 @@ package dev.rowcall.internal.store;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,6 +17,7 @@ import java.util.function.ToLongFunction;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowCallbackHandler;
+import org.springframework.jdbc.core.SqlParameterValue;
 import org.springframework.jdbc.core.namedparam.NamedParameterJdbcTemplate;
 
 /** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and moved to the real one. */
@@ -23,14 +25,14 @@ final class Sql {
 
     private final NamedParameterJdbcTemplate jdbc;
     private final String schemaPrefix;
-    private final String preamble;
+    private final List<String> preamble;
     private final Map<String, String> prepared = new ConcurrentHashMap<>();
 
-    /** The preamble is sent before each statement, in the same round trip and transaction. */
-    Sql(DataSource dataSource, String schema, String preamble) {
+    /** The preamble's statements are sent before each other one, in the same round trip and transaction. */
+    Sql(DataSource dataSource, String schema, String... preamble) {
         this.jdbc = new NamedParameterJdbcTemplate(dataSource);
         this.schemaPrefix = '"' + schema + "\".";
-        this.preamble = preamble;
+        this.preamble = List.of(preamble);
     }
 
     <T> List<T> list(String statement, Map<String, ?> parameters, Reader<T> reader) {
@@ -43,16 +45,21 @@ final class Sql {
         return list(statement, parameters, reader).stream().findFirst();
     }
 
+    /** For a statement that always has exactly one row. */
+    <T> T single(String statement, Map<String, ?> parameters, Reader<T> reader) {
+        return list(statement, parameters, reader).get(0);
+    }
+
     void run(String statement, Map<String, ?> parameters) {
         forEach(statement, parameters, row -> {});
     }
 
     void forEach(String statement, Map<String, ?> parameters, RowCallbackHandler handler) {
-        String text =
-                prepared.computeIfAbsent(statement, written -> preamble + written.replace("rowcall.", schemaPrefix));
+        String text = prepared.computeIfAbsent(
+                statement, written -> String.join("", preamble) + written.replace("rowcall.", schemaPrefix));
         jdbc.execute(text, parameters, (PreparedStatement call) -> {
             boolean hasRows = call.execute();
-            if (!preamble.isEmpty()) {
+            for (int skipped = 0; skipped < preamble.size(); skipped++) {
                 hasRows = call.getMoreResults();
             }
             if (hasRows) {
@@ -66,6 +73,11 @@ final class Sql {
         });
     }
 
+    /** A key for an advisory lock on this name, in this schema. Two names that share one only wait for each other. */
+    long lockKey(String name) {
+        return (long) schemaPrefix.hashCode() << Integer.SIZE | Integer.toUnsignedLong(name.hashCode());
+    }
+
     /** One field of each value, as a parameter for {@code unnest}. */
     static <T> long[] longs(Collection<T> values, ToLongFunction<T> field) {
         return values.stream().mapToLong(field).toArray();
@@ -74,6 +86,11 @@ final class Sql {
     /** One field of each value, as a parameter for {@code unnest}. */
     static <T> String[] texts(Collection<T> values, Function<T, @Nullable String> field) {
         return values.stream().map(field).toArray(String[]::new);
+    }
+
+    /** A parameter that may be null, which the statement casts to its type. */
+    static SqlParameterValue nullable(@Nullable Object value) {
+        return new SqlParameterValue(Types.VARCHAR, value == null ? null : value.toString());
     }
 
     static long micros(Duration duration) {

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.store;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 
@@ -8,17 +9,20 @@ import java.util.Map;
 public final class Workers {
 
     private static final String BEAT = """
-            WITH me AS (
-                INSERT INTO rowcall.worker AS old (id, name, lease, heartbeat_at, connected_since)
-                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp())
+            WITH others AS (
+                SELECT * FROM rowcall.worker WHERE id <> :id
+            ), me AS (
+                INSERT INTO rowcall.worker AS old (id, name, lease, heartbeat_at, connected_since, next_claim)
+                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim)
                 ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, connected_since = CASE
-                    WHEN excluded.heartbeat_at > old.heartbeat_at + old.lease / 2 THEN excluded.heartbeat_at
-                    ELSE old.connected_since END
+                    WHEN excluded.heartbeat_at > old.heartbeat_at + least(old.lease, (SELECT min(lease) FROM others)) / 2
+                    THEN excluded.heartbeat_at ELSE old.connected_since END
                 RETURNING heartbeat_at, connected_since
             )
             -- Silence counts only while this worker could be heard itself, or an outage would cost everyone their jobs.
-            SELECT other.id, other.name FROM rowcall.worker other, me
-            WHERE other.id <> :id AND greatest(other.heartbeat_at, me.connected_since) + other.lease <= me.heartbeat_at
+            SELECT id, name, (date_part('epoch', lease) * 1e6)::bigint AS lease,
+                greatest(others.heartbeat_at, me.connected_since) + lease <= me.heartbeat_at AS silent
+            FROM others, me
             """;
 
     private static final String LOCK_IF_SILENT = """
@@ -27,14 +31,20 @@ public final class Workers {
 
     private static final String LOCK = "SELECT id FROM rowcall.worker WHERE id = :id FOR UPDATE";
 
-    private static final String OWNED = """
-            SELECT id, queue, claim, attempts, attempts - forgiven AS spent FROM rowcall.job WHERE worker_id = :id AND state = 'running'
+    private static final String OWNED = "SELECT * FROM rowcall.held_job WHERE worker_id = :id";
+
+    private static final String REVIEW = """
+            WITH owned AS MATERIALIZED (
+                SELECT * FROM rowcall.held_job WHERE worker_id = :id AND claim < :endedBefore
+            ), noted AS (
+                UPDATE rowcall.worker SET open_claims = ARRAY(SELECT DISTINCT claim FROM owned), next_claim = :endedBefore
+                WHERE id = :id
+            )
+            SELECT * FROM owned
             """;
 
-    private static final String REMOVE = """
-            DELETE FROM rowcall.worker
-            WHERE id = :id AND NOT EXISTS (SELECT FROM rowcall.job WHERE worker_id = :id AND state = 'running')
-            """;
+    private static final String REMOVE =
+            "DELETE FROM rowcall.worker WHERE id = :id AND NOT EXISTS (SELECT FROM rowcall.held_job WHERE worker_id = :id)";
 
     private final Sql sql;
 
@@ -42,12 +52,23 @@ public final class Workers {
         this.sql = pool.sql();
     }
 
-    /** Records that the worker lives, and returns those that it has not heard from for a whole lease. */
-    public List<WorkerId> beat(WorkerId worker, Duration lease) {
+    /** Records that the worker lives, and returns the others. */
+    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens) {
         return sql.list(
                 BEAT,
-                Map.of("id", worker.id(), "name", worker.name(), "lease", Sql.micros(lease)),
-                row -> new WorkerId(row.getLong("id"), row.getString("name")));
+                Map.of(
+                        "id",
+                        worker.id(),
+                        "name",
+                        worker.name(),
+                        "lease",
+                        Sql.micros(lease),
+                        "nextClaim",
+                        tokens.endedBefore()),
+                row -> new Peer(
+                        new WorkerId(row.getLong("id"), row.getString("name")),
+                        Duration.of(row.getLong("lease"), ChronoUnit.MICROS),
+                        row.getBoolean("silent")));
     }
 
     /** Keeps the worker from claiming and beating until the transaction ends. False if it has come back, or is busy. */
@@ -65,8 +86,20 @@ public final class Workers {
         return sql.list(OWNED, Map.of("id", worker.id()), Claim::read);
     }
 
+    /** The worker's jobs from claims before this token. Notes which claims those are, so that later searches skip the rest. */
+    public List<Claim> review(WorkerId worker, long endedBefore) {
+        return sql.list(REVIEW, Map.of("id", worker.id(), "endedBefore", endedBefore), Claim::read);
+    }
+
     /** Removes the row of a worker that is locked, unless it still owns a job. */
     public void remove(WorkerId worker) {
         sql.run(REMOVE, Map.of("id", worker.id()));
     }
+
+    /**
+     * Another worker.
+     *
+     * @param silent whether it has not been heard from for a whole lease
+     */
+    public record Peer(WorkerId id, Duration lease, boolean silent) {}
 }

@@ -28,7 +28,7 @@ class Recovery {
     }
 
     static Recovery on(Core core) {
-        return core.pool().transactional(new Recovery(core), Recovery.class);
+        return core.pool().sessions().transactional(new Recovery(core), Recovery.class);
     }
 
     /** A job whose row is locked stays, and keeps its worker's row for the next try. */

@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Deletes finished jobs that have been kept long enough. Each round also refreshes the stored settings. */
+/** Deletes finished jobs that have been kept long enough. */
 final class Retention {
 
     private static final Duration PERIOD = Duration.ofSeconds(5);
@@ -44,33 +44,36 @@ final class Retention {
 
     private void round() {
         keeps.clear();
-        settings.refresh().forEach((queue, kept) -> {
+        settings.all().forEach((queue, kept) -> {
             keeps.put(new History.Shelf(queue, "succeeded"), kept.keepSucceeded());
             keeps.put(new History.Shelf(queue, "cancelled"), kept.keepSucceeded());
             keeps.put(new History.Shelf(queue, "failed"), kept.keepFailed());
         });
         keeps.values().removeIf(Durations.UNLIMITED::equals);
-        if (fromTheTop.allows()) {
-            // Finds the rows that were locked or uncommitted when a step passed them.
-            reached.clear();
-            fromTheTop.runIfAllowed(this::step);
-        } else {
+        reached.keySet().retainAll(keeps.keySet());
+        if (!fromTheTop.runIfAllowed(this::stepFromTheTop)) {
             step();
         }
     }
 
+    /** Finds the rows that were locked or uncommitted when a step passed them. */
+    private void stepFromTheTop() {
+        step(Map.of());
+    }
+
     private void step() {
+        step(reached);
+    }
+
+    private void step(Map<History.Shelf, Long> from) {
         List<History.Expiry> expiries = keeps.entrySet().stream()
-                .map(keep ->
-                        new History.Expiry(keep.getKey(), keep.getValue(), reached.getOrDefault(keep.getKey(), 0L)))
+                .map(keep -> new History.Expiry(keep.getKey(), keep.getValue(), from.getOrDefault(keep.getKey(), 0L)))
                 .toList();
-        int deleted = 0;
-        for (History.Pruned pruned : expiries.isEmpty() ? List.<History.Pruned>of() : history.prune(expiries)) {
+        for (History.Pruned pruned : expiries.isEmpty() ? List.<History.Pruned>of() : history.prune(expiries, null)) {
             reached.put(pruned.shelf(), pruned.reached());
-            deleted += pruned.count();
-        }
-        if (deleted == History.STEP) {
-            steps.ring();
+            if (pruned.full()) {
+                steps.ring();
+            }
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import dev.rowcall.internal.wakeup.Alarm;
@@ -14,26 +15,30 @@ import org.springframework.dao.DataAccessException;
 
 /** One process's time as a member of the fleet, from its first heartbeat to its last. */
 public final class Upkeep {
-
     private static final int BEATS_IN_A_LEASE = 5;
 
     private final WorkerId me = WorkerId.next();
+    private final ClaimTokens tokens = new ClaimTokens();
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
     private final Core core;
     private final Workers workers;
     private final Recovery recovery;
     private final Loop heartbeats;
+    private final Loop rescues;
     private final Loop chores;
+    private final Alarm beats;
     private final Alarm recoveries;
 
     private Upkeep(Core core) {
         this.core = core;
         this.workers = new Workers(core.pool());
         this.recovery = Recovery.on(core);
-        // A loop of their own, so that no chore can make this process look dead.
+        // Three loops, so that nothing can make this process look dead, and no bulk work delays another's recovery.
         this.heartbeats = core.loops().start("heartbeat");
+        this.rescues = core.loops().start("recovery");
         this.chores = core.loops().start("upkeep");
-        this.recoveries = chores.alarm(Duration.ZERO, this::recover);
+        this.beats = heartbeats.alarm(Duration.ZERO, this::beat);
+        this.recoveries = rescues.alarm(Duration.ZERO, this::recover);
     }
 
     public static Upkeep start(Core core) {
@@ -44,9 +49,11 @@ public final class Upkeep {
             upkeep.beat();
         } catch (DataAccessException e) {
             core.loops().troubles().report("The first heartbeat", e);
+            upkeep.beats.ring();
         }
-        upkeep.heartbeats.every(heartbeatPeriod(core.properties()), upkeep::beat);
+        new Lapses(core, upkeep.rescues).start();
         new Retention(core, upkeep.chores).start();
+        new Expiry(core).start(upkeep.chores);
         return upkeep;
     }
 
@@ -58,15 +65,25 @@ public final class Upkeep {
         return me;
     }
 
+    public ClaimTokens tokens() {
+        return tokens;
+    }
+
     /** Stop the worker first: without heartbeats, its running jobs would go to others. */
     public void stop() {
-        chores.stop(Duration.ofMillis(500));
+        chores.stop(Duration.ofMillis(250));
+        rescues.stop(Duration.ofMillis(250));
         heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
     }
 
     private void beat() {
-        if (silent.addAll(workers.beat(me, core.properties().worker().lease()))) {
-            recoveries.ring();
+        beats.ringIn(heartbeatPeriod(core.properties()));
+        for (Workers.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens)) {
+            // It can vouch for a peer's silence only by beating at that peer's pace.
+            beats.ringIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
+            if (peer.silent() && silent.add(peer.id())) {
+                recoveries.ring();
+            }
         }
         core.loops().troubles().databaseAnswers();
     }

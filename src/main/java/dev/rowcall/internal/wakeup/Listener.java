@@ -22,7 +22,7 @@ public final class Listener {
     private static final int PINGS_FOR_A_DEAF_CONNECTION = 12;
 
     private final Signals signals;
-    private final Runnable onConnect;
+
     private final Loop loop;
     private final Alarm alarm;
 
@@ -33,10 +33,8 @@ public final class Listener {
     private long pingedAt;
     private int unanswered;
 
-    /** {@code onConnect} must make up for the signals that were missed. */
-    public Listener(Signals signals, Loops loops, Runnable onConnect) {
+    public Listener(Signals signals, Loops loops) {
         this.signals = signals;
-        this.onConnect = onConnect;
         this.loop = loops.start("listener");
         this.alarm = loop.alarm(Duration.ZERO, this::listen);
     }
@@ -84,7 +82,7 @@ public final class Listener {
         subscription = open;
         unanswered = 0;
         ping();
-        onConnect.run();
+        signals.lookAgain();
         return open;
     }
 

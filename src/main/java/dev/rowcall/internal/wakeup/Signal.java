@@ -22,6 +22,10 @@ public record Signal(Kind kind, String queue, long since) {
         SCHEDULED,
         /** A running job was taken from its worker. */
         CANCELLED,
+        /** Its settings have changed, or it was paused or resumed. */
+        CHANGED,
+        /** Any signal may have been missed, for any queue. This one never leaves its process. */
+        MISSED,
         /** Nothing: a listener tests whether signals reach it. */
         PING
     }
@@ -33,6 +37,11 @@ public record Signal(Kind kind, String queue, long since) {
             new Signal(job.due() ? Kind.READY : Kind.SCHEDULED, job.queue(), job.runAt()).mergeInto(byTopic);
         }
         return byTopic.values();
+    }
+
+    /** Whether only a poll can tell what this means to a listener that serves its queue, or does not. */
+    public boolean asksForPoll(boolean servesQueue) {
+        return kind == Kind.MISSED || (servesQueue && (kind == Kind.SCHEDULED || kind == Kind.CHANGED));
     }
 
     /** Keeps one signal of each kind for each queue: the one that names the earliest time. */

@@ -27,6 +27,7 @@ public final class Signals implements AutoCloseable {
     private final boolean notifies;
     private final Loop loop;
     private final Alarm notifier;
+    private volatile Consumer<Duration> onLease = visibility -> {};
 
     public Signals(Channel channel, boolean notifies, Loops loops) {
         this.channel = channel;
@@ -43,15 +44,20 @@ public final class Signals implements AutoCloseable {
 
     /** Sends them when the current transaction has committed, or at once if there is none. */
     public void sendAfterCommit(Collection<Signal> signals) {
+        afterCommit(() -> signals.forEach(this::send));
+    }
+
+    /** Runs it when the current transaction has committed or may have, or at once if there is none. */
+    public static void afterCommit(Runnable action) {
         if (!TransactionSynchronizationManager.isSynchronizationActive()) {
-            signals.forEach(this::send);
+            action.run();
             return;
         }
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public void afterCompletion(int status) {
                 if (status != STATUS_ROLLED_BACK) {
-                    signals.forEach(Signals.this::send);
+                    action.run();
                 }
             }
         });
@@ -65,6 +71,20 @@ public final class Signals implements AutoCloseable {
             }
             notifier.ring();
         }
+    }
+
+    /** Tells this process's upkeep of a lease that will lapse in this time. Other processes look for themselves. */
+    public void leased(Duration visibility) {
+        onLease.accept(visibility);
+    }
+
+    public void onLease(Consumer<Duration> upkeep) {
+        onLease = upkeep;
+    }
+
+    /** Has this process poll all its queues. */
+    public void lookAgain() {
+        deliver(new Signal(Signal.Kind.MISSED, "-", 0));
     }
 
     void deliver(Signal signal) {

@@ -1,11 +1,8 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.settings.LocalSettings;
-import java.util.function.Function;
-
 /**
  * How many handlers this process runs at once.
  *
  * @param transactional how many of them may hold a connection of the host's pool for their whole run
  */
-public record Capacity(int handlers, int transactional, Function<String, LocalSettings> ofQueue) {}
+public record Capacity(int handlers, int transactional) {}

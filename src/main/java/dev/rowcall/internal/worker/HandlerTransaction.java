@@ -19,9 +19,11 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
      * @param completion takes part last, after other synchronizations have made their writes; null to only join
      */
     <E extends Exception> void run(Run run, Work<E> work, @Nullable Completion completion) throws E {
-        TransactionStatus status = begin(run);
+        TransactionStatus status = manager.getTransaction(definition);
         try {
+            OpenTransaction open = watch(run);
             work.run();
+            open.requireInnermost();
             if (completion != null) {
                 completion.enlist(status);
             }
@@ -32,25 +34,16 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
         manager.commit(status);
     }
 
-    private TransactionStatus begin(Run run) {
-        TransactionStatus status = null;
-        try {
-            status = manager.getTransaction(definition);
-            OpenTransaction open = new OpenTransaction(host);
-            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void afterCompletion(int outcome) {
-                    open.end();
-                }
-            });
-            run.opened(open);
-            return status;
-        } catch (RuntimeException e) {
-            if (status != null) {
-                rollBack(status, e);
+    private OpenTransaction watch(Run run) {
+        OpenTransaction open = new OpenTransaction(host);
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCompletion(int outcome) {
+                open.end();
             }
-            throw e;
-        }
+        });
+        run.opened(open);
+        return open;
     }
 
     /** A rollback that fails, as it does on a broken connection, must not hide what went wrong first. */

@@ -1,9 +1,9 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -16,19 +16,18 @@ public final class InlineWorker {
     private static final int MOST_RUNS_OF_ONE_JOB = 1000;
 
     private final WorkerId id = WorkerId.next();
+    private final ClaimTokens tokens = new ClaimTokens();
     private final Workers workers;
     private final SingletonSupplier<List<Lane>> lanes;
     private final HeldJobs held;
     private final Completer completer;
     private final Runner runner;
 
-    public InlineWorker(Core core, Handlers handlers, MeterRegistry registry) {
+    public InlineWorker(Core core, Handlers handlers) {
         this.workers = new Workers(core.pool());
-        this.lanes = SingletonSupplier.of(() -> handlers.all().stream()
-                .map(handler ->
-                        new Lane(handler, handlers.configured().local(handler.queue()), core.settings(), registry))
-                .toList());
-        this.held = new HeldJobs(core, id, () -> {});
+        this.lanes = SingletonSupplier.of(() ->
+                handlers.all().stream().map(handler -> new Lane(handler, core)).toList());
+        this.held = new HeldJobs(core, id, tokens, () -> {});
         this.completer = new Completer(core, held, () -> {});
         this.runner = new Runner(core, held, completer);
     }
@@ -38,7 +37,7 @@ public final class InlineWorker {
         Map<Long, Integer> runsByJob = new HashMap<>();
         int attempts = 0;
         // Nothing beats while a handler sits at a breakpoint.
-        workers.beat(id, Duration.ofHours(1));
+        workers.beat(id, Duration.ofHours(1), tokens);
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
@@ -53,6 +52,7 @@ public final class InlineWorker {
     }
 
     private int runNext(Lane lane, Map<Long, Integer> runsByJob) {
+        lane.wake();
         List<Attempt> attempts =
                 held.claim(new Demand(lane, 1, lane.jobsInACall(), 0)).attempts();
         if (!attempts.isEmpty()) {

@@ -1,8 +1,10 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Position;
+import dev.rowcall.internal.queue.QueueMeters;
 import dev.rowcall.internal.queue.StoredSettings;
-import dev.rowcall.internal.settings.LocalSettings;
-import io.micrometer.core.instrument.MeterRegistry;
+import dev.rowcall.internal.settings.QueueSettings;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -19,45 +21,41 @@ final class Lane {
     private static final int MOST_AT_ONCE = 10_000;
 
     private final Handler handler;
-    private final int concurrency;
-    private final int batchSize;
+
     private final StoredSettings stored;
     private final QueueMeters meters;
-    private final Position position = new Position();
+    private final Position position = Position.ofClaims();
     private final Pace pace = new Pace();
     private final Deque<Attempt> fetched = new ArrayDeque<>();
 
+    private volatile QueueSettings settings;
     private int running;
 
     /** Slots that are kept free until a claim fills them. */
     private int reserved;
 
     /** Whether the database may have jobs for it. */
-    private volatile boolean due;
+    private boolean due;
 
     private boolean wokenSinceClaim;
     private boolean lastClaimCutShort;
     private long servedInTurn;
 
-    Lane(Handler handler, LocalSettings local, StoredSettings stored, MeterRegistry registry) {
+    Lane(Handler handler, Core core) {
         this.handler = handler;
-        this.concurrency = local.concurrency();
-        this.batchSize = handler.batched() ? local.batchSize() : 1;
-        this.stored = stored;
-        this.meters = new QueueMeters(registry, handler.queue());
+        this.stored = core.settings();
+        this.settings = stored.of(handler.queue());
+        this.meters = core.meters().of(handler.queue());
     }
 
     void wake() {
+        settings = stored.of(queue());
         due = true;
         wokenSinceClaim = true;
     }
 
-    boolean isDue() {
-        return due;
-    }
-
     boolean wantsSlot(long now) {
-        return slots() < concurrency && (fetched.isEmpty() ? due : !isStale(now));
+        return slots() < settings.concurrency() && (fetched.isEmpty() ? due : !isStale(now));
     }
 
     /** The lane with the fewest slots goes first, and of equals the one that has waited longest. */
@@ -94,6 +92,7 @@ final class Lane {
     }
 
     Demand demand() {
+        settings = stored.of(queue());
         wokenSinceClaim = false;
         return new Demand(
                 this,
@@ -149,15 +148,15 @@ final class Lane {
 
     /** Splitting a batch starts its jobs again, which a queue with one attempt has been promised never happens. */
     int jobsInACall() {
-        return batchSize == 1 || maxAttempts() == 1 ? 1 : batchSize;
+        return handler.batched() && settings.maxAttempts() > 1 ? settings.batchSize() : 1;
     }
 
-    int maxAttempts() {
-        return stored.of(queue()).maxAttempts();
+    QueueSettings settings() {
+        return settings;
     }
 
     private int ahead() {
-        return maxAttempts() == 1 ? 0 : pace.ahead(slots());
+        return settings.maxAttempts() == 1 ? 0 : pace.ahead(slots());
     }
 
     private int slots() {

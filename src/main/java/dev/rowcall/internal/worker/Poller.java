@@ -3,12 +3,12 @@ package dev.rowcall.internal.worker;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Signal;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +24,7 @@ final class Poller {
     private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Map<String, Lane> lanes;
+    private final Map<String, Position> positions;
     private final DueTimes dueTimes;
     private final Dispatcher dispatcher;
     private final HeldJobs held;
@@ -34,6 +35,7 @@ final class Poller {
 
     Poller(Core core, Loop loop, List<Lane> lanes, Dispatcher dispatcher, HeldJobs held, Completer completer) {
         this.lanes = lanes.stream().collect(Collectors.toMap(Lane::queue, lane -> lane));
+        this.positions = lanes.stream().collect(Collectors.toMap(Lane::queue, Lane::position));
         this.dueTimes = new DueTimes(core.pool());
         this.dispatcher = dispatcher;
         this.held = held;
@@ -46,13 +48,9 @@ final class Poller {
     @Scheduled(fixedDelayString = "${rowcall.worker.poll-interval}")
     void poll() {
         polledAt = System.nanoTime();
-        Map<String, Long> from = new HashMap<>();
-        lanes.forEach((queue, lane) -> from.put(queue, lane.position().pollFrom(lane.isDue())));
-        for (DueTimes.Peek peek : dueTimes.peek(from)) {
-            Lane lane = requireNonNull(lanes.get(peek.queue()));
-            lane.position().polled(peek);
-            if (peek.dueSince() != null) {
-                dispatcher.wake(lane);
+        for (DueTimes.Peek peek : Position.poll(dueTimes, positions)) {
+            if (peek.isClaimable()) {
+                dispatcher.wake(requireNonNull(lanes.get(peek.queue())));
             }
             if (peek.nextIn() != null) {
                 polls.ringIn(peek.nextIn());
@@ -66,7 +64,7 @@ final class Poller {
         if (lane != null && signal.kind() == Signal.Kind.READY) {
             lane.position().rewind(signal.since());
             dispatcher.wake(lane);
-        } else if (lane != null && signal.kind() == Signal.Kind.SCHEDULED) {
+        } else if (signal.asksForPoll(lane != null)) {
             pollSoon();
         }
     }

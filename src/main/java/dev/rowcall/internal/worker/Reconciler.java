@@ -6,7 +6,6 @@ import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
-import dev.rowcall.internal.wakeup.TimeBudget;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -19,14 +18,13 @@ final class Reconciler {
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
     private static final int IDLE_CHECKS = 5;
 
-    private final TimeBudget ownedRows = new TimeBudget();
     private final WorkerId worker;
     private final Workers workers;
     private final Settlement settlement;
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Executor executor;
-    private long claimsChecked;
+    private long reviewedBefore;
     private int idleChecks;
 
     Reconciler(Core core, WorkerId worker, HeldJobs held, Executor executor) {
@@ -41,8 +39,8 @@ final class Reconciler {
     void check() {
         stopJobsTakenAway();
         // A worker that claims nothing can come to own a row only by a failover to a standby that was behind.
-        if (held.claims() != claimsChecked || ++idleChecks % IDLE_CHECKS == 0) {
-            ownedRows.runIfAllowed(this::handBackRowsNotHeld);
+        if (held.endedBefore() != reviewedBefore || ++idleChecks % IDLE_CHECKS == 0) {
+            handBackRowsNotHeld();
         }
     }
 
@@ -68,12 +66,12 @@ final class Reconciler {
     }
 
     /** A claim committed but its answer was lost. Those that were merely settled a moment ago meet the fence. */
-    private void handBackRowsNotHeld() {
-        long claims = held.claims();
-        settlement.record(workers.ownedBy(worker).stream()
-                .filter(claim -> !held.accountsFor(claim))
+    void handBackRowsNotHeld() {
+        long endedBefore = held.endedBefore();
+        settlement.record(workers.review(worker, endedBefore).stream()
+                .filter(claim -> !held.holds(claim))
                 .map(policy::released)
                 .toList());
-        claimsChecked = claims;
+        reviewedBefore = endedBefore;
     }
 }

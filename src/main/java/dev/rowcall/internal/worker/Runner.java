@@ -7,6 +7,7 @@ import dev.rowcall.internal.queue.PayloadMismatch;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.Fence;
+import dev.rowcall.internal.store.OpenTransaction;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.wakeup.Troubles;
 import java.util.ArrayDeque;
@@ -111,6 +112,9 @@ final class Runner {
             }
             JobLogContext.enter(attempts);
             Throwable thrown = invoke();
+            if (OpenTransaction.dropLeftOver() && thrown == null) {
+                thrown = OpenTransaction.leftOpen();
+            }
             boolean undisturbed = run.end();
             if (thrown == null && undisturbed) {
                 attempts.forEach(

@@ -2,14 +2,12 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.RetryPolicy;
+import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Alarm;
-import dev.rowcall.internal.wakeup.Listener;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Signal;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +17,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
@@ -31,7 +28,7 @@ public final class Worker {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final Duration COMPLETION_GAP = Duration.ofMillis(2);
-    private static final Duration LOCKED_ROW_PAUSE = Duration.ofMillis(100);
+    private static final Duration LONGEST_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
 
     private final Core core;
     private final Executor threads = handlerThreads();
@@ -45,25 +42,24 @@ public final class Worker {
     private final Poller poller;
     private final Watchdog watchdog;
     private final Reconciler reconciler;
-    private @Nullable Listener listener;
+    private Duration lockedRowPause = COMPLETION_GAP;
     private Runnable unsubscribe = () -> {};
 
-    public Worker(Core core, WorkerId id, List<Handler> handlers, Capacity capacity, MeterRegistry registry) {
+    public Worker(Core core, Upkeep upkeep, List<Handler> handlers, Capacity capacity) {
         this.core = core;
-        List<Lane> lanes = handlers.stream()
-                .map(handler -> new Lane(handler, capacity.ofQueue().apply(handler.queue()), core.settings(), registry))
-                .toList();
+        List<Lane> lanes =
+                handlers.stream().map(handler -> new Lane(handler, core)).toList();
         pollerLoop = core.loops().startForeground("poller");
         completerLoop = core.loops().start("completer");
         watchdogLoop = core.loops().start("watchdog");
         completions = completerLoop.alarm(COMPLETION_GAP, this::complete);
-        held = new HeldJobs(core, id, this::pollSoon);
+        held = new HeldJobs(core, upkeep.id(), upkeep.tokens(), this::pollSoon);
         completer = new Completer(core, held, completions::ring);
         Runner runner = new Runner(core, held, completer);
         dispatcher = new Dispatcher(lanes, capacity, threads, runner::run, this::claimSoon);
         poller = new Poller(core, pollerLoop, lanes, dispatcher, held, completer);
         watchdog = new Watchdog(core, dispatcher, completer, threads);
-        reconciler = new Reconciler(core, id, held, threads);
+        reconciler = new Reconciler(core, upkeep.id(), held, threads);
     }
 
     public void start() {
@@ -81,10 +77,6 @@ public final class Worker {
                 Map.of(
                         "rowcall.worker.poll-interval",
                         properties.worker().pollInterval().toString()));
-        if (properties.notifications().enabled()) {
-            listener = new Listener(core.signals(), core.loops(), poller::pollSoon);
-            listener.start();
-        }
     }
 
     /** Returns within the grace and a few seconds more, even if the database is away. */
@@ -94,24 +86,19 @@ public final class Worker {
         dispatcher.close();
         pollerLoop.stop(PATIENCE);
         watchdog.handBackUnstarted();
-        await(() -> dispatcher.runs().isEmpty(), grace.minusNanos(System.nanoTime() - start));
+        // An outcome that is not recorded by then is lost, and its job runs again.
+        await(() -> dispatcher.runs().isEmpty() && completer.isIdle(), grace.minusNanos(System.nanoTime() - start));
         interruptAndHandBack();
         await(completer::isIdle, PATIENCE);
         unsubscribe.run();
-        if (listener != null) {
-            listener.stop();
-        }
+
         watchdogLoop.stop(Duration.ZERO);
-        completerLoop.stop(Duration.ofMillis(500));
+        completerLoop.stopAfter(reconciler::handBackRowsNotHeld, Duration.ofMillis(500));
     }
 
     /** Handlers that were told to stop and have not returned. Each still takes up a slot. */
     public long abandoned() {
         return dispatcher.runs().stream().filter(Run::isAbandoned).count();
-    }
-
-    public boolean hearsNotifications() {
-        return listener != null && listener.hears();
     }
 
     private void interruptAndHandBack() {
@@ -135,9 +122,13 @@ public final class Worker {
     }
 
     private void complete() {
+        // Another's claim may hold a row's lock for a moment, and an open transaction that cancels it for long.
         boolean moved = completer.flush();
+        lockedRowPause = moved
+                ? Duration.ZERO
+                : Durations.clamp(lockedRowPause.multipliedBy(2), COMPLETION_GAP, LONGEST_LOCKED_ROW_PAUSE);
         if (!completer.isIdle()) {
-            completions.ringIn(moved ? Duration.ZERO : LOCKED_ROW_PAUSE);
+            completions.ringIn(lockedRowPause);
         }
     }
 

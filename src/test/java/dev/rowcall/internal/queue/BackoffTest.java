@@ -3,17 +3,21 @@ package dev.rowcall.internal.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.json.JsonMapper;
 
 class BackoffTest {
 
     private static QueueSettings settings(Duration backoff, Duration cap) {
-        return new QueueSettings(10, backoff, cap, Duration.ZERO, Duration.ZERO, Duration.ZERO);
+        return QueueSettings.of(
+                JsonMapper.shared().convertValue(Map.of("backoff", backoff, "maxBackoff", cap), QueueProperties.class));
     }
 
     @Test

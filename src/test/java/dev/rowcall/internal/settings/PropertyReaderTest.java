@@ -51,9 +51,12 @@ class PropertyReaderTest {
                         Duration.ofSeconds(2),
                         Duration.ofHours(1),
                         Duration.ofMinutes(30),
+                        16,
+                        100,
                         Duration.ofDays(1),
+                        Durations.UNLIMITED,
+                        Duration.ofSeconds(30),
                         Durations.UNLIMITED));
-        assertThat(queues.local("q")).isEqualTo(new LocalSettings(16, 100));
     }
 
     @ParameterizedTest
@@ -86,17 +89,15 @@ class PropertyReaderTest {
 
         assertThat(queues.settings()).containsOnlyKeys("billing.invoices", "send_mail", "elsewhere");
         assertThat(queues.settings().get("billing.invoices"))
-                .isEqualTo(new QueueSettings(
-                        5,
-                        Duration.ofSeconds(7),
-                        Duration.ofHours(1),
-                        Durations.UNLIMITED,
-                        Durations.UNLIMITED,
-                        Durations.UNLIMITED));
+                .returns(5, QueueSettings::maxAttempts)
+                .returns(Duration.ofSeconds(7), QueueSettings::backoff)
+                .returns(Duration.ofHours(1), QueueSettings::maxBackoff)
+                .returns(Durations.UNLIMITED, QueueSettings::timeout)
+                .returns(Durations.UNLIMITED, QueueSettings::keepSucceeded);
         assertThat(queues.settings().get("send_mail"))
                 .returns(3, QueueSettings::maxAttempts)
                 .returns(Duration.ofSeconds(9), QueueSettings::maxBackoff);
-        assertThat(queues.local("send_mail").concurrency()).isEqualTo(2);
+        assertThat(queues.settings().get("send_mail").concurrency()).isEqualTo(2);
         assertThat(properties.worker().shutdownGrace()).isEqualTo(Duration.ofSeconds(1));
     }
 

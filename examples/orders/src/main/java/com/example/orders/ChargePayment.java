@@ -2,6 +2,7 @@ package com.example.orders;
 
 import dev.rowcall.Job;
 import dev.rowcall.JobHandler;
+import dev.rowcall.Jobs;
 import dev.rowcall.PermanentFailure;
 import java.io.IOException;
 import java.util.Optional;
@@ -16,12 +17,16 @@ class ChargePayment implements JobHandler<ChargePayment.Payment> {
 
     record Payment(UUID orderId, long cents) {}
 
+    record Shipment(UUID orderId, String item) {}
+
     private final PaymentGateway gateway;
     private final Orders orders;
+    private final Jobs jobs;
 
-    ChargePayment(PaymentGateway gateway, Orders orders) {
+    ChargePayment(PaymentGateway gateway, Orders orders, Jobs jobs) {
         this.gateway = gateway;
         this.orders = orders;
+        this.jobs = jobs;
     }
 
     @Override
@@ -39,6 +44,10 @@ class ChargePayment implements JobHandler<ChargePayment.Payment> {
             Order order = orders.findById(payment.orderId())
                     .orElseThrow(() -> new PermanentFailure("Order " + payment.orderId() + " does not exist."));
             charge.ifPresentOrElse(order::pay, order::decline);
+            if (charge.isPresent()) {
+                // No handler takes these: the warehouse claims them over HTTP.
+                jobs.enqueue("shipments", new Shipment(order.id(), order.item()));
+            }
         });
     }
 }

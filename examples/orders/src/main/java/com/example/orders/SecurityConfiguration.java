@@ -34,6 +34,8 @@ class SecurityConfiguration {
                             .permitAll();
                     requests.requestMatchers("/actuator/**").hasRole("OPERATOR");
                     requests.requestMatchers("/orders/**").hasRole("SHOP");
+                    // Rowcall checks its own keys there.
+                    requests.requestMatchers("/rowcall/**").permitAll();
                     // Otherwise the error page is denied too, and every 403 and 500 becomes a 401.
                     requests.dispatcherTypeMatchers(DispatcherType.ERROR).permitAll();
                     requests.anyRequest().denyAll();

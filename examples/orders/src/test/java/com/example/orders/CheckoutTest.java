@@ -26,6 +26,7 @@ import org.springframework.transaction.support.TransactionTemplate;
         properties = {
             "orders.passwords.shop=test",
             "orders.passwords.operator=test",
+            "orders.passwords.warehouse=test",
             // A retry that came due by itself would run in the same drain() as its failed attempt.
             "rowcall.defaults.backoff=10m"
         })

@@ -25,7 +25,8 @@ import org.springframework.test.web.servlet.client.RestTestClient;
         properties = {
             "server.address=127.0.0.1",
             "orders.passwords.shop=shop-test",
-            "orders.passwords.operator=operator-test"
+            "orders.passwords.operator=operator-test",
+            "orders.passwords.warehouse=warehouse-test"
         })
 @Import(TestDatabase.class)
 class HttpTest {
@@ -55,6 +56,45 @@ class HttpTest {
             assertThat(view.status()).isEqualTo(Order.Status.PAID);
             assertThat(view.receipt()).startsWith("Received 24.50 for teapot");
         });
+    }
+
+    @Test
+    void theWarehouseWaitsForAPaidOrderAndItsKeyOpensNothingElse() {
+        client("shop:shop-test")
+                .post()
+                .uri("/orders")
+                .body(new NewOrder("kettle", 3000))
+                .exchange()
+                .expectStatus()
+                .isCreated();
+        RestTestClient warehouse = client(null)
+                .mutate()
+                .defaultHeader("Authorization", "Bearer warehouse-test")
+                .build();
+
+        await().atMost(Duration.ofSeconds(60))
+                .untilAsserted(() -> warehouse
+                        .post()
+                        .uri("/rowcall/v1/queues/shipments/claims")
+                        .body(Map.of("wait", "5s"))
+                        .exchange()
+                        .expectBody()
+                        .jsonPath("$.jobs[0].payload.item")
+                        .isEqualTo("kettle"));
+
+        warehouse
+                .post()
+                .uri("/rowcall/v1/queues/payments/claims")
+                .exchange()
+                .expectStatus()
+                .isForbidden();
+        warehouse.get().uri("/actuator/rowcall").exchange().expectStatus().isUnauthorized();
+        client("shop:shop-test")
+                .post()
+                .uri("/rowcall/v1/queues/shipments/claims")
+                .exchange()
+                .expectStatus()
+                .isUnauthorized();
     }
 
     @ParameterizedTest

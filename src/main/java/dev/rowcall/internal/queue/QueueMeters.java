@@ -1,4 +1,4 @@
-package dev.rowcall.internal.worker;
+package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The timers of one queue's jobs. */
-final class QueueMeters {
+public final class QueueMeters {
 
     private final Timer wait;
     private final Map<Outcome.Kind, Timer> runs = new EnumMap<>(Outcome.Kind.class);
@@ -37,11 +37,11 @@ final class QueueMeters {
         }
     }
 
-    void waited(long nanos) {
+    public void waited(long nanos) {
         wait.record(nanos, TimeUnit.NANOSECONDS);
     }
 
-    void ran(Outcome.Kind kind, long nanos) {
+    public void ran(Outcome.Kind kind, long nanos) {
         requireNonNull(runs.get(kind)).record(Math.max(0, nanos), TimeUnit.NANOSECONDS);
     }
 }

@@ -1,27 +1,21 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.settings.ApiKey;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.web.servlet.HandlerInterceptor;
 
-/** Finds the key that a request shows, before any route runs. */
-final class Authentication implements HandlerInterceptor {
-
+/** The configured keys. With none anyone is let in, which only the service allows, and only on loopback. */
+final class Keys {
     private static final String BEARER = "Bearer ";
 
     private final List<Known> keys;
 
-    /** With no keys anyone is let in, which only the service allows, and only on loopback. */
-    Authentication(Map<String, ApiKey> keys) {
+    Keys(Map<String, ApiKey> keys) {
         this.keys = keys.entrySet().stream()
                 .map(key -> new Known(
                         digest(key.getValue().secret()),
@@ -32,20 +26,11 @@ final class Authentication implements HandlerInterceptor {
                 .toList();
     }
 
-    @Override
-    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object route) {
-        request.setAttribute(
-                Caller.ATTRIBUTE,
-                keys.isEmpty() ? Caller.ANYONE : caller(request.getHeader(HttpHeaders.AUTHORIZATION)));
-        if (request.getRequestURI().contains(";")) {
-            // Spring would drop the rest of the segment, and 'a;b' would mean the queue 'a'.
-            throw new Refusal(
-                    HttpStatus.BAD_REQUEST, "The path holds a semicolon, which no name or id does. Remove it.");
+    /** Whoever shows this Authorization header. */
+    Caller caller(@Nullable String authorization) {
+        if (keys.isEmpty()) {
+            return Caller.ANYONE;
         }
-        return true;
-    }
-
-    private Caller caller(@Nullable String authorization) {
         if (authorization == null || !authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
             throw new Refusal(
                     HttpStatus.UNAUTHORIZED, "Send the header 'Authorization: Bearer <secret>' with a key's secret.");

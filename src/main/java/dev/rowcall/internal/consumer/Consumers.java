@@ -1,0 +1,201 @@
+package dev.rowcall.internal.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.queue.Position;
+import dev.rowcall.internal.queue.Receipts;
+import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.store.DueTimes;
+import dev.rowcall.internal.store.Sessions;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.Signal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** Claims for consumers. A call that finds nothing waits in its queue's {@link Line}, where it is only an object. */
+public final class Consumers {
+    private static final Duration POLL_GAP = Duration.ofMillis(10);
+
+    /** A busy queue's position must be measured this often, however long the poll interval is. */
+    private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** An unused line is kept for its position, which may have been dear to find. */
+    private static final Duration KEEP = Duration.ofMinutes(1);
+
+    /** Claims for different queues that are under way at once, each on a connection of the host's pool. */
+    private static final int THREADS = 4;
+
+    private final Map<String, Line> lines = new ConcurrentHashMap<>();
+    private final Core core;
+    private final Deadlines deadlines;
+    private final Receipts receipts;
+    private final Dealer dealer;
+    private final DueTimes dueTimes;
+    private volatile @Nullable Running running;
+    private volatile long polledAt = System.nanoTime();
+
+    public Consumers(Core core) {
+        this.core = core;
+        this.deadlines = new Deadlines(core.properties().http().maxWaiting());
+        Sessions sessions = Sessions.onHostPool(core.host(), core.properties());
+        this.receipts = Receipts.on(core, sessions);
+        this.dealer = new Dealer(core, sessions, receipts);
+        this.dueTimes = new DueTimes(core.pool());
+    }
+
+    /** Completes with the jobs, or with none after the wait. Cancel it if the caller has gone. */
+    public CompletableFuture<List<ClaimedJob>> claim(Want want, Duration wait) {
+        Running now = running();
+        Line.Call call = new Line.Call(want);
+        CompletableFuture<Void> deadline = deadlines.after(wait);
+        // A short wait might end before the poll that would find a job which no signal has announced.
+        boolean looksForItself = wait.compareTo(core.properties().worker().pollInterval()) <= 0;
+        // Under the map's lock, so that the line is not dropped as unused just now.
+        Line line = lines.compute(InputRules.queue(want.queue()), (queue, known) -> {
+            Line joined = known == null ? new Line() : known;
+            if (joined.join(call, looksForItself)) {
+                now.threads().execute(() -> serve(joined, now));
+            }
+            return joined;
+        });
+        if (line.isNew()) {
+            now.polls().ring();
+        }
+        var unusedExit = call.answer.whenComplete((jobs, thrown) -> {
+            line.leave(call);
+            deadline.complete(null);
+        });
+        var unusedTimeout = deadline.thenRun(() -> {
+            if (line.timeOut(call)) {
+                call.answer.complete(List.of());
+            }
+        });
+        return call.answer;
+    }
+
+    /** Completes with what {@code read} gives, once the job has ended or the wait is over. */
+    public <T> CompletableFuture<T> afterEnd(long id, Duration wait, Supplier<T> read) {
+        Running now = running();
+        CompletableFuture<Void> deadline = deadlines.after(wait);
+        CompletableFuture<Void> ended = core.endings().of(id);
+        var unusedEnd = ended.thenRun(() -> deadline.complete(null));
+        var unusedTimeout = deadline.thenRun(() -> ended.complete(null));
+        return deadline.thenApplyAsync(nothing -> read.get(), now.threads());
+    }
+
+    public Receipts receipts() {
+        return receipts;
+    }
+
+    /** The calls that are waiting. */
+    public int waiting() {
+        return deadlines.waiting();
+    }
+
+    public void start() {
+        CustomizableThreadFactory factory = new CustomizableThreadFactory("rowcall-consumer-");
+        factory.setDaemon(true);
+        // Not loops: they wait for the host's pool, which must not look like a stuck process. They end when idle.
+        ThreadPoolExecutor threads =
+                new ThreadPoolExecutor(THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), factory);
+        threads.allowCoreThreadTimeOut(true);
+        Loop loop = core.loops().start("consumers");
+        running = new Running(
+                threads, loop, loop.alarm(POLL_GAP, this::poll), core.signals().subscribe(this::hear));
+        deadlines.start();
+    }
+
+    /** Answers the calls that wait, and refuses further ones. */
+    public void stop() {
+        Running stopped = running();
+        running = null;
+        deadlines.stop();
+        stopped.unsubscribe().run();
+        stopped.loop().stop(Duration.ZERO);
+    }
+
+    private Running running() {
+        Running now = running;
+        if (now == null) {
+            throw Unavailable.notRunning();
+        }
+        return now;
+    }
+
+    private void hear(Signal signal) {
+        Running now = running;
+        Line line = lines.get(signal.queue());
+        if (now != null && line != null && signal.kind() == Signal.Kind.READY) {
+            line.position().rewind(signal.since());
+            wake(line, now);
+        } else if (now != null && signal.asksForPoll(line != null)) {
+            now.polls().ring();
+        }
+    }
+
+    private void poll() {
+        Running now = running;
+        Map<String, Position> positions = new HashMap<>();
+        for (String queue : lines.keySet()) {
+            // A line for a queue that does not exist goes at once, or callers could fill the memory with names.
+            Duration keep = core.settings().all().containsKey(queue) ? KEEP : Duration.ZERO;
+            Line line = lines.computeIfPresent(queue, (name, known) -> known.isUnusedFor(keep) ? null : known);
+            if (line != null) {
+                positions.put(queue, line.position());
+            }
+        }
+        if (now == null || positions.isEmpty()) {
+            return;
+        }
+        polledAt = System.nanoTime();
+        now.polls().ringIn(core.properties().worker().pollInterval());
+        for (DueTimes.Peek peek : Position.poll(dueTimes, positions)) {
+            if (peek.isClaimable()) {
+                wake(requireNonNull(lines.get(peek.queue())), now);
+            }
+            if (peek.nextIn() != null) {
+                now.polls().ringIn(peek.nextIn());
+            }
+        }
+    }
+
+    private void wake(Line line, Running now) {
+        if (line.wake()) {
+            now.threads().execute(() -> serve(line, now));
+        }
+    }
+
+    /** One claim for each task, so that a busy queue cannot keep a thread from the others. */
+    private void serve(Line line, Running now) {
+        List<Line.Call> group = line.nextGroup();
+        if (group.isEmpty()) {
+            return;
+        }
+        try {
+            int fewerThan = dealer.deal(line.position(), group);
+            line.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
+            if (fewerThan == Integer.MAX_VALUE && System.nanoTime() - polledAt > BUSY_POLL_NANOS) {
+                now.polls().ring();
+            }
+        } catch (Throwable thrown) {
+            line.clear().forEach(call -> call.answer.completeExceptionally(thrown));
+        }
+        now.threads().execute(() -> serve(line, now));
+    }
+
+    private record Running(Executor threads, Loop loop, Alarm polls, Runnable unsubscribe) {}
+}

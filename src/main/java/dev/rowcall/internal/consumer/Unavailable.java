@@ -1,0 +1,14 @@
+package dev.rowcall.internal.consumer;
+
+/** This process cannot take the call now; another replica, or this one a moment later, may. */
+public final class Unavailable extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Unavailable(String message) {
+        super(message, null, false, false);
+    }
+
+    static Unavailable notRunning() {
+        return new Unavailable("This replica is starting or shutting down. Try again.");
+    }
+}

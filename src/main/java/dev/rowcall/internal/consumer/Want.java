@@ -1,0 +1,33 @@
+package dev.rowcall.internal.consumer;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one call asks for.
+ *
+ * @param consumer recorded as the jobs' worker
+ * @param min with fewer jobs than this, it takes none
+ * @param visibility null for the queue's
+ * @param hungUp whether the caller is known to have gone, so that a job given to it would only lapse
+ */
+public record Want(
+        String queue,
+        String consumer,
+        int min,
+        int max,
+        @Nullable Duration visibility,
+        BooleanSupplier hungUp) {
+    /** The most jobs in one claim. */
+    public static final int MOST = 1000;
+
+    /** Whether one statement can claim for both. */
+    boolean goesWith(Want other) {
+        return min == 1
+                && other.min == 1
+                && consumer.equals(other.consumer)
+                && Objects.equals(visibility, other.visibility);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.rowcall.internal.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.queue.BadInput;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.InvalidMediaTypeException;
+import org.springframework.http.MediaType;
+import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
+
+/** Gives routes their {@link Caller}, {@link JobId}, {@link Query} and {@link Body}. */
+final class Arguments implements HandlerMethodArgumentResolver {
+    private static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
+
+    /** Room for a header or an error, however small a payload must be. */
+    private static final int LEAST_FIELD_LIMIT = 128 << 10;
+
+    private final JsonFactory json;
+
+    Arguments(DataSize maxPayload) {
+        json = JsonFactory.builder()
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxDocumentLength(MAX_BODY_BYTES)
+                        .maxStringLength((int) Math.max(maxPayload.toBytes(), LEAST_FIELD_LIMIT))
+                        .build())
+                .build();
+    }
+
+    /** The record that a route's body is read into. */
+    static Class<?> bodyType(MethodParameter parameter) {
+        ResolvableType type = ResolvableType.forMethodParameter(parameter);
+        return (type.toClass() == Body.Patch.class ? type.getGeneric() : type).toClass();
+    }
+
+    @Override
+    public boolean supportsParameter(MethodParameter parameter) {
+        return parameter.getParameterType() == Caller.class
+                || parameter.getParameterType() == JobId.class
+                || parameter.hasParameterAnnotation(Query.class)
+                || parameter.hasParameterAnnotation(Body.class);
+    }
+
+    @Override
+    public Object resolveArgument(
+            MethodParameter parameter,
+            @Nullable ModelAndViewContainer container,
+            NativeWebRequest call,
+            @Nullable WebDataBinderFactory binders)
+            throws IOException {
+        HttpServletRequest request = requireNonNull(call.getNativeRequest(HttpServletRequest.class));
+        Class<?> type = parameter.getParameterType();
+        if (type == Caller.class) {
+            return request.getAttribute(Caller.ATTRIBUTE);
+        }
+        if (type == JobId.class) {
+            return JobId.parse(
+                    String.valueOf(Authorization.pathVariables(request).get("id")));
+        }
+        if (parameter.hasParameterAnnotation(Query.class)) {
+            return QueryReader.read(request.getQueryString(), type);
+        }
+        Body.Patch<Object> body = new BodyReader(json, parser(request)).read(bodyType(parameter));
+        return type == Body.Patch.class ? body : body.given();
+    }
+
+    /** Whatever the content type: {@code curl -d} calls everything a form. */
+    private JsonParser parser(HttpServletRequest request) throws IOException {
+        if (request.getContentLengthLong() > MAX_BODY_BYTES) {
+            throw new BadInput("body", "is larger than 32 MB. Send less at a time.", true, null);
+        }
+        Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
+        return charset == null || charset.equals(StandardCharsets.UTF_8)
+                ? json.createParser(ObjectReadContext.empty(), request.getInputStream())
+                : json.createParser(
+                        ObjectReadContext.empty(),
+                        new InputStreamReader(request.getInputStream(), charset.newDecoder()));
+    }
+
+    private static @Nullable Charset declaredCharset(@Nullable String contentType) {
+        try {
+            return StringUtils.hasText(contentType)
+                    ? MediaType.parseMediaType(contentType).getCharset()
+                    : null;
+        } catch (InvalidMediaTypeException e) {
+            throw new BadInput(
+                    "Content-Type",
+                    "is " + BadInput.quote(contentType) + ", which cannot be read. Send application/json.",
+                    false,
+                    e);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package dev.rowcall.internal.http;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.rowcall.internal.settings.Durations;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** A duration that may be without end, and the word that then stands for it. */
+record Limit(Duration duration, String unlimited) {
+
+    static @Nullable Duration unwrap(@Nullable Limit limit) {
+        return limit == null ? null : limit.duration;
+    }
+
+    @JsonValue
+    String text() {
+        return duration.equals(Durations.UNLIMITED) ? unlimited : Durations.format(duration);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.rowcall.internal.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.settings.Durations;
+import jakarta.servlet.ReadListener;
+import jakarta.servlet.ServletInputStream;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.DeferredResultProcessingInterceptor;
+import org.springframework.web.context.request.async.WebAsyncUtils;
+
+/** A request that waits with no thread, and can tell whether its caller is still there. */
+final class LongPoll {
+    private static final Duration LONGEST = Duration.ofSeconds(60);
+
+    /** Every wait ends by itself. This is for a database that does not answer the last look. */
+    private static final Duration OVERTIME = Duration.ofSeconds(60);
+
+    private final HttpServletRequest request;
+    private final Duration length;
+    private @Nullable Probe probe;
+
+    LongPoll(HttpServletRequest request, @Nullable Duration wait) {
+        this.request = request;
+        this.length = requireNonNullElse(wait, Duration.ZERO);
+        if (length.compareTo(LONGEST) > 0) {
+            throw new BadInput(
+                    "wait", "is " + Durations.format(length) + "; it must be 60s at most. A bare number is seconds.");
+        }
+    }
+
+    Duration length() {
+        return length;
+    }
+
+    /** Answers when the future completes, and cancels it if the request ends first. */
+    <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
+        DeferredResult<R> answer = new DeferredResult<>(length.plus(OVERTIME).toMillis());
+        answer.onCompletion(() -> {
+            watch(null);
+            future.cancel(false);
+        });
+        var unused = future.thenApply(view).whenComplete((value, thrown) -> {
+            watch(null);
+            if (thrown == null) {
+                answer.setResult(value);
+            } else {
+                answer.setErrorResult(requireNonNullElse(thrown.getCause(), thrown));
+            }
+        });
+        return answer;
+    }
+
+    /** No server reports a hang-up while a request waits, so from now on {@link #hasHungUp} looks at the socket. */
+    void watchSocket() {
+        WebAsyncUtils.getAsyncManager(request)
+                .registerDeferredResultInterceptors(new DeferredResultProcessingInterceptor() {
+                    @Override
+                    public <T> void preProcess(NativeWebRequest started, DeferredResult<T> answer) throws IOException {
+                        if (!length.isZero()
+                                && request.getProtocol().startsWith("HTTP/1")
+                                && !answer.isSetOrExpired()) {
+                            boolean isJetty =
+                                    request.getServletContext().getServerInfo().startsWith("jetty");
+                            watch(isJetty ? JettySocket.probe(request) : tomcatProbe());
+                        }
+                    }
+                });
+    }
+
+    synchronized boolean hasHungUp() {
+        try {
+            return probe != null && probe.isClosed();
+        } catch (IOException e) {
+            return true;
+        }
+    }
+
+    private synchronized void watch(@Nullable Probe socket) {
+        probe = socket;
+    }
+
+    /** With a listener set, Tomcat reads the socket to say what is available, and counts its end as a byte. */
+    private Probe tomcatProbe() throws IOException {
+        ServletInputStream input = request.getInputStream();
+        input.setReadListener(new ReadListener() {
+            @Override
+            public void onDataAvailable() {}
+
+            @Override
+            public void onAllDataRead() {}
+
+            @Override
+            public void onError(Throwable thrown) {}
+        });
+        return () -> input.available() > 0;
+    }
+
+    /** Looks at a socket without waiting. */
+    interface Probe {
+        boolean isClosed() throws IOException;
+    }
+}

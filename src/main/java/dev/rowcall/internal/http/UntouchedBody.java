@@ -1,0 +1,29 @@
+package dev.rowcall.internal.http;
+
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.IOException;
+import org.springframework.http.MediaType;
+
+/** Keeps the application's filters from consuming a body that {@code curl -d} has called a form. */
+final class UntouchedBody implements Filter {
+    @Override
+    public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        // Once the stream is taken, asking for a parameter no longer reads it.
+        request.getInputStream();
+        chain.doFilter(
+                new HttpServletRequestWrapper((HttpServletRequest) request) {
+                    @Override
+                    public String getContentType() {
+                        return MediaType.APPLICATION_JSON_VALUE;
+                    }
+                },
+                response);
+    }
+}

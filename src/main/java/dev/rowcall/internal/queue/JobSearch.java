@@ -1,0 +1,73 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.JobState;
+import dev.rowcall.internal.store.JobRow;
+import dev.rowcall.internal.store.Listings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Lists jobs in pages, newest first. */
+public final class JobSearch {
+    /** A search that few jobs match answers with what it has after this long, and a place to go on from. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Core core;
+    private final Listings listings;
+
+    public JobSearch(Core core) {
+        this.core = core;
+        this.listings = new Listings(core.pool());
+    }
+
+    /** The jobs that match and have an id below this one. */
+    public Page page(Query query, long before, int limit) {
+        Listings.Filter filter = new Listings.Filter(
+                core.settings().refresh().keySet().stream()
+                        .filter(query.queues())
+                        .toList(),
+                query.states(),
+                InputRules.errorType(query.errorType()),
+                PayloadJson.writeHeaders(InputRules.storable(query.headers())));
+        long start = System.nanoTime();
+        List<Long> ids = new ArrayList<>();
+        Long next = before;
+        while (next != null && ids.size() <= limit && System.nanoTime() - start < PATIENCE_NANOS) {
+            // One more than the page holds, to know whether there is a next one.
+            Listings.Found found = listings.search(filter, next, limit + 1 - ids.size());
+            ids.addAll(found.ids());
+            next = found.reached();
+        }
+        List<Optional<JobRow>> rows = listings.read(ids.subList(0, Math.min(limit, ids.size())));
+        return new Page(
+                rows.stream()
+                        .flatMap(Optional::stream)
+                        .filter(row -> query.states().contains(row.state()))
+                        .map(row -> new StoredJob(row, core.json()))
+                        .toList(),
+                rows.size() < ids.size() ? ids.get(rows.size() - 1) : next);
+    }
+
+    /**
+     * Which jobs to list.
+     *
+     * @param errorType that of a job's last error, or null for any
+     */
+    public record Query(
+            Predicate<String> queues,
+            Set<JobState> states,
+            @Nullable String errorType,
+            Map<String, String> headers) {}
+
+    /**
+     * Some of the jobs that match.
+     *
+     * @param next the id to go on below, or null after the last page
+     */
+    public record Page(List<StoredJob> jobs, @Nullable Long next) {}
+}

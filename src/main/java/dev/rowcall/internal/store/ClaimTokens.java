@@ -1,0 +1,29 @@
+package dev.rowcall.internal.store;
+
+import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One worker's claim tokens. They count up from a random start, which is what lets {@code held_job} skip old claims. */
+public final class ClaimTokens {
+    private final AtomicLong next = new AtomicLong(new SecureRandom().nextLong(1L << 62));
+    private volatile long endedBefore = next.get();
+
+    public long take() {
+        return next.getAndIncrement();
+    }
+
+    /** Every claim so far has committed, or never will. */
+    public void allEnded() {
+        endedBefore = next.get();
+    }
+
+    /** Whether a claim is under way, or has failed in a way that leaves open whether it commits. */
+    public boolean anyInDoubt() {
+        return endedBefore != next.get();
+    }
+
+    /** No claim with an earlier token can still commit. */
+    public long endedBefore() {
+        return endedBefore;
+    }
+}

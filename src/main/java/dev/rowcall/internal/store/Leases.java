@@ -1,0 +1,133 @@
+package dev.rowcall.internal.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs that consumers hold. Every method but {@link #next} belongs in a transaction. */
+public final class Leases {
+    private static final String LOCK = """
+            SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
+            CROSS JOIN LATERAL (
+                SELECT id, queue, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
+                    claim IS NOT NULL AS running, attempts < receipt_attempt AS released,
+                    (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
+                FROM rowcall.job WHERE id = given.id AND receipt = given.token FOR UPDATE
+            ) held
+            """;
+
+    private static final String HOLD = """
+            UPDATE rowcall.job
+            SET state = 'running', claim = receipt, attempts = receipt_attempt, worker = coalesce(worker, :name),
+                started_at = coalesce(started_at, statement_timestamp()),
+                lapses_at = statement_timestamp() + :visibility * interval '1 microsecond'
+            WHERE id = ANY (:ids::bigint[])
+            """;
+
+    private static final String COMPLETED = """
+            SELECT given.id, given.token, done.queue FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
+            CROSS JOIN LATERAL (SELECT queue, state, receipt FROM rowcall.finished_job WHERE id = given.id LIMIT 1) done
+            WHERE done.receipt = given.token AND done.state = 'succeeded'
+            """;
+
+    private static final String NEXT = """
+            SELECT (date_part('epoch', statement_timestamp()) * 1e6)::bigint, (
+                SELECT (date_part('epoch', lapses_at) * 1e6)::bigint FROM rowcall.job
+                WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond'
+                    AND statement_timestamp() + :ahead * interval '1 microsecond'
+                ORDER BY lapses_at LIMIT 1)
+            """;
+
+    private static final String LAPSED = """
+            SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS released,
+                (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
+            FROM rowcall.job
+            WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond' AND statement_timestamp()
+            ORDER BY lapses_at LIMIT 500 FOR UPDATE SKIP LOCKED
+            """;
+
+    private final Sql sql;
+
+    public Leases(Sessions sessions) {
+        this.sql = sessions.sql();
+    }
+
+    /** Locks the jobs for which these receipts are still good. */
+    public List<Lease> lock(Collection<Receipt> receipts) {
+        // In one order, or two calls with the same receipts could deadlock.
+        return sql.list(
+                LOCK,
+                parameters(receipts.stream()
+                        .distinct()
+                        .sorted(Comparator.comparingLong(Receipt::id))
+                        .toList()),
+                Lease::read);
+    }
+
+    /** Makes locked jobs their consumer's for this long from now, also those that were waiting again. */
+    public void hold(List<Lease> leases, String consumer, Duration visibility) {
+        sql.run(
+                HOLD,
+                Map.of(
+                        "ids",
+                        Sql.longs(leases, lease -> lease.claim().id()),
+                        "name",
+                        consumer,
+                        "visibility",
+                        Sql.micros(visibility)));
+    }
+
+    /** The receipts with which a job that is still kept was completed, and the queue of each. */
+    public Map<Receipt, String> completed(Collection<Receipt> receipts) {
+        Map<Receipt, String> queues = new HashMap<>();
+        sql.forEach(
+                COMPLETED,
+                parameters(receipts),
+                row -> queues.put(new Receipt(row.getLong(1), row.getLong(2)), row.getString(3)));
+        return queues;
+    }
+
+    /** The first lapse from this time, in microseconds since 1970, until so far ahead of now. */
+    public Next next(long from, Duration ahead) {
+        return sql.single(
+                NEXT,
+                Map.of("from", from, "ahead", Sql.micros(ahead)),
+                row -> new Next(row.getLong(1), row.getObject(2, Long.class)));
+    }
+
+    /** Locks some of the leases that have lapsed since this time. */
+    public List<Lease> lapsed(long from) {
+        return sql.list(LAPSED, Map.of("from", from), Lease::read);
+    }
+
+    private static Map<String, Object> parameters(Collection<Receipt> receipts) {
+        return Map.of("ids", Sql.longs(receipts, Receipt::id), "tokens", Sql.longs(receipts, Receipt::token));
+    }
+
+    /**
+     * A consumer's claim whose receipt is still good.
+     *
+     * @param running false if the job waits again, because the lease lapsed or the consumer failed or released it
+     * @param released whether it waits, and got its attempt back
+     * @param ran the time since the claim, if it is running
+     */
+    public record Lease(Claim claim, boolean running, boolean released, Duration ran) {
+        static Lease read(ResultSet row) throws SQLException {
+            return new Lease(
+                    Claim.read(row),
+                    row.getBoolean("running"),
+                    row.getBoolean("released"),
+                    Duration.of(row.getLong("ran"), ChronoUnit.MICROS));
+        }
+    }
+
+    /** The database's time and that of a lapse, in microseconds since 1970. */
+    public record Next(long now, @Nullable Long lapsesAt) {}
+}
