@@ -13,6 +13,11 @@ rowcall:
     payments:
       concurrency: 4
       timeout: 1m
+      events: {topic: payments.failed, states: failed}
+    payment-failures:
+      topics: payments.failed
+  schedules:
+    nightly-report: {cron: "30 2 * * *", zone: Europe/Berlin, queue: reports}
   http:
     enabled: true
     # Tomcat holds about 100 KB for each.

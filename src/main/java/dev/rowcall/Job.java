@@ -1,6 +1,7 @@
 package dev.rowcall;
 
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,4 +40,28 @@ public interface Job<P> {
      * @throws IllegalStateException if the job has already been completed
      */
     void completeWith(Runnable writes);
+
+    /** The results of the jobs that this one runs after, by their ids in order. A parent with no result is left out. */
+    <T> Map<Long, T> parentResults(Class<T> type);
+
+    /**
+     * Says how far the job has come. It shows at once, whatever transaction the handler is in. The call does not wait,
+     * and of many in quick succession only about ten a second are stored.
+     *
+     * @param fraction from 0 to 1
+     * @param note for people; cut at 1,000 characters
+     */
+    void progress(double fraction, String note);
+
+    /**
+     * Stores a state for later attempts to go on from. It commits at once, and stays even if the handler's transaction
+     * rolls back, so call it after the work that it describes has committed.
+     *
+     * @throws IllegalArgumentException if it breaks a limit that holds for payloads
+     * @throws IllegalStateException if the job has been cancelled or given to another worker
+     */
+    void checkpoint(Object state);
+
+    /** The last checkpoint of this or an earlier attempt. */
+    <T> Optional<T> lastCheckpoint(Class<T> type);
 }

@@ -22,6 +22,23 @@ public interface JobInfo {
 
     Map<String, String> headers();
 
+    Optional<String> group();
+
+    Optional<String> debounce();
+
+    Optional<String> unique();
+
+    Optional<String> tenant();
+
+    /** The jobs that it runs after, up to 1,000 of them. */
+    List<Long> after();
+
+    /** Why it is blocked, or is ready and cannot be claimed. Empty if it waits only for its time or a free worker. */
+    Optional<JobWait> waitingFor();
+
+    /** The latest from any attempt, until the job has succeeded. */
+    Optional<JobProgress> progress();
+
     Instant createdAt();
 
     /** When the job is due, or was last due. */

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,17 @@ public interface Jobs {
     /** Enqueues all or none. Ids rise, and the answers come, in the order given. */
     List<Enqueued> enqueueAll(List<NewJob> jobs);
 
+    /** Enqueues a job on each queue that subscribes to the topic, in order of their names. With none, nothing is stored. */
+    List<Enqueued> publish(String topic, @Nullable Object payload);
+
+    /** The same, with options such as {@code job -> job.group(account)}, which are applied to each subscriber's job. */
+    List<Enqueued> publish(String topic, @Nullable Object payload, UnaryOperator<NewJob> options);
+
     /** The job, live or finished, for as long as it is kept. */
     Optional<JobInfo> find(long id);
+
+    /** The newest job of the queue that has this unique or debounce key, for as long as it is kept. */
+    Optional<JobInfo> find(String queue, String key);
 
     /**
      * Waits for the job to finish. It holds no connection, and sees only what has committed, so call it after the
@@ -43,7 +53,8 @@ public interface Jobs {
     /**
      * Makes a failed or cancelled job due now, with its id and errors, and {@code max-attempts} more attempts.
      *
-     * @return false if the job is in another state or is not kept
+     * @return false if the job is in another state or is not kept, if another job has its unique key, or if a parent
+     *     that it needs is cancelled or purged
      */
     boolean retry(long id);
 

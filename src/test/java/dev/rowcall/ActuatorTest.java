@@ -71,7 +71,7 @@ class ActuatorTest extends DatabaseTest {
     void theCostOfDepthsFollowsNeitherTheTablesNorTheScrapes() {
         app().start().close();
         db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, run_at) SELECT 'q', '1', 1, 4, now() FROM generate_series(1, 350000);
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at) SELECT 'q', '1', 1, 4, now() FROM generate_series(1, 350000);
                 INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, payload)
                 SELECT -n, 'q', 'succeeded', 4, 1, now(), now(), '1' FROM generate_series(1, 350000) n
                 """);

@@ -44,7 +44,7 @@ class DocsTest extends DatabaseTest {
             record Order(long id) {}
             interface Ledger { void record(Payment payment); void recordAll(List<Payment> payments); }
             interface Bank { String charge(Payment payment, String idempotencyKey) throws IOException; }
-            abstract class Statements { Jobs jobs; Queues queues; Payment payment; Order order; Ledger ledger; }
+            abstract class Statements { Jobs jobs; Queues queues; Payment payment; Order order; Ledger ledger; String account, customer, deliveryId, page; List<String> rows; }
             """;
 
     @Test

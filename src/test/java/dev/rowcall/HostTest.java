@@ -104,6 +104,20 @@ class HostTest extends DatabaseTest {
     }
 
     @Test
+    void onJpaADuplicateLeavesTheTransactionToCommit() {
+        NewJob job = NewJob.of("q", 1).unique("k");
+        jpaHost().start().jobs().enqueue(job);
+
+        app.inTransaction(tx -> {
+            save(1);
+            assertThat(app.jobs().enqueue(job).created()).isFalse();
+            save(2);
+        });
+
+        assertThat(db.number("SELECT count(*) FROM purchase")).isEqualTo(2);
+    }
+
+    @Test
     void onJpaAHandlersEntitiesCommitWithItsJob() {
         // The first attempts fail only when JPA flushes, on the key that is taken.
         jpaHost()

@@ -36,7 +36,12 @@ class HttpKeysTest extends DatabaseTest {
             new Row("patch /queues/{queue}", "admin", "{'maxAttempts': 3}"),
             new Row("post /queues/{queue}/retry-failed", "admin", ""),
             new Row("post /queues/{queue}/purge", "admin", "{'states': ['running']}"),
-            new Row("delete /queues/{queue}", "admin", ""));
+            new Row("delete /queues/{queue}", "admin", ""),
+            new Row("post /topics/{topic}/messages", "produce", "{'payload': 1}"),
+            new Row("put /schedules/{name}", "admin", "{'cron': '0 0 29 2 *', 'queue': 'billing.invoices'}"),
+            new Row("get /schedules/{name}", "read", ""),
+            new Row("get /schedules", "read", ""),
+            new Row("delete /schedules/{name}", "admin", ""));
 
     private Api api;
     private JsonNode job;
@@ -55,12 +60,17 @@ class HttpKeysTest extends DatabaseTest {
                 .map(setting -> "rowcall.http.keys." + setting)
                 .toArray(String[]::new));
         app.enqueue("secret", 1);
+        Stream.of("secret", "billing.invoices")
+                .forEach(name -> api.start(
+                                "PUT", "/schedules/" + name, "{'cron': '0 0 29 2 *', 'queue': '" + name + "'}")
+                        .join()
+                        .is(200));
         job = api.claim("secret", "{'visibility': '1h'}").get(0);
     }
 
     private Http.Answer call(Row row, String authorization) {
         String[] route = row.route()
-                .replace("{queue}", "secret")
+                .replaceAll("\\{(queue|topic|name)}", "secret")
                 .replace("{id}", job.get("id").toString())
                 .split(" ");
         String body =
@@ -70,7 +80,8 @@ class HttpKeysTest extends DatabaseTest {
     }
 
     private List<String> everythingStored() {
-        return db.texts("SELECT job::text FROM rowcall.job UNION ALL SELECT queue::text FROM rowcall.queue ORDER BY 1");
+        return db.texts(
+                "SELECT job::text FROM rowcall.job UNION ALL SELECT queue::text FROM rowcall.queue UNION ALL SELECT schedule::text FROM rowcall.schedule ORDER BY 1");
     }
 
     @Test
@@ -124,12 +135,25 @@ class HttpKeysTest extends DatabaseTest {
         for (Row row : ROUTES) {
             Http.Answer answer = call(row, "Bearer billing");
             if (row.route().contains("{")) {
-                answer.is(row.route().contains("{id}") ? 404 : 403);
+                answer.is(row.route().matches(".*\\{id}.*|(get|delete).*\\{name}") ? 404 : 403);
             } else {
                 assertThat(answer.is(200).body()).contains("billing.invoices").doesNotContain("secret");
             }
         }
         call(new Row("get /jobs?queue=secret", "read", ""), "Bearer billing").is(403);
+        call(new Row("patch /queues/billing.invoices", "admin", "{'topics': ['secret']}"), "Bearer billing")
+                .is(403);
+        call(new Row("patch /queues/billing.invoices", "admin", "{'events': {'topic': 'secret'}}"), "Bearer billing")
+                .is(403);
+        call(new Row("put /schedules/new", "admin", "{'cron': '* * * * *', 'queue': 'secret'}"), "Bearer billing")
+                .is(403);
+        call(
+                        new Row(
+                                "post /queues/billing.invoices/jobs",
+                                "produce",
+                                "{'payload': 1, 'after': [" + job.get("id") + "]}"),
+                        "Bearer billing")
+                .is(400);
         Row throughOwnQueue =
                 new Row("post /queues/billing.invoices/completions", "consume", "{'receipts': ['RECEIPT']}");
         assertThat(call(throughOwnQueue, "Bearer billing").json().get("stale")).containsExactly(job.get("receipt"));

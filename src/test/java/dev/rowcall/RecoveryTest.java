@@ -22,7 +22,7 @@ class RecoveryTest extends DatabaseTest {
     /** Leaves the database as a worker does that claims all ready jobs and is then killed. */
     private void claimAllAndDie() {
         db.execute("""
-                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1);
+                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1, 0);
                 UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = attempts + 1, started_at = now()
                 """);
     }

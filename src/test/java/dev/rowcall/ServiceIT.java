@@ -69,7 +69,7 @@ class ServiceIT extends DatabaseTest {
                 .text("/id");
         eventually(() -> assertThat(Http.get(url + "/v1/jobs/" + greeting).text("/result/greeting"))
                 .isEqualTo("Hello, Ada!"));
-        first.awaitOutput("Receipt sent");
+        first.awaitOutput("Receipt sent").awaitOutput("Stock added up");
         assertThat(service().awaitOutput("Another Rowcall is using").awaitExit())
                 .isOne();
         assertEmbeddedDatabaseIsDurableAndLocked();

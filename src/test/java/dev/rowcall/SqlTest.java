@@ -85,6 +85,10 @@ class SqlTest extends DatabaseTest {
                         "started_at timestamp with time zone",
                         "finished_at timestamp with time zone",
                         "worker text",
-                        "last_error text");
+                        "last_error text",
+                        "group_key text",
+                        "unique_key text",
+                        "debounce_key text",
+                        "tenant text");
     }
 }

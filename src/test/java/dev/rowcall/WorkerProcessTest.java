@@ -142,8 +142,8 @@ class WorkerProcessTest extends DatabaseTest {
         // Copying a stored value is far quicker than compressing it anew for each row.
         app.enqueue("large", "x".repeat(10_000));
         db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, run_at)
-                SELECT queue, payload, payload_bytes, priority, run_at FROM rowcall.job, generate_series(2, 200000)
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at)
+                SELECT queue, payload, payload_bytes, lane, run_at FROM rowcall.job, generate_series(2, 200000)
                 """);
 
         ChildProcess worker = worker();

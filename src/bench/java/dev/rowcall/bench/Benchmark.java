@@ -3,17 +3,23 @@ package dev.rowcall.bench;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Options;
 import dev.rowcall.bench.harness.Scenario;
+import dev.rowcall.bench.scenario.BesideABacklog;
 import dev.rowcall.bench.scenario.BulkEnqueue;
 import dev.rowcall.bench.scenario.BusinessTransactions;
 import dev.rowcall.bench.scenario.DelayedJobs;
 import dev.rowcall.bench.scenario.EmptyJobs;
+import dev.rowcall.bench.scenario.FleetLimits;
+import dev.rowcall.bench.scenario.Groups;
 import dev.rowcall.bench.scenario.HeldSnapshot;
 import dev.rowcall.bench.scenario.IdleQueues;
 import dev.rowcall.bench.scenario.Inserts;
 import dev.rowcall.bench.scenario.LargeBacklog;
 import dev.rowcall.bench.scenario.Latency;
+import dev.rowcall.bench.scenario.ManySchedules;
+import dev.rowcall.bench.scenario.OrderedTopic;
 import dev.rowcall.bench.scenario.OverHttp;
 import dev.rowcall.bench.scenario.Scaling;
+import dev.rowcall.bench.scenario.Workflows;
 import java.util.List;
 import java.util.Locale;
 import org.springframework.boot.logging.LogLevel;
@@ -36,7 +42,13 @@ public final class Benchmark {
             new Scaling(),
             new OverHttp.Answer(),
             new OverHttp.Crowd(),
-            new OverHttp.Batches());
+            new OverHttp.Batches(),
+            new Groups(),
+            new BesideABacklog(),
+            new FleetLimits(),
+            new Workflows(),
+            new OrderedTopic(),
+            new ManySchedules());
 
     private Benchmark() {}
 

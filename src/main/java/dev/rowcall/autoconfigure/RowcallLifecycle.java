@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
@@ -77,6 +78,7 @@ final class RowcallLifecycle
             }
         });
         core.settings().store(handlers.configured().settings());
+        new Schedules(core).storeConfigured();
     }
 
     @Override
@@ -126,7 +128,8 @@ final class RowcallLifecycle
         RowcallProperties properties = core.properties();
         boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
         boolean works = properties.worker().enabled() && !handlers.all().isEmpty() && !testKitDrives;
-        if (!works && !properties.http().enabled()) {
+        boolean ticks = !properties.schedules().isEmpty() && !testKitDrives;
+        if (!works && !ticks && !properties.http().enabled()) {
             return;
         }
         Upkeep upkeep = Upkeep.start(core);

@@ -1,14 +1,17 @@
 package dev.rowcall.service;
 
+import dev.rowcall.Enqueued;
 import dev.rowcall.Job;
 import dev.rowcall.JobHandler;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.Snooze;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Configuration;
@@ -23,7 +26,7 @@ import tools.jackson.databind.JsonNode;
 @Configuration(proxyBeanMethods = false)
 @Profile("demo")
 @EnableScheduling
-@Import({Demo.Greet.class, Demo.Charge.class, Demo.SendReceipt.class})
+@Import({Demo.Greet.class, Demo.Charge.class, Demo.SendReceipt.class, Demo.CountStock.class, Demo.AddUpStock.class})
 class Demo {
 
     private static final Logger LOG = LoggerFactory.getLogger(Demo.class);
@@ -39,7 +42,50 @@ class Demo {
         jobs.enqueue("payments", new Payment(ThreadLocalRandom.current().nextInt(1000, 10_000)));
     }
 
+    /** A workflow: three counts side by side, and their sum once all have succeeded. */
+    @Scheduled(initialDelay = 2, fixedDelay = 30, timeUnit = TimeUnit.SECONDS)
+    @Transactional
+    void takeStock() {
+        List<Enqueued> counts = jobs.enqueueAll(Stream.of("Lisbon", "Oslo", "Tallinn")
+                .map(warehouse -> NewJob.of("stock.counts", warehouse))
+                .toList());
+        jobs.enqueue(NewJob.of("stock.totals", "all warehouses")
+                .after(counts.stream().map(Enqueued::id).toList()));
+    }
+
     record Payment(int order) {}
+
+    static class CountStock implements JobHandler<String> {
+        private static final int AISLES = 10;
+
+        @Override
+        public String queue() {
+            return "stock.counts";
+        }
+
+        @Override
+        public void handle(Job<String> job) throws InterruptedException {
+            for (int aisle = 1; aisle <= AISLES; aisle++) {
+                Thread.sleep(300);
+                job.progress((double) aisle / AISLES, "aisle " + aisle + " in " + job.payload());
+            }
+            job.result(ThreadLocalRandom.current().nextInt(100, 1000));
+        }
+    }
+
+    static class AddUpStock implements JobHandler<String> {
+        @Override
+        public String queue() {
+            return "stock.totals";
+        }
+
+        @Override
+        public void handle(Job<String> job) {
+            Map<Long, Integer> counts = job.parentResults(Integer.class);
+            job.result(counts.values().stream().mapToInt(Integer::intValue).sum());
+            LOG.info("Stock added up from the jobs {}", counts.keySet());
+        }
+    }
 
     /** Takes any payload, so that a first try with curl works. */
     static class Greet implements JobHandler<JsonNode> {

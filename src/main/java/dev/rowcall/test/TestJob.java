@@ -1,8 +1,13 @@
 package dev.rowcall.test;
 
 import dev.rowcall.Job;
+import dev.rowcall.JobProgress;
+import dev.rowcall.internal.queue.InputRules;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +24,9 @@ public final class TestJob<P> implements Job<P> {
     private int attempt = 1;
     private @Nullable Object result;
     private boolean completed;
+    private final Map<Long, Object> parentResults = new TreeMap<>();
+    private @Nullable Object checkpoint;
+    private @Nullable JobProgress progress;
 
     private TestJob(P payload) {
         this.payload = payload;
@@ -47,6 +55,46 @@ public final class TestJob<P> implements Job<P> {
     public TestJob<P> withHeader(String name, String value) {
         headers.put(name, value);
         return this;
+    }
+
+    /** The handler gets this very object, so it must be of the class that the handler asks for. */
+    public TestJob<P> withParentResult(long parent, Object value) {
+        parentResults.put(parent, value);
+        return this;
+    }
+
+    /** As if an earlier attempt had stored it. */
+    public TestJob<P> withCheckpoint(Object state) {
+        checkpoint = state;
+        return this;
+    }
+
+    /** What the handler last said of its progress. */
+    public Optional<JobProgress> progress() {
+        return Optional.ofNullable(progress);
+    }
+
+    @Override
+    public void progress(double fraction, String note) {
+        progress = InputRules.progress(fraction, note);
+    }
+
+    @Override
+    public <T> Map<Long, T> parentResults(Class<T> type) {
+        Map<Long, T> results = new LinkedHashMap<>();
+        parentResults.forEach((parent, value) -> results.put(parent, type.cast(value)));
+        return results;
+    }
+
+    @Override
+    public void checkpoint(Object state) {
+        requireOpen();
+        checkpoint = state;
+    }
+
+    @Override
+    public <T> Optional<T> lastCheckpoint(Class<T> type) {
+        return Optional.ofNullable(checkpoint).map(type::cast);
     }
 
     /** What the handler gave as the result, or null. */

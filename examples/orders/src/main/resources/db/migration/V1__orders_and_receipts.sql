@@ -4,6 +4,7 @@ CREATE TABLE orders (
     cents  bigint NOT NULL CONSTRAINT costs_something CHECK (cents > 0),
     status text NOT NULL CONSTRAINT known_status CHECK (status IN ('PLACED', 'PAID', 'DECLINED')),
     charge text,
+    failed_payment bigint,
     CONSTRAINT charged_only_when_paid CHECK ((status = 'PAID') = (charge IS NOT NULL))
 );
 

@@ -3,7 +3,9 @@ package dev.rowcall.bench.contender;
 import dev.rowcall.internal.settings.PropertyReader;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.store.ClaimRequest;
 import dev.rowcall.internal.store.ClaimTokens;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Claims;
 import dev.rowcall.internal.store.Mark;
@@ -53,7 +55,7 @@ public final class LimitEngine implements Engine {
         claims = Claims.on(pool.sessions());
         outcomes = new Outcomes(pool.sessions());
         // A worker without a row gets no jobs.
-        new Workers(pool).beat(worker, Duration.ofHours(1), tokens);
+        new Workers(pool).beat(worker, Duration.ofHours(1), tokens, 0);
     }
 
     @Override
@@ -82,13 +84,13 @@ public final class LimitEngine implements Engine {
     /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
     private synchronized List<ClaimedJob> claim() {
         List<ClaimedJob> jobs = claims.claim(
-                        new Claims.Request(Setup.QUEUE, settings, tokens.take(), BATCH, from),
-                        new Claims.ForWorker(worker, BATCH, BATCH, false))
+                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, List.of()),
+                        Claimant.worker(worker, BATCH, BATCH, false))
                 .jobs();
         if (!jobs.isEmpty()) {
             ClaimedJob last = jobs.get(jobs.size() - 1);
             from.set(
-                    Mark.PRIORITIES - 1 - last.priority(),
+                    Mark.LANES - 1 - last.priority(),
                     new Mark(last.runAt(), last.claim().id()));
         }
         return jobs;

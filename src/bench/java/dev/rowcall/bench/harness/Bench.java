@@ -64,6 +64,10 @@ public final class Bench implements AutoCloseable {
         }
     }
 
+    public boolean isTiny() {
+        return options.tiny();
+    }
+
     public int size(int full, int tiny) {
         return options.tiny() ? tiny : full;
     }

@@ -54,7 +54,7 @@ public enum Contender {
 
         static final Tables ROWCALL = new Tables(
                 "rowcall.job", "true", "id", """
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, run_at)
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at)
                 SELECT :queue, payload::json, octet_length(payload), 4, run_at FROM backlog
                 """, "SELECT count(*) FROM rowcall.jobs WHERE state = 'succeeded'");
 

@@ -61,6 +61,11 @@ public final class Report {
         }
     }
 
+    /** Gives the ratio of two medians, for which there is no target. */
+    public void compare(String what, Figure measured, Figure against) {
+        target(what, measured, against, "%.3f×".formatted(measured.median() / against.median()), "");
+    }
+
     /** Judges one median. */
     public void value(String target, Figure measured, DoublePredicate isMet) {
         target(target, measured, null, "", verdict(isMet.test(measured.median())));

@@ -139,6 +139,15 @@ public final class Turn implements AutoCloseable {
         }
     }
 
+    /** Waits until these many jobs have started, whatever others are left. */
+    public Drained awaitStarts(int jobs) throws InterruptedException {
+        for (int i = 0; askAll(workers, new Command.CountRuns()).stream().reduce(0L, Long::sum) < jobs; i++) {
+            Checks.that(i * POLL_MILLIS < STALLED.toMillis(), "%s did not start all of %d jobs", contender, jobs);
+            Thread.sleep(POLL_MILLIS);
+        }
+        return end(jobs, jobs, Payload.now(), List.of());
+    }
+
     public long unfinished() {
         return count("SELECT count(*) FROM %s WHERE %s".formatted(tables.jobs(), tables.unfinished()));
     }

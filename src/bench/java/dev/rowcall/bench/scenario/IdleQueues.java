@@ -25,7 +25,8 @@ public final class IdleQueues implements Scenario {
     private static final int QUEUES = 200;
 
     /** Leaves out the harness's own. */
-    private static final String COUNTED = " FROM pg_stat_statements WHERE query NOT LIKE '%pg_stat_statements%'";
+    static final String COUNTED =
+            " FROM pg_stat_statements WHERE query NOT LIKE '%pg_stat_statements%' AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())";
 
     @Override
     public String name() {

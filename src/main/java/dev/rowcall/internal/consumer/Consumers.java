@@ -2,10 +2,12 @@ package dev.rowcall.internal.consumer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.queue.Receipts;
+import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.Sessions;
@@ -60,6 +62,15 @@ public final class Consumers {
     /** Completes with the jobs, or with none after the wait. Cancel it if the caller has gone. */
     public CompletableFuture<List<ClaimedJob>> claim(Want want, Duration wait) {
         Running now = running();
+        QueueSettings settings = core.settings().of(want.queue());
+        int mostAtOnce =
+                Math.min(settings.globalConcurrency().most(), settings.rate().count());
+        if (want.min() > mostAtOnce) {
+            throw new BadInput(
+                    "min",
+                    "is %d, and the queue's limits never allow more than %d at once. Ask for fewer."
+                            .formatted(want.min(), mostAtOnce));
+        }
         Line.Call call = new Line.Call(want);
         CompletableFuture<Void> deadline = deadlines.after(wait);
         // A short wait might end before the poll that would find a job which no signal has announced.
@@ -186,7 +197,7 @@ public final class Consumers {
             return;
         }
         try {
-            int fewerThan = dealer.deal(line.position(), group);
+            int fewerThan = dealer.deal(line.position(), group, now.polls()::ringIn);
             line.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
             if (fewerThan == Integer.MAX_VALUE && System.nanoTime() - polledAt > BUSY_POLL_NANOS) {
                 now.polls().ring();

@@ -1,38 +1,43 @@
 package dev.rowcall.internal.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.Claimer;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.queue.QueueMeters;
 import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.Claims;
 import dev.rowcall.internal.store.Receipt;
 import dev.rowcall.internal.store.Sessions;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Makes one claim for a group of calls, and deals out its jobs. */
 final class Dealer {
     private final SecureRandom tokens = new SecureRandom();
     private final Core core;
-    private final Claims claims;
+    private final Claimer claimer;
     private final Receipts receipts;
 
     Dealer(Core core, Sessions sessions, Receipts receipts) {
         this.core = core;
-        this.claims = Claims.on(sessions);
+        this.claimer = new Claimer(core, sessions);
         this.receipts = receipts;
     }
 
-    /** Returns a number of jobs that the queue no longer has, or {@link Integer#MAX_VALUE} if it may have any number. */
-    int deal(Position position, List<Line.Call> group) {
+    /**
+     * Returns a number of jobs that the queue cannot give now, or {@link Integer#MAX_VALUE} if it may give any number.
+     *
+     * @param retryIn is told when the queue's rate will allow more
+     */
+    int deal(Position position, List<Line.Call> group, Consumer<Duration> retryIn) {
         List<Line.Call> present = new ArrayList<>();
         for (Line.Call call : group) {
             if (call.want.hungUp().getAsBoolean()) {
@@ -45,11 +50,17 @@ final class Dealer {
             return Integer.MAX_VALUE;
         }
         Want first = present.get(0).want;
-        Claims.Batch batch = claim(
+        Batch batch = claimer.claim(
+                first.queue(),
                 position,
-                first,
-                present.stream().mapToInt(call -> call.want.max()).sum());
-        if (batch.jobs().isEmpty() && batch.cutShort() && batch.found() >= first.min()) {
+                tokens.nextLong(),
+                present.stream().mapToInt(call -> call.want.max()).sum(),
+                settings -> Claimant.consumer(first.consumer(), first.visibilityUnder(settings), first.min()));
+        if (batch.end() == Batch.End.OUTDATED) {
+            return Integer.MAX_VALUE;
+        }
+        Optional.ofNullable(batch.retryIn()).ifPresent(retryIn);
+        if (batch.jobs().isEmpty() && batch.end() == Batch.End.CUT_SHORT && batch.found() >= first.min()) {
             present.get(0)
                     .answer
                     .completeExceptionally(new BadInput(
@@ -64,24 +75,12 @@ final class Dealer {
         if (batch.jobs().isEmpty()) {
             return Math.min(batch.found() + 1, first.min());
         }
+        core.signals().leased(first.visibilityUnder(core.settings().of(first.queue())));
         core.settings().name(first.queue());
-        return batch.drained() ? 1 : Integer.MAX_VALUE;
+        return batch.end().isExhausted() ? 1 : Integer.MAX_VALUE;
     }
 
-    private Claims.Batch claim(Position position, Want want, int limit) {
-        QueueSettings settings = core.settings().of(want.queue());
-        Duration visibility = requireNonNullElse(want.visibility(), settings.visibility());
-        Claims.Batch batch = claims.lease(
-                new Claims.Request(want.queue(), settings, tokens.nextLong(), limit, position.begin()),
-                new Claims.ForConsumer(want.consumer(), visibility, want.min()));
-        position.advance(batch);
-        if (!batch.jobs().isEmpty()) {
-            core.signals().leased(visibility);
-        }
-        return batch;
-    }
-
-    private void handOut(Claims.Batch batch, List<Line.Call> calls) {
+    private void handOut(Batch batch, List<Line.Call> calls) {
         int dealt = 0;
         for (Line.Call call : calls) {
             List<ClaimedJob> jobs = batch.jobs()

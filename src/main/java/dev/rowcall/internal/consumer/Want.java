@@ -1,5 +1,8 @@
 package dev.rowcall.internal.consumer;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -22,6 +25,10 @@ public record Want(
         BooleanSupplier hungUp) {
     /** The most jobs in one claim. */
     public static final int MOST = 1000;
+
+    Duration visibilityUnder(QueueSettings settings) {
+        return requireNonNullElse(visibility, settings.visibility());
+    }
 
     /** Whether one statement can claim for both. */
     boolean goesWith(Want other) {

@@ -25,11 +25,20 @@ record Caller(String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns)
     }
 
     void requireQueue(String queue) {
-        if (!sees(InputRules.queue(queue))) {
+        requireName("queue", queue);
+    }
+
+    /** A topic's name must match the key's patterns as a queue's would. */
+    void requireTopic(String topic) {
+        requireName("topic", topic);
+    }
+
+    private void requireName(String kind, String asked) {
+        if (!sees(InputRules.name(kind, asked))) {
             throw new Refusal(
                     HttpStatus.FORBIDDEN,
-                    "The key '%s' is not for the queue '%s'. Add it to the key's queues, or use another key."
-                            .formatted(name, queue));
+                    "The key '%s' is not for the %s '%s'. Add it to the key's queues, or use another key."
+                            .formatted(name, kind, asked));
         }
     }
 

@@ -4,7 +4,9 @@ import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.queue.Enqueuer;
 import dev.rowcall.internal.queue.JobSearch;
+import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.settings.Durations;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
@@ -53,7 +55,8 @@ public final class HttpApi {
                 calls,
                 errors,
                 new Problems(core.loops().troubles()),
-                new ProducerRoutes(jobs),
+                new ProducerRoutes(new Enqueuer(core)),
+                new ScheduleRoutes(new Schedules(core)),
                 new ConsumerRoutes(jobs, consumers, core.json()),
                 new JobRoutes(jobs, new JobSearch(core), consumers),
                 new QueueRoutes(queues, core.settings()),

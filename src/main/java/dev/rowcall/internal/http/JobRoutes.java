@@ -63,6 +63,15 @@ final class JobRoutes {
         if (queue != null) {
             caller.requireQueue(queue);
         }
+        if (query.key() != null) {
+            if (queue == null || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null))) {
+                throw new BadInput("key", "finds one job of one queue. Send it with queue, and nothing else.");
+            }
+            return new JobPage(
+                    jobs.findStored(queue, query.key()).map(JobView::of).stream()
+                            .toList(),
+                    null);
+        }
         JobSearch.Page page = search.page(
                 new JobSearch.Query(
                         queue == null ? caller::sees : queue::equals,
@@ -87,7 +96,11 @@ final class JobRoutes {
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Make a failed or cancelled job due now, with new attempts")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void retry(Caller caller, JobId id, @Body Body.Nothing body) {
-        change(caller, id, jobs::retry, "Only a failed or cancelled job can be retried.");
+        change(
+                caller,
+                id,
+                jobs::retry,
+                "Only a failed or cancelled job can be retried, and not while another has its unique key or a parent is cancelled.");
     }
 
     @PostMapping("/jobs/{id}/reschedule")
@@ -134,6 +147,9 @@ final class JobRoutes {
     record SearchQuery(
             @About("Default all that the key may see.") @Nullable
             String queue,
+
+            @About("Gives only the queue's newest job with this unique or debounce key.") @Nullable
+            String key,
 
             @About("Any of these. Default all.") @Nullable List<JobState> state,
 

@@ -1,10 +1,13 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.JobError;
+import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
+import dev.rowcall.JobWait;
 import dev.rowcall.internal.queue.StoredJob;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.util.RawValue;
@@ -26,7 +29,35 @@ record JobView(
         @Nullable Instant finishedAt,
 
         @About("Who claimed the running or final attempt: pid@host, or key@address.") @Nullable
-        String worker) {
+        String worker,
+
+        @Nullable String group,
+        @Nullable String debounce,
+        @Nullable String unique,
+        @Nullable String tenant,
+
+        @About("Up to 1,000 of the jobs that it runs after.")
+        List<Long> after,
+
+        @About("Why it is blocked, or is ready and cannot be claimed.") @Nullable
+        WaitView waitingFor,
+
+        @Nullable JobProgress progress) {
+
+    record WaitView(
+            @About("parents, group, debounce, paused, globalConcurrency or rate.")
+            String reason,
+
+            @About("The job that it is behind, or up to 100 parents that have not succeeded.")
+            List<Long> jobs) {
+        static WaitView of(JobWait wait) {
+            return new WaitView(
+                    wait.reason() == JobWait.Reason.GLOBAL_CONCURRENCY
+                            ? "globalConcurrency"
+                            : wait.reason().name().toLowerCase(Locale.ROOT),
+                    wait.jobs());
+        }
+    }
 
     static JobView of(StoredJob job) {
         return new JobView(
@@ -43,6 +74,13 @@ record JobView(
                 job.runAt(),
                 job.startedAt().orElse(null),
                 job.finishedAt().orElse(null),
-                job.worker().orElse(null));
+                job.worker().orElse(null),
+                job.group().orElse(null),
+                job.debounce().orElse(null),
+                job.unique().orElse(null),
+                job.tenant().orElse(null),
+                job.after(),
+                job.waitingFor().map(WaitView::of).orElse(null),
+                job.progress().orElse(null));
     }
 }

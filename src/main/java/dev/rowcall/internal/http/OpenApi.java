@@ -98,6 +98,9 @@ final class OpenApi {
                     MediaType.APPLICATION_JSON_VALUE,
                     schemas.of(returned.hasGenerics() ? returned.getGeneric() : returned));
         }
+        if (!route.repeated().isEmpty()) {
+            answers.set("200", success.deepCopy().put("description", route.repeated()));
+        }
         content(
                 answers.putObject("default").put("description", "An RFC 9457 problem"),
                 MediaType.APPLICATION_PROBLEM_JSON_VALUE,

@@ -3,7 +3,7 @@ package dev.rowcall.internal.http;
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.Enqueuer;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URI;
@@ -19,25 +19,30 @@ import org.springframework.web.bind.annotation.RestController;
 /** Enqueues jobs. */
 @RestController
 final class ProducerRoutes {
-    private final DatabaseJobs jobs;
+    private final Enqueuer jobs;
 
-    ProducerRoutes(DatabaseJobs jobs) {
+    ProducerRoutes(Enqueuer jobs) {
         this.jobs = jobs;
     }
 
     @PostMapping("/queues/{queue}/jobs")
-    @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue a job")
+    @Route(
+            scope = ApiKey.Scope.PRODUCE,
+            summary = "Enqueue a job",
+            repeated = "Another job has the unique key, and this is its id")
     @ResponseStatus(HttpStatus.CREATED)
-    ResponseEntity<Created> enqueue(@PathVariable String queue, @Body JobRequest job, HttpServletRequest request) {
-        long id = jobs.enqueue(job.on(queue)).id();
-        return ResponseEntity.created(URI.create(request.getContextPath() + request.getServletPath() + "/jobs/" + id))
-                .body(new Created(id));
+    ResponseEntity<Created> enqueue(
+            Caller caller, @PathVariable String queue, @Body JobRequest job, HttpServletRequest request) {
+        Enqueued enqueued = jobs.enqueue(job.on(queue), caller::sees);
+        return ResponseEntity.status(enqueued.created() ? HttpStatus.CREATED : HttpStatus.OK)
+                .location(URI.create(request.getContextPath() + request.getServletPath() + "/jobs/" + enqueued.id()))
+                .body(new Created(enqueued.id()));
     }
 
     @PostMapping("/queues/{queue}/jobs/batch")
     @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue many jobs, all or none")
     @ResponseStatus(HttpStatus.CREATED)
-    CreatedAll enqueueAll(@PathVariable String queue, @Body BatchRequest batch) {
+    CreatedAll enqueueAll(Caller caller, @PathVariable String queue, @Body BatchRequest batch) {
         List<NewJob> given = new ArrayList<>(batch.jobs().size());
         for (JobRequest job : batch.jobs()) {
             try {
@@ -46,7 +51,15 @@ final class ProducerRoutes {
                 throw e.within("jobs[" + given.size() + "]");
             }
         }
-        return new CreatedAll(jobs.enqueueAll(given).stream().map(Enqueued::id).toList());
+        return CreatedAll.of(jobs.enqueueAll(given, caller::sees));
+    }
+
+    @PostMapping("/topics/{topic}/messages")
+    @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue a job on each queue that subscribes to a topic")
+    @ResponseStatus(HttpStatus.CREATED)
+    CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job) {
+        caller.requireTopic(topic);
+        return CreatedAll.of(jobs.publish(topic, job::on, caller::sees));
     }
 
     record BatchRequest(
@@ -55,5 +68,11 @@ final class ProducerRoutes {
 
     record Created(long id) {}
 
-    record CreatedAll(@About("In the order given.") List<Long> ids) {}
+    record CreatedAll(
+            @About("In the order given, or of the subscribers' names. A duplicate has the existing job's id.")
+            List<Long> ids) {
+        static CreatedAll of(List<Enqueued> jobs) {
+            return new CreatedAll(jobs.stream().map(Enqueued::id).toList());
+        }
+    }
 }

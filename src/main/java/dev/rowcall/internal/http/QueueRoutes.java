@@ -49,7 +49,8 @@ final class QueueRoutes {
 
     @PatchMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
-    QueueView changeQueue(@PathVariable String queue, @Body Body.Patch<Settings> patch) {
+    QueueView changeQueue(Caller caller, @PathVariable String queue, @Body Body.Patch<Settings> patch) {
+        patch.given().topicsNamed().forEach(caller::requireTopic);
         Boolean paused = patch.cleared().contains("paused")
                 ? Boolean.FALSE
                 : patch.given().paused();

@@ -14,4 +14,7 @@ import java.lang.annotation.Target;
     ApiKey.Scope[] scope();
 
     String summary();
+
+    /** When a route that creates something answers 200 in place of 201, if ever. */
+    String repeated() default "";
 }

@@ -2,6 +2,7 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.JobState;
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Durations;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
@@ -39,49 +40,46 @@ record Scalar(
     private static final String A_STATE = "must be one of " + STATES;
 
     private static final Map<Class<?>, Scalar> BY_TYPE = Map.of(
-            String.class, new Scalar(TEXT, "must be a string, in quotes", text -> text, Map.of("type", "string")),
+            String.class,
+            new Scalar(TEXT, "must be a string, in quotes", text -> text, Map.of("type", "string")),
             Boolean.class,
-                    new Scalar(
-                            JsonToken::isBoolean,
-                            "must be true or false, without quotes",
-                            Boolean::valueOf,
-                            Map.of("type", "boolean")),
+            new Scalar(
+                    JsonToken::isBoolean,
+                    "must be true or false, without quotes",
+                    Boolean::valueOf,
+                    Map.of("type", "boolean")),
             Integer.class,
-                    new Scalar(
-                            JsonToken::isNumeric,
-                            A_NUMBER,
-                            Scalar::integer,
-                            Map.of("type", "integer", "format", "int32")),
+            new Scalar(JsonToken::isNumeric, A_NUMBER, Scalar::integer, Map.of("type", "integer", "format", "int32")),
             Long.class,
-                    new Scalar(
-                            JsonToken::isNumeric,
-                            A_NUMBER,
-                            Scalar::whole,
-                            Map.of("type", "integer", "format", "int64")),
+            new Scalar(JsonToken::isNumeric, A_NUMBER, Scalar::whole, Map.of("type", "integer", "format", "int64")),
             Double.class,
-                    new Scalar(
-                            JsonToken::isNumeric,
-                            "must be a number, without quotes",
-                            Double::valueOf,
-                            Map.of("type", "number")),
-            Instant.class, new Scalar(TEXT, A_TIME, Scalar::time, Map.of("type", "string", "format", "date-time")),
-            JobState.class, new Scalar(TEXT, A_STATE, Scalar::state, Map.of("type", "string", "enum", STATES)),
+            new Scalar(
+                    JsonToken::isNumeric,
+                    "must be a number, without quotes",
+                    Double::valueOf,
+                    Map.of("type", "number")),
+            Instant.class,
+            new Scalar(TEXT, A_TIME, Scalar::time, Map.of("type", "string", "format", "date-time")),
+            JobState.class,
+            new Scalar(TEXT, A_STATE, Scalar::state, Map.of("type", "string", "enum", STATES)),
             Duration.class,
-                    new Scalar(
-                            TEXT.or(JsonToken::isNumeric),
-                            A_DURATION,
-                            Durations::parse,
-                            Map.of("type", List.of("string", "number"), "examples", List.of("30s", "PT30S", 30))),
+            new Scalar(
+                    TEXT.or(JsonToken::isNumeric),
+                    A_DURATION,
+                    Durations::parse,
+                    Map.of("type", List.of("string", "number"), "examples", List.of("30s", "PT30S", 30))),
+            Cap.class,
+            new Scalar(
+                    TEXT.or(JsonToken::isNumeric),
+                    "must be a whole number, or \"none\"",
+                    Cap::parse,
+                    Map.of("type", List.of("integer", "string"), "examples", List.of(8, "none"))),
             Limit.class,
-                    new Scalar(
-                            TEXT.or(JsonToken::isNumeric),
-                            A_DURATION,
-                            text -> new Limit(Durations.parseLimit(text), "none"),
-                            Map.of(
-                                    "type",
-                                    List.of("string", "number"),
-                                    "examples",
-                                    List.of("30s", 30, "none", "forever"))));
+            new Scalar(
+                    TEXT.or(JsonToken::isNumeric),
+                    A_DURATION,
+                    text -> new Limit(Durations.parseLimit(text), "none"),
+                    Map.of("type", List.of("string", "number"), "examples", List.of("30s", 30, "none", "forever"))));
 
     /** Null for a type that holds other values. */
     static @Nullable Scalar of(ResolvableType type) {

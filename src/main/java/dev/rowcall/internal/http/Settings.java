@@ -1,9 +1,15 @@
 package dev.rowcall.internal.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.rowcall.internal.settings.Cap;
+import dev.rowcall.internal.settings.Events;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A queue's settings, as they are shown and as they are changed. */
@@ -37,6 +43,21 @@ record Settings(
         @About("Age at which a waiting job is cancelled, or none.") @Nullable
         Limit expireAfter,
 
+        @About("Jobs running at once across all replicas and consumers, or none.") @Nullable
+        Cap globalConcurrency,
+
+        @About("Most claims across all replicas and consumers, such as 100/s, or none.") @Nullable
+        String rate,
+
+        @About("hold or continue: whether a failed job keeps its group waiting.") @Nullable
+        String onGroupFailure,
+
+        @About("The topics that the queue subscribes to.") @Nullable
+        List<String> topics,
+
+        @About("The topic, and the states, for which finished jobs are announced. With no topic, none are.") @Nullable
+        Events events,
+
         @About("Whether claims are stopped.") @Nullable Boolean paused) {
 
     static Settings of(QueueSettings queue, boolean paused) {
@@ -51,6 +72,11 @@ record Settings(
                 new Limit(queue.keepFailed(), "forever"),
                 queue.visibility(),
                 new Limit(queue.expireAfter(), "none"),
+                queue.globalConcurrency(),
+                queue.rate().written(),
+                queue.onGroupFailure(),
+                queue.topics(),
+                queue.events(),
                 paused);
     }
 
@@ -65,6 +91,18 @@ record Settings(
                 Limit.unwrap(keepSucceeded),
                 Limit.unwrap(keepFailed),
                 visibility,
-                Limit.unwrap(expireAfter));
+                Limit.unwrap(expireAfter),
+                globalConcurrency == null ? null : globalConcurrency.written().toString(),
+                rate,
+                onGroupFailure,
+                topics,
+                events);
+    }
+
+    /** The topics that it would have the queue read or write. */
+    Stream<String> topicsNamed() {
+        return Stream.concat(
+                requireNonNullElse(topics, List.<String>of()).stream(),
+                Stream.ofNullable(events == null ? null : events.topic()));
     }
 }

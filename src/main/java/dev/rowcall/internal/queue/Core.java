@@ -6,6 +6,7 @@ import dev.rowcall.internal.store.Channel;
 import dev.rowcall.internal.store.HostDatabase;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
+import dev.rowcall.internal.store.Unblocker;
 import dev.rowcall.internal.wakeup.Loops;
 import dev.rowcall.internal.wakeup.Signals;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -23,6 +24,8 @@ public record Core(
         PayloadJson json,
         StoredSettings settings,
         Endings endings,
+        Unblocking unblocking,
+        Notebook notebook,
         Meters meters)
         implements AutoCloseable {
 
@@ -34,21 +37,28 @@ public record Core(
                 new Channel(dataSource, pool, properties),
                 properties.notifications().enabled(),
                 loops);
+        HostDatabase host = new HostDatabase(dataSource, properties.schema());
+        PayloadJson json = new PayloadJson(mapper, properties.maxPayload());
+        QueueSettings defaults = QueueSettings.of(properties.defaults());
         return new Core(
                 properties,
-                new HostDatabase(dataSource, properties.schema()),
+                host,
                 pool,
                 loops,
                 signals,
-                new PayloadJson(mapper, properties.maxPayload()),
-                new StoredSettings(new QueueRows(pool), QueueSettings.of(properties.defaults()), signals::lookAgain),
+                json,
+                new StoredSettings(new QueueRows(pool), defaults, signals::lookAgain),
                 new Endings(pool, loops),
+                new Unblocking(new Unblocker(pool, defaults), signals, loops),
+                new Notebook(pool, host, json, loops),
                 new Meters(registry));
     }
 
     @Override
     public void close() {
         endings.close();
+        notebook.close();
+        unblocking.close();
         signals.close();
         pool.close();
     }

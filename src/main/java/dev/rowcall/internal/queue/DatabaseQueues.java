@@ -6,10 +6,10 @@ import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
 import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.store.Backlog;
 import dev.rowcall.internal.store.Depths;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.History;
+import dev.rowcall.internal.store.Leftovers;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.wakeup.Signal;
@@ -19,7 +19,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +37,7 @@ public final class DatabaseQueues implements Queues {
     private final DueTimes dueTimes;
     private final Depths depths;
     private final History history;
-    private final Backlog backlog;
+    private final Core core;
     private final Signals signals;
     private final StoredSettings settings;
 
@@ -48,7 +47,7 @@ public final class DatabaseQueues implements Queues {
         this.dueTimes = new DueTimes(pool);
         this.depths = new Depths(pool);
         this.history = new History(pool);
-        this.backlog = new Backlog(pool);
+        this.core = core;
         this.signals = core.signals();
         this.settings = core.settings();
         signals.subscribe(signal -> {
@@ -100,7 +99,11 @@ public final class DatabaseQueues implements Queues {
                 throw new BadInput(setting, fault + '.');
             });
         }
-        rows.override(InputRules.queue(queue), set, cleared, paused);
+        try {
+            rows.override(InputRules.queue(queue), set, cleared, paused);
+        } catch (QueueRows.EventLoop e) {
+            throw new BadInput("events", String.valueOf(e.getMessage()), false, e);
+        }
         announceChange(queue);
     }
 
@@ -119,53 +122,30 @@ public final class DatabaseQueues implements Queues {
                         : InputRules.time("failedAfter", failedAfter)
                                 .truncatedTo(ChronoUnit.MICROS)
                                 .plus(1, ChronoUnit.MICROS),
-                since -> signals.send(new Signal(Signal.Kind.READY, queue, since)));
+                since -> {
+                    signals.send(new Signal(Signal.Kind.READY, queue, since));
+                    core.unblocking().soon();
+                });
     }
 
-    /** Deletes the jobs that are in these states now. It leaves those that come later, so that it ends beside any traffic. */
+    /** Deletes the jobs that are in these states now, and says how many. */
     public long purge(String queue, Set<JobState> states) {
-        InputRules.queue(queue);
-        Instant until = pool.now();
-        long count = 0;
-        if (states.contains(JobState.READY) || states.contains(JobState.SCHEDULED)) {
-            count += backlog.purgeWaiting(
-                    queue, states.contains(JobState.READY), states.contains(JobState.SCHEDULED), until);
-        }
-        if (states.contains(JobState.RUNNING)) {
-            count += backlog.purgeRunning(queue);
-            signals.send(new Signal(Signal.Kind.CANCELLED, queue, 0));
-        }
-        for (JobState state : EnumSet.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED)) {
-            count += states.contains(state) ? purgeFinished(queue, state, until) : 0;
-        }
-        return count;
+        return new Purge(core, InputRules.queue(queue), states).run();
     }
 
-    /** Deletes its jobs and settings. A handler or a producer that goes on makes it exist again. */
+    /** Deletes its jobs, keys, settings and subscriptions. A handler or a producer that goes on makes it exist again. */
     public void delete(String queue) {
         // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
         pause(queue);
         purge(queue, EnumSet.allOf(JobState.class));
         purge(queue, EnumSet.allOf(JobState.class));
+        new Leftovers(pool).freeKeys(queue);
         rows.delete(queue);
         announceChange(queue);
     }
 
-    private long purgeFinished(String queue, JobState state, Instant until) {
-        History.Shelf shelf = new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT));
-        long count = 0;
-        long from = 0;
-        while (true) {
-            List<History.Pruned> step = history.prune(List.of(new History.Expiry(shelf, Duration.ZERO, from)), until);
-            if (step.isEmpty()) {
-                return count;
-            }
-            count += step.get(0).count();
-            from = step.get(0).reached();
-        }
-    }
-
     private void announceChange(String queue) {
+        core.unblocking().soon();
         settings.refresh();
         signals.send(new Signal(Signal.Kind.CHANGED, queue, 0));
     }

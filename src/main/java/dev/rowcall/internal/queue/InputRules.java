@@ -1,8 +1,13 @@
 package dev.rowcall.internal.queue;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.JobProgress;
+import dev.rowcall.NewJob;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.store.Mark;
+import dev.rowcall.internal.store.Ties;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -15,6 +20,9 @@ public final class InputRules {
 
     private static final Instant END_OF_TIME = Instant.parse("9999-12-31T23:59:59.999999Z");
 
+    private static final int MAX_KEY = 255;
+    private static final int MAX_PARENTS = 100_000;
+    private static final int MAX_NOTE = 1000;
     private static final int MAX_HEADER_NAME = 255;
     private static final int MAX_HEADER_CHARACTERS = 16_384;
     private static final String RESERVED = "rowcall-";
@@ -22,8 +30,12 @@ public final class InputRules {
     private InputRules() {}
 
     public static String queue(String name) {
+        return name("queue", name);
+    }
+
+    public static String name(String field, String name) {
         if (!QueueNames.isValid(name)) {
-            throw new BadInput("queue", BadInput.quote(name) + " is not a valid name; " + QueueNames.RULE + '.');
+            throw new BadInput(field, BadInput.quote(name) + " is not a valid name; " + QueueNames.RULE + '.');
         }
         return name;
     }
@@ -35,11 +47,51 @@ public final class InputRules {
         return priority;
     }
 
-    static Duration delay(Duration delay) {
-        if (!Durations.isInRange(delay)) {
-            throw new BadInput("delay", "is " + delay + "; it must be from zero to 100 years.");
+    static Duration duration(String field, Duration duration) {
+        if (!Durations.isInRange(duration)) {
+            throw new BadInput(field, "is " + duration + "; it must be from zero to 100 years.");
         }
-        return delay;
+        return duration;
+    }
+
+    static String key(String field, @Nullable String key) {
+        if (key == null || key.isEmpty() || key.codePointCount(0, key.length()) > MAX_KEY) {
+            throw new BadInput(field, "is " + BadInput.quote(key) + "; a key must be 1 to 255 characters.");
+        }
+        if (!StorableText.isStorable(key)) {
+            throw new BadInput(field, "holds U+0000 or half of a surrogate pair, which PostgreSQL cannot store.");
+        }
+        return key;
+    }
+
+    static Ties ties(NewJob job) {
+        if (job.debounce().isPresent() && job.group().isPresent()) {
+            throw new BadInput(
+                    "debounce",
+                    "and group are both given, but a group runs every job and debounce drops some. Choose one.");
+        }
+        if (job.debounce().isPresent() && job.unique().isPresent()) {
+            throw new BadInput(
+                    "debounce",
+                    "and unique are both given, but one keeps the newer job and the other the older. Choose one.");
+        }
+        if (job.parents().size() > MAX_PARENTS) {
+            throw new BadInput("after", "names more than 100,000 jobs. Join them in stages.");
+        }
+        return new Ties(
+                job.group().map(key -> key("group", key)).orElse(null),
+                job.debounce().map(key -> key("debounce", key)).orElse(null),
+                job.unique().map(key -> key("unique", key)).orElse(null),
+                duration("uniqueWindow", job.uniqueWindow()),
+                job.tenant().map(key -> key("tenant", key)).orElse(null),
+                job.parents());
+    }
+
+    public static JobProgress progress(double fraction, @Nullable String note) {
+        if (Double.isNaN(fraction) || fraction < 0 || fraction > 1) {
+            throw new BadInput("fraction", "is " + fraction + "; it must be from 0 to 1.");
+        }
+        return new JobProgress(fraction, StorableText.mend(requireNonNullElse(note, ""), MAX_NOTE));
     }
 
     static Duration timeout(@Nullable Duration timeout) {

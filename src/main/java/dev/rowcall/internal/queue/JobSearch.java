@@ -48,7 +48,7 @@ public final class JobSearch {
                 rows.stream()
                         .flatMap(Optional::stream)
                         .filter(row -> query.states().contains(row.state()))
-                        .map(row -> new StoredJob(row, core.json()))
+                        .map(new JobReader(core)::read)
                         .toList(),
                 rows.size() < ids.size() ? ids.get(rows.size() - 1) : next);
     }

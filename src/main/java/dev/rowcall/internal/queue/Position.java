@@ -2,8 +2,8 @@ package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.Claims;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.Mark;
 import dev.rowcall.internal.wakeup.TimeBudget;
@@ -29,6 +29,7 @@ public final class Position {
     private final Duration cheap;
     private final List<Mark> marks = new ArrayList<>(Mark.TOP);
     private final TimeBudget sweeps = new TimeBudget();
+    private final List<String> served = new ArrayList<>(Collections.nCopies(Mark.PRIORITIES, ""));
     private boolean topIsCheap = true;
     private boolean sweeping;
 
@@ -63,23 +64,31 @@ public final class Position {
     }
 
     /** Where a claim or a count that begins now starts. */
-    public synchronized List<Mark> begin() {
+    synchronized List<Mark> begin() {
         rewoundSinceClaim = Long.MAX_VALUE;
         return topIsCheap ? Mark.TOP : List.copyOf(marks);
     }
 
-    public synchronized void advance(Claims.Batch batch) {
-        if (batch.jobs().isEmpty()) {
-            return;
+    /** For each priority from 0, the tenant that was served last. */
+    synchronized List<String> served() {
+        return List.copyOf(served);
+    }
+
+    synchronized void advance(Batch batch) {
+        if (batch.served() != null) {
+            // Turns are not taken in order of time, so only polls can move the marks.
+            batch.served().forEach(served::set);
+        } else if (!batch.jobs().isEmpty()) {
+            ClaimedJob last = batch.jobs().get(batch.jobs().size() - 1);
+            Mark now = new Mark(batch.claimedAt() - MARGIN, 0);
+            int reached = Mark.LANES - 1 - last.priority();
+            boolean drained = batch.end() == Batch.End.DRAINED;
+            Collections.fill(drained ? marks : marks.subList(0, reached + 1), now);
+            if (!drained && last.runAt() < now.runAt()) {
+                marks.set(reached, new Mark(last.runAt(), last.claim().id()));
+            }
+            moveBackTo(rewoundSinceClaim);
         }
-        ClaimedJob last = batch.jobs().get(batch.jobs().size() - 1);
-        Mark now = new Mark(batch.claimedAt() - MARGIN, 0);
-        int reached = Mark.PRIORITIES - 1 - last.priority();
-        Collections.fill(batch.drained() ? marks : marks.subList(0, reached + 1), now);
-        if (!batch.drained() && last.runAt() < now.runAt()) {
-            marks.set(reached, new Mark(last.runAt(), last.claim().id()));
-        }
-        moveBackTo(rewoundSinceClaim);
     }
 
     private synchronized List<Mark> beginPoll() {

@@ -1,6 +1,8 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.Leases;
+import dev.rowcall.internal.store.Limits;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Receipt;
 import dev.rowcall.internal.store.Sessions;
@@ -24,12 +26,14 @@ import org.springframework.transaction.annotation.Transactional;
 public class Receipts {
     private final Core core;
     private final Leases leases;
+    private final Limits limits;
     private final RetryPolicy policy;
     private final Settlement settlement;
 
     Receipts(Core core, Sessions sessions) {
         this.core = core;
         this.leases = new Leases(sessions);
+        this.limits = new Limits(sessions);
         this.policy = new RetryPolicy(core.settings());
         this.settlement = new Settlement(core, sessions);
     }
@@ -89,10 +93,12 @@ public class Receipts {
                         false));
     }
 
-    /** Makes the job the consumer's for this long from now. */
+    /** Makes the job the consumer's for this long from now. One that is waiting again needs room under its queue's limit. */
     @Transactional
     public boolean extend(Holder holder, Receipt receipt, Duration visibility) {
-        List<Leases.Lease> good = lock(holder, List.of(receipt));
+        List<Leases.Lease> good = lock(holder, List.of(receipt)).stream()
+                .filter(lease -> lease.running() || hasRoom(lease.claim().queue()))
+                .toList();
         if (!good.isEmpty()) {
             leases.hold(good, holder.name(), visibility);
             Signals.afterCommit(() -> core.signals().leased(visibility));
@@ -104,6 +110,12 @@ public class Receipts {
     @Transactional
     public boolean lapse(long from) {
         return end("", leases.lapsed(from), lease -> policy.lapsed(lease.claim()));
+    }
+
+    private boolean hasRoom(String queue) {
+        QueueSettings settings = core.settings().of(queue);
+        return !settings.hasLimits()
+                || limits.lockAndMeasure(queue, settings, 1).byConcurrency() > 0;
     }
 
     private List<Leases.Lease> lock(Holder holder, Collection<Receipt> receipts) {
@@ -123,7 +135,7 @@ public class Receipts {
         Signals.afterCommit(() -> {
             for (int i = 0; i < locked.size(); i++) {
                 Leases.Lease lease = locked.get(i);
-                core.endings().mayHaveEnded(lease.claim().id());
+                new Aftermath(core).of(lease.claim(), lease.followed());
                 if (lease.running()) {
                     core.meters()
                             .of(lease.claim().queue())

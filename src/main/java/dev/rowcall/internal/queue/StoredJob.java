@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.JobError;
 import dev.rowcall.JobInfo;
+import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
+import dev.rowcall.JobWait;
 import dev.rowcall.internal.store.JobRow;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -20,7 +22,10 @@ public final class StoredJob implements JobInfo {
     private final JobRow row;
     private final PayloadJson json;
 
-    StoredJob(JobRow row, PayloadJson json) {
+    private final Optional<JobWait> waitingFor;
+
+    StoredJob(JobRow row, PayloadJson json, Optional<JobWait> waitingFor) {
+        this.waitingFor = waitingFor;
         this.row = row;
         this.json = json;
     }
@@ -53,6 +58,41 @@ public final class StoredJob implements JobInfo {
     @Override
     public Map<String, String> headers() {
         return PayloadJson.readHeaders(row.headers());
+    }
+
+    @Override
+    public Optional<String> group() {
+        return Optional.ofNullable(row.ties().group());
+    }
+
+    @Override
+    public Optional<String> debounce() {
+        return Optional.ofNullable(row.ties().debounce());
+    }
+
+    @Override
+    public Optional<String> unique() {
+        return Optional.ofNullable(row.ties().unique());
+    }
+
+    @Override
+    public Optional<String> tenant() {
+        return Optional.ofNullable(row.ties().tenant());
+    }
+
+    @Override
+    public List<Long> after() {
+        return row.ties().after();
+    }
+
+    @Override
+    public Optional<JobWait> waitingFor() {
+        return waitingFor;
+    }
+
+    @Override
+    public Optional<JobProgress> progress() {
+        return Optional.ofNullable(row.progress());
     }
 
     @Override

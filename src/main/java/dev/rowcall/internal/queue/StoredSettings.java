@@ -2,6 +2,7 @@ package dev.rowcall.internal.queue;
 
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.QueueRows;
 import java.time.Duration;
 import java.util.HashMap;
@@ -13,7 +14,7 @@ import java.util.stream.Collectors;
 /** A copy of the queues' settings as the database has them, which is how all replicas come to follow the same ones. */
 public final class StoredSettings {
     /** How often they are read again when no signal says so. */
-    public static final Duration PERIOD = Duration.ofSeconds(5);
+    public static final Duration PERIOD = Duration.ofSeconds(10);
 
     private final ReentrantLock reading = new ReentrantLock();
     private final QueueRows rows;
@@ -24,6 +25,8 @@ public final class StoredSettings {
     /** Has every queue that has a row. */
     private volatile Map<String, QueueProperties> overrides = Map.of();
 
+    private volatile Map<String, Long> revisions = Map.of();
+
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
         this.onChange = onChange;
         this.rows = rows;
@@ -33,6 +36,14 @@ public final class StoredSettings {
     /** A queue that no process has handled or named follows this process's defaults. */
     public QueueSettings of(String queue) {
         return byQueue.getOrDefault(queue, defaults);
+    }
+
+    public QueueSettings defaults() {
+        return defaults;
+    }
+
+    long revision(String queue) {
+        return revisions.getOrDefault(queue, 0L);
     }
 
     /** The names, in camel case, of the settings that an operator has overridden. */
@@ -49,7 +60,11 @@ public final class StoredSettings {
     /** Replaces the configured settings of these queues, which this process handles or names. */
     public void store(Map<String, QueueSettings> configured) {
         own = configured;
-        rows.configure(configured);
+        try {
+            rows.configure(configured);
+        } catch (QueueRows.EventLoop e) {
+            throw new StartRefused("Status events " + e.getMessage(), e);
+        }
         refresh();
     }
 
@@ -78,6 +93,8 @@ public final class StoredSettings {
                     .collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::overrides));
             Map<String, QueueSettings> before = byQueue;
             byQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::inForce));
+            revisions =
+                    stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::revision));
             if (!byQueue.equals(before)) {
                 onChange.run();
             }

@@ -160,8 +160,12 @@ public final class PropertyReader implements BindHandler {
     }
 
     private String advice(ConfigurationPropertyName unknown) {
+        if (unknown.toString().matches("rowcall\\.schedules.+\\.payload[.\\[].+")) {
+            return "Write the payload as JSON in quotes, such as '{\"kind\": \"daily\"}', so that its types are not guessed.";
+        }
         if (unknown.getNumberOfElements() > 4
-                && unknown.getElement(1, ConfigurationPropertyName.Form.UNIFORM).equals("queues")) {
+                && unknown.getElement(1, ConfigurationPropertyName.Form.UNIFORM).equals("queues")
+                && !lastElement(unknown.getParent()).equals("events")) {
             return "Write a dotted queue name as rowcall.queues[billing.invoices], and in an environment variable without its punctuation.";
         }
         ConfigurationPropertyName parent = unknown.getParent();

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.util.StringUtils;
 import org.springframework.util.unit.DataSize;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The ranges of the properties' values. */
 final class PropertyRules {
@@ -49,6 +51,10 @@ final class PropertyRules {
                     QueueNames.isValid(name), "queues[" + name + "] is not a valid queue name; " + QueueNames.RULE);
             rules.checkQueue(name.contains(".") ? "queues[" + name + ']' : "queues." + name, queue);
         });
+        rules.require(
+                properties.defaults().topics() == null && properties.defaults().events() == null,
+                "defaults cannot have topics or events, which would reach queues that nobody meant; set them under rowcall.queues.<name>");
+        properties.schedules().forEach(rules::checkSchedule);
         rules.checkCount("http.max-waiting", properties.http().maxWaiting());
         rules.checkKeys(properties.http().keys());
         return rules.faults;
@@ -64,6 +70,19 @@ final class PropertyRules {
     private void checkQueue(String path, QueueProperties queue) {
         queue.check((setting, fault) ->
                 require(false, path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + fault));
+    }
+
+    private void checkSchedule(String name, ScheduleProperties schedule) {
+        String path = name.contains(".") ? "schedules[" + name + ']' : "schedules." + name;
+        require(QueueNames.isValid(name), path + " is not a valid name; " + QueueNames.RULE);
+        schedule.check((field, fault) -> require(false, path + '.' + field + ' ' + fault));
+        try {
+            JsonMapper.shared().readTree(schedule.payload());
+        } catch (JacksonException e) {
+            require(
+                    false,
+                    path + ".payload is not JSON; write it as a text, such as '{\"kind\": \"daily\"}' or '\"daily\"'");
+        }
     }
 
     private void checkKeys(Map<String, ApiKey> keys) {

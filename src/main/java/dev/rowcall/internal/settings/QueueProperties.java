@@ -1,9 +1,13 @@
 package dev.rowcall.internal.settings;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
 
 /**
  * What the configuration or an operator says of one queue, or of all. What it leaves out is null.
@@ -18,6 +22,11 @@ import org.jspecify.annotations.Nullable;
  * @param keepFailed How long failed jobs are kept, 0 for no history, or "forever". Default forever.
  * @param visibility How long an HTTP consumer holds a job, unless its claim says otherwise. Default 30s.
  * @param expireAfter Age at which a waiting job is cancelled, or "none". Default none.
+ * @param globalConcurrency Jobs of the queue running at once across all replicas and consumers, or "none". Default none.
+ * @param rate Most claims across all replicas and consumers, such as 100/s, 30/m or 1000/h, or "none". Default none.
+ * @param onGroupFailure Whether a failed job keeps its group waiting: "hold" or "continue". Default hold.
+ * @param topics Topics that the queue subscribes to.
+ * @param events Where its finished jobs are announced.
  */
 public record QueueProperties(
         @Nullable Integer maxAttempts,
@@ -29,8 +38,20 @@ public record QueueProperties(
         @Nullable Duration keepSucceeded,
         @Nullable Duration keepFailed,
         @Nullable Duration visibility,
-        @Nullable Duration expireAfter) {
+        @Nullable Duration expireAfter,
+        @Nullable String globalConcurrency,
+        @Nullable String rate,
+        @Nullable String onGroupFailure,
+        @Nullable List<String> topics,
+        @NestedConfigurationProperty @Nullable Events events) {
     private static final int LARGEST_BATCH = 10_000;
+
+    public QueueProperties {
+        onGroupFailure = onGroupFailure == null ? null : onGroupFailure.strip().toLowerCase(Locale.ROOT);
+        topics = topics == null
+                ? null
+                : topics.stream().map(String::strip).distinct().toList();
+    }
 
     /** Tells of each setting that is out of range, by its name in camel case, and what is wrong with it. */
     public void check(BiConsumer<String, String> faults) {
@@ -45,6 +66,26 @@ public record QueueProperties(
         }
         if (Duration.ZERO.equals(expireAfter)) {
             faults.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
+        }
+        checkSyntax("globalConcurrency", globalConcurrency, Cap::parse, faults);
+        checkSyntax("rate", rate, Rate::parse, faults);
+        if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
+            faults.accept("onGroupFailure", "must be hold or continue");
+        }
+        if (topics != null && !topics.stream().allMatch(QueueNames::isValid)) {
+            faults.accept("topics", "has a name that is not valid; " + QueueNames.RULE);
+        }
+        if (events != null) {
+            events.check(faults);
+        }
+    }
+
+    static void checkSyntax(
+            String name, @Nullable String text, Consumer<String> parse, BiConsumer<String, String> faults) {
+        try {
+            Optional.ofNullable(text).ifPresent(parse);
+        } catch (IllegalArgumentException e) {
+            faults.accept(name, "is '%.100s', which %s".formatted(text, e.getMessage()));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.rowcall.internal.settings;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.List;
 
 /** The settings of a queue, with nothing left unset. They are stored in the database as JSON. */
 public record QueueSettings(
@@ -15,7 +16,12 @@ public record QueueSettings(
         Duration keepSucceeded,
         Duration keepFailed,
         Duration visibility,
-        Duration expireAfter) {
+        Duration expireAfter,
+        Cap globalConcurrency,
+        Rate rate,
+        String onGroupFailure,
+        List<String> topics,
+        Events events) {
     private static final QueueSettings BUILT_IN = new QueueSettings(
             10,
             Duration.ofSeconds(2),
@@ -26,7 +32,12 @@ public record QueueSettings(
             Duration.ofDays(1),
             Durations.UNLIMITED,
             Duration.ofSeconds(30),
-            Durations.UNLIMITED);
+            Durations.UNLIMITED,
+            Cap.NONE,
+            Rate.NONE,
+            "hold",
+            List.of(),
+            Events.NONE);
 
     /** The built-in settings, under the configured defaults. */
     public static QueueSettings of(QueueProperties defaults) {
@@ -44,11 +55,21 @@ public record QueueSettings(
                 requireNonNullElse(given.keepSucceeded(), keepSucceeded),
                 requireNonNullElse(given.keepFailed(), keepFailed),
                 requireNonNullElse(given.visibility(), visibility),
-                requireNonNullElse(given.expireAfter(), expireAfter));
+                requireNonNullElse(given.expireAfter(), expireAfter),
+                given.globalConcurrency() == null ? globalConcurrency : Cap.parse(given.globalConcurrency()),
+                given.rate() == null ? rate : Rate.parse(given.rate()),
+                requireNonNullElse(given.onGroupFailure(), onGroupFailure),
+                requireNonNullElse(given.topics(), topics),
+                requireNonNullElse(given.events(), events));
+    }
+
+    public boolean hasLimits() {
+        return !globalConcurrency.equals(Cap.NONE) || !rate.equals(Rate.NONE);
     }
 
     /** Those settings that each process has for itself. */
     public QueueProperties local() {
-        return new QueueProperties(null, null, null, null, concurrency, batchSize, null, null, null, null);
+        return new QueueProperties(
+                null, null, null, null, concurrency, batchSize, null, null, null, null, null, null, null, null, null);
     }
 }

@@ -16,6 +16,7 @@ import org.springframework.util.unit.DataSize;
  * @param maxPayload Largest payload or result, as JSON in UTF-8.
  * @param defaults Settings of every queue that does not give its own.
  * @param queues Settings by queue. Write a dotted name as queues[billing.invoices].
+ * @param schedules Schedules by name, each with a cron expression and a queue, and optionally a zone and a payload.
  */
 @ConfigurationProperties("rowcall")
 public record RowcallProperties(
@@ -26,6 +27,7 @@ public record RowcallProperties(
         @DefaultValue("1MB") DataSize maxPayload,
         @DefaultValue @NestedConfigurationProperty QueueProperties defaults,
         @DefaultValue Map<String, QueueProperties> queues,
+        @DefaultValue Map<String, ScheduleProperties> schedules,
         @DefaultValue Http http,
         @DefaultValue Embedded embedded) {
 

@@ -1,42 +1,47 @@
 package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.settings.QueueSettings;
-import java.time.Duration;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Takes ready jobs for a worker or a consumer. Not final, because {@link #on} proxies it for its transactions. */
 public class Claims {
-    /** Bytes of payloads and headers past which a claim takes no more jobs than it must. */
-    private static final int MAX_BYTES = 4 << 20;
-
-    /** The same for a consumer that takes some number of jobs or none, and so cannot come back for the rest. */
-    private static final int MAX_BYTES_OF_A_SET = 32 << 20;
-
     private static final String CLAIM = """
-            -- MATERIALIZED, because a plain subquery may run twice and exceed its LIMIT.
-            WITH candidate AS MATERIALIZED (
-                SELECT ready.*
-                -- One probe for each priority, or the scan would walk over every future job of a higher one.
-                FROM unnest(:fromRunAts::bigint[], :fromIds::bigint[]) WITH ORDINALITY AS mark (run_at, id, place)
+            WITH gate AS MATERIALIZED (
+                SELECT coalesce(paused, false) AS paused, coalesce(revision, 0) <> :revision AS outdated, EXISTS (
+                    SELECT FROM unnest(:tenantsFrom::bigint[]) WITH ORDINALITY AS mark (run_at, place)
+                    CROSS JOIN LATERAL (
+                        SELECT FROM rowcall.job
+                        WHERE queue = :queue AND state = 'ready' AND lane = 20 - place
+                            AND run_at BETWEEN timestamptz 'epoch' + mark.run_at * interval '1 microsecond' AND statement_timestamp()
+                        LIMIT 1) due) AS has_tenants
+                FROM (SELECT) one LEFT JOIN rowcall.queue ON name = :queue
+            ), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
+                SELECT place, ready.*
+                -- One probe for each lane, or the scan would walk over every future job of a higher one.
+                FROM unnest(:lanes::bigint[], :fromRunAts::bigint[], :fromIds::bigint[]) WITH ORDINALITY AS mark (lane, run_at, id, place)
                 CROSS JOIN LATERAL (
-                    SELECT ctid, id, priority, run_at, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
+                    SELECT ctid, id, run_at, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
                         losses >= :suspectAt AS suspect, attempts - forgiven + 1 >= :maxAttempts AS last_attempt
                     FROM rowcall.job
-                    WHERE queue = :queue AND state = 'ready' AND priority = 10 - mark.place
+                    WHERE queue = :queue AND state = 'ready' AND lane = mark.lane
                         AND (run_at, id) >= (timestamptz 'epoch' + mark.run_at * interval '1 microsecond', mark.id)
-                        AND run_at <= statement_timestamp()
+                        AND run_at <= statement_timestamp() AND losses < :lossesBelow
                         AND coalesce(retried_at, created_at) > (SELECT statement_timestamp() - :expireAfter * interval '1 microsecond')
-                        AND (losses < :suspectAt OR :takeSuspect)
                     ORDER BY run_at, id
-                    LIMIT :limit
+                    LIMIT :fromEach
                     FOR UPDATE SKIP LOCKED
                 ) ready
-                WHERE NOT EXISTS (SELECT FROM rowcall.queue WHERE name = :queue AND paused)
+                WHERE (SELECT NOT (paused OR outdated OR has_tenants) FROM gate)
                 LIMIT :limit
             ), chosen AS (
                 -- A prefix, so that order holds. A job that is fetched ahead may lose its attempt without having started.
@@ -44,7 +49,7 @@ public class Claims {
                     SELECT ctid, count(*) FILTER (WHERE suspect) OVER so_far AS suspects, count(*) OVER so_far AS place,
                         sum(bytes) OVER so_far AS bytes, bool_or(last_attempt OR suspect) OVER so_far AS must_not_wait
                     FROM candidate
-                    WINDOW so_far AS (ORDER BY priority DESC, run_at, id ROWS UNBOUNDED PRECEDING)
+                    WINDOW so_far AS (ORDER BY place, run_at, id ROWS UNBOUNDED PRECEDING)
                 ) counted
                 WHERE suspects <= 1 AND (place <= :slots OR bytes <= :maxBytes) AND (place <= :atOnce OR NOT must_not_wait)
             ), claimed AS (
@@ -52,24 +57,39 @@ public class Claims {
                 SET state = 'running', attempts = attempts + 1, claim = :token, started_at = statement_timestamp(),
                     worker = :name, worker_id = :workerId::bigint,
                     lapses_at = statement_timestamp() + :visibility::bigint * interval '1 microsecond',
-                    receipt = :receipt::bigint, receipt_attempt = CASE WHEN :isLease THEN attempts + 1 END
-                WHERE ctid = ANY (ARRAY(SELECT ctid FROM chosen))
-                    AND (SELECT count(*) FROM chosen) >= :least
+                    receipt = CASE WHEN :isLease THEN :token END, receipt_attempt = CASE WHEN :isLease THEN attempts + 1 END
+                WHERE ctid = ANY (ARRAY(SELECT ctid FROM chosen)) AND (SELECT count(*) FROM chosen) >= :least
                     -- Recovery finds jobs through their worker's row, so that row must outlast this transaction.
                     AND (:isLease OR EXISTS (
-                        SELECT FROM rowcall.worker WHERE id = :workerId::bigint AND EXISTS (SELECT FROM chosen) FOR KEY SHARE SKIP LOCKED))
-                RETURNING id, attempts, attempts - forgiven AS spent, priority, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
-                    losses >= :suspectAt AS suspect, payload::text, headers::text
+                        SELECT FROM rowcall.worker WHERE id = :workerId::bigint AND EXISTS (SELECT FROM chosen)
+                        FOR KEY SHARE SKIP LOCKED))
+                RETURNING id, attempts, attempts - forgiven AS spent, lane % 10, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
+                    losses >= :suspectAt AS suspect, watched OR line <> '' AS followed, payload::text, headers::text
             )
-            SELECT *, NULL::bigint AS now, NULL::bigint AS candidates, NULL::bigint AS chosen FROM claimed
+            SELECT * FROM claimed
             UNION ALL
-            SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, (date_part('epoch', statement_timestamp()) * 1e6)::bigint,
-                (SELECT count(*) FROM candidate), (SELECT count(*) FROM chosen)
+            -- One more row, with no id, sums the claim up.
+            SELECT NULL, (SELECT count(*) FROM candidate)::integer, (SELECT count(*) FROM chosen)::integer, NULL,
+                (date_part('epoch', statement_timestamp()) * 1e6)::bigint, outdated, has_tenants AND NOT paused, NULL, NULL
+            FROM gate
             """;
 
-    private static final String TAKE_TURN = """
-            -- A claim of a set locks rows that it may not take, and one beside it would skip them and think them gone.
-            SELECT CASE WHEN :isSet THEN pg_advisory_xact_lock(:key) ELSE pg_advisory_xact_lock_shared(:key) END
+    private static final String TAKE_TURNS = """
+            -- It locks rows that it may not take, and a claim beside it would skip them and think them gone.
+            SELECT pg_advisory_xact_lock(:key);
+            SELECT rowcall.take_turns(:queue, :limit, :served::text[],
+                ARRAY(
+                    SELECT timestamptz 'epoch' + run_at * interval '1 microsecond'
+                    FROM unnest(:from::bigint[]) WITH ORDINALITY AS mark (run_at, place) ORDER BY place DESC),
+                statement_timestamp() - :expireAfter * interval '1 microsecond', :lossesBelow) AS ids
+            """;
+
+    private static final String PLACES = """
+            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS taken (id, place)
+            CROSS JOIN LATERAL (
+                SELECT lane, (date_part('epoch', run_at) * 1e6)::bigint, id, coalesce(tenant, '') FROM rowcall.job WHERE id = taken.id LIMIT 1
+            ) job
+            ORDER BY place
             """;
 
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
@@ -78,13 +98,15 @@ public class Claims {
             .thenComparingLong(job -> job.claim().id());
 
     private final Sql sql;
+    private final Limits limits;
 
-    Claims(Sql sql) {
-        this.sql = sql;
+    Claims(Sessions sessions) {
+        this.sql = sessions.sql();
+        this.limits = new Limits(sessions);
     }
 
     public static Claims on(Sessions sessions) {
-        return sessions.transactional(new Claims(sessions.sql()), Claims.class);
+        return sessions.transactional(new Claims(sessions), Claims.class);
     }
 
     /**
@@ -92,118 +114,152 @@ public class Claims {
      * the handler would let a crash roll the count back, and a job that kills its JVM would run for ever.
      */
     @Transactional
-    public Batch claim(Request request, ForWorker worker) {
-        Map<String, Object> parameters = parameters(request, worker.id().name());
-        parameters.putAll(Map.of(
-                "isLease", false,
-                "workerId", Sql.nullable(worker.id().id()),
-                "visibility", Sql.nullable(null),
-                "receipt", Sql.nullable(null),
-                "least", 1,
-                "slots", worker.slots(),
-                "atOnce", worker.atOnce(),
-                "maxBytes", MAX_BYTES,
-                "suspectAt", 2,
-                "takeSuspect", worker.takeSuspect()));
-        return run(request, parameters);
+    public Batch claim(ClaimRequest request, Claimant claimant) {
+        QueueSettings settings = request.settings();
+        if (!settings.hasLimits()) {
+            if (claimant.workerId() == null) {
+                // A claim of a set locks rows that it may not take, and one beside it would skip them and think them
+                // gone.
+                limits.lock(request.queue(), claimant.takesASet());
+            }
+            return take(request, claimant, request.limit());
+        }
+        Limits.Room room = limits.lockAndMeasure(request.queue(), settings, claimant.least());
+        if (room.revision() != request.revision()) {
+            return Batch.none(Batch.End.OUTDATED, 0, null);
+        }
+        if (room.jobs() < claimant.least()) {
+            return Batch.none(Batch.End.AT_LIMIT, room.jobs(), room.retryIn());
+        }
+        Batch batch = take(request, claimant, Math.min(request.limit(), room.jobs()));
+        limits.spend(request.queue(), settings.rate(), batch.jobs().size());
+        return batch.jobs().size() == room.byConcurrency()
+                ? new Batch(batch.jobs(), Batch.End.AT_LIMIT, batch.claimedAt(), batch.found(), batch.served(), null)
+                : batch;
     }
 
-    /** The same for a consumer, which holds the jobs for a time and not by heartbeats. */
-    @Transactional
-    public Batch lease(Request request, ForConsumer consumer) {
-        boolean isSet = consumer.least() > 1;
-        sql.run(TAKE_TURN, Map.of("isSet", isSet, "key", sql.lockKey(request.queue())));
-        Map<String, Object> parameters = parameters(request, consumer.name());
-        parameters.putAll(Map.of(
-                "isLease",
-                true,
-                "workerId",
-                Sql.nullable(null),
-                "visibility",
-                Sql.nullable(Sql.micros(consumer.visibility())),
-                "receipt",
-                Sql.nullable(request.token()),
-                "least",
-                consumer.least(),
-                "slots",
-                1,
-                "atOnce",
-                request.limit(),
-                "maxBytes",
-                isSet ? MAX_BYTES_OF_A_SET : MAX_BYTES,
-                "suspectAt",
-                Integer.MAX_VALUE,
-                "takeSuspect",
-                false));
-        return run(request, parameters);
+    private Batch take(ClaimRequest request, Claimant claimant, int limit) {
+        List<Place> lanes = IntStream.range(Mark.PRIORITIES, Mark.LANES)
+                .mapToObj(i -> new Place(Mark.LANES - 1 - i, request.from().get(i), ""))
+                .toList();
+        Taken taken = run(request, claimant, limit, lanes, false);
+        if (!taken.hasTenants) {
+            taken.jobs.sort(CLAIM_ORDER);
+            return taken.batch(limit, null);
+        }
+        List<Place> places = takeTurns(request, claimant, limit);
+        taken = run(request, claimant, limit, places, true);
+        Map<Long, ClaimedJob> byId =
+                taken.jobs.stream().collect(Collectors.toMap(job -> job.claim().id(), job -> job));
+        Map<Integer, String> served = new HashMap<>();
+        taken.jobs.clear();
+        for (Place place : places) {
+            ClaimedJob job = byId.remove(place.mark().id());
+            if (job != null) {
+                taken.jobs.add(job);
+                served.put(job.priority(), place.tenant());
+            }
+        }
+        // A job that expired between the two statements has given its place to the next.
+        taken.jobs.addAll(byId.values());
+        return taken.batch(limit, served);
     }
 
-    private static Map<String, Object> parameters(Request request, String name) {
-        return new HashMap<>(Map.of(
-                "queue", request.queue(),
-                "token", request.token(),
-                "limit", request.limit(),
-                "maxAttempts", request.settings().maxAttempts(),
-                "expireAfter", Sql.micros(request.settings().expireAfter()),
-                "fromRunAts", Sql.longs(request.from(), Mark::runAt),
-                "fromIds", Sql.longs(request.from(), Mark::id),
-                "name", name));
+    private List<Place> takeTurns(ClaimRequest request, Claimant claimant, int limit) {
+        List<Long> ids = sql.single(
+                TAKE_TURNS,
+                Map.of(
+                        "key",
+                        sql.lockKey("turns of " + request.queue()),
+                        "queue",
+                        request.queue(),
+                        "limit",
+                        limit,
+                        "served",
+                        Sql.texts(request.served(), tenant -> tenant),
+                        "from",
+                        Sql.longs(request.from(), Mark::runAt),
+                        "expireAfter",
+                        Sql.micros(request.settings().expireAfter()),
+                        "lossesBelow",
+                        claimant.lossesBelow()),
+                row -> Sql.ids(row, "ids"));
+        return sql.list(
+                PLACES,
+                Map.of("ids", Sql.longs(ids, id -> id)),
+                row -> new Place(row.getInt(1), new Mark(row.getLong(2), row.getLong(3)), row.getString(4)));
     }
 
-    private Batch run(Request request, Map<String, Object> parameters) {
-        List<ClaimedJob> jobs = new ArrayList<>();
-        List<Batch> summary = new ArrayList<>(1);
-        sql.forEach(CLAIM, parameters, row -> {
+    /** Claims from each place on, or with {@code inTurns} the one job at each. */
+    private Taken run(ClaimRequest request, Claimant claimant, int limit, List<Place> places, boolean inTurns) {
+        Map<String, Object> parameters = Map.ofEntries(
+                Map.entry("queue", request.queue()),
+                Map.entry("revision", request.revision()),
+                Map.entry("token", request.token()),
+                Map.entry("maxAttempts", request.settings().maxAttempts()),
+                Map.entry("expireAfter", Sql.micros(request.settings().expireAfter())),
+                Map.entry(
+                        "tenantsFrom",
+                        Sql.longs(request.from().subList(0, inTurns ? 0 : Mark.PRIORITIES), Mark::runAt)),
+                Map.entry("lanes", Sql.longs(places, Place::lane)),
+                Map.entry("fromRunAts", Sql.longs(places, place -> place.mark().runAt())),
+                Map.entry("fromIds", Sql.longs(places, place -> place.mark().id())),
+                Map.entry("limit", limit),
+                Map.entry("fromEach", inTurns ? 1 : limit),
+                Map.entry("name", claimant.name()),
+                Map.entry("isLease", claimant.workerId() == null),
+                Map.entry("workerId", Sql.nullable(claimant.workerId())),
+                Map.entry(
+                        "visibility",
+                        Sql.nullable(claimant.visibility() == null ? null : Sql.micros(claimant.visibility()))),
+                Map.entry("least", claimant.least()),
+                Map.entry("slots", claimant.slots()),
+                Map.entry("atOnce", claimant.atOnce()),
+                Map.entry("maxBytes", claimant.maxBytes()),
+                Map.entry("suspectAt", claimant.suspectAt()),
+                Map.entry("lossesBelow", claimant.lossesBelow()));
+        Taken taken = new Taken();
+        sql.forEach(CLAIM, parameters, row -> taken.read(row, request));
+        return taken;
+    }
+
+    private record Place(int lane, Mark mark, String tenant) {}
+
+    /** The rows of one claim statement. */
+    private static final class Taken {
+        final List<ClaimedJob> jobs = new ArrayList<>();
+        int found;
+        int chosen;
+        long now;
+        boolean outdated;
+        boolean hasTenants;
+
+        void read(ResultSet row, ClaimRequest request) throws SQLException {
             long id = row.getLong(1);
             if (row.wasNull()) {
-                int candidates = row.getInt(10);
-                summary.add(new Batch(jobs, row.getLong(9), candidates, row.getInt(11) < candidates, request.limit()));
+                found = row.getInt(2);
+                chosen = row.getInt(3);
+                now = row.getLong(5);
+                outdated = row.getBoolean(6);
+                hasTenants = row.getBoolean(7);
             } else {
                 Claim claim = new Claim(id, request.queue(), request.token(), row.getInt(2), row.getInt(3));
                 jobs.add(new ClaimedJob(
-                        claim, row.getInt(4), row.getLong(5), row.getBoolean(6), row.getString(7), row.getString(8)));
+                        claim,
+                        row.getInt(4),
+                        row.getLong(5),
+                        row.getBoolean(6),
+                        row.getBoolean(7),
+                        row.getString(8),
+                        row.getString(9)));
             }
-        });
-        jobs.sort(CLAIM_ORDER);
-        return summary.get(0);
-    }
+        }
 
-    /**
-     * What any claim asks for.
-     *
-     * @param token marks the rows as this claim's; never used again
-     * @param limit the most jobs to claim
-     * @param from where to start looking in each priority
-     */
-    public record Request(String queue, QueueSettings settings, long token, int limit, List<Mark> from) {}
-
-    /**
-     * What a worker can take.
-     *
-     * @param slots handler calls that can start now
-     * @param atOnce jobs that those calls can take; any more wait in memory for a moment
-     * @param takeSuspect whether one of them may be a suspect
-     */
-    public record ForWorker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {}
-
-    /**
-     * What a consumer asks for.
-     *
-     * @param least with fewer jobs than this, it takes none
-     */
-    public record ForConsumer(String name, Duration visibility, int least) {}
-
-    /**
-     * What a claim got, in the order in which it should run.
-     *
-     * @param claimedAt the database's time, in microseconds since 1970
-     * @param found the jobs that were there to be claimed, up to the limit
-     * @param cutShort whether it left some of those behind that it may not take in one claim with the rest
-     */
-    public record Batch(List<ClaimedJob> jobs, long claimedAt, int found, boolean cutShort, int limit) {
-        /** Whether another claim like it would get nothing. */
-        public boolean drained() {
-            return !cutShort && jobs.size() < limit;
+        Batch batch(int limit, @Nullable Map<Integer, String> served) {
+            Batch.End end = outdated
+                    ? Batch.End.OUTDATED
+                    : chosen < found ? Batch.End.CUT_SHORT : jobs.size() < limit ? Batch.End.DRAINED : Batch.End.FULL;
+            return new Batch(jobs, end, now, found, served, null);
         }
     }
 }

@@ -14,28 +14,24 @@ public final class Depths {
 
     private static final String COUNT = """
             WITH running AS MATERIALIZED (
-                SELECT queue, count(*) FROM (
-                    SELECT queue FROM rowcall.held_job
-                    UNION ALL
-                    -- Upkeep has long since ended the leases that lapsed before that, and their entries are dead.
-                    SELECT queue FROM rowcall.job WHERE lapses_at > statement_timestamp() - interval '10 seconds'
-                ) claimed GROUP BY queue
+                SELECT queue, count(*) FROM rowcall.running_job GROUP BY queue
             )
             SELECT name,
                 (SELECT count(*) FROM (
-                    SELECT FROM generate_series(0, 9) AS level CROSS JOIN LATERAL (
+                    SELECT FROM generate_series(0, 19) AS level CROSS JOIN LATERAL (
                         SELECT FROM rowcall.job
-                        WHERE queue = name AND state = 'ready' AND priority = level AND run_at <= statement_timestamp()
+                        WHERE queue = name AND state = 'ready' AND lane = level AND run_at <= statement_timestamp()
                             AND (run_at, id) >= (
-                                timestamptz 'epoch' + (:fromRunAts::bigint[])[place * 10 - level] * interval '1 microsecond',
-                                (:fromIds::bigint[])[place * 10 - level])
+                                timestamptz 'epoch' + (:fromRunAts::bigint[])[place * 20 - level] * interval '1 microsecond',
+                                (:fromIds::bigint[])[place * 20 - level])
                         ORDER BY run_at, id LIMIT :cap
                     ) jobs LIMIT :cap) capped) AS ready,
                 (SELECT count(*) FROM (
-                    SELECT FROM generate_series(0, 9) AS level CROSS JOIN LATERAL (
+                    SELECT FROM generate_series(0, 19) AS level CROSS JOIN LATERAL (
                         SELECT FROM rowcall.job
-                        WHERE queue = name AND state = 'ready' AND priority = level AND run_at > statement_timestamp() LIMIT :cap
+                        WHERE queue = name AND state = 'ready' AND lane = level AND run_at > statement_timestamp() LIMIT :cap
                     ) jobs LIMIT :cap) capped) AS scheduled,
+                (SELECT count(*) FROM (SELECT FROM rowcall.job WHERE queue = name AND state = 'blocked' LIMIT :cap) capped) AS blocked,
                 (SELECT least(count, :cap) FROM running WHERE queue = name) AS running,
                 (SELECT count(*) FROM (
                     SELECT FROM rowcall.finished_job WHERE queue = name AND state = 'failed' LIMIT :cap) capped) AS failed
@@ -67,7 +63,7 @@ public final class Depths {
                     peek.queue(),
                     row.getLong("ready"),
                     row.getLong("scheduled"),
-                    0, // No option of a job makes it wait for another.
+                    row.getLong("blocked"),
                     row.getLong("running"),
                     row.getLong("failed"),
                     row.getLong("ready") == 0 ? 0 : Math.max(0, peek.now() - peek.earliest()) / 1e6,

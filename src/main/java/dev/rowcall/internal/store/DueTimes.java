@@ -23,14 +23,14 @@ public final class DueTimes {
                     array_agg(head.id ORDER BY level DESC) AS ids,
                     min(CASE WHEN head.run_at <= statement_timestamp() THEN (
                         SELECT run_at FROM rowcall.job
-                        WHERE queue = asked.queue AND state = 'ready' AND priority = level AND run_at > statement_timestamp()
+                        WHERE queue = asked.queue AND state = 'ready' AND lane = level AND run_at > statement_timestamp()
                         ORDER BY run_at LIMIT 1) ELSE head.run_at END) AS next_due
-                FROM generate_series(0, 9) AS level
+                FROM generate_series(0, 19) AS level
                 LEFT JOIN LATERAL (
                     SELECT run_at, id FROM rowcall.job
-                    WHERE queue = asked.queue AND state = 'ready' AND priority = level AND (run_at, id) >= (
-                        timestamptz 'epoch' + (:fromRunAts::bigint[])[asked.place * 10 - level] * interval '1 microsecond',
-                        (:fromIds::bigint[])[asked.place * 10 - level])
+                    WHERE queue = asked.queue AND state = 'ready' AND lane = level AND (run_at, id) >= (
+                        timestamptz 'epoch' + (:fromRunAts::bigint[])[asked.place * 20 - level] * interval '1 microsecond',
+                        (:fromIds::bigint[])[asked.place * 20 - level])
                     ORDER BY run_at, id LIMIT 1
                 ) head ON true
             ) found
@@ -67,7 +67,7 @@ public final class DueTimes {
     private static List<Mark> heads(ResultSet row) throws SQLException {
         Long[] runAts = (Long[]) row.getArray("run_ats").getArray();
         Long[] ids = (Long[]) row.getArray("ids").getArray();
-        return IntStream.range(0, Mark.PRIORITIES)
+        return IntStream.range(0, Mark.LANES)
                 .mapToObj(i -> ids[i] == null ? new Mark(Long.MAX_VALUE, 0) : new Mark(runAts[i], ids[i]))
                 .toList();
     }
@@ -75,7 +75,7 @@ public final class DueTimes {
     /**
      * One queue at one moment. Times are in microseconds since 1970.
      *
-     * @param heads the first waiting job of each priority, or the end of time
+     * @param heads the first waiting job of each lane, or the end of time
      * @param nextIn the time until the next job that is not due will be, if there is one
      * @param cost the time that the server spent on this queue
      */

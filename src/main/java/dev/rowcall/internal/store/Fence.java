@@ -23,12 +23,16 @@ public final class Fence {
                 DELETE FROM rowcall.job WHERE id = :id AND claim = :token RETURNING *
             ), kept AS (
                 INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, result, headers, errors)
-                SELECT id, queue, 'succeeded', priority, attempts, run_at, created_at, started_at, worker, payload, :result::json,
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
+                    watched, line, key, tenant, payload, result, headers, errors)
+                SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
+                    watched, line, key, tenant, payload, :result::json,
                     headers, errors
                 FROM ended WHERE :keep
             )
-            SELECT id FROM ended
+            SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
+                THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, :result::json, errors) END
+            FROM ended
             """;
 
     private static final String COMPLETE_BATCH = """
@@ -40,12 +44,16 @@ public final class Fence {
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
             ), kept AS (
                 INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, result, headers, errors)
-                SELECT id, queue, 'succeeded', priority, attempts, run_at, created_at, started_at, worker, payload, result::json,
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
+                    watched, line, key, tenant, payload, result, headers, errors)
+                SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
+                    watched, line, key, tenant, payload, result::json,
                     headers, errors
                 FROM ended WHERE :keep
             )
-            SELECT id FROM ended
+            SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
+                THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, result::json, errors) END
+            FROM ended
             """;
 
     private final Sql sql;

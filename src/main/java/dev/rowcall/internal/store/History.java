@@ -1,10 +1,12 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,32 +19,22 @@ public final class History {
     static final int STEP_BYTES = 16 << 20;
 
     private static final String RETRY_FAILED = """
-            WITH stretch AS (
+            WITH stretch AS MATERIALIZED (
                 -- The most that one step reads, however few of the jobs match.
-                SELECT max(finished_at) AS until FROM (
-                    SELECT finished_at FROM rowcall.finished_job
-                    WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
-                    ORDER BY finished_at LIMIT :step) failed
-            ), matching AS MATERIALIZED (
-                SELECT ctid, finished_at, pg_column_size(payload) AS bytes FROM rowcall.finished_job
-                WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND (SELECT until FROM stretch)
-                    AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)
-                ORDER BY finished_at LIMIT :step FOR UPDATE SKIP LOCKED
-            ), revived AS (
-                DELETE FROM rowcall.finished_job WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM (SELECT ctid, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes AS before FROM matching) sized
-                    WHERE before < :bytes))
-                RETURNING *
-            ), inserted AS (
-                INSERT INTO rowcall.job
-                    (id, queue, priority, attempts, forgiven, run_at, retried_at, created_at, payload, payload_bytes, headers, errors)
-                SELECT id, queue, priority, attempts, attempts, statement_timestamp(), statement_timestamp(), created_at,
-                    payload, octet_length(payload::text), headers, errors
-                FROM revived
+                SELECT id, finished_at, errors, sum(pg_column_size(payload)) OVER so_far - pg_column_size(payload) AS before
+                FROM rowcall.finished_job
+                WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
+                    AND (finished_at, id) > (:from::timestamptz, :fromId)
+                WINDOW so_far AS (ORDER BY finished_at, id ROWS UNBOUNDED PRECEDING)
+                ORDER BY finished_at, id LIMIT :step
             )
-            SELECT count(*), (date_part('epoch', statement_timestamp()) * 1e6)::bigint,
-                coalesce(max(finished_at), (SELECT until + interval '1 microsecond' FROM stretch))
-            FROM revived
+            SELECT finished_at, id, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS now, (
+                SELECT count(rowcall.retry(id)) FROM (
+                    SELECT id FROM rowcall.finished_job WHERE state NOT IN ('succeeded', 'cancelled') AND id = ANY (ARRAY(
+                        SELECT id FROM stretch
+                        WHERE before < :bytes AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)))
+                    FOR UPDATE SKIP LOCKED) matching) AS count
+            FROM (SELECT * FROM stretch WHERE before < :bytes ORDER BY finished_at DESC, id DESC LIMIT 1) last
             """;
 
     private static final String PRUNE = """
@@ -54,6 +46,14 @@ public final class History {
                     WHERE queue = shelf.queue AND state = shelf.state
                         AND finished_at >= timestamptz 'epoch' + shelf.finished_at * interval '1 microsecond'
                         AND finished_at < coalesce(:until::timestamptz, statement_timestamp()) - shelf.keep * interval '1 microsecond'
+                        -- Unless it is purged, a job stays while it holds its group, or has a child that may yet run.
+                        AND (:until::timestamptz IS NOT NULL OR coalesce(
+                            (SELECT false FROM rowcall.turn
+                                WHERE finished_job.line <> '' AND turn.queue = shelf.queue AND turn.line = finished_job.line AND job_id = id),
+                            (SELECT false FROM rowcall.edge
+                                WHERE parent = id AND (SELECT state FROM rowcall.any_job WHERE id = child) NOT IN ('succeeded', 'cancelled')
+                                LIMIT 1),
+                            true))
                     ORDER BY finished_at LIMIT :step FOR UPDATE SKIP LOCKED
                 ) old
                 LIMIT :step
@@ -80,10 +80,10 @@ public final class History {
      * @param errorType that of a job's last error, or null for any
      */
     public long retryFailed(String queue, @Nullable String errorType, Instant failedSince, LongConsumer dueSince) {
-        record Step(int count, long runAt, @Nullable OffsetDateTime next) {}
+        record Step(Instant finishedAt, long id, long now, int count) {}
         // Without this bound, jobs that fail again at once would keep the loop going for ever.
         Instant until = pool.now();
-        Instant from = failedSince;
+        Step last = new Step(failedSince, 0, 0, 0);
         long total = 0;
         while (true) {
             Map<String, Object> parameters = Map.of(
@@ -92,7 +92,9 @@ public final class History {
                     "errorType",
                     Sql.nullable(errorType),
                     "from",
-                    from.toString(),
+                    last.finishedAt().toString(),
+                    "fromId",
+                    last.id(),
                     "until",
                     until.toString(),
                     // This step rewrites whole payloads, where the others only mark rows.
@@ -100,19 +102,23 @@ public final class History {
                     STEP / 4,
                     "bytes",
                     STEP_BYTES / 8);
-            Step step = pool.slowly(() -> pool.sql()
-                    .single(
+            Optional<Step> step = pool.slowly(() -> pool.sql()
+                    .optional(
                             RETRY_FAILED,
                             parameters,
-                            row -> new Step(row.getInt(1), row.getLong(2), row.getObject(3, OffsetDateTime.class))));
-            if (step.next() == null) {
+                            row -> new Step(
+                                    requireNonNull(Sql.instant(row, "finished_at")),
+                                    row.getLong("id"),
+                                    row.getLong("now"),
+                                    row.getInt("count"))));
+            if (step.isEmpty()) {
                 return total;
             }
-            if (step.count() > 0) {
-                dueSince.accept(step.runAt());
+            last = step.get();
+            if (last.count() > 0) {
+                dueSince.accept(last.now());
             }
-            total += step.count();
-            from = step.next().toInstant();
+            total += last.count();
         }
     }
 

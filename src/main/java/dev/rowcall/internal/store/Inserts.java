@@ -1,14 +1,17 @@
 package dev.rowcall.internal.store;
 
-import java.sql.Types;
+import dev.rowcall.Enqueued;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.SqlParameterValue;
 
 /** Writes new jobs, in the caller's transaction. */
 public final class Inserts {
@@ -19,14 +22,14 @@ public final class Inserts {
     private static final int ROW_OVERHEAD_BYTES = 400;
 
     private static final String INSERT_ONE = """
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, headers, run_at)
+            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
             VALUES (:queue, :payload::json, :bytes, :priority, :headers::jsonb,
                 coalesce(:runAt::timestamptz, statement_timestamp() + :delay * interval '1 microsecond'))
             RETURNING id, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
             """;
 
     private static final String INSERT_MANY = """
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, priority, headers, run_at)
+            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
             SELECT queue, payload::json, octet_length(payload), priority, headers::jsonb,
                 coalesce(run_at::timestamptz, statement_timestamp() + delay * interval '1 microsecond')
             FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[])
@@ -35,18 +38,61 @@ public final class Inserts {
             RETURNING id, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
             """;
 
+    private static final String INSERT_TIED = """
+            WITH numbered AS MATERIALIZED (
+                SELECT *, nextval('rowcall.job_id_seq') AS new_id,
+                    coalesce(run_at::timestamptz, statement_timestamp() + delay * interval '1 microsecond') AS due_at
+                FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[],
+                    :lines::text[], :keys::text[], :windows::bigint[], :tenants::text[], :parents::text[])
+                    WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, tenant, parents, place)
+                ORDER BY place
+            ), added AS MATERIALIZED (
+                SELECT place, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
+                    line, key, key_window * interval '1 microsecond', tenant, parents::bigint[]) AS id
+                -- In one order of keys, or two batches with the same ones could deadlock.
+                FROM numbered ORDER BY key, queue, place
+            )
+            SELECT id, id = new_id AS created, due_at <= statement_timestamp() AS due, (date_part('epoch', due_at) * 1e6)::bigint AS run_at
+            FROM added ORDER BY place
+            """;
+
+    private static final String QUEUES_OF = """
+            SELECT parent, (SELECT queue FROM rowcall.any_job WHERE id = parent),
+                -- Keeps retention from a result that the child will need, until its edge has committed and does so.
+                (SELECT true FROM rowcall.finished_job WHERE id = parent AND state = 'succeeded' FOR KEY SHARE SKIP LOCKED)
+            FROM unnest(:ids::bigint[]) AS parent
+            """;
+
+    private static final String SUBSCRIBERS =
+            "SELECT name FROM rowcall.queue WHERE settings -> 'topics' @> to_jsonb(:topic::text) ORDER BY name";
+
     private final Sql sql;
 
     public Inserts(HostDatabase database) {
         this.sql = database.sql();
     }
 
+    /** The queue of each of these jobs that the caller's transaction can see. */
+    public Map<Long, String> queuesOf(Collection<Long> parents) {
+        Map<Long, String> queues = new HashMap<>();
+        sql.forEach(
+                QUEUES_OF,
+                Map.of("ids", Sql.longs(parents, id -> id)),
+                row -> queues.put(row.getLong(1), row.getString(2)));
+        queues.values().removeIf(Objects::isNull);
+        return queues;
+    }
+
+    public List<String> subscribers(String topic) {
+        return sql.list(SUBSCRIBERS, Map.of("topic", topic), row -> row.getString(1));
+    }
+
     /** The answers come in the order given. */
-    public List<Waiting> insert(List<Row> rows) {
-        if (rows.size() == 1) {
+    public List<Inserted> insert(List<Row> rows) {
+        if (rows.size() == 1 && rows.get(0).isPlain()) {
             return insertOne(rows.get(0));
         }
-        List<Waiting> inserted = new ArrayList<>(rows.size());
+        List<Inserted> inserted = new ArrayList<>(rows.size());
         while (inserted.size() < rows.size()) {
             int end = inserted.size();
             for (long bytes = 0; end < rows.size() && bytes < CHUNK_BYTES; end++) {
@@ -60,30 +106,68 @@ public final class Inserts {
         return inserted;
     }
 
-    private List<Waiting> insertOne(Row job) {
+    private List<Inserted> insertOne(Row job) {
         Map<String, Object> parameters = Map.of(
-                "queue", job.queue(),
-                "payload", job.payload(),
-                "bytes", job.payloadBytes(),
-                "priority", job.priority(),
-                "headers", new SqlParameterValue(Types.VARCHAR, job.headers()),
-                "runAt", new SqlParameterValue(Types.VARCHAR, job.runAtText()),
-                "delay", Sql.micros(job.delay()));
-        return sql.list(INSERT_ONE, parameters, row -> Waiting.read(row, job.queue()));
+                "queue",
+                job.queue(),
+                "payload",
+                job.payload(),
+                "bytes",
+                job.payloadBytes(),
+                "priority",
+                job.priority(),
+                "headers",
+                Sql.nullable(job.headers()),
+                "runAt",
+                Sql.nullable(job.runAt()),
+                "delay",
+                Sql.micros(job.delay()));
+        return sql.list(
+                INSERT_ONE,
+                parameters,
+                row -> new Inserted(new Enqueued(row.getLong("id"), true), Waiting.read(row, job.queue())));
     }
 
-    private List<Waiting> insertMany(List<Row> jobs) {
-        Map<String, Object> parameters = Map.of(
+    private List<Inserted> insertMany(List<Row> jobs) {
+        Map<String, Object> parameters = new HashMap<>(Map.of(
                 "queues", Sql.texts(jobs, Row::queue),
                 "payloads", Sql.texts(jobs, Row::payload),
                 "priorities", Sql.longs(jobs, Row::priority),
                 "headers", Sql.texts(jobs, Row::headers),
-                "runAts", Sql.texts(jobs, Row::runAtText),
-                "delays", Sql.longs(jobs, job -> Sql.micros(job.delay())));
+                "runAts",
+                        Sql.texts(
+                                jobs,
+                                job -> job.runAt() == null ? null : job.runAt().toString()),
+                "delays", Sql.longs(jobs, job -> Sql.micros(job.delay()))));
+        boolean plain = jobs.stream().allMatch(Row::isPlain);
+        if (!plain) {
+            parameters.putAll(Map.of(
+                    "lines", Sql.texts(jobs, job -> job.ties().line()),
+                    "keys", Sql.texts(jobs, job -> job.ties().key()),
+                    "windows", Sql.longs(jobs, job -> Sql.micros(job.ties().uniqueWindow())),
+                    "tenants", Sql.texts(jobs, job -> job.ties().tenant()),
+                    "parents",
+                            Sql.texts(
+                                    jobs,
+                                    job -> job.ties().after().stream()
+                                            .map(String::valueOf)
+                                            .collect(Collectors.joining(",", "{", "}")))));
+        }
         Iterator<Row> given = jobs.iterator();
-        return sql.list(
-                INSERT_MANY, parameters, row -> Waiting.read(row, given.next().queue()));
+        return sql.list(plain ? INSERT_MANY : INSERT_TIED, parameters, row -> {
+            Row job = given.next();
+            Enqueued enqueued = new Enqueued(row.getLong("id"), plain || row.getBoolean("created"));
+            return new Inserted(
+                    enqueued, enqueued.created() && !job.ties().blocks() ? Waiting.read(row, job.queue()) : null);
+        });
     }
+
+    /**
+     * What became of a row.
+     *
+     * @param waiting null for a duplicate, and for a job that is blocked
+     */
+    public record Inserted(Enqueued enqueued, @Nullable Waiting waiting) {}
 
     /** A job whose values have been checked. Payload and headers are JSON. */
     public record Row(
@@ -93,10 +177,10 @@ public final class Inserts {
             int priority,
             @Nullable String headers,
             @Nullable Instant runAt,
-            Duration delay) {
-
-        private @Nullable String runAtText() {
-            return runAt == null ? null : runAt.toString();
+            Duration delay,
+            Ties ties) {
+        private boolean isPlain() {
+            return ties.equals(Ties.NONE);
         }
     }
 }

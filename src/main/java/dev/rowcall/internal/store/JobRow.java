@@ -2,15 +2,21 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
+import dev.rowcall.JobWait;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A job as it is stored, live or finished. Payload, result, headers and errors are JSON. */
+/**
+ * A job as it is stored, live or finished. Payload, result, headers and errors are JSON.
+ *
+ * @param obstacle what it waits for, unless that is only its time or a limit
+ */
 public record JobRow(
         long id,
         String queue,
@@ -25,9 +31,14 @@ public record JobRow(
         Instant createdAt,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        @Nullable String worker) {
+        @Nullable String worker,
+        Ties ties,
+        @Nullable JobProgress progress,
+        @Nullable JobWait obstacle) {
 
+    /** Reads a row of {@code job_detail}. */
     static JobRow read(ResultSet row) throws SQLException {
+        Double fraction = row.getObject("fraction", Double.class);
         return new JobRow(
                 row.getLong("id"),
                 row.getString("queue"),
@@ -38,15 +49,27 @@ public record JobRow(
                 row.getString("result"),
                 row.getString("headers"),
                 row.getString("errors"),
-                requireNonNull(instant(row, "run_at")),
-                requireNonNull(instant(row, "created_at")),
-                instant(row, "started_at"),
-                instant(row, "finished_at"),
-                row.getString("worker"));
+                requireNonNull(Sql.instant(row, "run_at")),
+                requireNonNull(Sql.instant(row, "created_at")),
+                Sql.instant(row, "started_at"),
+                Sql.instant(row, "finished_at"),
+                row.getString("worker"),
+                Ties.read(row),
+                fraction == null ? null : new JobProgress(fraction, row.getString("note")),
+                obstacle(row));
     }
 
-    private static @Nullable Instant instant(ResultSet row, String column) throws SQLException {
-        OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
-        return time == null ? null : time.toInstant();
+    private static @Nullable JobWait obstacle(ResultSet row) throws SQLException {
+        List<Long> parents = Sql.ids(row, "awaited");
+        Long behind = row.getObject("behind", Long.class);
+        if (!parents.isEmpty()) {
+            return new JobWait(JobWait.Reason.PARENTS, parents);
+        }
+        if (behind != null) {
+            return new JobWait(
+                    row.getString("line").startsWith("g:") ? JobWait.Reason.GROUP : JobWait.Reason.DEBOUNCE,
+                    List.of(behind));
+        }
+        return row.getBoolean("paused") ? new JobWait(JobWait.Reason.PAUSED, List.of()) : null;
     }
 }

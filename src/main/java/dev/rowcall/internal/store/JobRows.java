@@ -1,55 +1,51 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BiConsumer;
 
 /** Reads and changes single jobs, in the caller's transaction. */
 public final class JobRows {
+    private static final String FIND = "SELECT * FROM rowcall.job_detail WHERE id = :id";
 
-    private static final String FIND = "SELECT * FROM rowcall.any_job WHERE id = :id";
+    private static final String NEWEST_WITH_KEY = """
+            SELECT greatest(
+                (SELECT job_id FROM rowcall.unique_key
+                    WHERE queue = :queue AND key = :key AND (SELECT true FROM rowcall.job WHERE id = job_id)),
+                (SELECT job_id FROM rowcall.turn
+                    WHERE queue = :queue AND line = :line AND (SELECT true FROM rowcall.job WHERE id = job_id)),
+                -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
+                (SELECT id FROM rowcall.job WHERE queue = :queue AND state = 'blocked' AND line BETWEEN :line AND :line
+                    ORDER BY line DESC, id DESC LIMIT 1),
+                (SELECT id FROM rowcall.finished_job WHERE queue = :queue AND key BETWEEN :key AND :key
+                    ORDER BY key DESC, id DESC LIMIT 1),
+                0)
+            """;
 
     private static final String LIVE = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 
-    private static final String CANCEL = """
-            WITH live AS (
-                DELETE FROM rowcall.job WHERE id = :id RETURNING *
-            ), moved AS (
-                INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, payload, headers, errors)
-                SELECT id, queue, 'cancelled', priority, attempts, run_at, created_at, started_at, worker, payload, headers, errors
-                FROM live
-            ), failed AS (
-                UPDATE rowcall.finished_job SET state = 'cancelled', finished_at = statement_timestamp()
-                WHERE id = :id AND state NOT IN ('succeeded', 'cancelled')
-                RETURNING queue, state
-            )
-            SELECT queue, state = 'running' AS was_running,
-                (SELECT (coalesce(overrides ->> 'keepSucceeded', configured ->> 'keepSucceeded'))::interval > '0' FROM rowcall.queue WHERE name = queue) AS keeps_history
-            FROM (SELECT queue, state FROM live UNION ALL SELECT queue, state FROM failed) cancelled
-            """;
-
-    private static final String FORGET = "DELETE FROM rowcall.finished_job WHERE id = :id";
+    private static final String CANCEL =
+            "SELECT queue FROM rowcall.cancel(:id, NULL, :defaults::jsonb) AS queue WHERE queue IS NOT NULL";
 
     private static final String RETRY = """
-            WITH revived AS (
-                DELETE FROM rowcall.finished_job WHERE id = :id AND state <> 'succeeded' RETURNING *
-            )
-            INSERT INTO rowcall.job
-                (id, queue, priority, attempts, forgiven, run_at, retried_at, created_at, payload, payload_bytes, headers, errors)
-            SELECT id, queue, priority, attempts, attempts, statement_timestamp(), statement_timestamp(), created_at,
-                payload, octet_length(payload::text), headers, errors
-            FROM revived
-            RETURNING id, queue, true AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            SELECT queue, true AS due, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS run_at
+            FROM rowcall.retry(:id) AS queue WHERE queue IS NOT NULL
             """;
 
     private static final String RESCHEDULE = """
             -- Not "state = 'ready'", which could lure the planner from the primary key onto that state's index.
             UPDATE rowcall.job SET run_at = :runAt::timestamptz WHERE id = :id AND claim IS NULL
-            RETURNING id, queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            RETURNING queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            """;
+
+    private static final String PARENT_RESULTS = """
+            SELECT parent, result FROM rowcall.edge
+            CROSS JOIN LATERAL (SELECT result FROM rowcall.finished_job WHERE id = parent LIMIT 1) finished
+            WHERE child = :id AND result IS NOT NULL ORDER BY parent
             """;
 
     private final Sql sql;
@@ -67,24 +63,20 @@ public final class JobRows {
         return sql.optional(FIND, Map.of("id", id), JobRow::read);
     }
 
+    /** The newest job with this unique or debounce key. */
+    public Optional<JobRow> find(String queue, String key) {
+        return find(sql.single(
+                NEWEST_WITH_KEY, Map.of("queue", queue, "key", key, "line", "d:" + key), row -> row.getLong(1)));
+    }
+
     /** Those of these jobs that have not finished. */
     public Set<Long> live(Collection<Long> ids) {
         return Set.copyOf(sql.list(LIVE, Map.of("ids", Sql.longs(ids, id -> id)), row -> row.getLong(1)));
     }
 
-    /** Cancels a live or failed job. Empty also when the job changed tables while the statement ran. */
-    public Optional<Cancelled> cancel(long id) {
-        return sql.optional(
-                CANCEL,
-                Map.of("id", id),
-                row -> new Cancelled(
-                        row.getString("queue"),
-                        row.getBoolean("was_running"),
-                        row.getObject("keeps_history", Boolean.class)));
-    }
-
-    public void forget(long id) {
-        sql.run(FORGET, Map.of("id", id));
+    /** Cancels a live or failed job, and returns its queue. Empty also when the job changed tables meanwhile. */
+    public Optional<String> cancel(long id, QueueSettings defaults) {
+        return sql.optional(CANCEL, Map.of("id", id, "defaults", QueueRows.write(defaults)), row -> row.getString(1));
     }
 
     public Optional<Waiting> retry(long id) {
@@ -95,11 +87,8 @@ public final class JobRows {
         return sql.optional(RESCHEDULE, Map.of("id", id, "runAt", runAt.toString()), Waiting::read);
     }
 
-    /**
-     * A job that was just cancelled.
-     *
-     * @param keepsHistory null if its queue has no stored settings
-     */
-    public record Cancelled(
-            String queue, boolean wasRunning, @Nullable Boolean keepsHistory) {}
+    /** Gives the id and the JSON of each result of the job's parents, in order of id. */
+    public void parentResults(long id, BiConsumer<Long, String> each) {
+        sql.forEach(PARENT_RESULTS, Map.of("id", id), row -> each.accept(row.getLong(1), row.getString(2)));
+    }
 }

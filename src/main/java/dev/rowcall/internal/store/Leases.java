@@ -17,9 +17,10 @@ public final class Leases {
             SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (
                 SELECT id, queue, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
-                    claim IS NOT NULL AS running, attempts < receipt_attempt AS released,
+                    claim IS NOT NULL AS running, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
                     (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
-                FROM rowcall.job WHERE id = given.id AND receipt = given.token FOR UPDATE
+                FROM rowcall.job WHERE id = given.id AND receipt = given.token
+                FOR UPDATE
             ) held
             """;
 
@@ -46,7 +47,7 @@ public final class Leases {
             """;
 
     private static final String LAPSED = """
-            SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS released,
+            SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS released, watched OR line <> '' AS followed,
                 (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
             FROM rowcall.job
             WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond' AND statement_timestamp()
@@ -116,14 +117,16 @@ public final class Leases {
      *
      * @param running false if the job waits again, because the lease lapsed or the consumer failed or released it
      * @param released whether it waits, and got its attempt back
+     * @param followed whether other jobs may be waiting for its end
      * @param ran the time since the claim, if it is running
      */
-    public record Lease(Claim claim, boolean running, boolean released, Duration ran) {
+    public record Lease(Claim claim, boolean running, boolean released, boolean followed, Duration ran) {
         static Lease read(ResultSet row) throws SQLException {
             return new Lease(
                     Claim.read(row),
                     row.getBoolean("running"),
                     row.getBoolean("released"),
+                    row.getBoolean("followed"),
                     Duration.of(row.getLong("ran"), ChronoUnit.MICROS));
         }
     }

@@ -22,6 +22,9 @@ public final class Listings {
             WITH few_live AS MATERIALIZED (
                 (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :waiting AND queue = ANY (:queues::text[]) AND state = 'ready')
                 UNION ALL
+                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
+                    WHERE :blocked AND queue = ANY (:queues::text[]) AND state = 'blocked')
+                UNION ALL
                 (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :running AND lapses_at IS NOT NULL)
                 UNION ALL
                 (SELECT job.* FROM rowcall.held_job CROSS JOIN LATERAL (
@@ -61,7 +64,7 @@ public final class Listings {
                     SELECT octet_length(concat(payload, result, headers, errors)) FROM rowcall.any_job WHERE id = (:ids::bigint[])[place + 1]), 0)
                 FROM page WHERE place < cardinality(:ids::bigint[]) AND bytes < :bytes
             )
-            SELECT job.* FROM page LEFT JOIN LATERAL (SELECT * FROM rowcall.any_job WHERE id = (:ids::bigint[])[place] LIMIT 1) job ON true
+            SELECT job.* FROM page LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = (:ids::bigint[])[place] LIMIT 1) job ON true
             WHERE place > 0 ORDER BY place
             """;
 
@@ -74,24 +77,31 @@ public final class Listings {
     /** Looks at one stretch of the jobs whose ids are below this one. */
     public Found search(Filter filter, long before, int limit) {
         Map<String, Object> parameters = Map.of(
-                "queues", Sql.texts(filter.queues(), queue -> queue),
-                "states", Sql.texts(filter.states(), state -> state.name().toLowerCase(Locale.ROOT)),
+                "queues",
+                Sql.texts(filter.queues(), queue -> queue),
+                "states",
+                Sql.texts(filter.states(), state -> state.name().toLowerCase(Locale.ROOT)),
                 "waiting",
-                        filter.states().contains(JobState.READY)
-                                || filter.states().contains(JobState.SCHEDULED),
-                "running", filter.states().contains(JobState.RUNNING),
-                "errorType", Sql.nullable(filter.errorType()),
-                "headers", Sql.nullable(filter.headers()),
-                "before", before,
-                "limit", limit,
-                "step", STEP);
+                filter.states().contains(JobState.READY) || filter.states().contains(JobState.SCHEDULED),
+                "blocked",
+                filter.states().contains(JobState.BLOCKED),
+                "running",
+                filter.states().contains(JobState.RUNNING),
+                "errorType",
+                Sql.nullable(filter.errorType()),
+                "headers",
+                Sql.nullable(filter.headers()),
+                "before",
+                before,
+                "limit",
+                limit,
+                "step",
+                STEP);
         return pool.slowly(() -> pool.sql()
                 .single(
                         SEARCH,
                         parameters,
-                        row -> new Found(
-                                List.of((Long[]) row.getArray("ids").getArray()),
-                                row.getObject("reached", Long.class))));
+                        row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class))));
     }
 
     /** As many of these jobs as fit into a page, and at least one; empty for a job that has gone since. */

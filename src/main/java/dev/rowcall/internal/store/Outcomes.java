@@ -19,9 +19,10 @@ public final class Outcomes {
 
     private static final String FINISH = """
             WITH ended AS MATERIALIZED (
-                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.error, outcome.keep
-                FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[], :keeps::bigint[])
-                    AS outcome (id, token, state, result, error, keep)
+                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.keep,
+                    CASE WHEN error IS NULL THEN errors ELSE rowcall.with_error(errors, attempts, error::jsonb) END AS all_errors
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[],
+                    :keeps::bigint[]) AS outcome (id, token, state, result, error, keep)
                 CROSS JOIN LATERAL (
                     SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
                 ) held
@@ -29,12 +30,17 @@ public final class Outcomes {
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
             ), kept AS (
                 INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, receipt, payload, result, headers, errors)
-                SELECT id, queue, outcome, priority, attempts, run_at, created_at, started_at, worker, receipt, payload, result::json,
-                    headers, rowcall.with_error(errors, attempts, error::jsonb)
+                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, receipt,
+                    watched, line, key, tenant, payload, result, headers, errors)
+                SELECT id, queue, outcome, lane % 10, attempts, run_at, created_at, started_at, worker, receipt,
+                    watched, line, key, tenant, payload, result::json, headers, all_errors
                 FROM ended WHERE keep = 1
+            ), unkept AS (
+                INSERT INTO rowcall.gone (job_id) SELECT id FROM ended WHERE keep = 0 AND outcome = 'failed'
             )
-            SELECT id, claim FROM ended
+            SELECT id, claim, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
+                THEN rowcall.announce(id, queue, outcome, attempts, payload, result::json, all_errors) END
+            FROM ended
             """;
 
     private static final String REQUEUE = """
@@ -80,6 +86,7 @@ public final class Outcomes {
                     Sql.texts(finishing, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded"));
             parameters.put("results", Sql.texts(finishing, Outcome::result));
             parameters.put("keeps", Sql.longs(finishing, outcome -> outcome.keep() ? 1 : 0));
+
             sql.forEach(FINISH, parameters, row -> recorded.add(Held.read(row)));
         }
         List<Outcome> waiting = byEnd.get(false);

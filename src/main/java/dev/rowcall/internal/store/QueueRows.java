@@ -7,6 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+import org.springframework.dao.DataIntegrityViolationException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -23,30 +26,33 @@ public final class QueueRows {
                 UNION ALL
                 SELECT least(
                     (SELECT queue FROM rowcall.job WHERE state = 'ready' AND queue > name AND queue < next ORDER BY queue LIMIT 1),
+                    (SELECT queue FROM rowcall.job WHERE state = 'blocked' AND queue > name AND queue < next ORDER BY queue LIMIT 1),
                     (SELECT queue FROM rowcall.finished_job WHERE queue > name AND queue < next ORDER BY queue LIMIT 1)), next
                 FROM named WHERE name IS NOT NULL
             )
-            SELECT name, configured, overrides
-            FROM named LEFT JOIN LATERAL (SELECT configured, overrides FROM rowcall.queue WHERE name = named.name LIMIT 1) stored ON true
+            SELECT name, configured, overrides, revision FROM named LEFT JOIN LATERAL (SELECT * FROM rowcall.queue WHERE name = named.name LIMIT 1) stored USING (name)
             WHERE name <> '' ORDER BY name
             """;
 
     private static final String CONFIGURE = """
-            INSERT INTO rowcall.queue (name, configured)
+            INSERT INTO rowcall.queue AS old (name, configured)
             SELECT name, configured::jsonb FROM unnest(:names::text[], :settings::text[]) AS given (name, configured)
             ORDER BY name -- Replicas that start together would otherwise deadlock.
-            ON CONFLICT (name) DO UPDATE SET configured = excluded.configured
+            ON CONFLICT (name) DO UPDATE SET configured = excluded.configured, revision = excluded.revision
+            WHERE old.configured IS DISTINCT FROM excluded.configured
             """;
 
     private static final String OVERRIDE = """
             INSERT INTO rowcall.queue AS old (name, overrides, paused) VALUES (:name, :set::jsonb, coalesce(:paused::boolean, false))
             ON CONFLICT (name) DO UPDATE
-            SET overrides = (old.overrides - :cleared::text[]) || excluded.overrides, paused = coalesce(:paused::boolean, old.paused)
+            SET overrides = (old.overrides - :cleared::text[]) || excluded.overrides, paused = coalesce(:paused::boolean, old.paused),
+                revision = excluded.revision
             """;
 
     private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
 
-    private static final String DELETE = "DELETE FROM rowcall.queue WHERE name = :name";
+    private static final String DELETE =
+            "WITH claims AS (DELETE FROM rowcall.spent WHERE queue = :name) DELETE FROM rowcall.queue WHERE name = :name";
 
     /** A newer build may have stored settings that this one does not know. */
     private static final JsonMapper JSON = JsonMapper.builder()
@@ -66,11 +72,14 @@ public final class QueueRows {
                 ALL,
                 Map.of(),
                 row -> new QueueRow(
-                        row.getString("name"), read(row.getString("configured")), read(row.getString("overrides"))));
+                        row.getString("name"),
+                        read(row.getString("configured")),
+                        read(row.getString("overrides")),
+                        row.getLong("revision")));
     }
 
     public void configure(Map<String, QueueSettings> settings) {
-        sql.run(
+        change(
                 CONFIGURE,
                 Map.of(
                         "names",
@@ -81,7 +90,7 @@ public final class QueueRows {
 
     /** Changes what lies on top of the configured settings. What is null and not named as cleared stays as it is. */
     public void override(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
-        sql.run(
+        change(
                 OVERRIDE,
                 Map.of(
                         "name",
@@ -103,6 +112,23 @@ public final class QueueRows {
         sql.run(DELETE, Map.of("name", queue));
     }
 
+    static String write(QueueSettings settings) {
+        return JSON.writeValueAsString(settings);
+    }
+
+    private void change(String statement, Map<String, ?> parameters) {
+        try {
+            sql.run(statement, parameters);
+        } catch (DataIntegrityViolationException e) {
+            ServerErrorMessage refusal =
+                    e.getMostSpecificCause() instanceof PSQLException cause ? cause.getServerErrorMessage() : null;
+            if (refusal != null && "no_event_loops".equals(refusal.getConstraint())) {
+                throw new EventLoop(String.valueOf(refusal.getMessage()), e);
+            }
+            throw e;
+        }
+    }
+
     /** The names under which those settings are stored that are not null. */
     public static List<String> given(QueueProperties settings) {
         return List.copyOf(JSON.<ObjectNode>valueToTree(settings).propertyNames());
@@ -118,9 +144,23 @@ public final class QueueRows {
      *
      * @param configured null if no process has handled or named it
      * @param overrides null if only its jobs name it
+     * @param revision changes with its settings; 0 if only its jobs name it
      */
     public record QueueRow(
             String name,
             @Nullable QueueProperties configured,
-            @Nullable QueueProperties overrides) {}
+            @Nullable QueueProperties overrides,
+            long revision) {}
+
+    /** Settings that were not stored. Its message goes on from the word "events". */
+    public static final class EventLoop extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        EventLoop(String queues, Throwable cause) {
+            super(
+                    "would feed themselves for ever, through the queues " + queues
+                            + ". Drop one of their subscriptions, or their events.",
+                    cause);
+        }
+    }
 }

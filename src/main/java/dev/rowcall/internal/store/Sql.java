@@ -3,8 +3,11 @@ package dev.rowcall.internal.store;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -25,14 +28,14 @@ final class Sql {
 
     private final NamedParameterJdbcTemplate jdbc;
     private final String schemaPrefix;
-    private final List<String> preamble;
+    private final String preamble;
     private final Map<String, String> prepared = new ConcurrentHashMap<>();
 
     /** The preamble's statements are sent before each other one, in the same round trip and transaction. */
     Sql(DataSource dataSource, String schema, String... preamble) {
         this.jdbc = new NamedParameterJdbcTemplate(dataSource);
         this.schemaPrefix = '"' + schema + "\".";
-        this.preamble = List.of(preamble);
+        this.preamble = String.join("", preamble);
     }
 
     <T> List<T> list(String statement, Map<String, ?> parameters, Reader<T> reader) {
@@ -54,22 +57,21 @@ final class Sql {
         forEach(statement, parameters, row -> {});
     }
 
+    /** Of several statements in one text, only the last one's rows are read. */
     void forEach(String statement, Map<String, ?> parameters, RowCallbackHandler handler) {
-        String text = prepared.computeIfAbsent(
-                statement, written -> String.join("", preamble) + written.replace("rowcall.", schemaPrefix));
+        String text =
+                prepared.computeIfAbsent(statement, written -> preamble + written.replace("rowcall.", schemaPrefix));
         jdbc.execute(text, parameters, (PreparedStatement call) -> {
-            boolean hasRows = call.execute();
-            for (int skipped = 0; skipped < preamble.size(); skipped++) {
-                hasRows = call.getMoreResults();
+            ResultSet last = null;
+            for (boolean hasRows = call.execute();
+                    hasRows || call.getUpdateCount() >= 0;
+                    hasRows = call.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
+                last = call.getResultSet();
             }
-            if (hasRows) {
-                try (ResultSet rows = call.getResultSet()) {
-                    while (rows.next()) {
-                        handler.processRow(rows);
-                    }
-                }
+            while (last != null && last.next()) {
+                handler.processRow(last);
             }
-            return hasRows;
+            return true;
         });
     }
 
@@ -91,6 +93,17 @@ final class Sql {
     /** A parameter that may be null, which the statement casts to its type. */
     static SqlParameterValue nullable(@Nullable Object value) {
         return new SqlParameterValue(Types.VARCHAR, value == null ? null : value.toString());
+    }
+
+    /** Empty for SQL's null. */
+    static List<Long> ids(ResultSet row, String column) throws SQLException {
+        java.sql.Array ids = row.getArray(column);
+        return ids == null ? List.of() : List.of((Long[]) ids.getArray());
+    }
+
+    static @Nullable Instant instant(ResultSet row, String column) throws SQLException {
+        OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
+        return time == null ? null : time.toInstant();
     }
 
     static long micros(Duration duration) {

@@ -7,14 +7,15 @@ import java.util.Map;
 public final class TestKitRows {
 
     private static final String WAITING =
-            "SELECT payload FROM rowcall.job WHERE queue = :queue AND state = 'ready' ORDER BY id";
+            "SELECT payload FROM rowcall.job WHERE queue = :queue AND claim IS NULL ORDER BY id";
 
     private static final String MAKE_DUE = """
             UPDATE rowcall.job SET run_at = statement_timestamp()
-            WHERE queue = :queue AND state = 'ready' AND run_at > statement_timestamp()
+            WHERE queue = :queue AND claim IS NULL AND run_at > statement_timestamp()
             """;
 
-    private static final String CLEAR = "WITH live AS (DELETE FROM rowcall.job) DELETE FROM rowcall.finished_job";
+    private static final String CLEAR =
+            "WITH live AS (DELETE FROM rowcall.job), keys AS (DELETE FROM rowcall.unique_key), claims AS (DELETE FROM rowcall.spent) DELETE FROM rowcall.finished_job";
 
     private final HostDatabase database;
 

@@ -4,14 +4,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 
 /**
- * A job that a statement has left waiting, with what pollers need to know to find it.
+ * A job that a statement has left ready or scheduled, with what pollers need to know to find it.
  *
  * @param runAt its due time, in microseconds since 1970
  */
-public record Waiting(long id, String queue, boolean due, long runAt) {
-
+public record Waiting(String queue, boolean due, long runAt) {
     static Waiting read(ResultSet row, String queue) throws SQLException {
-        return new Waiting(row.getLong("id"), queue, row.getBoolean("due"), row.getLong("run_at"));
+        return new Waiting(queue, row.getBoolean("due"), row.getLong("run_at"));
     }
 
     static Waiting read(ResultSet row) throws SQLException {

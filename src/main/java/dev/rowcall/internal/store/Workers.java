@@ -12,8 +12,8 @@ public final class Workers {
             WITH others AS (
                 SELECT * FROM rowcall.worker WHERE id <> :id
             ), me AS (
-                INSERT INTO rowcall.worker AS old (id, name, lease, heartbeat_at, connected_since, next_claim)
-                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim)
+                INSERT INTO rowcall.worker AS old (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set)
+                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim, :scheduleSet)
                 ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, connected_since = CASE
                     WHEN excluded.heartbeat_at > old.heartbeat_at + least(old.lease, (SELECT min(lease) FROM others)) / 2
                     THEN excluded.heartbeat_at ELSE old.connected_since END
@@ -53,7 +53,7 @@ public final class Workers {
     }
 
     /** Records that the worker lives, and returns the others. */
-    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens) {
+    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, long scheduleSet) {
         return sql.list(
                 BEAT,
                 Map.of(
@@ -64,7 +64,9 @@ public final class Workers {
                         "lease",
                         Sql.micros(lease),
                         "nextClaim",
-                        tokens.endedBefore()),
+                        tokens.endedBefore(),
+                        "scheduleSet",
+                        scheduleSet),
                 row -> new Peer(
                         new WorkerId(row.getLong("id"), row.getString("name")),
                         Duration.of(row.getLong("lease"), ChronoUnit.MICROS),

@@ -9,7 +9,9 @@ import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,13 +58,24 @@ final class Expiry {
         long start = System.nanoTime();
         Duration age = settings.expireAfter();
         Instant until = core.pool().now().minus(age);
-        Instant oldest = backlog.expire(
-                        queue,
-                        until,
-                        RetryPolicy.expired(age),
-                        !settings.keepSucceeded().isZero())
-                .oldest();
-        Duration rest = Collections.min(List.of(age, LONGEST_REST, Duration.between(until, oldest)));
+        List<Duration> rests = new ArrayList<>(List.of(age, LONGEST_REST));
+        for (boolean blocked : List.of(true, false)) {
+            backlog.walk(queue, blocked, jobs -> {
+                List<Backlog.Seen> expired =
+                        jobs.stream().filter(job -> !job.since().isAfter(until)).toList();
+                if (!expired.isEmpty()) {
+                    backlog.cancelWaiting(
+                            expired, RetryPolicy.expired(age), core.settings().defaults());
+                    core.unblocking().soon();
+                }
+                jobs.stream()
+                        .map(Backlog.Seen::since)
+                        .filter(until::isBefore)
+                        .min(Comparator.naturalOrder())
+                        .ifPresent(oldest -> rests.add(Duration.between(until, oldest)));
+            });
+        }
+        Duration rest = Collections.min(rests);
         return new Pass(age, start + rest.toNanos(), budget);
     }
 

@@ -1,11 +1,13 @@
 package dev.rowcall.internal.upkeep;
 
+import dev.rowcall.internal.queue.Aftermath;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.wakeup.Signals;
 import java.util.List;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -18,12 +20,14 @@ class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
     private final Workers workers;
+    private final Aftermath aftermath;
     private final RetryPolicy policy;
     private final Settlement settlement;
 
     Recovery(Core core) {
         this.workers = new Workers(core.pool());
         this.policy = new RetryPolicy(core.settings());
+        this.aftermath = new Aftermath(core);
         this.settlement = new Settlement(core);
     }
 
@@ -41,6 +45,7 @@ class Recovery {
         Predicate<Claim> recorded = settlement.record(
                 owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
         workers.remove(silent);
+        Signals.afterCommit(() -> owned.forEach(claim -> aftermath.of(claim, true)));
         long recovered = owned.stream().filter(recorded).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);

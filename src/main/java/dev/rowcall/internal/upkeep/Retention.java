@@ -15,7 +15,7 @@ import java.util.Map;
 /** Deletes finished jobs that have been kept long enough. */
 final class Retention {
 
-    private static final Duration PERIOD = Duration.ofSeconds(5);
+    private static final Duration PERIOD = Duration.ofSeconds(10);
 
     /** Leaves the connection to counts and settings between the steps of a long round. */
     private static final Duration GAP = Duration.ofMillis(10);

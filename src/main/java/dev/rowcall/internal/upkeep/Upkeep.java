@@ -1,6 +1,7 @@
 package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerId;
@@ -8,6 +9,7 @@ import dev.rowcall.internal.store.Workers;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,19 +23,24 @@ public final class Upkeep {
     private final ClaimTokens tokens = new ClaimTokens();
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
     private final Core core;
+    private final long scheduleSet;
     private final Workers workers;
     private final Recovery recovery;
     private final Loop heartbeats;
     private final Loop rescues;
     private final Loop chores;
+    private final Loop schedules;
+    private final List<Runnable> unsubscribes = new ArrayList<>();
     private final Alarm beats;
     private final Alarm recoveries;
 
     private Upkeep(Core core) {
         this.core = core;
+        this.scheduleSet = Schedules.setOf(core.properties());
         this.workers = new Workers(core.pool());
         this.recovery = Recovery.on(core);
-        // Three loops, so that nothing can make this process look dead, and no bulk work delays another's recovery.
+        // Apart, so that nothing can make this process look dead, and no bulk work delays a recovery or a tick.
+        this.schedules = core.loops().start("schedules");
         this.heartbeats = core.loops().start("heartbeat");
         this.rescues = core.loops().start("recovery");
         this.chores = core.loops().start("upkeep");
@@ -54,6 +61,10 @@ public final class Upkeep {
         new Lapses(core, upkeep.rescues).start();
         new Retention(core, upkeep.chores).start();
         new Expiry(core).start(upkeep.chores);
+        new Sweeper(core, upkeep.chores).start();
+        upkeep.unsubscribes.add(new Ticker(core, upkeep.schedules).start());
+        upkeep.unsubscribes.add(core.unblocking()
+                .watch(upkeep.rescues, core.properties().worker().pollInterval()));
         return upkeep;
     }
 
@@ -71,6 +82,8 @@ public final class Upkeep {
 
     /** Stop the worker first: without heartbeats, its running jobs would go to others. */
     public void stop() {
+        unsubscribes.forEach(Runnable::run);
+        schedules.stop(Duration.ofMillis(250));
         chores.stop(Duration.ofMillis(250));
         rescues.stop(Duration.ofMillis(250));
         heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
@@ -78,7 +91,7 @@ public final class Upkeep {
 
     private void beat() {
         beats.ringIn(heartbeatPeriod(core.properties()));
-        for (Workers.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens)) {
+        for (Workers.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens, scheduleSet)) {
             // It can vouch for a peer's silence only by beating at that peer's pace.
             beats.ringIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
             if (peer.silent() && silent.add(peer.id())) {

@@ -28,7 +28,7 @@ public final class Listener {
 
     private volatile Channel.@Nullable Subscription subscription;
     private volatile boolean stopped;
-    private volatile boolean hears;
+
     private boolean warned;
     private long pingedAt;
     private int unanswered;
@@ -45,7 +45,7 @@ public final class Listener {
 
     /** Whether the last ping that has had its time came back. */
     public boolean hears() {
-        return hears;
+        return signals.arriving;
     }
 
     public void stop() {
@@ -92,13 +92,13 @@ public final class Listener {
             signals.deliver(signal);
         } else if (signal != null && signal.kind() == Signal.Kind.PING) {
             unanswered = 0;
-            hears = true;
+            signals.arriving = true;
             warned = false;
         }
     }
 
     private void checkAndPing() {
-        if (unanswered >= (hears ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
+        if (unanswered >= (hears() ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
             disconnect();
             return;
         }
@@ -120,7 +120,7 @@ public final class Listener {
     private void disconnect() {
         Channel.Subscription open = subscription;
         subscription = null;
-        hears = false;
+        signals.arriving = false;
         if (open != null) {
             open.close();
         }

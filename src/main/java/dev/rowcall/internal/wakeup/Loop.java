@@ -7,6 +7,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
@@ -55,11 +56,20 @@ public final class Loop {
 
     /** Runs the step now, and from then on with this period. Ringing the alarm runs it sooner. */
     public Alarm every(Duration period, Runnable step) {
+        return every(() -> period, period.dividedBy(50), step);
+    }
+
+    /** The same, with a period that is asked for at each step. */
+    public Alarm every(Supplier<Duration> period, Runnable step) {
+        return every(period, Duration.ofMillis(1), step);
+    }
+
+    private Alarm every(Supplier<Duration> period, Duration gap, Runnable step) {
         Consumer<Alarm> repeating = alarm -> {
-            alarm.ringIn(period);
+            alarm.ringIn(period.get());
             step.run();
         };
-        Alarm alarm = new Alarm(executor, period.dividedBy(50), repeating, this::report);
+        Alarm alarm = new Alarm(executor, gap, repeating, this::report);
         alarm.ring();
         return alarm;
     }

@@ -20,7 +20,9 @@ public record Signal(Kind kind, String queue, long since) {
         READY,
         /** A job has a new due time that has not come. */
         SCHEDULED,
-        /** A running job was taken from its worker. */
+        /** A job was enqueued blocked, by something that cannot look after that itself. */
+        BLOCKED,
+        /** A job, which may have been running, was cancelled or purged. */
         CANCELLED,
         /** Its settings have changed, or it was paused or resumed. */
         CHANGED,
@@ -41,7 +43,8 @@ public record Signal(Kind kind, String queue, long since) {
 
     /** Whether only a poll can tell what this means to a listener that serves its queue, or does not. */
     public boolean asksForPoll(boolean servesQueue) {
-        return kind == Kind.MISSED || (servesQueue && (kind == Kind.SCHEDULED || kind == Kind.CHANGED));
+        return kind == Kind.MISSED
+                || (servesQueue && (kind == Kind.SCHEDULED || kind == Kind.CHANGED || kind == Kind.CANCELLED));
     }
 
     /** Keeps one signal of each kind for each queue: the one that names the earliest time. */

@@ -27,6 +27,9 @@ public final class Signals implements AutoCloseable {
     private final boolean notifies;
     private final Loop loop;
     private final Alarm notifier;
+    /** Whether the listener's last ping that has had its time came back. */
+    volatile boolean arriving;
+
     private volatile Consumer<Duration> onLease = visibility -> {};
 
     public Signals(Channel channel, boolean notifies, Loops loops) {
@@ -87,7 +90,13 @@ public final class Signals implements AutoCloseable {
         deliver(new Signal(Signal.Kind.MISSED, "-", 0));
     }
 
-    void deliver(Signal signal) {
+    /** How long a chore that signals announce may go without a look: ten polls while they arrive, and otherwise one. */
+    public Duration patience(Duration pollInterval) {
+        return arriving ? pollInterval.multipliedBy(10) : pollInterval;
+    }
+
+    /** Passes it to this process alone. */
+    public void deliver(Signal signal) {
         subscribers.forEach(subscriber -> subscriber.accept(signal));
     }
 

@@ -1,20 +1,24 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.queue.Aftermath;
+import dev.rowcall.internal.queue.Claimer;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Endings;
+import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.ClaimTokens;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.Claims;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The jobs that this worker has claimed and whose outcomes are not yet in the database. */
 final class HeldJobs {
@@ -22,9 +26,9 @@ final class HeldJobs {
     private final Map<Claim, Attempt> held = new ConcurrentHashMap<>();
     private final WorkerId worker;
     private final ClaimTokens tokens;
-    private final Claims claims;
+    private final Claimer claimer;
     private final Workers workers;
-    private final Endings endings;
+    private final Aftermath aftermath;
     private final Runnable onSuspectCleared;
 
     /** At most one job that may kill its JVM is held at a time, so that no other is lost beside it a third time. */
@@ -33,9 +37,9 @@ final class HeldJobs {
     HeldJobs(Core core, WorkerId worker, ClaimTokens tokens, Runnable onSuspectCleared) {
         this.worker = worker;
         this.tokens = tokens;
-        this.claims = Claims.on(core.pool().sessions());
+        this.claimer = new Claimer(core, core.pool().sessions());
         this.workers = new Workers(core.pool());
-        this.endings = core.endings();
+        this.aftermath = new Aftermath(core);
         this.onSuspectCleared = onSuspectCleared;
     }
 
@@ -47,15 +51,12 @@ final class HeldJobs {
             tokens.allEnded();
         }
         Lane lane = demand.lane();
-        Claims.Batch batch = claims.claim(
-                new Claims.Request(
-                        lane.queue(),
-                        lane.settings(),
-                        tokens.take(),
-                        demand.atOnce() + demand.ahead(),
-                        lane.position().begin()),
-                new Claims.ForWorker(worker, demand.slots(), demand.atOnce(), !holdsSuspect));
-        lane.position().advance(batch);
+        Batch batch = claimer.claim(
+                lane.queue(),
+                lane.position(),
+                tokens.take(),
+                demand.atOnce() + demand.ahead(),
+                settings -> Claimant.worker(worker, demand.slots(), demand.atOnce(), !holdsSuspect));
         long now = System.nanoTime();
         List<Attempt> attempts = new ArrayList<>(batch.jobs().size());
         for (ClaimedJob job : batch.jobs()) {
@@ -68,7 +69,7 @@ final class HeldJobs {
             attempts.add(attempt);
         }
         tokens.allEnded();
-        return new Claimed(attempts, batch.cutShort(), batch.drained());
+        return new Claimed(attempts, batch.end(), batch.retryIn());
     }
 
     /** The attempt's outcome is in the database. */
@@ -77,7 +78,7 @@ final class HeldJobs {
             attempt.lane().meters().ran(kind, attempt.runNanos());
         }
         held.remove(attempt.claim());
-        endings.mayHaveEnded(attempt.claim().id());
+        aftermath.ofHandler(attempt.claim(), attempt.job().followed());
         if (attempt.job().suspect()) {
             holdsSuspect = false;
             attempt.lane().position().rewind(attempt.job().runAt());
@@ -103,6 +104,7 @@ final class HeldJobs {
         return held.values();
     }
 
-    /** What a claim got. {@link Claims.Batch} explains the flags. */
-    record Claimed(List<Attempt> attempts, boolean cutShort, boolean drained) {}
+    /** What a claim got. {@link Batch} explains the rest. */
+    record Claimed(
+            List<Attempt> attempts, Batch.End end, @Nullable Duration retryIn) {}
 }

@@ -1,6 +1,8 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Unblocking;
+import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
@@ -18,12 +20,14 @@ public final class InlineWorker {
     private final WorkerId id = WorkerId.next();
     private final ClaimTokens tokens = new ClaimTokens();
     private final Workers workers;
+    private final Unblocking unblocking;
     private final SingletonSupplier<List<Lane>> lanes;
     private final HeldJobs held;
     private final Completer completer;
     private final Runner runner;
 
     public InlineWorker(Core core, Handlers handlers) {
+        this.unblocking = core.unblocking();
         this.workers = new Workers(core.pool());
         this.lanes = SingletonSupplier.of(() ->
                 handlers.all().stream().map(handler -> new Lane(handler, core)).toList());
@@ -37,10 +41,11 @@ public final class InlineWorker {
         Map<Long, Integer> runsByJob = new HashMap<>();
         int attempts = 0;
         // Nothing beats while a handler sits at a breakpoint.
-        workers.beat(id, Duration.ofHours(1), tokens);
+        workers.beat(id, Duration.ofHours(1), tokens, 0);
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
+                unblocking.now();
                 for (Lane lane : lanes.obtain()) {
                     attempts += runNext(lane, runsByJob);
                 }
@@ -52,9 +57,12 @@ public final class InlineWorker {
     }
 
     private int runNext(Lane lane, Map<Long, Integer> runsByJob) {
-        lane.wake();
-        List<Attempt> attempts =
-                held.claim(new Demand(lane, 1, lane.jobsInACall(), 0)).attempts();
+        HeldJobs.Claimed claimed;
+        do {
+            lane.wake();
+            claimed = held.claim(new Demand(lane, 1, lane.jobsInACall(), 0));
+        } while (claimed.end() == Batch.End.OUTDATED);
+        List<Attempt> attempts = claimed.attempts();
         if (!attempts.isEmpty()) {
             runner.run(new Run(lane, attempts));
             while (!completer.isIdle()) {

@@ -5,6 +5,7 @@ import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.queue.QueueMeters;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.Batch;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -104,8 +105,8 @@ final class Lane {
     /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
     int receive(HeldJobs.Claimed claimed) {
         fetched.addAll(claimed.attempts());
-        lastClaimCutShort = claimed.cutShort();
-        if (claimed.drained() && !wokenSinceClaim) {
+        lastClaimCutShort = claimed.end() == Batch.End.CUT_SHORT;
+        if (claimed.end().isExhausted() && !wokenSinceClaim) {
             due = false;
             pace.forget();
         }
@@ -156,7 +157,7 @@ final class Lane {
     }
 
     private int ahead() {
-        return settings.maxAttempts() == 1 ? 0 : pace.ahead(slots());
+        return settings.maxAttempts() == 1 || settings.hasLimits() ? 0 : pace.ahead(slots());
     }
 
     private int slots() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Position;
+import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
@@ -69,6 +70,10 @@ final class Poller {
         }
     }
 
+    boolean serves(String queue) {
+        return lanes.containsKey(queue);
+    }
+
     void pollSoon() {
         polls.ring();
     }
@@ -87,14 +92,17 @@ final class Poller {
         if (demand == null) {
             return;
         }
-        HeldJobs.Claimed claimed = new HeldJobs.Claimed(List.of(), true, false);
+        HeldJobs.Claimed claimed = new HeldJobs.Claimed(List.of(), Batch.End.CUT_SHORT, null);
         try {
             claimed = held.claim(demand);
         } finally {
             dispatcher.deliver(demand.lane(), claimed);
         }
         claims.ring();
-        if (System.nanoTime() - polledAt > BUSY_POLL_NANOS && !claimed.drained()) {
+        if (claimed.retryIn() != null) {
+            polls.ringIn(claimed.retryIn());
+        }
+        if (System.nanoTime() - polledAt > BUSY_POLL_NANOS && claimed.end() != Batch.End.DRAINED) {
             pollSoon();
         }
     }

@@ -2,7 +2,6 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.PayloadMismatch;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.store.Claim;
@@ -29,7 +28,7 @@ final class Runner {
     /** Keeps a job whose transaction cannot begin from going round at full speed. */
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final PayloadJson json;
+    private final Core core;
     private final Troubles troubles;
     private final Fence fence;
     private final RetryPolicy policy;
@@ -37,7 +36,7 @@ final class Runner {
     private final Completer completer;
 
     Runner(Core core, HeldJobs held, Completer completer) {
-        this.json = core.json();
+        this.core = core;
         this.troubles = core.loops().troubles();
         this.fence = new Fence(core.host(), core.properties());
         this.policy = new RetryPolicy(core.settings());
@@ -173,7 +172,7 @@ final class Runner {
             for (Attempt attempt : attempts) {
                 try {
                     jobs.add(new RunningJob(
-                            attempt, handler.payloads().read(attempt.job().payload()), json, this::completeWith));
+                            attempt, handler.payloads().read(attempt.job().payload()), core, this::completeWith));
                 } catch (PayloadMismatch e) {
                     mismatch = e;
                     fail(attempt, e);

@@ -1,8 +1,10 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
+import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.PayloadJson;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +13,13 @@ final class RunningJob implements Job<Object> {
 
     private final Attempt attempt;
     private final Object payload;
-    private final PayloadJson json;
+    private final Core core;
     private final BiConsumer<Attempt, Runnable> completion;
 
-    RunningJob(Attempt attempt, Object payload, PayloadJson json, BiConsumer<Attempt, Runnable> completion) {
+    RunningJob(Attempt attempt, Object payload, Core core, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
-        this.json = json;
+        this.core = core;
         this.completion = completion;
     }
 
@@ -52,7 +54,8 @@ final class RunningJob implements Job<Object> {
             throw new IllegalStateException(
                     "Job " + id() + " is already completed. Set its result before or inside completeWith.");
         }
-        attempt.setResult(value == null ? null : json.write("result", value).json());
+        attempt.setResult(
+                value == null ? null : core.json().write("result", value).json());
     }
 
     @Override
@@ -62,6 +65,26 @@ final class RunningJob implements Job<Object> {
                     "Job " + id() + " is already completed. Call completeWith once, as the last step.");
         }
         completion.accept(attempt, writes);
+    }
+
+    @Override
+    public <T> Map<Long, T> parentResults(Class<T> type) {
+        return core.notebook().parentResults(id(), type);
+    }
+
+    @Override
+    public void progress(double fraction, String note) {
+        core.notebook().progress(attempt.claim(), fraction, note);
+    }
+
+    @Override
+    public void checkpoint(Object state) {
+        core.notebook().checkpoint(attempt.claim(), state);
+    }
+
+    @Override
+    public <T> Optional<T> lastCheckpoint(Class<T> type) {
+        return core.notebook().lastCheckpoint(id(), type);
     }
 
     /** Without the payload, which must stay out of logs. */

@@ -67,7 +67,7 @@ public final class Worker {
         watchdogLoop.every(Watchdog.PERIOD, watchdog::check);
         Alarm reconciliation = completerLoop.every(Upkeep.heartbeatPeriod(properties), reconciler::check);
         unsubscribe = core.signals().subscribe(signal -> {
-            if (signal.kind() == Signal.Kind.CANCELLED) {
+            if (signal.kind() == Signal.Kind.CANCELLED && poller.serves(signal.queue())) {
                 reconciliation.ring();
             }
             poller.hear(signal);

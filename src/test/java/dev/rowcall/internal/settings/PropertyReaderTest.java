@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -56,7 +57,12 @@ class PropertyReaderTest {
                         Duration.ofDays(1),
                         Durations.UNLIMITED,
                         Duration.ofSeconds(30),
-                        Durations.UNLIMITED));
+                        Durations.UNLIMITED,
+                        Cap.NONE,
+                        Rate.NONE,
+                        "hold",
+                        List.of(),
+                        Events.NONE));
     }
 
     @ParameterizedTest

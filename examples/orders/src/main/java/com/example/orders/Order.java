@@ -6,9 +6,11 @@ import jakarta.persistence.Enumerated;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import java.util.UUID;
+import org.hibernate.annotations.DynamicUpdate;
 import org.jspecify.annotations.Nullable;
 
 @Entity
+@DynamicUpdate // Or flagging an order could undo a payment that commits beside it.
 @Table(name = "orders")
 class Order {
 
@@ -29,6 +31,9 @@ class Order {
 
     private @Nullable String charge;
 
+    /** The job to retry, if the payment has run out of attempts. */
+    private @Nullable Long failedPayment;
+
     @SuppressWarnings("NullAway.Init") // Hibernate sets the fields.
     protected Order() {}
 
@@ -46,6 +51,15 @@ class Order {
 
     void decline() {
         this.status = Status.DECLINED;
+    }
+
+    void flag(long paymentJob) {
+        this.failedPayment = paymentJob;
+    }
+
+    @Nullable
+    Long failedPayment() {
+        return status == Status.PLACED ? failedPayment : null;
     }
 
     UUID id() {

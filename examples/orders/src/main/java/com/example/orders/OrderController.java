@@ -26,7 +26,8 @@ class OrderController {
             String item,
             long cents,
             Order.Status status,
-            @Nullable String receipt) {}
+            @Nullable String receipt,
+            @Nullable Long failedPayment) {}
 
     private final Checkout checkout;
     private final Orders orders;
@@ -51,6 +52,6 @@ class OrderController {
 
     private OrderView view(Order order) {
         String receipt = receipts.findByOrderId(order.id()).map(Receipt::text).orElse(null);
-        return new OrderView(order.id(), order.item(), order.cents(), order.status(), receipt);
+        return new OrderView(order.id(), order.item(), order.cents(), order.status(), receipt, order.failedPayment());
     }
 }

@@ -8,15 +8,21 @@ import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 
 import com.example.orders.ChargePayment.Payment;
+import dev.rowcall.JobState;
+import dev.rowcall.Jobs;
 import dev.rowcall.test.AutoConfigureRowcallTester;
 import dev.rowcall.test.RowcallTester;
 import java.io.IOException;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.mockito.ArgumentCaptor;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Import;
 import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -39,6 +45,9 @@ class CheckoutTest {
 
     @Autowired
     Checkout checkout;
+
+    @Autowired
+    Jobs jobs;
 
     @Autowired
     Orders orders;
@@ -114,6 +123,36 @@ class CheckoutTest {
         ArgumentCaptor<String> keys = ArgumentCaptor.captor();
         verify(gateway, times(2)).charge(keys.capture(), anyLong());
         assertThat(keys.getAllValues()).containsOnly(keys.getValue());
+    }
+
+    @Test
+    void aPaymentThatRunsOutOfAttemptsIsFlaggedOnItsOrder() throws IOException {
+        doThrow(new IOException("timed out")).when(gateway).charge(anyString(), anyLong());
+        UUID id = checkout.place("teapot", 2450).id();
+
+        IntStream.range(0, 10).forEach(attempt -> runNow("payments"));
+
+        assertThat(jobs.find(orders.findById(id).orElseThrow().failedPayment())
+                        .orElseThrow()
+                        .state())
+                .isEqualTo(JobState.FAILED);
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theNightlyReportJoinsATotalForEachStatus(CapturedOutput log) {
+        receipts.deleteAll();
+        orders.deleteAll();
+        checkout.place("teapot", 2450);
+        checkout.place("kettle", 3000);
+        rowcall.drain();
+
+        jobs.enqueue("reports", null);
+
+        assertThat(rowcall.drain()).isGreaterThanOrEqualTo(5);
+        assertThat(log)
+                .contains(
+                        "Total[status=PLACED, cents=0], Total[status=PAID, cents=5450], Total[status=DECLINED, cents=0]");
     }
 
     private void runNow(String queue) {

@@ -1,0 +1,44 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.JobState;
+import dev.rowcall.JobWait;
+import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.JobRow;
+import dev.rowcall.internal.store.Limits;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Turns rows into jobs, and finds out whether a limit keeps the ready ones waiting. One serves one answer. */
+final class JobReader {
+    private final Map<String, Optional<JobWait>> limitByQueue = new HashMap<>();
+    private final Core core;
+
+    JobReader(Core core) {
+        this.core = core;
+    }
+
+    StoredJob read(JobRow row) {
+        boolean mayBeAtLimit = row.obstacle() == null && row.state() == JobState.READY;
+        return new StoredJob(
+                row,
+                core.json(),
+                mayBeAtLimit
+                        ? limitByQueue.computeIfAbsent(row.queue(), this::limit)
+                        : Optional.ofNullable(row.obstacle()));
+    }
+
+    private Optional<JobWait> limit(String queue) {
+        QueueSettings settings = core.settings().of(queue);
+        if (!settings.hasLimits()) {
+            return Optional.empty();
+        }
+        Limits.Room room = core.pool().slowly(() -> new Limits(core.pool().sessions()).measure(queue, settings));
+        return room.byConcurrency() > 0 && room.byRate() > 0
+                ? Optional.empty()
+                : Optional.of(new JobWait(
+                        room.byConcurrency() == 0 ? JobWait.Reason.GLOBAL_CONCURRENCY : JobWait.Reason.RATE,
+                        List.of()));
+    }
+}

@@ -1,0 +1,107 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.internal.settings.Cron;
+import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.settings.ScheduleProperties;
+import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.store.ScheduleRows;
+import dev.rowcall.internal.wakeup.Signal;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.function.Predicate;
+import tools.jackson.databind.util.RawValue;
+
+/** Stores schedules: those of this process's configuration, and those that operators make. */
+public final class Schedules {
+    private final Core core;
+    private final ScheduleRows rows;
+
+    public Schedules(Core core) {
+        this.core = core;
+        this.rows = new ScheduleRows(core.pool());
+    }
+
+    /** Stands for the configured schedules. It is the same in every process that has the same, and 0 for none. */
+    public static long setOf(RowcallProperties properties) {
+        byte[] names = new TreeSet<>(properties.schedules().keySet()).toString().getBytes(StandardCharsets.UTF_8);
+        return properties.schedules().isEmpty()
+                ? 0
+                : UUID.nameUUIDFromBytes(names).getLeastSignificantBits();
+    }
+
+    public static Cron cron(String expression, String zone) {
+        return Cron.parse(expression, Cron.zone(zone));
+    }
+
+    public void storeConfigured() {
+        Map<String, ScheduleProperties> configured = core.properties().schedules();
+        long set = setOf(core.properties());
+        try {
+            if (!configured.isEmpty()) {
+                store(configured, set);
+            }
+        } catch (BadInput e) {
+            throw new StartRefused("Under rowcall.schedules, a " + e.getMessage(), e);
+        }
+        rows.forgetRemoved(set);
+    }
+
+    /** Makes or replaces one that no configuration holds. */
+    public void put(String name, ScheduleProperties schedule) {
+        schedule.check((field, fault) -> {
+            throw new BadInput(field, fault + '.');
+        });
+        store(Map.of(InputRules.name("name", name), schedule), 0);
+    }
+
+    public Optional<ScheduleRows.Schedule> find(String name) {
+        return rows.list(InputRules.name("name", name), 1).stream()
+                .filter(found -> found.name().equals(name))
+                .findAny();
+    }
+
+    /** In order of name, from this one on. */
+    public List<ScheduleRows.Schedule> list(String from, int limit, Predicate<String> queues) {
+        List<ScheduleRows.Schedule> found = new ArrayList<>();
+        List<ScheduleRows.Schedule> step = rows.list(from, limit);
+        while (!step.isEmpty() && found.size() < limit) {
+            step.stream().filter(schedule -> queues.test(schedule.queue())).forEach(found::add);
+            // A space sorts before all that a name can hold.
+            step = found.size() < limit ? rows.list(step.get(step.size() - 1).name() + ' ', limit) : List.of();
+        }
+        return found.subList(0, Math.min(limit, found.size()));
+    }
+
+    public void delete(String name) {
+        rows.delete(name);
+    }
+
+    private void store(Map<String, ScheduleProperties> schedules, long set) {
+        Instant now = core.pool().now();
+        rows.store(
+                schedules.entrySet().stream()
+                        .map(named -> {
+                            ScheduleProperties given = named.getValue();
+                            return new ScheduleRows.Schedule(
+                                    named.getKey(),
+                                    given.cron().strip(),
+                                    given.zone().strip(),
+                                    given.queue(),
+                                    core.json()
+                                            .write("payload", new RawValue(given.payload()))
+                                            .json(),
+                                    cron(given.cron(), given.zone()).next(now),
+                                    null,
+                                    set != 0);
+                        })
+                        .toList(),
+                set);
+        core.signals().send(new Signal(Signal.Kind.CHANGED, "-", 0));
+    }
+}

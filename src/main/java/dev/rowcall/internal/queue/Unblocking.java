@@ -1,0 +1,116 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.Unblocker;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.Loops;
+import dev.rowcall.internal.wakeup.Signal;
+import dev.rowcall.internal.wakeup.Signals;
+import dev.rowcall.internal.wakeup.TimeBudget;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * Makes blocked jobs ready when their turn has come. A process does so right after its own enqueues and outcomes, and
+ * {@link #watch} catches the rest.
+ */
+public final class Unblocking implements AutoCloseable {
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
+
+    private final Unblocker unblocker;
+    private final Signals signals;
+    private final Loop loop;
+    private final Alarm alarm;
+    private final TimeBudget fromTheTop = new TimeBudget();
+    private volatile Set<Long> stalled = Set.of();
+    private volatile boolean sweepIsDue;
+    private Duration pause = Duration.ZERO;
+
+    /** While a round is under way, the transaction id at which it ends. Wakes that it leaves itself lie past that. */
+    private long roundEnd;
+
+    private final Set<Long> stalledInRound = new HashSet<>();
+
+    Unblocking(Unblocker unblocker, Signals signals, Loops loops) {
+        this.unblocker = unblocker;
+        this.signals = signals;
+        this.loop = loops.start("unblocking");
+        this.alarm = loop.alarm(Duration.ZERO, this::stepOrSweep);
+    }
+
+    /** A transaction that may have left wakes has committed. */
+    public void soon() {
+        alarm.ring();
+    }
+
+    /** Whether children wait for this running job, whose end leaves no wake. */
+    boolean isStalledOn(long id) {
+        return !stalled.isEmpty() && stalled.contains(id);
+    }
+
+    /** Does on this thread all that can be done now. */
+    public void now() {
+        boolean more = true;
+        while (more) {
+            more = step();
+        }
+    }
+
+    /** Looks after the wakes of SQL producers, and of processes that died, until the answer is run or the loop stops. */
+    public Runnable watch(Loop timer, Duration pollInterval) {
+        timer.every(() -> signals.patience(pollInterval), () -> {
+            sweepIsDue = true;
+            soon();
+        });
+        return signals.subscribe(signal -> {
+            if (signal.kind() == Signal.Kind.BLOCKED || signal.kind() == Signal.Kind.MISSED) {
+                soon();
+            }
+        });
+    }
+
+    private void stepOrSweep() {
+        boolean sweeps = sweepIsDue;
+        sweepIsDue = false;
+        if (!sweeps || !fromTheTop.runIfAllowed(this::sweep)) {
+            step();
+        }
+    }
+
+    private synchronized void sweep() {
+        unblocker.rewind();
+        step();
+    }
+
+    /** True if another step would get more done at once. */
+    private synchronized boolean step() {
+        Unblocker.Step step = unblocker.step();
+        Signal.of(step.readied()).forEach(signals::send);
+        stalledInRound.addAll(step.stalled());
+        roundEnd = roundEnd == 0 ? step.newest() : roundEnd;
+        boolean more = step.full() && (step.moved() || step.reached() < roundEnd);
+        if (!more) {
+            roundEnd = 0;
+            stalled = Set.copyOf(stalledInRound);
+            stalledInRound.clear();
+        }
+        more |= step.again() && step.moved();
+        pause = step.moved()
+                ? Duration.ZERO
+                : Durations.clamp(pause.plus(pause.dividedBy(2)), Duration.ofMillis(2), LONGEST_PAUSE);
+        if (more || step.again() || step.full()) {
+            alarm.ringIn(more ? Duration.ZERO : pause);
+        } else {
+            pause = Duration.ZERO;
+        }
+        return more;
+    }
+
+    /** A short-lived producer still makes its last jobs ready. */
+    @Override
+    public void close() {
+        loop.stop(Duration.ofSeconds(1));
+    }
+}

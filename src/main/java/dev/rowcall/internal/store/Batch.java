@@ -1,0 +1,46 @@
+package dev.rowcall.internal.store;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a claim got, in the order in which it should run.
+ *
+ * @param claimedAt the database's time, in microseconds since 1970
+ * @param found the jobs that it could have had, up to its limit
+ * @param served if tenants took turns, the last one of each priority that got a job; otherwise null
+ * @param retryIn when the queue's rate will allow more, if that is what ended it
+ */
+public record Batch(
+        List<ClaimedJob> jobs,
+        End end,
+        long claimedAt,
+        int found,
+        @Nullable Map<Integer, String> served,
+        @Nullable Duration retryIn) {
+
+    /** Why it got no more. */
+    public enum End {
+        /** It has all that it asked for, or was allowed for now. */
+        FULL,
+        /** The queue has no more, or too few for a set. */
+        DRAINED,
+        /** It left some that it may not take in one claim with the rest. */
+        CUT_SHORT,
+        /** The queue's global concurrency or rate allows no more. */
+        AT_LIMIT,
+        /** The queue's settings have changed since they were read. */
+        OUTDATED;
+
+        /** Whether another claim like it would get nothing. */
+        public boolean isExhausted() {
+            return this == DRAINED || this == AT_LIMIT;
+        }
+    }
+
+    static Batch none(End end, int found, @Nullable Duration retryIn) {
+        return new Batch(List.of(), end, 0, found, null, retryIn);
+    }
+}

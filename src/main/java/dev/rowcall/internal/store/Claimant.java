@@ -1,0 +1,46 @@
+package dev.rowcall.internal.store;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who claims, and what they can take.
+ *
+ * @param workerId null for a consumer, which holds its jobs for a visibility and not by heartbeats
+ * @param least with fewer jobs than this, it takes none
+ * @param slots the jobs that it takes however large they are
+ * @param atOnce the jobs that can start now; any more wait in memory for a moment
+ * @param suspectAt the number of workers that must have died with a job for it to be taken alone
+ * @param takeSuspect whether it may take such a job
+ */
+public record Claimant(
+        String name,
+        @Nullable Long workerId,
+        @Nullable Duration visibility,
+        int least,
+        int slots,
+        int atOnce,
+        int suspectAt,
+        boolean takeSuspect) {
+
+    public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
+        return new Claimant(id.name(), id.id(), null, 1, slots, atOnce, 2, takeSuspect);
+    }
+
+    public static Claimant consumer(String name, Duration visibility, int least) {
+        return new Claimant(name, null, visibility, least, 1, Integer.MAX_VALUE, Integer.MAX_VALUE, true);
+    }
+
+    boolean takesASet() {
+        return least > 1;
+    }
+
+    /** Bytes of payloads and headers past which it takes no more. One that takes a set cannot come back for the rest. */
+    int maxBytes() {
+        return takesASet() ? 32 << 20 : 4 << 20;
+    }
+
+    int lossesBelow() {
+        return takeSuspect ? Integer.MAX_VALUE : suspectAt;
+    }
+}

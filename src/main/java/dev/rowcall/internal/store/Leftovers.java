@@ -1,0 +1,98 @@
+package dev.rowcall.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Deletes the side rows that no job needs any more. They are left behind so that ending a job need not look for them. */
+public final class Leftovers {
+    private static final String KEYS = """
+            WITH stretch AS MATERIALIZED (
+                SELECT ctid, until AS at, job_id FROM rowcall.unique_key
+                WHERE (until, job_id) > (:at::timestamptz, :id) AND until < statement_timestamp() - interval '1 minute'
+                ORDER BY until, job_id LIMIT :step
+            ), removed AS (
+                DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.unique_key
+                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch WHERE (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL))
+                    FOR UPDATE SKIP LOCKED))
+            )
+            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            """;
+
+    private static final String GONE = """
+            WITH stretch AS MATERIALIZED (
+                -- An open transaction may still name such a job as a parent.
+                SELECT ctid, created_at AS at, job_id FROM rowcall.gone
+                WHERE (created_at, job_id) > (:at::timestamptz, :id) AND created_at < statement_timestamp() - interval '1 day'
+                ORDER BY created_at, job_id LIMIT :step
+            ), removed AS (
+                DELETE FROM rowcall.gone WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.gone
+                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch WHERE (SELECT 1 FROM rowcall.edge WHERE parent = job_id LIMIT 1) IS NULL))
+                    FOR UPDATE SKIP LOCKED))
+            )
+            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            """;
+
+    private static final String NOTES = """
+            WITH stretch AS MATERIALIZED (
+                SELECT ctid, created_at AS at, job_id FROM rowcall.job_note WHERE (created_at, job_id) > (:at::timestamptz, :id)
+                ORDER BY created_at, job_id LIMIT :step
+            ), removed AS (
+                DELETE FROM rowcall.job_note WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.job_note
+                    WHERE ctid = ANY (ARRAY(
+                        SELECT ctid FROM stretch WHERE coalesce((SELECT state FROM rowcall.any_job WHERE id = job_id), 'succeeded') = 'succeeded'))
+                    FOR UPDATE SKIP LOCKED))
+            )
+            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            """;
+
+    private static final String KEYS_OF_QUEUE = """
+            DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM rowcall.unique_key WHERE queue = :queue AND (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL
+                LIMIT :step FOR UPDATE SKIP LOCKED))
+            RETURNING true
+            """;
+
+    private final PrivatePool pool;
+
+    public Leftovers(PrivatePool pool) {
+        this.pool = pool;
+    }
+
+    /** The first stretch of each kind of row. */
+    public static List<Stretch> all() {
+        return Stream.of(KEYS, GONE, NOTES)
+                .map(statement -> new Stretch(statement, Instant.EPOCH, 0))
+                .toList();
+    }
+
+    /** Sweeps one stretch, and returns the next if there is one. */
+    public Optional<Stretch> sweep(Stretch from) {
+        return pool.slowly(() -> pool.sql()
+                .optional(
+                        from.statement(),
+                        Map.of("at", from.at().toString(), "id", from.id(), "step", History.STEP),
+                        row -> new Stretch(
+                                from.statement(), requireNonNull(Sql.instant(row, "at")), row.getLong("job_id"))));
+    }
+
+    /** Frees the keys of a queue that is being deleted, whatever their windows. */
+    public void freeKeys(String queue) {
+        int freed;
+        do {
+            freed = pool.slowly(() ->
+                            pool.sql().list(KEYS_OF_QUEUE, Map.of("queue", queue, "step", History.STEP), row -> true))
+                    .size();
+        } while (freed > 0);
+    }
+
+    /** The rows of one kind after a place. */
+    public record Stretch(String statement, Instant at, long id) {}
+}

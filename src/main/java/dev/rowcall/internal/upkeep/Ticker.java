@@ -1,0 +1,70 @@
+package dev.rowcall.internal.upkeep;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Schedules;
+import dev.rowcall.internal.store.ScheduleRows;
+import dev.rowcall.internal.store.Waiting;
+import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.Loop;
+import dev.rowcall.internal.wakeup.Signal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a job at each tick of each schedule, on time. Every process tries, and one wins. */
+final class Ticker {
+    /** A tick that is later than this was missed in an outage, and makes one job together with those since. */
+    private static final Duration MISSED_AFTER = Duration.ofSeconds(5);
+
+    private static final Duration LOST_RACE_PAUSE = Duration.ofMillis(20);
+
+    private final Core core;
+    private final ScheduleRows rows;
+    private final long set;
+    private final Alarm alarm;
+    private @Nullable Instant firstLook;
+
+    Ticker(Core core, Loop loop) {
+        this.core = core;
+        this.rows = new ScheduleRows(core.pool());
+        this.set = Schedules.setOf(core.properties());
+        this.alarm = loop.alarm(Duration.ZERO, this::look);
+    }
+
+    /** Running the answer stops it from hearing of changes. */
+    Runnable start() {
+        alarm.ring();
+        return core.signals().subscribe(signal -> {
+            if (signal.kind() == Signal.Kind.CHANGED || signal.kind() == Signal.Kind.MISSED) {
+                alarm.ring();
+            }
+        });
+    }
+
+    private void look() {
+        alarm.ringIn(core.signals().patience(core.properties().worker().pollInterval()));
+        List<ScheduleRows.Tick> ticks = rows.next(set);
+        if (ticks.isEmpty()) {
+            return;
+        }
+        ScheduleRows.Tick first = ticks.get(0);
+        Instant upSince = requireNonNullElse(firstLook, first.now());
+        firstLook = upSince;
+        List<ScheduleRows.Tick> due =
+                ticks.stream().filter(tick -> !tick.at().isAfter(tick.now())).toList();
+        if (due.isEmpty()) {
+            alarm.ringIn(Duration.between(first.now(), first.at()));
+            return;
+        }
+        List<Waiting> made = rows.tick(due, tick -> {
+            boolean missed =
+                    tick.at().isBefore(upSince) || tick.at().plus(MISSED_AFTER).isBefore(tick.now());
+            return Schedules.cron(tick.cron(), tick.zone()).next(missed ? tick.now() : tick.at());
+        });
+        Signal.of(made).forEach(core.signals()::send);
+        alarm.ringIn(made.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
+    }
+}
