@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -228,6 +229,37 @@ class GroupsTest extends DatabaseTest {
         app.awaitState(newest, JobState.SUCCEEDED);
         assertThat(ran).containsExactly(1, 500);
         assertThat(app.jobs().find("q", "page").orElseThrow().debounce()).contains("page");
+    }
+
+    @Test
+    void ofTwoDebouncedJobsWhoseCommitsCrossOneRuns() {
+        NewJob job = NewJob.of("q", 1).debounce("page").delay(Duration.ofHours(1));
+
+        app().start().inTransaction(tx -> {
+            app.jobs().enqueue(job);
+            CompletableFuture.runAsync(
+                            () -> app.awaitState(app.jobs().enqueue(job).id(), JobState.SCHEDULED))
+                    .join();
+        });
+
+        app.awaitState(1, JobState.CANCELLED);
+    }
+
+    @Test
+    void slowCancelsAreSpreadOverManyStatements() {
+        app(SHORT_LEASE).start();
+        db.execute("""
+            CREATE FUNCTION slowly() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.1); RETURN NULL; END $$;
+            CREATE TRIGGER slowly AFTER INSERT ON rowcall.finished_job FOR EACH ROW EXECUTE FUNCTION slowly()
+            """);
+
+        // In one statement, they would outlast its timeout of five seconds.
+        app.jobs()
+                .enqueueAll(IntStream.range(0, 60)
+                        .mapToObj(n -> NewJob.of("q", n).debounce("k" + n % 2))
+                        .toList());
+
+        awaitJobs("state = 'cancelled'", 58);
     }
 
     @Test

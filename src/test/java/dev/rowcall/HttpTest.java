@@ -63,7 +63,7 @@ class HttpTest extends DatabaseTest {
     @Test
     void inputAsPeopleSendItGivesTheSameJob() {
         host().start();
-        for (String delay : List.of("90", "90.0", "\"90\"", "\"90s\"", "\"PT1M30S\"")) {
+        for (String delay : List.of("90", "90.000000000000014", "\"90\"", "\"90s\"", "\"PT1M30S\"")) {
             assertThat(enqueue("\uFEFF{\r\n  \"payload\": 1,\r\n  \"delay\": " + delay + "\r\n}\r\n")
                             .status())
                     .isEqualTo(201);
@@ -273,5 +273,16 @@ class HttpTest extends DatabaseTest {
                         .body())
                 .contains("oldestReadySeconds");
         assertThat(enqueue("{}").status()).isEqualTo(400);
+        assertThat(Http.call(
+                                "OPTIONS",
+                                app.url("/rowcall/v1/queues"),
+                                "",
+                                "Origin",
+                                "https://other.example",
+                                "Access-Control-Request-Method",
+                                "GET")
+                        .join()
+                        .status())
+                .isIn(403, 405);
     }
 }

@@ -104,6 +104,16 @@ class UniqueTest extends DatabaseTest {
         assertThat(app.jobs().enqueue(JOB)).isEqualTo(new Enqueued(1, false));
     }
 
+    @Test
+    void aBulkRetryPassesOverAKeyThatAnOpenTransactionIsTaking() throws SQLException {
+        Api api = api();
+        app.jobs().enqueueAll(List.of(JOB, JOB.unique("free")));
+        api.claim("q", "{'max': 2}").forEach(job -> api.show(job, "fail", "'permanent': true"));
+        openEnqueue();
+
+        assertThat(app.queues().retryFailed("q")).isOne();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void ofTwoTransactionsTheSecondsJobExistsOnlyIfTheFirstRollsBack(boolean firstCommits) throws SQLException {

@@ -6,9 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.internal.queue.Core;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -193,6 +197,23 @@ class WorkflowsTest extends DatabaseTest {
         }
 
         awaitJobs("queue = 'sums' AND result::text = '190' AND attempts = 1", 200);
+    }
+
+    @Test
+    void aParentThatAnOpenTransactionHasLockedIsWaitedForWithoutSpinning() {
+        long parent = app().start().enqueue("parts", 1);
+
+        app.inTransaction(tx -> {
+            app.jobs().reschedule(parent, Instant.EPOCH);
+            assertThat(CompletableFuture.runAsync(() -> {
+                        enqueue("sums", 0, parent);
+                        app.bean(Core.class).unblocking().now();
+                    }))
+                    .succeedsWithin(Duration.ofSeconds(30));
+        });
+
+        app.jobs().cancel(parent);
+        awaitJobs("state = 'cancelled'", 2);
     }
 
     @Test

@@ -62,7 +62,12 @@ BEGIN
 END
 $$;
 CREATE TRIGGER wake_held_lines AFTER INSERT OR UPDATE ON ${schema}.queue
-FOR EACH ROW WHEN (new.settings ->> 'onGroupFailure' = 'continue') EXECUTE FUNCTION ${schema}.wake_held_lines();
+FOR EACH ROW WHEN (new.settings ->> 'onGroupFailure' IS DISTINCT FROM 'hold') EXECUTE FUNCTION ${schema}.wake_held_lines();
+
+-- A call of "unblock" that met the statement timeout would take the same wakes again, for ever. So it stops early.
+CREATE FUNCTION ${schema}.out_of_time() RETURNS boolean LANGUAGE sql AS $$
+    SELECT clock_timestamp() > statement_timestamp() + interval '1 second'
+$$;
 
 -- Locks a job unless it is running, or another transaction has it, which may stay open for long.
 CREATE FUNCTION ${schema}.lock_waiting(wanted bigint) RETURNS boolean LANGUAGE plpgsql AS $$
@@ -97,21 +102,23 @@ $$;
 -- all are locked, and null if there are none.
 CREATE FUNCTION ${schema}.supersede(queue_name text, line_name text, defaults jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-    newest bigint := (
+    unstarted_holder bigint := (
+        SELECT job_id FROM ${schema}.turn
+        WHERE queue = queue_name AND line = line_name AND (SELECT attempts FROM ${schema}.job WHERE id = job_id) = 0);
+    newest bigint := greatest(unstarted_holder, (
         SELECT id FROM ${schema}.job WHERE queue = queue_name AND state = 'blocked' AND line BETWEEN line_name AND line_name
-        ORDER BY line DESC, id DESC LIMIT 1);
+        ORDER BY line DESC, id DESC LIMIT 1));
     older bigint;
     cancelled bigint := 0;
 BEGIN
     FOR older IN
-        SELECT job_id FROM ${schema}.turn
-        WHERE queue = queue_name AND line = line_name AND job_id < newest
-            AND (SELECT attempts FROM ${schema}.job WHERE id = job_id) = 0
+        SELECT unstarted_holder WHERE unstarted_holder < newest
         UNION
         (SELECT id FROM ${schema}.job
         WHERE queue = queue_name AND state = 'blocked' AND line BETWEEN line_name AND line_name AND id + 0 < newest AND attempts = 0
         ORDER BY line, id LIMIT 200)
     LOOP
+        EXIT WHEN ${schema}.out_of_time();
         PERFORM FROM ${schema}.job WHERE id = older AND attempts = 0 FOR UPDATE SKIP LOCKED;
         IF FOUND THEN
             PERFORM ${schema}.cancel(
@@ -168,29 +175,31 @@ $$;
 CREATE FUNCTION ${schema}.tell_children(parent_id bigint, succeeded boolean, most integer, defaults jsonb)
 RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
-    told bigint[];
+    told bigint[] := '{}';
     doomed bigint;
 BEGIN
-    WITH changed AS (
-        UPDATE ${schema}.edge SET state = CASE WHEN succeeded THEN 'met' ELSE 'cut' END
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM ${schema}.edge
-            WHERE parent = parent_id AND state = 'open'
-                AND CASE WHEN succeeded THEN true
-                    ELSE ${schema}.lock_waiting(child) OR (SELECT id FROM ${schema}.job WHERE id = child) IS NULL END
-            LIMIT most))
-        RETURNING child
-    )
-    SELECT coalesce(array_agg(child), '{}') INTO told FROM changed;
-    IF NOT succeeded THEN
-        FOREACH doomed IN ARRAY told LOOP
-            -- A child that was not locked above has been retried since, and its own wake reopens the edge.
-            IF ${schema}.lock_waiting(doomed) THEN
-                PERFORM ${schema}.cancel(doomed, jsonb_build_object(
-                    'type', 'parent cancelled', 'message', format('Job %s, which it ran after, was cancelled or purged', parent_id)), defaults);
-            END IF;
-        END LOOP;
+    IF succeeded THEN
+        WITH met AS (
+            UPDATE ${schema}.edge SET state = 'met'
+            WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${schema}.edge WHERE parent = parent_id AND state = 'open' LIMIT most))
+            RETURNING child
+        )
+        SELECT coalesce(array_agg(child), '{}') INTO told FROM met;
+        RETURN told;
     END IF;
+
+    FOR doomed IN SELECT child FROM ${schema}.edge WHERE parent = parent_id AND state = 'open' LIMIT most LOOP
+        EXIT WHEN ${schema}.out_of_time();
+        IF ${schema}.lock_waiting(doomed) THEN
+            PERFORM ${schema}.cancel(doomed, jsonb_build_object(
+                'type', 'parent cancelled', 'message', format('Job %s, which it ran after, was cancelled or purged', parent_id)), defaults);
+        ELSE
+            CONTINUE WHEN EXISTS (SELECT FROM ${schema}.job WHERE id = doomed);
+        END IF;
+        -- If the child is retried, its own wake reopens the edge.
+        UPDATE ${schema}.edge SET state = 'cut' WHERE parent = parent_id AND state = 'open' AND child = doomed;
+        told := told || doomed;
+    END LOOP;
     RETURN told;
 END
 $$;
@@ -217,7 +226,7 @@ BEGIN
     )
     SELECT coalesce(array_agg(wake), '{}') INTO wakes FROM taken;
 
-    next_xid := least(pg_snapshot_xmax(seen), CASE WHEN cardinality(wakes) = batch THEN (SELECT max(xid) FROM unnest(wakes)) END);
+    next_xid := least(pg_snapshot_xmax(seen), CASE WHEN cardinality(wakes) = batch THEN (SELECT xid FROM unnest(wakes) ORDER BY xid DESC LIMIT 1) END);
     open_xids := ARRAY(
         SELECT pg_snapshot_xip(seen) UNION SELECT unnest(open_xids) WHERE cardinality(late) = batch);
     is_full := batch IN (cardinality(late), cardinality(wakes));
@@ -254,7 +263,10 @@ BEGIN
         FROM (SELECT DISTINCT job_id FROM unnest(wakes) WHERE job_id <> 0) named
         LEFT JOIN LATERAL (SELECT state, watched FROM ${schema}.any_job WHERE id = job_id LIMIT 1) job ON true
     LOOP
-        IF woken.fate IN ('purged', 'forgotten') THEN
+        IF ${schema}.out_of_time() THEN
+            INSERT INTO ${schema}.wake (job_id) VALUES (woken.job_id) ON CONFLICT DO NOTHING;
+            CONTINUE;
+        ELSIF woken.fate IN ('purged', 'forgotten') THEN
             DELETE FROM ${schema}.edge WHERE child = woken.job_id;
         ELSIF woken.fate = 'blocked' THEN
             WITH reopened AS (UPDATE ${schema}.edge SET state = 'open' WHERE child = woken.job_id AND state = 'cut' RETURNING parent)
@@ -277,6 +289,7 @@ BEGIN
                 UPDATE ${schema}.job SET watched = true WHERE id = woken.job_id;
             ELSE
                 stalled := stalled || woken.job_id;
+                touched := array_remove(touched, woken.job_id);
                 INSERT INTO ${schema}.wake (job_id) VALUES (woken.job_id) ON CONFLICT DO NOTHING;
             END IF;
         END IF;
@@ -288,7 +301,9 @@ BEGIN
         UNION
         SELECT NULL, queue, line FROM unnest(wakes) WHERE line <> ''
     LOOP
-        IF woken.line <> '' THEN
+        IF ${schema}.out_of_time() THEN
+            INSERT INTO ${schema}.wake (job_id, queue, line) VALUES (coalesce(woken.id, 0), woken.queue, woken.line) ON CONFLICT DO NOTHING;
+        ELSIF woken.line <> '' THEN
             touched := touched || ${schema}.pass_turn(woken.queue, woken.line, defaults);
         ELSIF ${schema}.make_ready(woken.id, true) THEN
             touched := touched || woken.id;
@@ -300,7 +315,7 @@ BEGIN
         FROM unnest(touched) AS ready CROSS JOIN LATERAL (SELECT queue, run_at FROM ${schema}.job WHERE id = ready LIMIT 1) job
         GROUP BY 1, 2) earliest;
     again := EXISTS (SELECT FROM ${schema}.wake WHERE xid = pg_current_xact_id_if_assigned());
-    moved := budget < 2000 OR array_remove(touched, NULL) <> '{}';
+    moved := budget < 2000 OR array_remove(touched, NULL) <> '{}' OR ${schema}.out_of_time();
 END
 $$;
 

@@ -163,8 +163,10 @@ $$;
 
 -- Makes a failed or cancelled job live again, and returns its queue. Null if another job has its unique key, or a
 -- parent that it still needs is cancelled or purged.
-CREATE FUNCTION ${schema}.retry(retried bigint) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION ${schema}.retry(retried bigint, in_bulk boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
+    patience text := current_setting('lock_timeout');
+    holder bigint;
     ended record;
 BEGIN
     SELECT queue, line, key INTO ended FROM ${schema}.finished_job WHERE id = retried AND state <> 'succeeded' FOR UPDATE;
@@ -176,7 +178,15 @@ BEGIN
         RETURN NULL;
     END IF;
     IF ended.key IS NOT NULL AND ended.line NOT LIKE 'd:%' THEN
-        IF ${schema}.take_key(ended.queue, ended.key, retried, '0') <> retried THEN
+        BEGIN
+            -- A bulk retry holds other keys, so by waiting for a producer it could deadlock with it, and abort it.
+            PERFORM set_config('lock_timeout', CASE WHEN in_bulk THEN '10ms' ELSE patience END, true);
+            holder := ${schema}.take_key(ended.queue, ended.key, retried, '0');
+            PERFORM set_config('lock_timeout', patience, true);
+        EXCEPTION WHEN lock_not_available THEN
+            RETURN NULL;
+        END;
+        IF holder <> retried THEN
             RETURN NULL;
         END IF;
     END IF;

@@ -43,17 +43,22 @@ public final class BusinessTransactions implements Scenario {
 
     @Override
     public void run(Bench bench) throws Exception {
-        var turns = bench.inTurns(name(), List.of(ENQUEUE, PLAIN), way -> measure(bench, way.equals(ENQUEUE)));
+        bench.warmUp(
+                name(),
+                List.of(ENQUEUE, PLAIN),
+                way -> measure(bench, way.equals(ENQUEUE), way.equals(ENQUEUE) ? 12_000 : 4000));
+        var turns = bench.rounds(
+                List.of(ENQUEUE, PLAIN), way -> measure(bench, way.equals(ENQUEUE), bench.size(3000, 300)));
         Map<String, Figure> rates = bench.report().figures(turns, "commits/s", Long::doubleValue);
         bench.report().ratio("85% of a plain insert", rates.get(ENQUEUE), rates.get(PLAIN), ratio -> ratio >= 0.85);
     }
 
-    private static long measure(Bench bench, boolean enqueues) throws InterruptedException {
+    private static long measure(Bench bench, boolean enqueues, int millis) throws InterruptedException {
         try (Turn turn = bench.begin(ROWCALL)) {
             turn.sql().sql(TABLES).update();
             Child application = turn.open(Setup.PRODUCER.withPool(AT_ONCE));
             turn.start();
-            long micros = application.ask(new PlaceOrders(enqueues, bench.size(2000, 300)));
+            long micros = application.ask(new PlaceOrders(enqueues, millis));
             long orders = turn.count("SELECT count(*) FROM orders");
             long messages = enqueues ? turn.unfinished() : turn.count("SELECT count(*) FROM outbox");
             Checks.that(orders == messages, "%d orders left %d messages", orders, messages);

@@ -60,7 +60,13 @@ public final class Inserts implements Scenario {
         for (Contender contender : contenders) {
             // One measured turn has too few jobs to get a path compiled that each job takes once.
             String workload = contender == ROWCALL ? name : "inserts";
-            bench.warmUp(workload, List.of(contender), who -> drain(bench, who, Math.max(jobs(who), 3 * PEER_JOBS)));
+            // And twice, because a second application in one JVM undoes code that was compiled for the first's classes.
+            for (String time : List.of("", " again")) {
+                bench.warmUp(
+                        workload + time,
+                        List.of(contender),
+                        who -> drain(bench, who, Math.max(jobs(who), 3 * PEER_JOBS)));
+            }
         }
         var turns = bench.rounds(contenders, contender -> drain(bench, contender, bench.size(jobs(contender), 500)));
         Map<Contender, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);

@@ -105,7 +105,7 @@ public final class Consumers {
         CompletableFuture<Void> ended = core.endings().of(id);
         var unusedEnd = ended.thenRun(() -> deadline.complete(null));
         var unusedTimeout = deadline.thenRun(() -> ended.complete(null));
-        return deadline.thenApplyAsync(nothing -> read.get(), now.threads());
+        return deadline.thenApplyAsync(nothing -> read.get(), now.readers());
     }
 
     public Receipts receipts() {
@@ -118,15 +118,15 @@ public final class Consumers {
     }
 
     public void start() {
-        CustomizableThreadFactory factory = new CustomizableThreadFactory("rowcall-consumer-");
-        factory.setDaemon(true);
-        // Not loops: they wait for the host's pool, which must not look like a stuck process. They end when idle.
-        ThreadPoolExecutor threads =
-                new ThreadPoolExecutor(THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), factory);
-        threads.allowCoreThreadTimeOut(true);
         Loop loop = core.loops().start("consumers");
+        Alarm polls = loop.alarm(POLL_GAP, this::poll);
         running = new Running(
-                threads, loop, loop.alarm(POLL_GAP, this::poll), core.signals().subscribe(this::hear));
+                threads("rowcall-consumer-"),
+                threads("rowcall-reader-"),
+                loop,
+                polls,
+                core.signals().subscribe(this::hear));
+        polls.ring();
         deadlines.start();
     }
 
@@ -137,6 +137,16 @@ public final class Consumers {
         deadlines.stop();
         stopped.unsubscribe().run();
         stopped.loop().stop(Duration.ZERO);
+    }
+
+    /** Not loops: they wait for the host's pool, which must not look like a stuck process. They end when idle. */
+    private static Executor threads(String name) {
+        CustomizableThreadFactory factory = new CustomizableThreadFactory(name);
+        factory.setDaemon(true);
+        ThreadPoolExecutor threads =
+                new ThreadPoolExecutor(THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), factory);
+        threads.allowCoreThreadTimeOut(true);
+        return threads;
     }
 
     private Running running() {
@@ -208,5 +218,5 @@ public final class Consumers {
         now.threads().execute(() -> serve(line, now));
     }
 
-    private record Running(Executor threads, Loop loop, Alarm polls, Runnable unsubscribe) {}
+    private record Running(Executor threads, Executor readers, Loop loop, Alarm polls, Runnable unsubscribe) {}
 }

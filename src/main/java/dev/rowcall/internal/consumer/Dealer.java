@@ -91,10 +91,12 @@ final class Dealer {
             if (jobs.isEmpty()) {
                 return;
             }
-            if (call.answer.complete(jobs)) {
+            // The claim may have waited long for a connection.
+            if (!call.want.hungUp().getAsBoolean() && call.answer.complete(jobs)) {
                 QueueMeters meters = core.meters().of(call.want.queue());
                 jobs.forEach(job -> meters.waited(TimeUnit.MICROSECONDS.toNanos(batch.claimedAt() - job.runAt())));
             } else {
+                call.answer.complete(List.of());
                 receipts.release(
                         new Receipts.Holder(call.want.consumer(), queue -> true),
                         jobs.stream().map(job -> Receipt.of(job.claim())).toList(),

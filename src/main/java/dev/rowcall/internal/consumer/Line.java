@@ -17,13 +17,20 @@ final class Line {
     /** A claim is made for this many calls at first, and for twice as many each time that it finds enough for all. */
     private static final int FIRST_GROUP = 4;
 
+    private static final long NO_WAKE = Long.MAX_VALUE;
+
     private final Position position = Position.ofClaims();
     private final Set<Call> calls = new LinkedHashSet<>();
 
     /** The queue is known to have fewer jobs than this. */
     private int lacks = Integer.MAX_VALUE;
 
-    private boolean wokenSinceClaim;
+    /**
+     * The arrivals there had been when a wake-up came during a claim, or else {@link #NO_WAKE}. It takes effect when those
+     * calls have had their turn: starting over at once would let a call that cannot be served starve those behind it.
+     */
+    private long wokenAfter = NO_WAKE;
+
     private boolean claiming;
     private boolean announced;
     private int groupSize = FIRST_GROUP;
@@ -46,17 +53,19 @@ final class Line {
     }
 
     synchronized boolean wake() {
+        if (claiming) {
+            wokenAfter = Math.min(wokenAfter, arrivals);
+            return false;
+        }
         lacks = Integer.MAX_VALUE;
-        wokenSinceClaim = true;
-        boolean starts = !claiming && !calls.isEmpty();
-        claiming |= starts;
-        return starts;
+        claiming = !calls.isEmpty();
+        return claiming;
     }
 
     /** The call's time is up. True if it has left; otherwise a claim for it is due or under way, and answers it. */
     synchronized boolean timeOut(Call call) {
         call.overdue = true;
-        return (!call.inClaim && call.want.min() >= lacks) && calls.remove(call);
+        return !call.inClaim && wokenAfter == NO_WAKE && call.want.min() >= lacks && calls.remove(call);
     }
 
     synchronized void leave(Call call) {
@@ -65,9 +74,25 @@ final class Line {
 
     /** The calls to claim for next. The caller must answer with {@link #claimed}, unless there are none. */
     synchronized List<Call> nextGroup() {
+        List<Call> group = front();
+        if (group.isEmpty() && wokenAfter != NO_WAKE) {
+            wokenAfter = NO_WAKE;
+            lacks = Integer.MAX_VALUE;
+            group = front();
+        }
+        group.forEach(call -> call.inClaim = true);
+        claiming = !group.isEmpty();
+        arrivalsBeforeClaim = arrivals;
+        return group;
+    }
+
+    private List<Call> front() {
         List<Call> group = new ArrayList<>();
         int jobs = 0;
         for (Call call : calls) {
+            if (call.arrival >= wokenAfter) {
+                break;
+            }
             if (call.want.min() >= lacks) {
                 continue;
             }
@@ -77,13 +102,10 @@ final class Line {
                             || !call.want.goesWith(group.get(0).want))) {
                 break;
             }
-            call.inClaim = true;
             group.add(call);
             jobs += call.want.max();
         }
-        claiming = !group.isEmpty();
-        wokenSinceClaim = false;
-        arrivalsBeforeClaim = arrivals;
+
         return group;
     }
 
@@ -99,9 +121,7 @@ final class Line {
             return List.of();
         }
         groupSize = FIRST_GROUP;
-        if (!wokenSinceClaim) {
-            lacks = Math.min(lacks, fewerThan);
-        }
+        lacks = Math.min(lacks, fewerThan);
         List<Call> done = calls.stream()
                 .filter(call -> call.overdue && call.want.min() >= fewerThan && call.arrival < arrivalsBeforeClaim)
                 .toList();

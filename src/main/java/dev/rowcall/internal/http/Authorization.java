@@ -1,5 +1,7 @@
 package dev.rowcall.internal.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
@@ -29,13 +31,12 @@ final class Authorization implements HandlerInterceptor {
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-        HandlerMethod method = (HandlerMethod) handler;
-        Route route = method.getMethodAnnotation(Route.class);
-        if (route == null) {
-            // Spring's own answer to OPTIONS, for one.
+        if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(Route.class)) {
+            // Spring's own answers to OPTIONS, and to a browser's preflight.
             throw new Refusal(HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
         }
-        for (ApiKey.Scope scope : route.scope()) {
+        for (ApiKey.Scope scope :
+                requireNonNull(method.getMethodAnnotation(Route.class)).scope()) {
             Caller caller = keys.caller(request.getHeader(HttpHeaders.AUTHORIZATION));
             caller.require(scope);
             request.setAttribute(Caller.ATTRIBUTE, caller);

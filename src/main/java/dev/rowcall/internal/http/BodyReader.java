@@ -116,7 +116,7 @@ final class BodyReader {
         List<Object> items = new ArrayList<>();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
             if (items.size() == MAX_ITEMS) {
-                throw new BadInput(path, "has more than 10,000 items. Split it over several requests.");
+                throw new BadInput(path, "has more than 10,000 items. Send the work in smaller parts.");
             }
             items.add(value(path + '[' + items.size() + ']', itemType));
         }

@@ -136,7 +136,7 @@ final class ConsumerRoutes {
         if (receipt.id() != id.value() || !change.test(receipt)) {
             throw new Refusal(
                     HttpStatus.CONFLICT,
-                    "The receipt is stale, or not one of job %d, which is %s. Stop working on it."
+                    "Job %d is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
                                     Scalar.name(id.find(jobs, caller).state())));

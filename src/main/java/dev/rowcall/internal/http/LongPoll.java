@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.DeferredResultProcessingInterceptor;
@@ -31,6 +32,11 @@ final class LongPoll {
     LongPoll(HttpServletRequest request, @Nullable Duration wait) {
         this.request = request;
         this.length = requireNonNullElse(wait, Duration.ZERO);
+        if (!request.isAsyncSupported()) {
+            throw new Refusal(
+                    HttpStatus.INTERNAL_SERVER_ERROR,
+                    "One of this application's servlet filters does not support asynchronous requests. Set its asyncSupported to true.");
+        }
         if (length.compareTo(LONGEST) > 0) {
             throw new BadInput(
                     "wait", "is " + Durations.format(length) + "; it must be 60s at most. A bare number is seconds.");

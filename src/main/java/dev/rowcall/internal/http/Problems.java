@@ -16,6 +16,7 @@ import org.springframework.transaction.TransactionException;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
 
 /** Turns every failure into an RFC 9457 problem, with no stack trace. */
 @RestControllerAdvice
@@ -35,6 +36,9 @@ final class Problems {
 
     @ExceptionHandler
     ResponseEntity<ProblemDetail> answer(Exception failure) {
+        if (failure instanceof AsyncRequestTimeoutException) {
+            return tryAgain("The database did not answer in time. Try again.");
+        }
         if (failure instanceof ErrorResponse refusal) {
             return problem(refusal.getBody()).headers(refusal.getHeaders()).body(refusal.getBody());
         }

@@ -3,6 +3,7 @@ package dev.rowcall.internal.queue;
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.store.Inserts;
+import dev.rowcall.internal.store.Waiting;
 import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
 import java.util.ArrayList;
@@ -10,10 +11,10 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Checks new jobs and inserts them, in the caller's transaction. */
 public final class Enqueuer {
@@ -79,18 +80,25 @@ public final class Enqueuer {
 
     private List<Enqueued> insert(List<Inserts.Row> jobs, Predicate<String> visible) {
         checkParents(jobs, visible);
-        return core.host().inTransaction(() -> {
-            List<Inserts.Inserted> inserted = inserts.insert(jobs);
-            core.signals()
-                    .sendAfterCommit(Signal.of(inserted.stream()
-                            .map(Inserts.Inserted::waiting)
-                            .filter(Objects::nonNull)
-                            .toList()));
-            if (jobs.stream().anyMatch(job -> job.ties().blocks())) {
+        Supplier<List<Enqueued>> insert = () -> {
+            List<Enqueued> enqueued = new ArrayList<>(jobs.size());
+            List<Waiting> waiting = new ArrayList<>(jobs.size());
+            for (Inserts.Inserted job : inserts.insert(jobs)) {
+                enqueued.add(job.enqueued());
+                if (job.waiting() != null) {
+                    waiting.add(job.waiting());
+                }
+            }
+            core.signals().sendAfterCommit(Signal.of(waiting));
+            if (waiting.size() < jobs.size()
+                    && jobs.stream().anyMatch(job -> job.ties().blocks())) {
                 Signals.afterCommit(core.unblocking()::soon);
             }
-            return inserted.stream().map(Inserts.Inserted::enqueued).toList();
-        });
+            return enqueued;
+        };
+        return jobs.size() == 1
+                ? core.host().inOneStatement(insert)
+                : core.host().inTransaction(insert);
     }
 
     /** It throws outside {@code inTransaction}, which would mark the caller's transaction for rollback. */

@@ -28,7 +28,7 @@ public final class JobSearch {
     /** The jobs that match and have an id below this one. */
     public Page page(Query query, long before, int limit) {
         Listings.Filter filter = new Listings.Filter(
-                core.settings().refresh().keySet().stream()
+                core.pool().slowly(core.settings()::refresh).keySet().stream()
                         .filter(query.queues())
                         .toList(),
                 query.states(),

@@ -45,7 +45,7 @@ final class Purge {
                             .toList()));
         }
         if (states.contains(JobState.RUNNING)) {
-            count += backlog.purgeRunning(queue);
+            count += backlog.purgeRunning(queue, began);
             core.signals().send(new Signal(Signal.Kind.CANCELLED, queue, 0));
         }
         Stream.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED)

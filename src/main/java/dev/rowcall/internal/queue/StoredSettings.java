@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 
 /** A copy of the queues' settings as the database has them, which is how all replicas come to follow the same ones. */
 public final class StoredSettings {
@@ -85,7 +86,7 @@ public final class StoredSettings {
             stored.stream().filter(row -> row.configured() != null).forEach(row -> deleted.remove(row.name()));
             if (!deleted.isEmpty()) {
                 // A queue that was deleted under its handler must not fall back from one attempt to ten, say.
-                rows.configure(deleted);
+                restore(deleted);
                 stored = rows.all();
             }
             overrides = stored.stream()
@@ -101,6 +102,21 @@ public final class StoredSettings {
             return byQueue;
         } finally {
             reading.unlock();
+        }
+    }
+
+    /** An override that went with the queue may have been all that kept its events from feeding themselves. */
+    private void restore(Map<String, QueueSettings> deleted) {
+        try {
+            rows.configure(deleted);
+        } catch (QueueRows.EventLoop e) {
+            LoggerFactory.getLogger(StoredSettings.class)
+                    .error(
+                            "The deleted queues {} are restored without their topics, because events {}",
+                            deleted.keySet(),
+                            e.getMessage());
+            deleted.replaceAll((queue, settings) -> settings.unsubscribed());
+            rows.configure(deleted);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.settings;
 
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -16,7 +18,7 @@ public final class Durations {
     /** Stands for {@code none} and {@code forever}. Being a duration that nothing outlasts, it needs no branches. */
     public static final Duration UNLIMITED = LONGEST.multipliedBy(2);
 
-    private static final Pattern SECONDS = Pattern.compile("[+-]?\\d{1,12}(\\.\\d{1,9})?");
+    private static final Pattern SECONDS = Pattern.compile("[+-]?\\d{1,12}(\\.\\d{1,40})?([eE]-\\d{1,2})?");
 
     private Durations() {}
 
@@ -27,7 +29,10 @@ public final class Durations {
         Duration duration;
         try {
             duration = SECONDS.matcher(typed).matches()
-                    ? Duration.parse("PT" + typed + "S")
+                    ? Duration.parse("PT"
+                            + new BigDecimal(typed)
+                                    .setScale(9, RoundingMode.HALF_UP)
+                                    .toPlainString() + "S")
                     : DurationStyle.detectAndParse(typed, ChronoUnit.SECONDS);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(

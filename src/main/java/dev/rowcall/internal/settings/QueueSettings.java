@@ -63,6 +63,11 @@ public record QueueSettings(
                 requireNonNullElse(given.events(), events));
     }
 
+    public QueueSettings unsubscribed() {
+        return with(new QueueProperties(
+                null, null, null, null, null, null, null, null, null, null, null, null, null, List.of(), null));
+    }
+
     public boolean hasLimits() {
         return !globalConcurrency.equals(Cap.NONE) || !rate.equals(Rate.NONE);
     }

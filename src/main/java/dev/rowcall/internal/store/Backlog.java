@@ -31,7 +31,10 @@ public final class Backlog {
             ORDER BY line, id LIMIT :step
             """;
 
-    private static final String RUNNING = "SELECT id FROM rowcall.running_job WHERE queue = :queue";
+    private static final String RUNNING = """
+            SELECT id FROM rowcall.running_job
+            WHERE queue = :queue AND (SELECT created_at FROM rowcall.job WHERE job.id = running_job.id) <= :until::timestamptz
+            """;
 
     private static final String PURGE = """
             WITH removed AS (
@@ -99,9 +102,12 @@ public final class Backlog {
         return purge(Sql.longs(jobs, Seen::id), false);
     }
 
-    public long purgeRunning(String queue) {
+    /** Deletes the running jobs that were enqueued by this time, and says how many. */
+    public long purgeRunning(String queue, Instant until) {
         long[] ids = Sql.longs(
-                pool.slowly(() -> pool.sql().list(RUNNING, Map.of("queue", queue), row -> row.getLong(1))), id -> id);
+                pool.slowly(() -> pool.sql()
+                        .list(RUNNING, Map.of("queue", queue, "until", until.toString()), row -> row.getLong(1))),
+                id -> id);
         long count = 0;
         for (int first = 0; first < ids.length; first += History.STEP / 10) {
             count += purge(Arrays.copyOfRange(ids, first, Math.min(first + History.STEP / 10, ids.length)), true);

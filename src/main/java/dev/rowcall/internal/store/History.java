@@ -29,7 +29,7 @@ public final class History {
                 ORDER BY finished_at, id LIMIT :step
             )
             SELECT finished_at, id, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS now, (
-                SELECT count(rowcall.retry(id)) FROM (
+                SELECT count(rowcall.retry(id, true)) FROM (
                     SELECT id FROM rowcall.finished_job WHERE state NOT IN ('succeeded', 'cancelled') AND id = ANY (ARRAY(
                         SELECT id FROM stretch
                         WHERE before < :bytes AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)))

@@ -2,11 +2,14 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import java.sql.Connection;
+import java.util.Optional;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -47,6 +50,26 @@ public final class HostDatabase {
             return work.get();
         }
         return requireNonNull(joinOrBegin.execute(status -> work.get()));
+    }
+
+    /** The same for work that is one statement, which with no transaction needs no round trip to commit. */
+    public <T> T inOneStatement(Supplier<T> work) {
+        if (TransactionSynchronizationManager.isSynchronizationActive()
+                || TransactionSynchronizationManager.hasResource(dataSource)) {
+            return inTransaction(work);
+        }
+        Optional<T> done = new JdbcTemplate(dataSource).execute((Connection connection) -> {
+            if (!connection.getAutoCommit()) {
+                return Optional.<T>empty();
+            }
+            TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
+            try {
+                return Optional.of(work.get());
+            } finally {
+                TransactionSynchronizationManager.unbindResource(dataSource);
+            }
+        });
+        return requireNonNull(done).orElseGet(() -> inTransaction(work));
     }
 
     /** Whether a transaction of this manager would hold Rowcall's statements too. */

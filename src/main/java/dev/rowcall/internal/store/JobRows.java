@@ -33,7 +33,7 @@ public final class JobRows {
 
     private static final String RETRY = """
             SELECT queue, true AS due, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS run_at
-            FROM rowcall.retry(:id) AS queue WHERE queue IS NOT NULL
+            FROM rowcall.retry(:id, false) AS queue WHERE queue IS NOT NULL
             """;
 
     private static final String RESCHEDULE = """

@@ -3,6 +3,8 @@ package dev.rowcall.internal.store;
 import dev.rowcall.JobProgress;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Progress and checkpoints. They commit at once, on Rowcall's own connections, and only while the claim is good. */
 public final class Notes {
@@ -16,10 +18,13 @@ public final class Notes {
 
     private static final String CHECKPOINT = """
             -- The lock keeps the job from its next run until this has committed. Unlike a change, it fails no handler's transaction.
-            INSERT INTO rowcall.job_note (job_id, checkpoint)
-            SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE
-            ON CONFLICT (job_id) DO UPDATE SET checkpoint = excluded.checkpoint
-            RETURNING job_id
+            WITH stored AS (
+                INSERT INTO rowcall.job_note (job_id, checkpoint)
+                SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE SKIP LOCKED
+                ON CONFLICT (job_id) DO UPDATE SET checkpoint = excluded.checkpoint
+                RETURNING job_id
+            )
+            SELECT EXISTS (SELECT FROM stored) FROM rowcall.job WHERE id = :id AND claim = :token
             """;
 
     private static final String LAST_CHECKPOINT =
@@ -43,11 +48,19 @@ public final class Notes {
                                 "notes", Sql.texts(latest.values(), JobProgress::note)));
     }
 
-    /** False if the job is no longer this claim's. */
+    /** False if the job is no longer this claim's, or the thread is interrupted. */
     public boolean checkpoint(Claim claim, String json) {
-        return pool.slowly(() -> pool.sql()
-                .optional(CHECKPOINT, Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json), row -> true)
-                .isPresent());
+        Map<String, Object> parameters = Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json);
+        while (!Thread.currentThread().isInterrupted()) {
+            Optional<Boolean> stored =
+                    pool.slowly(() -> pool.sql().optional(CHECKPOINT, parameters, row -> row.getBoolean(1)));
+            if (stored.orElse(true)) {
+                return stored.isPresent();
+            }
+            // An open transaction is cancelling the job. Waiting for it in the database would hold up others.
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+        return false;
     }
 
     public Optional<String> lastCheckpoint(long id) {

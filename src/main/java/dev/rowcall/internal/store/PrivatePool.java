@@ -8,10 +8,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.jdbc.CannotGetJdbcConnectionException;
 
 /**
  * Three connections for claims, heartbeats, completions and upkeep, which handlers can therefore not starve. Neither
@@ -78,7 +80,16 @@ public final class PrivatePool implements AutoCloseable {
 
     /** Lets counts and bulk work take turns on one connection, however many threads ask for them. */
     public <T> T slowly(Supplier<T> work) {
-        slowWork.lock();
+        try {
+            // Or in an outage callers would queue up faster than they fail, and use up a server's threads.
+            if (!slowWork.tryLock(10, TimeUnit.SECONDS)) {
+                throw new CannotGetJdbcConnectionException(
+                        "Other counts and bulk work have had the connection for 10 s");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new DataAccessResourceFailureException("Interrupted while waiting for a connection", e);
+        }
         try {
             return work.get();
         } finally {

@@ -21,6 +21,7 @@ public final class ScheduleRows {
             ON CONFLICT (name) DO UPDATE SET cron = excluded.cron, zone = excluded.zone, queue = excluded.queue, payload = excluded.payload,
                 -- A tick that is due still makes its job, and one that has made it does not come again.
                 next_tick = CASE
+                    WHEN :set = 0 AND old.sets IS NOT NULL THEN excluded.next_tick
                     WHEN (old.cron, old.zone) = (excluded.cron, excluded.zone) OR old.next_tick <= statement_timestamp()
                         OR excluded.next_tick <= old.last_tick THEN old.next_tick
                     ELSE excluded.next_tick END,

@@ -19,21 +19,25 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.RowCallbackHandler;
 import org.springframework.jdbc.core.SqlParameterValue;
-import org.springframework.jdbc.core.namedparam.NamedParameterJdbcTemplate;
+import org.springframework.jdbc.core.namedparam.MapSqlParameterSource;
+import org.springframework.jdbc.core.namedparam.NamedParameterUtils;
+import org.springframework.jdbc.core.namedparam.ParsedSql;
 
 /** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and moved to the real one. */
 final class Sql {
 
-    private final NamedParameterJdbcTemplate jdbc;
+    private final JdbcTemplate jdbc;
     private final String schemaPrefix;
     private final String preamble;
-    private final Map<String, String> prepared = new ConcurrentHashMap<>();
+    private final Map<String, Prepared> prepared = new ConcurrentHashMap<>();
 
     /** The preamble's statements are sent before each other one, in the same round trip and transaction. */
     Sql(DataSource dataSource, String schema, String... preamble) {
-        this.jdbc = new NamedParameterJdbcTemplate(dataSource);
+        this.jdbc = new JdbcTemplate(dataSource);
         this.schemaPrefix = '"' + schema + "\".";
         this.preamble = String.join("", preamble);
     }
@@ -59,9 +63,12 @@ final class Sql {
 
     /** Of several statements in one text, only the last one's rows are read. */
     void forEach(String statement, Map<String, ?> parameters, RowCallbackHandler handler) {
-        String text =
-                prepared.computeIfAbsent(statement, written -> preamble + written.replace("rowcall.", schemaPrefix));
-        jdbc.execute(text, parameters, (PreparedStatement call) -> {
+        Prepared ready = prepared.computeIfAbsent(
+                statement, written -> Prepared.of(preamble + written.replace("rowcall.", schemaPrefix)));
+        Object[] values =
+                NamedParameterUtils.buildValueArray(ready.named(), new MapSqlParameterSource(parameters), null);
+        jdbc.execute(ready.positional(), (PreparedStatement call) -> {
+            new ArgumentPreparedStatementSetter(values).setValues(call);
             ResultSet last = null;
             for (boolean hasRows = call.execute();
                     hasRows || call.getUpdateCount() >= 0;
@@ -108,6 +115,14 @@ final class Sql {
 
     static long micros(Duration duration) {
         return TimeUnit.MICROSECONDS.convert(duration);
+    }
+
+    /** NamedParameterJdbcTemplate would build the text anew for each call, and the driver would hash it anew. */
+    private record Prepared(ParsedSql named, String positional) {
+        static Prepared of(String text) {
+            ParsedSql named = NamedParameterUtils.parseSqlStatement(text);
+            return new Prepared(named, NamedParameterUtils.substituteNamedParameters(named, null));
+        }
     }
 
     interface Reader<T> {

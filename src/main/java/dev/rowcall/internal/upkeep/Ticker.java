@@ -46,7 +46,8 @@ final class Ticker {
 
     private void look() {
         alarm.ringIn(core.signals().patience(core.properties().worker().pollInterval()));
-        List<ScheduleRows.Tick> ticks = rows.next(set);
+        List<ScheduleRows.Tick> ticks =
+                rows.next(set).stream().filter(this::isReadable).toList();
         if (ticks.isEmpty()) {
             return;
         }
@@ -66,5 +67,16 @@ final class Ticker {
         });
         Signal.of(made).forEach(core.signals()::send);
         alarm.ringIn(made.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
+    }
+
+    /** A newer JVM may have stored a zone that this one lacks. That schedule is left to those that know it. */
+    private boolean isReadable(ScheduleRows.Tick tick) {
+        try {
+            Schedules.cron(tick.cron(), tick.zone());
+            return true;
+        } catch (IllegalArgumentException e) {
+            core.loops().troubles().report("Reading the schedule " + tick.name(), e);
+            return false;
+        }
     }
 }
