@@ -283,6 +283,6 @@ class HttpTest extends DatabaseTest {
                                 "GET")
                         .join()
                         .status())
-                .isIn(403, 405);
+                .isEqualTo(403);
     }
 }

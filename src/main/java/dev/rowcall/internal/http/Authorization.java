@@ -31,8 +31,13 @@ final class Authorization implements HandlerInterceptor {
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-        if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(Route.class)) {
-            // Spring's own answers to OPTIONS, and to a browser's preflight.
+        if (!(handler instanceof HandlerMethod method)) {
+            // A browser's preflight, for which no exception handler would be asked.
+            response.setStatus(HttpServletResponse.SC_FORBIDDEN);
+            return false;
+        }
+        if (!method.hasMethodAnnotation(Route.class)) {
+            // Spring's own answer to OPTIONS, for one.
             throw new Refusal(HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
         }
         for (ApiKey.Scope scope :
