@@ -44,7 +44,7 @@ public final class Bench implements AutoCloseable {
     }
 
     /** Says whether the scenario's checks held. */
-    public boolean run(Scenario scenario) {
+    public boolean run(Scenario scenario) throws IOException {
         if (present(scenario.contenders()).isEmpty()) {
             return true;
         }
@@ -61,6 +61,8 @@ public final class Bench implements AutoCloseable {
             return false;
         } finally {
             report.end();
+            // So that a run that is stopped leaves what it has.
+            report.write(output(Report.FILE));
         }
     }
 
@@ -132,7 +134,7 @@ public final class Bench implements AutoCloseable {
     public void close() throws IOException {
         try (postgres) {
             children.stopAll();
-            report.write(output(Report.FILE));
+            System.out.println("\n" + report.text() + "\nWritten to " + output(Report.FILE));
         }
     }
 

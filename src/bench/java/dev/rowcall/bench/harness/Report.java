@@ -86,7 +86,11 @@ public final class Report {
     }
 
     void write(Path file) throws IOException {
-        String text = """
+        Files.writeString(file, text());
+    }
+
+    String text() {
+        return """
                 # Benchmark results
 
                 %s
@@ -105,8 +109,6 @@ public final class Report {
                         markdown(targets),
                         markdown(figures),
                         String.join(", ", times));
-        Files.writeString(file, text);
-        System.out.println("\n" + text + "\nWritten to " + file);
     }
 
     private void target(String target, Figure measured, Figure against, String ratio, String verdict) {
