@@ -68,7 +68,7 @@ class HttpTest extends DatabaseTest {
                             .status())
                     .isEqualTo(201);
         }
-        assertThat(enqueue("{\"payload\": null, \"runAt\": \"2099-01-01 01:00+01:00\"}")
+        assertThat(enqueue("{\"payload\": null, \"runAt\": \"2099-01-01 01:00+0100\"}")
                         .status())
                 .isEqualTo(201);
         assertThat(db.jobs("run_at = created_at + '90 s'")).isEqualTo(5);

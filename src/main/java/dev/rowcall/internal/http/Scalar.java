@@ -116,7 +116,9 @@ record Scalar(
 
     private static Instant time(String text) {
         try {
-            return OffsetDateTime.parse(text.strip().replace(' ', 'T')).toInstant();
+            // date(1) and strftime write the offset as +0100.
+            return OffsetDateTime.parse(text.strip().replace(' ', 'T').replaceFirst("([+-]\\d\\d)(\\d\\d)$", "$1:$2"))
+                    .toInstant();
         } catch (DateTimeException e) {
             throw new IllegalArgumentException(A_TIME, e);
         }
