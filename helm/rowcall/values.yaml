@@ -54,3 +54,29 @@ imagePullSecrets: []
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []
+
+# Migrates the schema in a Job before each install and upgrade, so that the pods need no DDL rights.
+migration:
+  job: false
+#  username: jobs_owner                                 # text or a reference
+#  password: {secretName: jobs-owner, key: password}
+
+# Scales on the jobs that are ready or running, in place of "replicas".
+autoscaling:
+  kind: none                                            # or keda, or hpa
+  queues: []                                            # patterns of those that these pods work
+  jobsPerReplica: 100
+  minReplicas: 1                                        # never 0: the pods are what reports the backlog
+  maxReplicas: 10
+  prometheusUrl: ""                                     # for keda
+
+# For the Prometheus Operator and Grafana.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  dashboard: false
+  labels: {}                                            # those by which your Prometheus selects monitors and rules
+  selector: ""                                          # label matchers of the pods' series, if you scrape them yourself
+  oldestWaitSeconds: 300
+  failurePercent: 20
+  snapshotSeconds: 1800

@@ -1,5 +1,7 @@
-{{/* The container's environment. Rowcall refuses to start on a ROWCALL_ variable that it does not know. */}}
+{{/* A container's environment, from the root context and its own variables. Rowcall refuses to start on a ROWCALL_ variable that it does not know. */}}
 {{- define "rowcall.env" }}
+{{- $own := last . }}
+{{- with first . }}
 {{- $env := dict
       "SERVER_PORT" .Values.port
       "ROWCALL_WORKER_SHUTDOWNGRACE" (printf "%ds" (int64 .Values.shutdownGraceSeconds))
@@ -23,8 +25,10 @@
     {{- $_ := set $env (print $prefix "QUEUES") (join "," .) }}
   {{- end }}
 {{- end }}
-{{- range $name, $value := .Values.env }}
-  {{- $_ := set $env $name $value }}
+{{- range $variables := list .Values.env $own }}
+  {{- range $name, $value := $variables }}
+    {{- $_ := set $env $name $value }}
+  {{- end }}
 {{- end }}
 
 {{- range $name, $value := $env }}
@@ -41,5 +45,6 @@
   {{- /* Without toJson, 10000000 would become 1e+07. */}}
   value: {{ $value | toJson | quote }}
   {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

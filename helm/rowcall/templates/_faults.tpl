@@ -1,3 +1,18 @@
+{{/* Each template that reads the environment calls this first, because Helm renders them in no useful order. */}}
+{{- define "rowcall.check" }}
+{{- /* null removes what an earlier values file set, but Helm does that itself only for the chart's defaults. */}}
+{{- range $entries := list .Values.database .Values.keys .Values.env }}
+  {{- range $name, $value := $entries }}
+    {{- if kindIs "invalid" $value }}
+      {{- $_ := unset $entries $name }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- with include "rowcall.faults" . }}
+  {{- fail (print "Rowcall would not run with these values:" .) }}
+{{- end }}
+{{- end }}
+
 {{/* One line for each reason why these values would not give a pod that starts and becomes ready. */}}
 {{- define "rowcall.faults" }}
 
@@ -30,6 +45,25 @@
   {{- end }}
 {{- end }}
 
+{{- with .Values.autoscaling }}
+  {{- if and (eq .kind "keda") (not .prometheusUrl) }}
+- autoscaling.prometheusUrl is not set, and KEDA reads the backlog from there. Give one like http://prometheus.monitoring:9090.
+  {{- end }}
+  {{- if and (ne .kind "none") (not .queues) }}
+- autoscaling.queues is empty. Name the queues that these pods work, for they report the depths of all in the database.
+  {{- end }}
+  {{- if gt (int .minReplicas) (int .maxReplicas) }}
+- autoscaling.minReplicas is above autoscaling.maxReplicas.
+  {{- end }}
+{{- end }}
+{{- with .Values.migration }}
+  {{- if and .job (not .username) }}
+- migration.username is not set. Name the user who owns the schema.
+  {{- else if and (not .job) (or .username .password) }}
+- migration has a user, and no Job to use it. Set migration.job=true.
+  {{- end }}
+{{- end }}
+
 {{- /* Set behind the chart's back, these would disagree with the probes, the termination grace or the checks above. */}}
 {{- $owners := dict
       "SERVERPORT" "port"
@@ -38,6 +72,7 @@
       "SPRINGDATASOURCEURL" "database.url"
       "SPRINGDATASOURCEUSERNAME" "database.username"
       "SPRINGDATASOURCEPASSWORD" "database.password" }}
+{{- $hasRoles := keys (.Values.env | default dict) | join " " | upper | replace "_" "" | contains "ROWCALLHTTPROLES" }}
 {{- $probesUseMainPort := eq (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
 {{- range $name, $value := .Values.env }}
   {{- /* Spring reads SHUTDOWN_GRACE and shutdowngrace as the same word. */}}
@@ -48,8 +83,12 @@
 - env.{{ $name }} is set by the chart. Use the value {{ get $owners $setting }}.
   {{- else if hasPrefix "ROWCALLHTTPKEYS" $setting }}
 - env.{{ $name }} is set by the chart. Use the value keys.
-  {{- else if and (eq $setting "ROWCALLHTTPENABLED") (regexMatch "^(?i)(true|on|yes|1)$" (toString $value)) (not $.Values.keys) }}
-- env.{{ $name }} turns the HTTP API on, which needs an API key. Add one to keys.
+  {{- else if and (eq $setting "ROWCALLHTTPENABLED") (regexMatch "^(?i)(true|on|yes|1)$" (toString $value)) (not $.Values.keys) (not $hasRoles) }}
+- env.{{ $name }} turns the HTTP API on, which needs an API key or a role. Add one to keys, or set env.ROWCALL_HTTP_ROLES_READ.
+  {{- else if and $.Values.migration.job (hasPrefix "ROWCALLMIGRATION" $setting) }}
+- env.{{ $name }} would reach the pods, and the Job migrates for them. Use the value migration.
+  {{- else if and $.Values.migration.job (eq $name "JDK_JAVA_OPTIONS") }}
+- env.{{ $name }} is set by the migration Job. Use env.JAVA_TOOL_OPTIONS.
   {{- else if and (eq $setting "SERVERSERVLETCONTEXTPATH") $probesUseMainPort (kindIs "string" $value) }}
     {{- $context := trimSuffix "/" $value }}
     {{- if not (hasPrefix (print $context "/") (print $.Values.actuatorPath "/")) }}

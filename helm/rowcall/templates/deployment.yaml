@@ -1,14 +1,4 @@
-{{- /* null removes what an earlier values file set, but Helm does that itself only for the chart's defaults. */}}
-{{- range $entries := list .Values.database .Values.keys .Values.env }}
-  {{- range $name, $value := $entries }}
-    {{- if kindIs "invalid" $value }}
-      {{- $_ := unset $entries $name }}
-    {{- end }}
-  {{- end }}
-{{- end }}
-{{- with include "rowcall.faults" . }}
-  {{- fail (print "Rowcall would not run with these values:" .) }}
-{{- end }}
+{{- include "rowcall.check" . }}
 {{- $ownManagementPort := ne (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
 {{- $probePort := ternary "management" "http" $ownManagementPort }}
 {{- $health := print (trimSuffix "/" .Values.actuatorPath) "/health" -}}
@@ -17,7 +7,10 @@ kind: Deployment
 metadata:
   {{- include "rowcall.metadata" . | nindent 2 }}
 spec:
+  {{- /* With an autoscaler, each upgrade would undo what it has decided. */}}
+  {{- if eq .Values.autoscaling.kind "none" }}
   replicas: {{ int64 .Values.replicas }}
+  {{- end }}
   strategy:
     type: RollingUpdate
     rollingUpdate:
@@ -35,29 +28,14 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      # A Service named rowcall would inject ROWCALL_PORT and the like, and an unknown setting stops the start.
-      enableServiceLinks: false
       # Beyond the grace: 5 s of preStop, 10 to hand jobs back, 30 for the web server to drain, 5 to exit.
       terminationGracePeriodSeconds: {{ add .Values.shutdownGraceSeconds 50 }}
-      automountServiceAccountToken: {{ not (empty .Values.serviceAccountName) }}
-      {{- range $field := list "serviceAccountName" "imagePullSecrets" "nodeSelector" "tolerations" }}
-      {{- with get $.Values $field }}
-      {{ $field }}: {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        {{- with .Values.runAsUser }}
-        runAsUser: {{ int64 . }}
-        runAsGroup: {{ int64 . }}
-        {{- end }}
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "rowcall.pod" . | nindent 6 }}
       containers:
         - name: application
-          image: {{ quote .Values.image }}
+          {{- include "rowcall.container" . | nindent 10 }}
           env:
-            {{- include "rowcall.env" . | trim | nindent 12 }}
+            {{- include "rowcall.env" (list . (ternary (dict "ROWCALL_MIGRATION_ENABLED" false) dict .Values.migration.job)) | trim | nindent 12 }}
           ports:
             - name: http
               containerPort: {{ int .Values.port }}
@@ -96,28 +74,3 @@ spec:
               sleep:
                 seconds: 5
           {{- end }}
-          {{- with .Values.resources }}
-          resources: {{- toYaml . | nindent 12 }}
-          {{- end }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
-          volumeMounts:
-            # Tomcat does not start without a writable temporary directory.
-            - name: tmp
-              mountPath: /tmp
-            {{- range $index, $name := .Values.secretMounts }}
-            - name: secret-{{ $index }}
-              mountPath: {{ print "/secrets/" $name | quote }}
-              readOnly: true
-            {{- end }}
-      volumes:
-        - name: tmp
-          emptyDir: {}
-        {{- range $index, $name := .Values.secretMounts }}
-        - name: secret-{{ $index }}
-          secret:
-            secretName: {{ quote $name }}
-        {{- end }}

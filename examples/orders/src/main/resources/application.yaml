@@ -22,6 +22,7 @@ rowcall:
     enabled: true
     # Tomcat holds about 100 KB for each.
     max-waiting: 200
+    roles: {read: OPERATOR, admin: OPERATOR}
     keys.warehouse:
       secret: ${orders.passwords.warehouse}
       scopes: consume

@@ -19,6 +19,7 @@ class ArchitectureTest {
             "test",
             "service",
             "autoconfigure",
+            "internal.console",
             "internal.http",
             "internal.actuator",
             "internal.consumer",
@@ -78,7 +79,7 @@ class ArchitectureTest {
     void aHostNeedsNoneOfTheOptionalDependencies() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..http", "..service")
+                .resideOutsideOfPackages("..console", "..http", "..service")
                 .and()
                 .haveNameNotMatching(".*HttpConfiguration")
                 .should()

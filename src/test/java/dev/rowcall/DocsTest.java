@@ -38,6 +38,7 @@ class DocsTest extends DatabaseTest {
             import org.springframework.boot.context.properties.*;
             import org.springframework.boot.test.context.*;
             import org.springframework.context.annotation.*;
+            import org.springframework.context.i18n.*;
             import org.springframework.stereotype.*;
             import org.springframework.transaction.annotation.*;
             record Payment(long order) {}

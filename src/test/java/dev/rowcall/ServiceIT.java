@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rowcall.fixture.ChildProcess;
+import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Docs;
 import dev.rowcall.fixture.Http;
 import java.io.IOException;
 import java.net.Socket;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -60,8 +63,7 @@ class ServiceIT extends DatabaseTest {
     void withNoDatabaseItRunsADurableOneOfItsOwnThatOutlivesAKill() throws Exception {
         ChildProcess first = service("--spring.profiles.active=demo");
         String url = address(first);
-        assertThat(first.output())
-                .contains("The data is in " + folder.toRealPath().resolve(".rowcall"))
+        assertThat(first.output().split("Rowcall is ready")[0]).contains("The data is in " + folder.toRealPath().resolve(".rowcall"))
                 .doesNotContain("WARN", "ERROR");
         String greeting = Http.post(url + "/v1/queues/greetings/jobs", "{\"payload\": {\"name\": \"Ada\"}}")
                 .text("/id");
@@ -73,6 +75,10 @@ class ServiceIT extends DatabaseTest {
         assertThat(service().awaitOutput("Another Rowcall is using").awaitExit())
                 .isOne();
         assertEmbeddedDatabaseIsDurableAndLocked();
+        assertThat(first.output()).contains("The console is at " + url + "/console");
+        eventually(() ->
+                assertThat(new ConsoleUser(url).open("/").text("#diagnoses")).contains("A failed job holds a group"));
+        assertTheChartNamesOnlyMetersOf(Http.get(url + "/actuator/prometheus").body());
 
         first.kill();
         ChildProcess second = service();
@@ -81,6 +87,56 @@ class ServiceIT extends DatabaseTest {
                 .isEqualTo("scheduled");
         second.close();
         assertThat(folder.resolve(".rowcall/data/postmaster.pid")).doesNotExist();
+    }
+
+    private static void assertTheChartNamesOnlyMetersOf(String scrape) throws IOException {
+        StringBuilder templates = new StringBuilder();
+        try (Stream<Path> files = Files.list(Path.of("helm/rowcall/templates"))) {
+            for (Path file : files.toList()) {
+                templates.append(Files.readString(file));
+            }
+        }
+        // The backlog is recorded by a rule of the chart's own.
+        assertThat(Pattern.compile("rowcall_(?!backlog)\\w+")
+                        .matcher(templates)
+                        .results()
+                        .map(MatchResult::group)
+                        .distinct())
+                .hasSizeGreaterThan(6)
+                .allSatisfy(meter -> assertThat(scrape).containsPattern("(?m)^" + meter + "[{ ]"));
+    }
+
+    @Test
+    void theChartsMigrationJobExitsAndLeavesASchemaThatPodsUseWithoutDdlRights() throws Exception {
+        String owner = db.newUser();
+        String pods = db.newUser();
+        db.execute(Docs.blocks("pgsql", Path.of("docs/operations.md"))
+                .get(0)
+                .replace("jobs_owner", owner)
+                .replace("jobs_pods", pods));
+        List<String> asPods = List.of(
+                "--spring.datasource.url=" + db.url(),
+                "--spring.datasource.username=" + pods,
+                "--spring.datasource.password=" + pods);
+        ChildProcess job = closing(new ChildProcess(
+                folder,
+                Stream.concat(
+                                Stream.of(
+                                        "-Dspring.context.exit=onRefresh",
+                                        "-jar",
+                                        JAR + "-exec.jar",
+                                        "--server.port=0",
+                                        "--rowcall.migration.username=" + owner,
+                                        "--rowcall.migration.password=" + owner),
+                                asPods.stream())
+                        .toList()));
+        assertThat(job.awaitExit()).as(job.output()).isZero();
+
+        String url = address(service(Stream.concat(asPods.stream(), Stream.of("--rowcall.migration.enabled=false"))
+                .toArray(String[]::new)));
+        Http.post(url + "/v1/queues/q/jobs", "{\"payload\": 1, \"unique\": \"a\"}")
+                .is(201);
+        new ConsoleUser(url).open("/console").is(200);
     }
 
     private void assertEmbeddedDatabaseIsDurableAndLocked() throws IOException {
@@ -149,6 +205,8 @@ class ServiceIT extends DatabaseTest {
                 "server.address is '0.0.0.0', and there is no key",
                 new String[] {"--rowcall.worker.lease=x", "--rowcall.oops=1"},
                 "- rowcall.oops is not a setting",
+                new String[] {"--rowcall.http.roles.read=OPS"},
+                "the service signs in no users",
                 onTestDatabase(),
                 "PostgreSQL cannot be reached at " + db.url());
         for (Map.Entry<String[], String> refused : cases.entrySet()) {

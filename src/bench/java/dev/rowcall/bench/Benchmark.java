@@ -6,6 +6,7 @@ import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.scenario.BesideABacklog;
 import dev.rowcall.bench.scenario.BulkEnqueue;
 import dev.rowcall.bench.scenario.BusinessTransactions;
+import dev.rowcall.bench.scenario.ConsolePages;
 import dev.rowcall.bench.scenario.DelayedJobs;
 import dev.rowcall.bench.scenario.EmptyJobs;
 import dev.rowcall.bench.scenario.FleetLimits;
@@ -48,7 +49,8 @@ public final class Benchmark {
             new FleetLimits(),
             new Workflows(),
             new OrderedTopic(),
-            new ManySchedules());
+            new ManySchedules(),
+            new ConsolePages());
 
     private Benchmark() {}
 

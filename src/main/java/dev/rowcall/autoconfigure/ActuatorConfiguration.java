@@ -11,13 +11,9 @@ import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.worker.Worker;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -26,8 +22,8 @@ import org.springframework.context.annotation.Configuration;
 class ActuatorConfiguration {
 
     @Bean
-    QueueDepths rowcallQueueDepths(DatabaseQueues queues, Core core, ApplicationContext context) {
-        return new QueueDepths(queues, core.loops().troubles(), registry(context));
+    QueueDepths rowcallQueueDepths(DatabaseQueues queues, Core core) {
+        return new QueueDepths(queues, core);
     }
 
     @Bean
@@ -70,10 +66,5 @@ class ActuatorConfiguration {
     @Bean
     Readiness rowcallReadinessHealthIndicator(Core core, RowcallLifecycle lifecycle) {
         return new Readiness(core, lifecycle::listener);
-    }
-
-    /** With metrics switched off, a registry that records nothing. */
-    static MeterRegistry registry(BeanFactory beans) {
-        return beans.getBeanProvider(MeterRegistry.class).getIfUnique(CompositeMeterRegistry::new);
     }
 }

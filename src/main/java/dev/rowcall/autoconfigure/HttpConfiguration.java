@@ -1,5 +1,8 @@
 package dev.rowcall.autoconfigure;
 
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.console.Console;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
@@ -7,6 +10,7 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
@@ -17,8 +21,9 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
-/** The HTTP API: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
+/** The HTTP API and the console: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(HttpConfiguration.Enabled.class)
 class HttpConfiguration {
@@ -31,10 +36,12 @@ class HttpConfiguration {
             Consumers consumers,
             ObjectProvider<Standalone> standalone) {
         boolean isHost = standalone.getIfAvailable() == null;
-        if (isHost && core.properties().http().keys().isEmpty()) {
+        RowcallProperties.Http http = core.properties().http();
+
+        if (isHost && http.keys().isEmpty() && http.roles().byScope().isEmpty()) {
             throw new StartRefused(
                     "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
-                            + " Set rowcall.http.keys.<name>.secret and .scopes.");
+                            + " Set rowcall.http.keys.<name>.secret and .scopes, or admit your own users with rowcall.http.roles.");
         }
         return HttpApi.servlet(core, jobs, queues, consumers, prefix(standalone));
     }
@@ -42,6 +49,17 @@ class HttpConfiguration {
     @Bean
     ServletContextInitializer rowcallFilter(ObjectProvider<Standalone> standalone) {
         return HttpApi.filter(prefix(standalone));
+    }
+
+    @Bean
+    ServletContextInitializer rowcallConsole(
+            Core core,
+            DatabaseQueues queues,
+            QueueDepths depths,
+            SnapshotAge snapshotAge,
+            ObjectProvider<RequestDataValueProcessor> hostForms,
+            ObjectProvider<Standalone> standalone) {
+        return Console.servlet(core, queues, depths, snapshotAge, hostForms::getIfUnique, prefix(standalone));
     }
 
     private static String prefix(ObjectProvider<Standalone> standalone) {

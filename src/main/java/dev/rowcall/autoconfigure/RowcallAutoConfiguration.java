@@ -48,11 +48,7 @@ class RowcallAutoConfiguration {
             checkSearchPath(properties.schema(), environment);
         }
         migrations.apply();
-        return Core.open(
-                properties,
-                dataSource,
-                mapper.getIfUnique(JsonMapper::shared),
-                () -> ActuatorConfiguration.registry(beans));
+        return Core.open(properties, dataSource, mapper.getIfUnique(JsonMapper::shared), ApplicationHooks.in(beans));
     }
 
     @Bean

@@ -10,6 +10,7 @@ import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Listener;
@@ -24,6 +25,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,7 +134,15 @@ final class RowcallLifecycle
         if (!works && !ticks && !properties.http().enabled()) {
             return;
         }
-        Upkeep upkeep = Upkeep.start(core);
+        long scheduleSet = Schedules.setOf(properties);
+        Set<String> handled = works ? handlers.queues() : Set.of();
+        Upkeep upkeep = Upkeep.start(
+                core,
+                () -> new Presence(
+                        scheduleSet,
+                        handled,
+                        consumers.queues(),
+                        listener().map(Listener::hears).orElse(null)));
         stops.push(upkeep::stop);
         Listener made = properties.notifications().enabled() ? new Listener(core.signals(), core.loops()) : null;
         if (made != null) {

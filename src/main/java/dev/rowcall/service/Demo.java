@@ -6,6 +6,9 @@ import dev.rowcall.JobHandler;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.Snooze;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +20,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Profile;
+import org.springframework.context.annotation.PropertySource;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.annotation.Transactional;
@@ -26,7 +30,15 @@ import tools.jackson.databind.JsonNode;
 @Configuration(proxyBeanMethods = false)
 @Profile("demo")
 @EnableScheduling
-@Import({Demo.Greet.class, Demo.Charge.class, Demo.SendReceipt.class, Demo.CountStock.class, Demo.AddUpStock.class})
+@PropertySource("classpath:dev/rowcall/service/demo.properties")
+@Import({
+    Demo.Greet.class,
+    Demo.Charge.class,
+    Demo.SendReceipt.class,
+    Demo.CountStock.class,
+    Demo.AddUpStock.class,
+    Demo.CallWebhook.class
+})
 class Demo {
 
     private static final Logger LOG = LoggerFactory.getLogger(Demo.class);
@@ -39,7 +51,17 @@ class Demo {
 
     @Scheduled(initialDelay = 1, fixedDelay = 5, timeUnit = TimeUnit.SECONDS)
     void placeAnOrder() {
-        jobs.enqueue("payments", new Payment(ThreadLocalRandom.current().nextInt(1000, 10_000)));
+        int order = ThreadLocalRandom.current().nextInt(1000, 10_000);
+        jobs.publish("orders", new Payment(order), job -> job.header("customer", "c-" + order % 7));
+    }
+
+    /** One shop's calls run in order, and the first of these fails for good, so that the console has something to show. */
+    @Scheduled(initialDelay = 8, timeUnit = TimeUnit.SECONDS)
+    void greetANewShop() {
+        Stream.of("shop.opened", "shop.verified")
+                .forEach(event -> jobs.enqueue(NewJob.of("webhooks", Map.of("event", event))
+                        .group("shop-17")
+                        .unique(event)));
     }
 
     /** A workflow: three counts side by side, and their sum once all have succeeded. */
@@ -124,6 +146,27 @@ class Demo {
                 throw new Snooze(Duration.ofSeconds(3));
             }
             LOG.info("Charged");
+        }
+    }
+
+    /** Shop 17 turns away a call until an operator has retried it. Others time out now and then. */
+    static class CallWebhook implements JobHandler<JsonNode> {
+        private static final int MAX_ATTEMPTS = 2;
+
+        @Override
+        public String queue() {
+            return "webhooks";
+        }
+
+        @Override
+        public void handle(Job<JsonNode> job) throws IOException {
+            if (job.payload().path("event").stringValue("").equals("shop.opened") && job.attempt() <= MAX_ATTEMPTS) {
+                throw new ConnectException("shop-17.example refused the connection");
+            }
+            if (job.attempt() == 1 && ThreadLocalRandom.current().nextInt(10) == 0) {
+                throw new SocketTimeoutException("No answer within 5 s");
+            }
+            job.result(Map.of("status", 204));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.rowcall.service;
 
 import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +18,12 @@ final class LoopbackRule implements ApplicationContextInitializer<GenericApplica
     @Override
     public void initialize(GenericApplicationContext context) {
         ConfigurableEnvironment environment = context.getEnvironment();
-        if (!PropertyReader.read(environment).http().keys().isEmpty()) {
+        RowcallProperties.Http http = PropertyReader.read(environment).http();
+        if (!http.roles().byScope().isEmpty()) {
+            throw new StartRefused(
+                    "rowcall.http.roles is set, but the service signs in no users of its own. Use rowcall.http.keys.");
+        }
+        if (!http.keys().isEmpty()) {
             return;
         }
         String managementPort = environment.getProperty("management.server.port");

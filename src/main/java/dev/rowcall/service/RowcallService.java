@@ -2,6 +2,7 @@ package dev.rowcall.service;
 
 import dev.rowcall.internal.http.Standalone;
 import java.io.IOException;
+import java.net.URI;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -9,6 +10,9 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.support.PropertiesLoaderUtils;
+import org.springframework.web.servlet.function.RouterFunction;
+import org.springframework.web.servlet.function.RouterFunctions;
+import org.springframework.web.servlet.function.ServerResponse;
 
 /** The service: Rowcall with its HTTP API on, and a database of its own unless it is given one. */
 @SpringBootConfiguration(proxyBeanMethods = false)
@@ -28,5 +32,15 @@ class RowcallService {
     @Bean
     Standalone standalone() {
         return new Standalone();
+    }
+
+    @Bean
+    RouterFunction<ServerResponse> rootLeadsToTheConsole() {
+        return RouterFunctions.route()
+                .GET(
+                        "/",
+                        request ->
+                                ServerResponse.seeOther(URI.create("console")).build())
+                .build();
     }
 }

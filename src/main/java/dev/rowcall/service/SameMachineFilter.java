@@ -1,5 +1,6 @@
 package dev.rowcall.service;
 
+import dev.rowcall.internal.http.SameOrigin;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -7,7 +8,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.web.filter.OncePerRequestFilter;
 
@@ -28,12 +28,7 @@ final class SameMachineFilter extends OncePerRequestFilter {
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
-        String origin = request.getHeader(HttpHeaders.ORIGIN);
-        boolean otherOrigin = origin != null
-                && !origin.equalsIgnoreCase(request.getScheme() + "://" + request.getHeader(HttpHeaders.HOST));
-        String site = request.getHeader("Sec-Fetch-Site");
-        boolean otherSite = site != null && !site.equals("same-origin") && !site.equals("none");
-        if (isLoopback(request.getServerName()) && !otherOrigin && !otherSite) {
+        if (isLoopback(request.getServerName()) && SameOrigin.holdsFor(request)) {
             chain.doFilter(request, response);
             return;
         }

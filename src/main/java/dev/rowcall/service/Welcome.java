@@ -17,18 +17,19 @@ final class Welcome implements ApplicationListener<ApplicationReadyEvent> {
         String curl = PropertyReader.read(environment).http().keys().isEmpty()
                 ? "curl "
                 : "curl -H \"Authorization: Bearer $SECRET\" ";
-        LoggerFactory.getLogger(Welcome.class)
-                .info(
-                        """
-                Rowcall is ready. Send a job, follow it by its id, and see the queues:
+        LoggerFactory.getLogger(Welcome.class).info("""
+                Rowcall is ready. The console is at %3$s/console
+
+                        Send a job, follow it by its id, and see the queues:
 
                     %1$s/v1/queues/greetings/jobs -d '{"payload": {"name": "Ada"}}'
                     %1$s/v1/jobs/<id>
                     %1$s/v1/queues
                 %2$s""".formatted(
-                                        curl + base,
-                                        environment.matchesProfiles("demo")
-                                                ? ""
-                                                : "\nThe job will wait for a worker. To have one here, start with --spring.profiles.active=demo.\n"));
+                        curl + base,
+                        environment.matchesProfiles("demo")
+                                ? ""
+                                : "\nThe job will wait for a worker. To have one here, start with --spring.profiles.active=demo.\n",
+                        base));
     }
 }

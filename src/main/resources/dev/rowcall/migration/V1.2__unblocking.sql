@@ -13,10 +13,13 @@ CREATE TABLE ${schema}.wake (
 -- The one job of each line that is not blocked, or that has failed and holds the line.
 CREATE TABLE ${schema}.turn (
     job_id bigint NOT NULL,
+    -- Whether that job has failed. Only the console asks.
+    held boolean NOT NULL DEFAULT false,
     queue text COLLATE "C",
     line text COLLATE "C",
     PRIMARY KEY (queue, line)
 ) WITH (fillfactor = 70, vacuum_truncate = off);
+CREATE INDEX turn_held ON ${schema}.turn (queue) WHERE held;
 
 -- The child runs after the parent. An edge stays for as long as its child is kept.
 CREATE TABLE ${schema}.edge (
@@ -145,8 +148,11 @@ BEGIN
         END IF;
     END IF;
 
-    SELECT job_id, (SELECT state FROM ${schema}.any_job WHERE id = job_id) AS state INTO holder
+    SELECT job_id, held, (SELECT state FROM ${schema}.any_job WHERE id = job_id) AS state INTO holder
     FROM ${schema}.turn WHERE queue = queue_name AND line = line_name;
+    IF holder.held <> coalesce(holder.state = 'failed', false) THEN
+        UPDATE ${schema}.turn SET held = NOT held WHERE queue = queue_name AND line = line_name;
+    END IF;
     IF holder.state IN ('scheduled', 'ready', 'running') THEN
         RETURN NULL;
     ELSIF holder.state = 'blocked' THEN
@@ -163,7 +169,7 @@ BEGIN
     ORDER BY line, id LIMIT 1;
     IF FOUND AND ${schema}.make_ready(first.id, first.watched) THEN
         INSERT INTO ${schema}.turn (queue, line, job_id) VALUES (queue_name, line_name, first.id)
-        ON CONFLICT (queue, line) DO UPDATE SET job_id = first.id;
+        ON CONFLICT (queue, line) DO UPDATE SET job_id = first.id, held = false;
         RETURN first.id;
     END IF;
     DELETE FROM ${schema}.turn WHERE queue = queue_name AND line = line_name;

@@ -150,7 +150,7 @@ BEGIN
         watched, line, key, tenant, payload, headers, ${schema}.with_error(errors, attempts, error)
     FROM live RETURNING * INTO ended;
     IF NOT FOUND THEN
-        UPDATE ${schema}.finished_job SET state = 'cancelled', finished_at = statement_timestamp()
+        UPDATE ${schema}.finished_job SET state = 'cancelled', cause = NULL, finished_at = statement_timestamp()
         WHERE id = job_id AND state NOT IN ('succeeded', 'cancelled') RETURNING * INTO ended;
     END IF;
     IF FOUND THEN

@@ -86,6 +86,8 @@ CREATE TABLE ${schema}.finished_job (
     key text COLLATE "C",
     tenant text COLLATE "C",
     state text COLLATE "C" NOT NULL CONSTRAINT finished_state CHECK (state IN ('succeeded', 'failed', 'cancelled')),
+    -- The type of its last error, for as long as it is failed.
+    cause text COLLATE "C",
     worker text,
     payload json NOT NULL,
     result json,
@@ -94,6 +96,8 @@ CREATE TABLE ${schema}.finished_job (
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off);
 CREATE INDEX finished_job_age ON ${schema}.finished_job (queue, state, finished_at);
 CREATE INDEX finished_job_key ON ${schema}.finished_job (queue, key, id) WHERE key IS NOT NULL;
+CREATE INDEX failed_job ON ${schema}.finished_job (queue, id) WHERE cause IS NOT NULL;
+CREATE INDEX failed_job_cause ON ${schema}.finished_job (queue, cause, id) WHERE cause IS NOT NULL;
 
 -- What a handler has said of its job so far. It is not in the job's row, which must not change while it runs.
 CREATE TABLE ${schema}.job_note (
@@ -131,8 +135,26 @@ CREATE TABLE ${schema}.worker (
     open_claims bigint[] NOT NULL DEFAULT '{}',
     next_claim bigint NOT NULL,
     -- Stands for the schedules in its configuration.
-    schedule_set bigint NOT NULL DEFAULT 0
+    schedule_set bigint NOT NULL DEFAULT 0,
+    started_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    -- The queues that it has handlers for, and those that consumers have lately claimed from through it.
+    handles text[] NOT NULL DEFAULT '{}',
+    consumed text[] NOT NULL DEFAULT '{}',
+    -- Whether wake-ups arrive; null if they are off.
+    hears boolean
 ) WITH (vacuum_truncate = off);
+
+-- The attempts that ended in each span of seconds. A span's slots are used in a ring, so nothing needs pruning.
+CREATE TABLE ${schema}.activity (
+    -- The span's number, counted from 1970.
+    tick bigint NOT NULL,
+    succeeded bigint NOT NULL,
+    failed bigint NOT NULL,
+    span integer,
+    slot integer,
+    queue text COLLATE "C",
+    PRIMARY KEY (queue, span, slot)
+) WITH (fillfactor = 70, vacuum_truncate = off);
 
 -- The jobs that workers hold. Under an old snapshot, a search by worker alone would walk over all that it ever held.
 CREATE VIEW ${schema}.held_job AS

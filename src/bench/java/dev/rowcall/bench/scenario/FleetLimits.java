@@ -6,11 +6,10 @@ import dev.rowcall.bench.contender.Setup;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Checks;
 import dev.rowcall.bench.harness.Drained;
-import dev.rowcall.bench.harness.Figure;
+import dev.rowcall.bench.harness.Report;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Three processes work a backlog under a global concurrency, and under a rate. Passing a limit fails the run. */
@@ -19,6 +18,11 @@ public final class FleetLimits implements Scenario {
             SELECT max(running) FROM (
                 SELECT sum(change) OVER (ORDER BY at, change) AS running
                 FROM rowcall.jobs CROSS JOIN LATERAL (VALUES (started_at, 1), (finished_at, -1)) AS event (at, change)) counted
+            """;
+
+    private static final String MOST_CLAIMED = """
+            SELECT max(claims) FROM (
+                SELECT count(*) OVER (ORDER BY started_at RANGE interval '1 second' PRECEDING) AS claims FROM rowcall.jobs) counted
             """;
 
     @Override
@@ -30,21 +34,24 @@ public final class FleetLimits implements Scenario {
     public void run(Bench bench) throws Exception {
         String capped = "global-concurrency: 8";
         String rated = "rate: 100/s";
-        Map<String, Figure> rates = bench.report()
-                .figures(
-                        bench.inTurns(
-                                name(),
-                                List.of(capped, rated),
-                                limit -> limit.equals(capped) ? underACap(bench) : underARate(bench)),
-                        "jobs/s",
-                        Double::doubleValue);
-        bench.report()
-                .value(
-                        capped + ", 20 ms jobs: never 9, and 85% of 400 a second",
-                        rates.get(capped),
-                        rate -> rate >= 340);
-        bench.report()
-                .value(rated + ": never more in any second, and at least 90", rates.get(rated), rate -> rate >= 90);
+        List<Double> underCap = bench.inTurns(capped, List.of(capped), limit -> underACap(bench))
+                .get(capped);
+        List<Paced> underRate =
+                bench.inTurns(rated, List.of(rated), limit -> underARate(bench)).get(rated);
+        Report report = bench.report();
+        report.value(
+                capped + ", 20 ms jobs: never 9, and 85% of 400 a second",
+                report.figure(capped, underCap, "jobs/s", Double::doubleValue),
+                rate -> rate >= 340);
+        report.value(
+                rated + ": never more claims in any second, and at least 90",
+                report.figure(rated, underRate, "jobs/s", Paced::rate),
+                rate -> rate >= 90);
+        double most = underRate.stream().mapToInt(Paced::mostStarts).max().orElseThrow();
+        report.value(
+                rated + ": never more handlers started in any second of any turn",
+                report.figure(rated, List.of(most), "starts", Double::doubleValue),
+                starts -> starts <= 100);
     }
 
     private static double underACap(Bench bench) throws InterruptedException {
@@ -58,7 +65,7 @@ public final class FleetLimits implements Scenario {
         }
     }
 
-    private static double underARate(Bench bench) throws InterruptedException {
+    private static Paced underARate(Bench bench) throws InterruptedException {
         try (Turn turn = bench.begin(ROWCALL)) {
             IntStream.range(0, 3).forEach(n -> turn.open(Setup.EMPTY_JOBS.with("rowcall.defaults.rate", "100/s")));
             // Due at the start of time, so that each job's lateness is the time of its handler's start.
@@ -71,13 +78,18 @@ public final class FleetLimits implements Scenario {
                     .singleValue();
             turn.start();
             List<Long> starts = turn.await(jobs).lateness();
-            // A tiny run has no warm-up, and its first handlers start long after their claims.
-            for (int i = 100; i < jobs; i++) {
-                Checks.that(
-                        bench.isTiny() || starts.get(i) - starts.get(i - 100) > 1_000_000,
-                        "101 handlers started within a second");
-            }
-            return (jobs - 1) * 1e6 / (starts.get(jobs - 1) - starts.get(0));
+            Checks.that(
+                    turn.count(MOST_CLAIMED) <= 100, "%d jobs were claimed within a second", turn.count(MOST_CLAIMED));
+            long mostStarts = starts.stream()
+                    .mapToLong(from -> starts.stream()
+                            .filter(start -> start >= from && start < from + 1_000_000)
+                            .count())
+                    .max()
+                    .orElseThrow();
+            return new Paced((jobs - 1) * 1e6 / (starts.get(jobs - 1) - starts.get(0)), (int) mostStarts);
         }
     }
+
+    /** The limit is on claims. A pause between a claim and its handler can bring starts closer together. */
+    private record Paced(double rate, int mostStarts) {}
 }

@@ -2,6 +2,8 @@ package dev.rowcall.internal.actuator;
 
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.Fleet;
 import dev.rowcall.internal.wakeup.TimeBudget;
 import dev.rowcall.internal.wakeup.Troubles;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -34,22 +36,35 @@ public final class QueueDepths {
     private final ReentrantLock counting = new ReentrantLock();
     private final TimeBudget budget = new TimeBudget();
     private final Queues queues;
+    private final Fleet fleet;
     private final Troubles troubles;
     private Set<String> registered = Set.of();
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
+    private final MultiGauge paused;
+    private final MultiGauge served;
+
+    private volatile Set<String> servedQueues = Set.of();
     private volatile @Nullable Map<String, QueueStats> latest;
     private long freshUntil = System.nanoTime();
 
-    public QueueDepths(Queues queues, Troubles troubles, MeterRegistry registry) {
+    public QueueDepths(Queues queues, Core core) {
+        MeterRegistry registry = core.hooks().meters().get();
         this.queues = queues;
-        this.troubles = troubles;
+        this.fleet = new Fleet(core.pool());
+        this.troubles = core.loops().troubles();
         this.depth = MultiGauge.builder("rowcall.queue.depth")
                 .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
                 .register(registry);
         this.oldestReady = MultiGauge.builder("rowcall.queue.oldest.ready")
                 .description("How long the oldest ready job has been due")
                 .baseUnit("seconds")
+                .register(registry);
+        this.paused = MultiGauge.builder("rowcall.queue.paused")
+                .description("1 while the queue is paused")
+                .register(registry);
+        this.served = MultiGauge.builder("rowcall.queue.served")
+                .description("1 while a worker handles the queue or a consumer claims from it")
                 .register(registry);
     }
 
@@ -79,6 +94,7 @@ public final class QueueDepths {
     private void count() {
         Map<String, QueueStats> counted = new LinkedHashMap<>();
         queues.stats().forEach(stats -> counted.put(stats.name(), stats));
+        servedQueues = fleet.served();
         latest = counted;
         register(counted.keySet());
     }
@@ -90,14 +106,21 @@ public final class QueueDepths {
         }
         registered = names;
         List<MultiGauge.Row<?>> depths = new ArrayList<>();
-        List<MultiGauge.Row<?>> ages = new ArrayList<>();
+
         for (String queue : names) {
             DEPTHS.forEach(
                     (state, figure) -> depths.add(gauge(Tags.of("queue", queue, "state", state), queue, figure)));
-            ages.add(gauge(Tags.of("queue", queue), queue, QueueStats::oldestReadySeconds));
         }
         depth.register(depths);
-        oldestReady.register(ages);
+        oldestReady.register(gauges(names, QueueStats::oldestReadySeconds));
+        paused.register(gauges(names, stats -> stats.paused() ? 1 : 0));
+        served.register(gauges(names, stats -> servedQueues.contains(stats.name()) ? 1 : 0));
+    }
+
+    private List<MultiGauge.Row<?>> gauges(Set<String> names, ToDoubleFunction<QueueStats> figure) {
+        return names.stream()
+                .<MultiGauge.Row<?>>map(queue -> gauge(Tags.of("queue", queue), queue, figure))
+                .toList();
     }
 
     private MultiGauge.Row<?> gauge(Tags tags, String queue, ToDoubleFunction<QueueStats> figure) {

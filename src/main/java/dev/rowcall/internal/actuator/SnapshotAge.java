@@ -33,7 +33,8 @@ public final class SnapshotAge implements MeterBinder {
                 .register(registry);
     }
 
-    private synchronized double read() {
+    /** In seconds; NaN while the database is away. */
+    public synchronized double read() {
         if (System.nanoTime() - freshUntil >= 0) {
             try {
                 seconds = horizon.oldest().map(this::age).orElse(0.0);

@@ -112,6 +112,14 @@ public final class Consumers {
         return receipts;
     }
 
+    /** The queues that exist and have been claimed from in about the last minute. */
+    public List<String> queues() {
+        return lines.keySet().stream()
+                .filter(core.settings().all()::containsKey)
+                .sorted()
+                .toList();
+    }
+
     /** The calls that are waiting. */
     public int waiting() {
         return deadlines.waiting();

@@ -71,7 +71,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
         }
         if (type == JobId.class) {
             return JobId.parse(
-                    String.valueOf(Authorization.pathVariables(request).get("id")));
+                    String.valueOf(PrivateServlet.pathVariables(request).get("id")));
         }
         if (parameter.hasParameterAnnotation(Query.class)) {
             return QueryReader.read(request.getQueryString(), type);

@@ -7,26 +7,18 @@ import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Optional;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.StringUtils;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerInterceptor;
-import org.springframework.web.servlet.HandlerMapping;
 
 /** Holds each request to its {@link Route}'s scope and to its key's queues, before its body is read. */
 final class Authorization implements HandlerInterceptor {
-    private final Keys keys;
+    private final Callers callers;
 
-    Authorization(Keys keys) {
-        this.keys = keys;
-    }
-
-    @SuppressWarnings("unchecked")
-    static Map<String, String> pathVariables(HttpServletRequest request) {
-        return (Map<String, String>) request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
+    Authorization(Callers callers) {
+        this.callers = callers;
     }
 
     @Override
@@ -42,16 +34,16 @@ final class Authorization implements HandlerInterceptor {
         }
         for (ApiKey.Scope scope :
                 requireNonNull(method.getMethodAnnotation(Route.class)).scope()) {
-            Caller caller = keys.caller(request.getHeader(HttpHeaders.AUTHORIZATION));
+            Caller caller = callers.require(request);
+            if (caller.kind() == Caller.Kind.USER) {
+                SameOrigin.require(request);
+            }
             caller.require(scope);
             request.setAttribute(Caller.ATTRIBUTE, caller);
-            Optional.ofNullable(pathVariables(request).get("queue")).ifPresent(caller::requireQueue);
+            Optional.ofNullable(PrivateServlet.pathVariables(request).get("queue"))
+                    .ifPresent(caller::requireQueue);
         }
-        if (request.getRequestURI().contains(";")) {
-            // Spring would drop the rest of the segment, and 'a;b' would mean the queue 'a'.
-            throw new Refusal(
-                    HttpStatus.BAD_REQUEST, "The path holds a semicolon, which no name or id does. Remove it.");
-        }
+        PrivateServlet.refuseSemicolon(request);
         if (StringUtils.hasLength(request.getQueryString())
                 && Arrays.stream(method.getMethodParameters())
                         .noneMatch(parameter -> parameter.hasParameterAnnotation(Query.class))) {

@@ -10,21 +10,32 @@ import org.springframework.http.HttpStatus;
 import org.springframework.util.PatternMatchUtils;
 
 /** Who makes a request, and what they may touch. */
-record Caller(String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns) {
-
+public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns) {
     static final String ATTRIBUTE = "dev.rowcall.caller";
-    static final Caller ANYONE = new Caller("anyone", EnumSet.allOf(ApiKey.Scope.class), List.of("*"));
+    static final Caller ANYONE = new Caller(Kind.ANYONE, "anyone", EnumSet.allOf(ApiKey.Scope.class), List.of("*"));
 
-    void require(ApiKey.Scope scope) {
+    /** How a caller is known. */
+    public enum Kind {
+        KEY,
+        USER,
+        ANYONE
+    }
+
+    public static Caller of(String name, ApiKey key) {
+        return new Caller(Kind.KEY, name, key.scopes(), key.queues());
+    }
+
+    public void require(ApiKey.Scope scope) {
         if (!scopes.contains(scope)) {
+            String remedy = kind == Kind.USER
+                    ? "The user '%s' lacks the scope '%s'. It takes the role in rowcall.http.roles.%2$s."
+                    : "The key '%s' lacks the scope '%s'. Add it to the key's scopes, or use another key.";
             throw new Refusal(
-                    HttpStatus.FORBIDDEN,
-                    "The key '%s' lacks the scope '%s'. Add it to the key's scopes, or use another key."
-                            .formatted(name, scope.name().toLowerCase(Locale.ROOT)));
+                    HttpStatus.FORBIDDEN, remedy.formatted(name, scope.name().toLowerCase(Locale.ROOT)));
         }
     }
 
-    void requireQueue(String queue) {
+    public void requireQueue(String queue) {
         requireName("queue", queue);
     }
 
@@ -42,7 +53,7 @@ record Caller(String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns)
         }
     }
 
-    boolean sees(String queue) {
+    public boolean sees(String queue) {
         return queuePatterns.stream().anyMatch(pattern -> PatternMatchUtils.simpleMatch(pattern, queue));
     }
 }

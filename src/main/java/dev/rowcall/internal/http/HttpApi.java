@@ -15,45 +15,32 @@ import java.util.List;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.core.Ordered;
-import org.springframework.http.MediaType;
-import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
-import org.springframework.web.accept.ContentNegotiationManager;
-import org.springframework.web.accept.FixedContentNegotiationStrategy;
-import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializerBase;
 
-/**
- * Builds the API's servlet. It has a private context, so that the host's advice, converters and interceptors do not
- * reach these routes, nor ours the host's.
- */
+/** Builds the API's servlet. */
 public final class HttpApi {
+    static final JsonMapper ANSWERS = JsonMapper.builder()
+            .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+            .addModule(new SimpleModule().addSerializer(new ToStringSerializerBase(Duration.class) {
+                @Override
+                public String valueToString(Object value) {
+                    return Durations.format((Duration) value);
+                }
+            }))
+            .build();
+
     private HttpApi() {}
 
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core, DatabaseJobs jobs, DatabaseQueues queues, Consumers consumers, String prefix) {
-        List<HttpMessageConverter<?>> converters = List.of(new JacksonJsonHttpMessageConverter(answers()));
-        ContentNegotiationManager alwaysJson =
-                new ContentNegotiationManager(new FixedContentNegotiationStrategy(MediaType.APPLICATION_JSON));
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
-        routes.setInterceptors(
-                new Authorization(new Keys(core.properties().http().keys())));
-        RequestMappingHandlerAdapter calls = new RequestMappingHandlerAdapter();
-        calls.setMessageConverters(converters);
-        calls.setContentNegotiationManager(alwaysJson);
-        calls.setCustomArgumentResolvers(List.of(new Arguments(core.properties().maxPayload())));
-        ExceptionHandlerExceptionResolver errors = new ExceptionHandlerExceptionResolver();
-        errors.setMessageConverters(converters);
-        errors.setContentNegotiationManager(alwaysJson);
-        List<Object> beans = List.of(
-                routes,
-                calls,
-                errors,
+        routes.setInterceptors(new Authorization(new Callers(core.properties().http())));
+        List<Object> controllers = List.of(
                 new Problems(core.loops().troubles()),
                 new ProducerRoutes(new Enqueuer(core)),
                 new ScheduleRoutes(new Schedules(core)),
@@ -61,11 +48,13 @@ public final class HttpApi {
                 new JobRoutes(jobs, new JobSearch(core), consumers),
                 new QueueRoutes(queues, core.settings()),
                 new OpenApi(routes));
-        ServletRegistrationBean<HttpServlet> registration =
-                new ServletRegistrationBean<>(new ApiServlet(beans), prefix + "/v1/*");
-        registration.setName("rowcall");
-        registration.setLoadOnStartup(1);
-        return registration;
+        return PrivateServlet.of(
+                        routes,
+                        new Arguments(core.properties().maxPayload()),
+                        new JacksonJsonHttpMessageConverter(ANSWERS.rebuild()),
+                        controllers,
+                        "There is no such route. Check the path against openapi.json.")
+                .register("rowcall", prefix + "/v1/*");
     }
 
     /** Goes before all others, on the API's paths alone. */
@@ -75,16 +64,5 @@ public final class HttpApi {
         registration.addUrlPatterns(prefix + "/v1/*");
         registration.setOrder(Ordered.HIGHEST_PRECEDENCE);
         return registration;
-    }
-
-    private static JsonMapper.Builder answers() {
-        return JsonMapper.builder()
-                .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
-                .addModule(new SimpleModule().addSerializer(new ToStringSerializerBase(Duration.class) {
-                    @Override
-                    public String valueToString(Object value) {
-                        return Durations.format((Duration) value);
-                    }
-                }));
     }
 }

@@ -7,10 +7,10 @@ import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 
 /** The job that a path names. */
-record JobId(long value) {
+public record JobId(long value) {
     private static final Pattern WRITTEN = Pattern.compile("\\d{1,16}");
 
-    static JobId parse(String text) {
+    public static JobId parse(String text) {
         if (!WRITTEN.matcher(text).matches()) {
             throw new BadInput(
                     "id",
@@ -21,7 +21,7 @@ record JobId(long value) {
     }
 
     /** Another key's job gets the same answer as none, so that ids tell nothing. */
-    StoredJob find(DatabaseJobs jobs, Caller caller) {
+    public StoredJob find(DatabaseJobs jobs, Caller caller) {
         return jobs.findStored(value)
                 .filter(job -> caller.sees(job.queue()))
                 .orElseThrow(() -> new Refusal(

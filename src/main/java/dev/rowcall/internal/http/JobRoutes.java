@@ -15,9 +15,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -77,8 +75,8 @@ final class JobRoutes {
                         queue == null ? caller::sees : queue::equals,
                         query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
                         query.errorType(),
-                        headers(requireNonNullElse(query.header(), List.of()))),
-                query.cursor() == null ? Long.MAX_VALUE : position(query.cursor()),
+                        Typed.headers(requireNonNullElse(query.header(), List.of()))),
+                query.cursor() == null ? Long.MAX_VALUE : Typed.cursor(query.cursor()),
                 InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE));
         return new JobPage(
                 page.jobs().stream().map(JobView::of).toList(),
@@ -120,24 +118,6 @@ final class JobRoutes {
                                     Scalar.name(id.find(jobs, caller).state()),
                                     rule));
         }
-    }
-
-    private static Map<String, String> headers(List<String> pairs) {
-        Map<String, String> headers = new HashMap<>();
-        for (String pair : pairs) {
-            String[] parts = pair.split(":", 2);
-            if (parts.length < 2 || headers.put(parts[0], parts[1]) != null) {
-                throw new BadInput("header", "is " + BadInput.quote(pair) + "; write name:value, once for each name.");
-            }
-        }
-        return headers;
-    }
-
-    private static long position(String cursor) {
-        if (!cursor.matches("\\d{1,16}")) {
-            throw new BadInput("cursor", "is " + BadInput.quote(cursor) + "; pass the last page's next as it came.");
-        }
-        return Long.parseLong(cursor);
     }
 
     record JobQuery(

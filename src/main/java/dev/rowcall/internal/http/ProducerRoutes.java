@@ -1,14 +1,19 @@
 package dev.rowcall.internal.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.Enqueuer;
+import dev.rowcall.internal.queue.Producer;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -19,6 +24,11 @@ import org.springframework.web.bind.annotation.RestController;
 /** Enqueues jobs. */
 @RestController
 final class ProducerRoutes {
+    /** As W3C Trace Context has them. A header that does not fit is ignored, as it says. */
+    private static final Pattern TRACE_PARENT = Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
+
+    private static final Pattern TRACE_STATE = Pattern.compile("[ -~]{1,512}");
+
     private final Enqueuer jobs;
 
     ProducerRoutes(Enqueuer jobs) {
@@ -33,7 +43,7 @@ final class ProducerRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     ResponseEntity<Created> enqueue(
             Caller caller, @PathVariable String queue, @Body JobRequest job, HttpServletRequest request) {
-        Enqueued enqueued = jobs.enqueue(job.on(queue), caller::sees);
+        Enqueued enqueued = jobs.enqueue(job.on(queue), producer(caller, request));
         return ResponseEntity.status(enqueued.created() ? HttpStatus.CREATED : HttpStatus.OK)
                 .location(URI.create(request.getContextPath() + request.getServletPath() + "/jobs/" + enqueued.id()))
                 .body(new Created(enqueued.id()));
@@ -42,7 +52,8 @@ final class ProducerRoutes {
     @PostMapping("/queues/{queue}/jobs/batch")
     @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue many jobs, all or none")
     @ResponseStatus(HttpStatus.CREATED)
-    CreatedAll enqueueAll(Caller caller, @PathVariable String queue, @Body BatchRequest batch) {
+    CreatedAll enqueueAll(
+            Caller caller, @PathVariable String queue, @Body BatchRequest batch, HttpServletRequest request) {
         List<NewJob> given = new ArrayList<>(batch.jobs().size());
         for (JobRequest job : batch.jobs()) {
             try {
@@ -51,15 +62,28 @@ final class ProducerRoutes {
                 throw e.within("jobs[" + given.size() + "]");
             }
         }
-        return CreatedAll.of(jobs.enqueueAll(given, caller::sees));
+        return CreatedAll.of(jobs.enqueueAll(given, producer(caller, request)));
     }
 
     @PostMapping("/topics/{topic}/messages")
     @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue a job on each queue that subscribes to a topic")
     @ResponseStatus(HttpStatus.CREATED)
-    CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job) {
+    CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job, HttpServletRequest request) {
         caller.requireTopic(topic);
-        return CreatedAll.of(jobs.publish(topic, job::on, caller::sees));
+        return CreatedAll.of(jobs.publish(topic, job::on, producer(caller, request)));
+    }
+
+    private static Producer producer(Caller caller, HttpServletRequest request) {
+        String parent = requireNonNullElse(request.getHeader("traceparent"), "");
+        String state = requireNonNullElse(request.getHeader("tracestate"), "");
+        if (!TRACE_PARENT.matcher(parent).matches()) {
+            return new Producer(caller::sees, Map.of());
+        }
+        return new Producer(
+                caller::sees,
+                TRACE_STATE.matcher(state).matches()
+                        ? Map.of("traceparent", parent, "tracestate", state)
+                        : Map.of("traceparent", parent));
     }
 
     record BatchRequest(

@@ -1,19 +1,51 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.consumer.Unavailable;
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.wakeup.Troubles;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
+import org.springframework.transaction.TransactionException;
+import org.springframework.web.ErrorResponse;
 import org.springframework.web.ErrorResponseException;
+import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
 
 /** A request that gets this status, with a message that says what to do about it. */
-final class Refusal extends ErrorResponseException {
-
+public final class Refusal extends ErrorResponseException {
     private static final long serialVersionUID = 1L;
 
-    Refusal(HttpStatus status, String detail) {
+    public Refusal(HttpStatus status, @Nullable String detail) {
         super(status, ProblemDetail.forStatusAndDetail(status, detail), null);
         if (status == HttpStatus.UNAUTHORIZED) {
             getHeaders().set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+        } else if (status == HttpStatus.SERVICE_UNAVAILABLE) {
+            getHeaders().set(HttpHeaders.RETRY_AFTER, "2");
         }
+    }
+
+    /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */
+    public static ErrorResponse of(Exception failure, Troubles troubles) {
+        if (failure instanceof AsyncRequestTimeoutException) {
+            return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database did not answer in time. Try again.");
+        }
+        if (failure instanceof ErrorResponse refusal) {
+            return refusal;
+        }
+        if (failure instanceof BadInput input) {
+            Refusal refusal = new Refusal(
+                    input.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, input.getMessage());
+            refusal.getBody().setProperty("field", input.field());
+            return refusal;
+        }
+        if (failure instanceof Unavailable) {
+            return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());
+        }
+        troubles.report("An HTTP request", failure);
+        return failure instanceof DataAccessException || failure instanceof TransactionException
+                ? new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database is not available. Try again.")
+                : new Refusal(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
     }
 }

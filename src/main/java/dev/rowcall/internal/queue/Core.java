@@ -9,8 +9,6 @@ import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.store.Unblocker;
 import dev.rowcall.internal.wakeup.Loops;
 import dev.rowcall.internal.wakeup.Signals;
-import io.micrometer.core.instrument.MeterRegistry;
-import java.util.function.Supplier;
 import javax.sql.DataSource;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -26,11 +24,11 @@ public record Core(
         Endings endings,
         Unblocking unblocking,
         Notebook notebook,
-        Meters meters)
+        Meters meters,
+        Hooks hooks)
         implements AutoCloseable {
 
-    public static Core open(
-            RowcallProperties properties, DataSource dataSource, JsonMapper mapper, Supplier<MeterRegistry> registry) {
+    public static Core open(RowcallProperties properties, DataSource dataSource, JsonMapper mapper, Hooks hooks) {
         PrivatePool pool = new PrivatePool(dataSource, properties);
         Loops loops = new Loops();
         Signals signals = new Signals(
@@ -51,7 +49,8 @@ public record Core(
                 new Endings(pool, loops),
                 new Unblocking(new Unblocker(pool, defaults), signals, loops),
                 new Notebook(pool, host, json, loops),
-                new Meters(registry));
+                new Meters(hooks.meters()),
+                hooks);
     }
 
     @Override

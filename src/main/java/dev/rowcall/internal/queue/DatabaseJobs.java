@@ -42,12 +42,12 @@ public final class DatabaseJobs implements Jobs {
 
     @Override
     public Enqueued enqueue(NewJob job) {
-        return enqueuer.enqueue(job, queue -> true);
+        return enqueuer.enqueue(job, Producer.APPLICATION);
     }
 
     @Override
     public List<Enqueued> enqueueAll(List<NewJob> jobs) {
-        return enqueuer.enqueueAll(jobs, queue -> true);
+        return enqueuer.enqueueAll(jobs, Producer.APPLICATION);
     }
 
     @Override
@@ -57,7 +57,7 @@ public final class DatabaseJobs implements Jobs {
 
     @Override
     public List<Enqueued> publish(String topic, @Nullable Object payload, UnaryOperator<NewJob> options) {
-        return enqueuer.publish(topic, queue -> options.apply(NewJob.of(queue, payload)), queue -> true);
+        return enqueuer.publish(topic, queue -> options.apply(NewJob.of(queue, payload)), Producer.APPLICATION);
     }
 
     @Override

@@ -17,8 +17,10 @@ import dev.rowcall.internal.wakeup.Signals;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -95,9 +97,7 @@ public final class DatabaseQueues implements Queues {
      */
     public void change(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
         if (set != null) {
-            set.check((setting, fault) -> {
-                throw new BadInput(setting, fault + '.');
-            });
+            InputRules.settings(set);
         }
         try {
             rows.override(InputRules.queue(queue), set, cleared, paused);
@@ -114,18 +114,31 @@ public final class DatabaseQueues implements Queues {
 
     /** Retries only the jobs whose last error has this type, and that failed after this time, where those are given. */
     public long retryFailed(String queue, @Nullable String errorType, @Nullable Instant failedAfter) {
-        return history.retryFailed(
-                InputRules.queue(queue),
-                InputRules.errorType(errorType),
-                failedAfter == null
-                        ? Instant.EPOCH
-                        : InputRules.time("failedAfter", failedAfter)
-                                .truncatedTo(ChronoUnit.MICROS)
-                                .plus(1, ChronoUnit.MICROS),
-                since -> {
-                    signals.send(new Signal(Signal.Kind.READY, queue, since));
-                    core.unblocking().soon();
-                });
+        Instant from = failedAfter == null
+                ? Instant.EPOCH
+                : InputRules.time("failedAfter", failedAfter)
+                        .truncatedTo(ChronoUnit.MICROS)
+                        .plus(1, ChronoUnit.MICROS);
+        return new FailedJobs(core, InputRules.queue(queue), errorType, Map.of(), from, pool.now()).retry();
+    }
+
+    /** Counts the jobs that are in each of these states, up to 100,000. */
+    public Map<JobState, Long> count(String queue, Set<JobState> states) {
+        Map<JobState, Long> counts = new EnumMap<>(JobState.class);
+        for (QueueStats stats : stats(queue::equals)) {
+            states.forEach(state -> counts.put(
+                    state,
+                    switch (state) {
+                        case SCHEDULED -> stats.scheduled();
+                        case BLOCKED -> stats.blocked();
+                        case READY -> stats.ready();
+                        case RUNNING -> stats.running();
+                        case FAILED -> stats.failed();
+                        case SUCCEEDED, CANCELLED ->
+                            history.count(new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT)));
+                    }));
+        }
+        return counts;
     }
 
     /** Deletes the jobs that are in these states now, and says how many. */

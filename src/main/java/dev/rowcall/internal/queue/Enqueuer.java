@@ -1,6 +1,9 @@
 package dev.rowcall.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.Enqueued;
+import dev.rowcall.JobInterceptor;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.store.Inserts;
 import dev.rowcall.internal.store.Waiting;
@@ -26,46 +29,75 @@ public final class Enqueuer {
         this.inserts = new Inserts(core.host());
     }
 
-    /** {@code visible} tests the queues of the jobs that it runs after. */
-    public Enqueued enqueue(NewJob job, Predicate<String> visible) {
-        return insert(List.of(check(job, job.queue(), Map.of())), visible).get(0);
+    public Enqueued enqueue(NewJob job, Producer producer) {
+        return traced(job.queue(), producer, trace -> List.of(check(intercepted(job), trace)))
+                .get(0);
     }
 
-    public List<Enqueued> enqueueAll(List<NewJob> jobs, Predicate<String> visible) {
-        List<Inserts.Row> checked = new ArrayList<>(jobs.size());
-        for (NewJob job : jobs) {
-            try {
-                checked.add(check(job, job.queue(), Map.of()));
-            } catch (BadInput e) {
-                throw e.within("jobs[" + checked.size() + "]");
-            }
+    public List<Enqueued> enqueueAll(List<NewJob> jobs, Producer producer) {
+        if (jobs.isEmpty()) {
+            return List.of();
         }
-        return checked.isEmpty() ? List.of() : insert(checked, visible);
+        return traced(jobs.get(0).queue(), producer, trace -> {
+            List<Inserts.Row> checked = new ArrayList<>(jobs.size());
+            for (NewJob job : jobs) {
+                try {
+                    checked.add(check(intercepted(job), trace));
+                } catch (BadInput e) {
+                    throw e.within("jobs[" + checked.size() + "]");
+                }
+            }
+            return checked;
+        });
     }
 
     /** {@code jobOn} makes the job for a queue. */
-    public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Predicate<String> visible) {
-        Map<String, String> stamp = Map.of("rowcall-topic", InputRules.name("topic", topic));
+    public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
+        InputRules.name("topic", topic);
         List<String> subscribers = core.host().inTransaction(() -> inserts.subscribers(topic));
         if (subscribers.isEmpty()) {
             // So that a bad message is not first refused on the day that someone subscribes.
-            checkParents(List.of(check(jobOn.apply(topic), topic, stamp)), visible);
+            checkParents(List.of(check(jobOn.apply(topic), topic, Map.of())), producer.sees());
             return List.of();
         }
-        return insert(
-                subscribers.stream()
-                        .map(queue -> check(jobOn.apply(queue), queue, stamp))
-                        .toList(),
-                visible);
+        return traced(topic, producer, trace -> {
+            Map<String, String> stamp = new HashMap<>(trace);
+            stamp.put("rowcall-topic", topic);
+            return subscribers.stream()
+                    .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp))
+                    .toList();
+        });
     }
 
-    private Inserts.Row check(NewJob job, String queue, Map<String, String> reserved) {
+    private List<Enqueued> traced(
+            String destination, Producer producer, Function<Map<String, String>, List<Inserts.Row>> jobs) {
+        return core.hooks()
+                .tracing()
+                .enqueue(destination, producer.trace(), trace -> insert(jobs.apply(trace), producer.sees()));
+    }
+
+    private NewJob intercepted(NewJob given) {
+        NewJob job = given;
+        for (JobInterceptor interceptor : core.hooks().interceptors().get()) {
+            job = requireNonNull(
+                    interceptor.onEnqueue(job),
+                    () -> interceptor.getClass().getName() + ".onEnqueue returned null. Return a job, or throw.");
+        }
+        return job;
+    }
+
+    private Inserts.Row check(NewJob job, Map<String, String> added) {
+        return check(job, job.queue(), added);
+    }
+
+    /** Rowcall's own headers do not count against the limits, and give way to the job's. */
+    private Inserts.Row check(NewJob job, String queue, Map<String, String> added) {
         InputRules.queue(queue);
         PayloadJson.Written payload = core.json().write("payload", job.payload());
         Map<String, String> headers = InputRules.headers(job.headers());
-        if (!reserved.isEmpty()) {
-            headers = new HashMap<>(headers);
-            headers.putAll(reserved);
+        if (!added.isEmpty()) {
+            headers = new HashMap<>(added);
+            headers.putAll(job.headers());
         }
         return new Inserts.Row(
                 queue,

@@ -40,8 +40,10 @@ record Failure(String type, String message, @Nullable String trace) {
                 .toList();
     }
 
+    /** On one line and never blank, so that it can be typed into a search. */
     static String storedType(String type) {
-        return StorableText.mend(type, MAX_TYPE);
+        String line = StorableText.mend(type, MAX_TYPE).replaceAll("\\s+", " ").strip();
+        return line.isEmpty() ? "unknown" : line;
     }
 
     String toJson() {

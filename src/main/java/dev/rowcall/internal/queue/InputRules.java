@@ -6,6 +6,7 @@ import dev.rowcall.JobProgress;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.QueueNames;
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.store.Mark;
 import dev.rowcall.internal.store.Ties;
 import java.time.Duration;
@@ -38,6 +39,13 @@ public final class InputRules {
             throw new BadInput(field, BadInput.quote(name) + " is not a valid name; " + QueueNames.RULE + '.');
         }
         return name;
+    }
+
+    public static QueueProperties settings(QueueProperties settings) {
+        settings.check((setting, fault) -> {
+            throw new BadInput(setting, fault + '.');
+        });
+        return settings;
     }
 
     static int priority(int priority) {

@@ -11,11 +11,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Turns rows into jobs, and finds out whether a limit keeps the ready ones waiting. One serves one answer. */
-final class JobReader {
+public final class JobReader {
     private final Map<String, Optional<JobWait>> limitByQueue = new HashMap<>();
     private final Core core;
 
-    JobReader(Core core) {
+    public JobReader(Core core) {
         this.core = core;
     }
 
@@ -29,7 +29,8 @@ final class JobReader {
                         : Optional.ofNullable(row.obstacle()));
     }
 
-    private Optional<JobWait> limit(String queue) {
+    /** The limit that allows the queue no claim just now, if any. */
+    public Optional<JobWait> limit(String queue) {
         QueueSettings settings = core.settings().of(queue);
         if (!settings.hasLimits()) {
             return Optional.empty();

@@ -2,20 +2,26 @@ package dev.rowcall.internal.queue;
 
 import dev.rowcall.JobState;
 import dev.rowcall.internal.store.JobRow;
+import dev.rowcall.internal.store.JobRows;
 import dev.rowcall.internal.store.Listings;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists jobs in pages, newest first. */
 public final class JobSearch {
     /** A search that few jobs match answers with what it has after this long, and a place to go on from. */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** Each step looks at four times as many jobs as the last, up to this. */
+    private static final int LARGEST_STEP = 10_000;
 
     private final Core core;
     private final Listings listings;
@@ -37,9 +43,11 @@ public final class JobSearch {
         long start = System.nanoTime();
         List<Long> ids = new ArrayList<>();
         Long next = before;
+        int step = limit + 1;
         while (next != null && ids.size() <= limit && System.nanoTime() - start < PATIENCE_NANOS) {
             // One more than the page holds, to know whether there is a next one.
-            Listings.Found found = listings.search(filter, next, limit + 1 - ids.size());
+            Listings.Found found = listings.search(filter, next, step, limit + 1 - ids.size());
+            step = Math.min(4 * step, LARGEST_STEP);
             ids.addAll(found.ids());
             next = found.reached();
         }
@@ -51,6 +59,21 @@ public final class JobSearch {
                         .map(new JobReader(core)::read)
                         .toList(),
                 rows.size() < ids.size() ? ids.get(rows.size() - 1) : next);
+    }
+
+    /** In each of the queues, the newest job with this unique or debounce key, and the one whose turn it is in this group. */
+    public List<StoredJob> withKey(Collection<String> queues, String key) {
+        InputRules.key("key", key);
+        JobRows rows = new JobRows(core.pool());
+        List<Long> ids = queues.stream()
+                .flatMap(queue -> core.pool()
+                        .slowly(() -> Stream.of(rows.newestWithKey(queue, key), rows.turnOfGroup(queue, key))))
+                .distinct()
+                .toList();
+        return listings.read(ids).stream()
+                .flatMap(Optional::stream)
+                .map(new JobReader(core)::read)
+                .toList();
     }
 
     /**

@@ -1,6 +1,8 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.store.Activity;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -10,12 +12,19 @@ public final class Meters {
     private final Map<String, QueueMeters> byQueue = new ConcurrentHashMap<>();
     private final Supplier<MeterRegistry> registry;
 
-    /** The registry is looked up late, because it may itself wait for Rowcall's beans. */
     Meters(Supplier<MeterRegistry> registry) {
         this.registry = registry;
     }
 
     public QueueMeters of(String queue) {
         return byQueue.computeIfAbsent(queue, name -> new QueueMeters(registry.get(), name));
+    }
+
+    /** The attempts that are not yet in the fleet's figures, of the queues that have any. */
+    public Map<String, Activity.Attempts> unbooked() {
+        Map<String, Activity.Attempts> ended = new HashMap<>();
+        byQueue.forEach((queue, meters) -> ended.put(queue, meters.unbooked()));
+        ended.values().removeIf(Activity.Attempts.NONE::equals);
+        return ended;
     }
 }

@@ -2,18 +2,22 @@ package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.store.Activity;
 import dev.rowcall.internal.store.Outcome;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 
 /** The timers of one queue's jobs. */
 public final class QueueMeters {
 
     private final Timer wait;
     private final Map<Outcome.Kind, Timer> runs = new EnumMap<>(Outcome.Kind.class);
+    private final LongAdder succeeded = new LongAdder();
+    private final LongAdder failed = new LongAdder();
 
     QueueMeters(MeterRegistry registry, String queue) {
         wait = Timer.builder("rowcall.job.wait")
@@ -43,5 +47,19 @@ public final class QueueMeters {
 
     public void ran(Outcome.Kind kind, long nanos) {
         requireNonNull(runs.get(kind)).record(Math.max(0, nanos), TimeUnit.NANOSECONDS);
+        if (kind == Outcome.Kind.SUCCEEDED) {
+            succeeded.increment();
+        } else if (kind == Outcome.Kind.RETRIED || kind == Outcome.Kind.FAILED) {
+            failed.increment();
+        }
+    }
+
+    Activity.Attempts unbooked() {
+        return new Activity.Attempts(succeeded.sum(), failed.sum());
+    }
+
+    public void booked(Activity.Attempts attempts) {
+        succeeded.add(-attempts.succeeded());
+        failed.add(-attempts.failed());
     }
 }

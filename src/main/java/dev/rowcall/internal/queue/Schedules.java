@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import tools.jackson.databind.util.RawValue;
 
@@ -76,6 +77,15 @@ public final class Schedules {
             step = found.size() < limit ? rows.list(step.get(step.size() - 1).name() + ' ', limit) : List.of();
         }
         return found.subList(0, Math.min(limit, found.size()));
+    }
+
+    /** Makes one job beside its ticks, and returns its id. Empty if the schedule has gone since it was read. */
+    public Optional<Long> runNow(ScheduleRows.Schedule schedule) {
+        Instant now = core.pool().now();
+        Optional<Long> id = rows.runNow(schedule, now);
+        core.signals()
+                .send(new Signal(Signal.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
+        return id;
     }
 
     public void delete(String name) {

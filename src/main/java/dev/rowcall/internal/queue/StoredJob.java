@@ -13,7 +13,9 @@ import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** {@link JobInfo} over a row, whose JSON is read only when it is asked for. */
@@ -122,9 +124,7 @@ public final class StoredJob implements JobInfo {
 
     @Override
     public List<JobError> errors() {
-        return JsonMapper.shared()
-                .readTree(requireNonNullElse(row.errors(), "[]"))
-                .valueStream()
+        return storedErrors()
                 .map(error -> new JobError(
                         error.get("attempt").intValue(),
                         OffsetDateTime.parse(error.get("at").stringValue()).toInstant(),
@@ -141,6 +141,17 @@ public final class StoredJob implements JobInfo {
     @Override
     public <T> @Nullable T result(Class<T> type) {
         return json.read(row.result(), type);
+    }
+
+    /** The stack trace of each of its {@link #errors}; empty for one that has none. */
+    public List<String> traces() {
+        return storedErrors().map(error -> error.path("trace").stringValue("")).toList();
+    }
+
+    private Stream<JsonNode> storedErrors() {
+        return JsonMapper.shared()
+                .readTree(requireNonNullElse(row.errors(), "[]"))
+                .valueStream();
     }
 
     public boolean isFinished() {

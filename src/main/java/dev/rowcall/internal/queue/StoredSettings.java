@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
@@ -27,6 +28,7 @@ public final class StoredSettings {
     private volatile Map<String, QueueProperties> overrides = Map.of();
 
     private volatile Map<String, Long> revisions = Map.of();
+    private volatile Set<String> paused = Set.of();
 
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
         this.onChange = onChange;
@@ -41,6 +43,10 @@ public final class StoredSettings {
 
     public QueueSettings defaults() {
         return defaults;
+    }
+
+    public boolean isPaused(String queue) {
+        return paused.contains(queue);
     }
 
     long revision(String queue) {
@@ -96,6 +102,10 @@ public final class StoredSettings {
             byQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::inForce));
             revisions =
                     stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::revision));
+            paused = stored.stream()
+                    .filter(QueueRows.QueueRow::paused)
+                    .map(QueueRows.QueueRow::name)
+                    .collect(Collectors.toSet());
             if (!byQueue.equals(before)) {
                 onChange.run();
             }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,13 @@ final class PropertyRules {
         properties.schedules().forEach(rules::checkSchedule);
         rules.checkCount("http.max-waiting", properties.http().maxWaiting());
         rules.checkKeys(properties.http().keys());
+        properties
+                .http()
+                .roles()
+                .byScope()
+                .forEach((scope, role) -> rules.require(
+                        !role.contains(","),
+                        "http.roles." + scope.name().toLowerCase(Locale.ROOT) + " is '" + role + "'; name one role"));
         return rules.faults;
     }
 

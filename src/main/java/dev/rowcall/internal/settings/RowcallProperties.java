@@ -1,6 +1,7 @@
 package dev.rowcall.internal.settings;
 
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -94,7 +95,39 @@ public record RowcallProperties(
     public record Http(
             @DefaultValue("false") boolean enabled,
             @DefaultValue("6000") int maxWaiting,
-            @DefaultValue Map<String, ApiKey> keys) {}
+            @DefaultValue Map<String, ApiKey> keys,
+            @DefaultValue Roles roles) {}
+
+    /**
+     * Roles of the application's own signed-in users, who then have that scope on every queue.
+     *
+     * @param produce Role that may enqueue and publish.
+     * @param consume Role that may claim jobs.
+     * @param read Role that may read jobs and queues, and open the console.
+     * @param admin Role that may change jobs, queues and schedules.
+     */
+    public record Roles(
+            @Nullable String produce,
+            @Nullable String consume,
+            @Nullable String read,
+            @Nullable String admin) {
+        /** Those that are set. */
+        public Map<ApiKey.Scope, String> byScope() {
+            Map<ApiKey.Scope, String> roles = new EnumMap<>(ApiKey.Scope.class);
+            for (ApiKey.Scope scope : ApiKey.Scope.values()) {
+                String role = switch (scope) {
+                    case PRODUCE -> produce;
+                    case CONSUME -> consume;
+                    case READ -> read;
+                    case ADMIN -> admin;
+                };
+                if (role != null) {
+                    roles.put(scope, role.strip());
+                }
+            }
+            return roles;
+        }
+    }
 
     /**
      * The service's own database.

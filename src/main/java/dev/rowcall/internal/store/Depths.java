@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 
 /** Counts the jobs of queues. Each count stops at a cap, and of the history only failed jobs are read. */
 public final class Depths {
-    private static final int CAP = 100_000;
+    public static final int CAP = 100_000;
 
     private static final String COUNT = """
             WITH running AS MATERIALIZED (

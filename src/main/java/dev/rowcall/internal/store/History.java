@@ -1,13 +1,9 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Works on finished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
@@ -17,25 +13,6 @@ public final class History {
 
     /** The stored bytes past which a step takes no more rows. Deleting a large value deletes each of its chunks. */
     static final int STEP_BYTES = 16 << 20;
-
-    private static final String RETRY_FAILED = """
-            WITH stretch AS MATERIALIZED (
-                -- The most that one step reads, however few of the jobs match.
-                SELECT id, finished_at, errors, sum(pg_column_size(payload)) OVER so_far - pg_column_size(payload) AS before
-                FROM rowcall.finished_job
-                WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
-                    AND (finished_at, id) > (:from::timestamptz, :fromId)
-                WINDOW so_far AS (ORDER BY finished_at, id ROWS UNBOUNDED PRECEDING)
-                ORDER BY finished_at, id LIMIT :step
-            )
-            SELECT finished_at, id, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS now, (
-                SELECT count(rowcall.retry(id, true)) FROM (
-                    SELECT id FROM rowcall.finished_job WHERE state NOT IN ('succeeded', 'cancelled') AND id = ANY (ARRAY(
-                        SELECT id FROM stretch
-                        WHERE before < :bytes AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)))
-                    FOR UPDATE SKIP LOCKED) matching) AS count
-            FROM (SELECT * FROM stretch WHERE before < :bytes ORDER BY finished_at DESC, id DESC LIMIT 1) last
-            """;
 
     private static final String PRUNE = """
             WITH expired AS MATERIALIZED (
@@ -68,58 +45,14 @@ public final class History {
             FROM removed GROUP BY queue, state
             """;
 
+    private static final String COUNT = """
+            SELECT count(*) FROM (SELECT FROM rowcall.finished_job WHERE queue = :queue AND state = :state LIMIT :cap) capped
+            """;
+
     private final PrivatePool pool;
 
     public History(PrivatePool pool) {
         this.pool = pool;
-    }
-
-    /**
-     * Retries the jobs that have failed by now, and tells {@code dueSince} the due time of each step's jobs.
-     *
-     * @param errorType that of a job's last error, or null for any
-     */
-    public long retryFailed(String queue, @Nullable String errorType, Instant failedSince, LongConsumer dueSince) {
-        record Step(Instant finishedAt, long id, long now, int count) {}
-        // Without this bound, jobs that fail again at once would keep the loop going for ever.
-        Instant until = pool.now();
-        Step last = new Step(failedSince, 0, 0, 0);
-        long total = 0;
-        while (true) {
-            Map<String, Object> parameters = Map.of(
-                    "queue",
-                    queue,
-                    "errorType",
-                    Sql.nullable(errorType),
-                    "from",
-                    last.finishedAt().toString(),
-                    "fromId",
-                    last.id(),
-                    "until",
-                    until.toString(),
-                    // This step rewrites whole payloads, where the others only mark rows.
-                    "step",
-                    STEP / 4,
-                    "bytes",
-                    STEP_BYTES / 8);
-            Optional<Step> step = pool.slowly(() -> pool.sql()
-                    .optional(
-                            RETRY_FAILED,
-                            parameters,
-                            row -> new Step(
-                                    requireNonNull(Sql.instant(row, "finished_at")),
-                                    row.getLong("id"),
-                                    row.getLong("now"),
-                                    row.getInt("count"))));
-            if (step.isEmpty()) {
-                return total;
-            }
-            last = step.get();
-            if (last.count() > 0) {
-                dueSince.accept(last.now());
-            }
-            total += last.count();
-        }
     }
 
     /**
@@ -136,15 +69,23 @@ public final class History {
                 "until", Sql.nullable(until),
                 "step", STEP,
                 "bytes", STEP_BYTES);
-        return pool.slowly(() -> pool.sql()
-                .list(
-                        PRUNE,
-                        parameters,
-                        row -> new Pruned(
-                                new Shelf(row.getString(1), row.getString(2)),
-                                row.getInt(3),
-                                row.getLong(4),
-                                row.getBoolean(5))));
+        return pool.read(
+                PRUNE,
+                parameters,
+                row -> new Pruned(
+                        new Shelf(row.getString(1), row.getString(2)),
+                        row.getInt(3),
+                        row.getLong(4),
+                        row.getBoolean(5)));
+    }
+
+    /** Up to {@link Depths#CAP}. */
+    public long count(Shelf shelf) {
+        return pool.read(
+                        COUNT,
+                        Map.of("queue", shelf.queue(), "state", shelf.state(), "cap", Depths.CAP),
+                        row -> row.getLong(1))
+                .get(0);
     }
 
     /** One queue's finished jobs of one state. */

@@ -26,6 +26,8 @@ public final class JobRows {
                 0)
             """;
 
+    private static final String TURN = "SELECT job_id FROM rowcall.turn WHERE queue = :queue AND line = :line";
+
     private static final String LIVE = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 
     private static final String CANCEL =
@@ -65,8 +67,19 @@ public final class JobRows {
 
     /** The newest job with this unique or debounce key. */
     public Optional<JobRow> find(String queue, String key) {
-        return find(sql.single(
-                NEWEST_WITH_KEY, Map.of("queue", queue, "key", key, "line", "d:" + key), row -> row.getLong(1)));
+        return find(newestWithKey(queue, key));
+    }
+
+    /** Its id, or 0. */
+    public long newestWithKey(String queue, String key) {
+        return sql.single(
+                NEWEST_WITH_KEY, Map.of("queue", queue, "key", key, "line", "d:" + key), row -> row.getLong(1));
+    }
+
+    /** The id of the job that has the group's turn, or 0. */
+    public long turnOfGroup(String queue, String group) {
+        return sql.optional(TURN, Map.of("queue", queue, "line", "g:" + group), row -> row.getLong(1))
+                .orElse(0L);
     }
 
     /** Those of these jobs that have not finished. */

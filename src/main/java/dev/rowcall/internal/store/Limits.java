@@ -104,7 +104,7 @@ public final class Limits {
 
     /** A little longer than the rate says, because handlers start a varying moment after their claims. */
     private static Duration padded(Rate rate) {
-        return rate.window().plus(Durations.clamp(rate.window().dividedBy(25), Duration.ZERO, Duration.ofSeconds(1)));
+        return rate.window().plus(Durations.clamp(rate.window().dividedBy(14), Duration.ZERO, Duration.ofSeconds(1)));
     }
 
     /**

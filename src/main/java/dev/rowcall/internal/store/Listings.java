@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Searches jobs, newest first. Ids never change, so paging by them meets each job once, whatever becomes of it. */
 public final class Listings {
-    /** The most jobs that one step looks at. */
-    private static final int STEP = 10_000;
 
     private static final int PAGE_BYTES = 4 << 20;
 
@@ -55,6 +53,24 @@ public final class Listings {
                 ORDER BY id DESC LIMIT :limit) AS ids
             """;
 
+    private static final String SEARCH_FAILED = """
+            WITH stretch AS MATERIALIZED (
+                SELECT id, headers FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
+                    -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
+                    (SELECT id, headers FROM rowcall.finished_job
+                    WHERE :errorType::text IS NULL AND queue BETWEEN name AND name AND cause IS NOT NULL AND (queue, id) < (name, :before)
+                    ORDER BY queue DESC, id DESC LIMIT :step)
+                    UNION ALL
+                    (SELECT id, headers FROM rowcall.finished_job
+                    WHERE queue = name AND cause BETWEEN :errorType::text AND :errorType::text AND (cause, id) < (:errorType::text, :before)
+                    ORDER BY cause DESC, id DESC LIMIT :step)
+                ) failed
+                ORDER BY id DESC LIMIT :step
+            )
+            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
+                SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
+            """;
+
     private static final String READ = """
             -- One job at a time, so that none past the bound is read.
             WITH RECURSIVE page (place, bytes) AS (
@@ -74,8 +90,8 @@ public final class Listings {
         this.pool = pool;
     }
 
-    /** Looks at one stretch of the jobs whose ids are below this one. */
-    public Found search(Filter filter, long before, int limit) {
+    /** Looks at a stretch of up to {@code step} jobs whose ids are below this one. */
+    public Found search(Filter filter, long before, int step, int limit) {
         Map<String, Object> parameters = Map.of(
                 "queues",
                 Sql.texts(filter.queues(), queue -> queue),
@@ -96,21 +112,20 @@ public final class Listings {
                 "limit",
                 limit,
                 "step",
-                STEP);
+                step);
         return pool.slowly(() -> pool.sql()
                 .single(
-                        SEARCH,
+                        filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH,
                         parameters,
                         row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class))));
     }
 
     /** As many of these jobs as fit into a page, and at least one; empty for a job that has gone since. */
     public List<Optional<JobRow>> read(List<Long> ids) {
-        return pool.slowly(() -> pool.sql()
-                .list(
-                        READ,
-                        Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
-                        row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row))));
+        return pool.read(
+                READ,
+                Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
+                row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
     }
 
     /**

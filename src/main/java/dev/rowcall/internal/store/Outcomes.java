@@ -31,9 +31,9 @@ public final class Outcomes {
             ), kept AS (
                 INSERT INTO rowcall.finished_job
                     (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, receipt,
-                    watched, line, key, tenant, payload, result, headers, errors)
+                    watched, line, key, tenant, payload, result, headers, errors, cause)
                 SELECT id, queue, outcome, lane % 10, attempts, run_at, created_at, started_at, worker, receipt,
-                    watched, line, key, tenant, payload, result::json, headers, all_errors
+                    watched, line, key, tenant, payload, result::json, headers, all_errors, CASE WHEN outcome = 'failed' THEN all_errors -> -1 ->> 'type' END
                 FROM ended WHERE keep = 1
             ), unkept AS (
                 INSERT INTO rowcall.gone (job_id) SELECT id FROM ended WHERE keep = 0 AND outcome = 'failed'

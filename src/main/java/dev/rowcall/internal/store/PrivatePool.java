@@ -7,6 +7,7 @@ import dev.rowcall.internal.settings.RowcallProperties;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -95,6 +96,11 @@ public final class PrivatePool implements AutoCloseable {
         } finally {
             slowWork.unlock();
         }
+    }
+
+    /** Runs one statement {@link #slowly}. */
+    <T> List<T> read(String statement, Map<String, ?> parameters, Sql.Reader<T> reader) {
+        return slowly(() -> sql().list(statement, parameters, reader));
     }
 
     Sql sql() {

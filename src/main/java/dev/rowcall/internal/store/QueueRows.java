@@ -30,7 +30,8 @@ public final class QueueRows {
                     (SELECT queue FROM rowcall.finished_job WHERE queue > name AND queue < next ORDER BY queue LIMIT 1)), next
                 FROM named WHERE name IS NOT NULL
             )
-            SELECT name, configured, overrides, revision FROM named LEFT JOIN LATERAL (SELECT * FROM rowcall.queue WHERE name = named.name LIMIT 1) stored USING (name)
+            SELECT name, configured, overrides, revision, paused
+            FROM named LEFT JOIN LATERAL (SELECT * FROM rowcall.queue WHERE name = named.name LIMIT 1) stored USING (name)
             WHERE name <> '' ORDER BY name
             """;
 
@@ -51,8 +52,13 @@ public final class QueueRows {
 
     private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
 
-    private static final String DELETE =
-            "WITH claims AS (DELETE FROM rowcall.spent WHERE queue = :name) DELETE FROM rowcall.queue WHERE name = :name";
+    private static final String DELETE = """
+            WITH claims AS (DELETE FROM rowcall.spent WHERE queue = :name),
+                attempts AS (
+                    DELETE FROM rowcall.activity
+                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM rowcall.activity WHERE queue = :name FOR UPDATE SKIP LOCKED)))
+            DELETE FROM rowcall.queue WHERE name = :name
+            """;
 
     /** A newer build may have stored settings that this one does not know. */
     private static final JsonMapper JSON = JsonMapper.builder()
@@ -75,7 +81,8 @@ public final class QueueRows {
                         row.getString("name"),
                         read(row.getString("configured")),
                         read(row.getString("overrides")),
-                        row.getLong("revision")));
+                        row.getLong("revision"),
+                        row.getBoolean("paused")));
     }
 
     public void configure(Map<String, QueueSettings> settings) {
@@ -150,7 +157,8 @@ public final class QueueRows {
             String name,
             @Nullable QueueProperties configured,
             @Nullable QueueProperties overrides,
-            long revision) {}
+            long revision,
+            boolean paused) {}
 
     /** Settings that were not stored. Its message goes on from the word "events". */
     public static final class EventLoop extends RuntimeException {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,14 @@ public final class ScheduleRows {
                 jsonb_build_object('rowcall-tick', tick, 'rowcall-schedule', name)
             FROM won
             RETURNING queue, true AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            """;
+
+    private static final String RUN_NOW = """
+            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at, headers)
+            SELECT queue, payload, octet_length(payload::text), 4, statement_timestamp(),
+                jsonb_build_object('rowcall-tick', :tick::text, 'rowcall-schedule', name)
+            FROM rowcall.live_schedule WHERE name = :name AND queue = :queue
+            RETURNING id
             """;
 
     private final Sql sql;
@@ -150,6 +159,14 @@ public final class ScheduleRows {
                         "nexts",
                         Sql.texts(ticks, tick -> following.apply(tick).toString())),
                 Waiting::read);
+    }
+
+    /** Makes a job as a tick at this time would, and leaves the schedule as it is. Empty if it has gone, or changed queues. */
+    public Optional<Long> runNow(Schedule schedule, Instant tick) {
+        return sql.optional(
+                RUN_NOW,
+                Map.of("name", schedule.name(), "queue", schedule.queue(), "tick", tick.toString()),
+                row -> row.getLong(1));
     }
 
     /**

@@ -12,9 +12,11 @@ public final class Workers {
             WITH others AS (
                 SELECT * FROM rowcall.worker WHERE id <> :id
             ), me AS (
-                INSERT INTO rowcall.worker AS old (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set)
-                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim, :scheduleSet)
-                ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, connected_since = CASE
+                INSERT INTO rowcall.worker AS old
+                    (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set, handles, consumed, hears)
+                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim,
+                    :scheduleSet, :handles::text[], :consumed::text[], :hears::boolean)
+                ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, consumed = excluded.consumed, hears = excluded.hears, connected_since = CASE
                     WHEN excluded.heartbeat_at > old.heartbeat_at + least(old.lease, (SELECT min(lease) FROM others)) / 2
                     THEN excluded.heartbeat_at ELSE old.connected_since END
                 RETURNING heartbeat_at, connected_since
@@ -53,7 +55,7 @@ public final class Workers {
     }
 
     /** Records that the worker lives, and returns the others. */
-    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, long scheduleSet) {
+    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, Presence presence) {
         return sql.list(
                 BEAT,
                 Map.of(
@@ -66,7 +68,13 @@ public final class Workers {
                         "nextClaim",
                         tokens.endedBefore(),
                         "scheduleSet",
-                        scheduleSet),
+                        presence.scheduleSet(),
+                        "handles",
+                        Sql.texts(presence.handles(), queue -> queue),
+                        "consumed",
+                        Sql.texts(presence.consumed(), queue -> queue),
+                        "hears",
+                        Sql.nullable(presence.hears())),
                 row -> new Peer(
                         new WorkerId(row.getLong("id"), row.getString("name")),
                         Duration.of(row.getLong("lease"), ChronoUnit.MICROS),

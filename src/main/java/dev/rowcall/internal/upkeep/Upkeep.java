@@ -1,9 +1,9 @@
 package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.ClaimTokens;
+import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import dev.rowcall.internal.wakeup.Alarm;
@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 
 /** One process's time as a member of the fleet, from its first heartbeat to its last. */
@@ -23,7 +24,8 @@ public final class Upkeep {
     private final ClaimTokens tokens = new ClaimTokens();
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
     private final Core core;
-    private final long scheduleSet;
+    private final Supplier<Presence> presence;
+    private final Bookkeeper bookkeeper;
     private final Workers workers;
     private final Recovery recovery;
     private final Loop heartbeats;
@@ -34,9 +36,10 @@ public final class Upkeep {
     private final Alarm beats;
     private final Alarm recoveries;
 
-    private Upkeep(Core core) {
+    private Upkeep(Core core, Supplier<Presence> presence) {
         this.core = core;
-        this.scheduleSet = Schedules.setOf(core.properties());
+        this.presence = presence;
+        this.bookkeeper = new Bookkeeper(core);
         this.workers = new Workers(core.pool());
         this.recovery = Recovery.on(core);
         // Apart, so that nothing can make this process look dead, and no bulk work delays a recovery or a tick.
@@ -48,9 +51,9 @@ public final class Upkeep {
         this.recoveries = rescues.alarm(Duration.ZERO, this::recover);
     }
 
-    public static Upkeep start(Core core) {
+    public static Upkeep start(Core core, Supplier<Presence> presence) {
         core.pool().keepOpen();
-        Upkeep upkeep = new Upkeep(core);
+        Upkeep upkeep = new Upkeep(core, presence);
         try {
             // Until the database knows this process, its claims get nothing.
             upkeep.beat();
@@ -62,6 +65,7 @@ public final class Upkeep {
         new Retention(core, upkeep.chores).start();
         new Expiry(core).start(upkeep.chores);
         new Sweeper(core, upkeep.chores).start();
+        upkeep.chores.every(Bookkeeper.PERIOD, upkeep.bookkeeper::write);
         upkeep.unsubscribes.add(new Ticker(core, upkeep.schedules).start());
         upkeep.unsubscribes.add(core.unblocking()
                 .watch(upkeep.rescues, core.properties().worker().pollInterval()));
@@ -84,14 +88,14 @@ public final class Upkeep {
     public void stop() {
         unsubscribes.forEach(Runnable::run);
         schedules.stop(Duration.ofMillis(250));
-        chores.stop(Duration.ofMillis(250));
+        chores.stopAfter(bookkeeper::write, Duration.ofMillis(250));
         rescues.stop(Duration.ofMillis(250));
         heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
     }
 
     private void beat() {
         beats.ringIn(heartbeatPeriod(core.properties()));
-        for (Workers.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens, scheduleSet)) {
+        for (Workers.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens, presence.get())) {
             // It can vouch for a peer's silence only by beating at that peer's pace.
             beats.ringIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
             if (peer.silent() && silent.add(peer.id())) {

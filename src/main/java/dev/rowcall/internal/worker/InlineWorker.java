@@ -4,6 +4,7 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Unblocking;
 import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.ClaimTokens;
+import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import java.time.Duration;
@@ -41,7 +42,7 @@ public final class InlineWorker {
         Map<Long, Integer> runsByJob = new HashMap<>();
         int attempts = 0;
         // Nothing beats while a handler sits at a breakpoint.
-        workers.beat(id, Duration.ofHours(1), tokens, 0);
+        workers.beat(id, Duration.ofHours(1), tokens, Presence.NONE);
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;

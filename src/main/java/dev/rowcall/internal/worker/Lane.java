@@ -25,6 +25,7 @@ final class Lane {
 
     private final StoredSettings stored;
     private final QueueMeters meters;
+    private final int largestBatch;
     private final Position position = Position.ofClaims();
     private final Pace pace = new Pace();
     private final Deque<Attempt> fetched = new ArrayDeque<>();
@@ -47,6 +48,8 @@ final class Lane {
         this.stored = core.settings();
         this.settings = stored.of(handler.queue());
         this.meters = core.meters().of(handler.queue());
+        int interceptors = core.hooks().interceptors().get().size();
+        this.largestBatch = interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, Interception.DEEPEST / interceptors);
     }
 
     void wake() {
@@ -149,7 +152,7 @@ final class Lane {
 
     /** Splitting a batch starts its jobs again, which a queue with one attempt has been promised never happens. */
     int jobsInACall() {
-        return handler.batched() && settings.maxAttempts() > 1 ? settings.batchSize() : 1;
+        return handler.batched() && settings.maxAttempts() > 1 ? Math.min(settings.batchSize(), largestBatch) : 1;
     }
 
     QueueSettings settings() {

@@ -2,6 +2,7 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Hooks;
 import dev.rowcall.internal.queue.PayloadMismatch;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.store.Claim;
@@ -90,7 +91,7 @@ final class Runner {
     }
 
     /** One call of a handler: for one job, or for a batch or a part of one. */
-    private final class Call {
+    private final class Call implements Interception.Target {
 
         private final Run run;
         private final List<Attempt> attempts;
@@ -145,29 +146,48 @@ final class Runner {
 
         private @Nullable Throwable invoke() {
             try {
-                List<Job<Object>> jobs = bind();
-                if (handler.transactional()) {
-                    couldNotBegin = true;
-                    handler.transaction()
-                            .run(
-                                    run,
-                                    () -> {
-                                        couldNotBegin = false;
-                                        handler.body().handle(jobs);
-                                    },
-                                    new Completion(attempts, fence, policy, held));
-                } else {
-                    handler.body().handle(jobs);
-                }
+                List<RunningJob> jobs = bind();
+                Hooks hooks = core.hooks();
+                hooks.tracing()
+                        .handle(jobs, new Interception(hooks.interceptors().get(), jobs, this)::run);
                 return null;
             } catch (Throwable thrown) {
                 return thrown;
             }
         }
 
+        @Override
+        public void handle(List<RunningJob> admitted) throws Exception {
+            List<Job<Object>> jobs = new ArrayList<>(admitted);
+            if (!handler.transactional()) {
+                handler.body().handle(jobs);
+                return;
+            }
+            couldNotBegin = true;
+            handler.transaction()
+                    .run(
+                            run,
+                            () -> {
+                                couldNotBegin = false;
+                                handler.body().handle(jobs);
+                            },
+                            new Completion(
+                                    admitted.stream().map(RunningJob::source).toList(), fence, policy, held));
+        }
+
+        @Override
+        public void leaveOut(RunningJob job, @Nullable Throwable thrown) {
+            Attempt attempt = job.source();
+            if (thrown == null) {
+                completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
+            } else {
+                fail(attempt, thrown);
+            }
+        }
+
         /** Fails all the jobs whose payloads do not fit at once, so that no search for them is needed. */
-        private List<Job<Object>> bind() {
-            List<Job<Object>> jobs = new ArrayList<>(attempts.size());
+        private List<RunningJob> bind() {
+            List<RunningJob> jobs = new ArrayList<>(attempts.size());
             PayloadMismatch mismatch = null;
             for (Attempt attempt : attempts) {
                 try {

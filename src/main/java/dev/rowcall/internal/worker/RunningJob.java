@@ -23,6 +23,10 @@ final class RunningJob implements Job<Object> {
         this.completion = completion;
     }
 
+    Attempt source() {
+        return attempt;
+    }
+
     @Override
     public long id() {
         return attempt.claim().id();

@@ -6,6 +6,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.Order;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.http.SessionCreationPolicy;
@@ -26,6 +27,16 @@ class SecurityConfiguration {
     @ConfigurationProperties("orders.passwords")
     record Passwords(@NotBlank String shop, @NotBlank String operator) {}
 
+    /** People use the console in a browser, so it gets a session and CSRF tokens. Rowcall checks their roles. */
+    @Bean
+    @Order(1)
+    SecurityFilterChain console(HttpSecurity http) {
+        return http.securityMatcher("/rowcall/console/**")
+                .authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
+                .httpBasic(Customizer.withDefaults())
+                .build();
+    }
+
     @Bean
     SecurityFilterChain rules(HttpSecurity http) {
         return http.authorizeHttpRequests(requests -> {
@@ -35,7 +46,7 @@ class SecurityConfiguration {
                     requests.requestMatchers("/actuator/**").hasRole("OPERATOR");
                     requests.requestMatchers("/orders/**").hasRole("SHOP");
                     // Rowcall checks its own keys there.
-                    requests.requestMatchers("/rowcall/**").permitAll();
+                    requests.requestMatchers("/rowcall/v1/**").permitAll();
                     // Otherwise the error page is denied too, and every 403 and 500 becomes a 401.
                     requests.dispatcherTypeMatchers(DispatcherType.ERROR).permitAll();
                     requests.anyRequest().denyAll();

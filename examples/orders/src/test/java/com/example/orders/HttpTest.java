@@ -8,6 +8,7 @@ import com.example.orders.OrderController.OrderView;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -17,6 +18,7 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.SpringBootTest.WebEnvironment;
 import org.springframework.boot.test.web.server.LocalServerPort;
 import org.springframework.context.annotation.Import;
+import org.springframework.http.MediaType;
 import org.springframework.test.web.servlet.client.RestTestClient;
 
 /** The application as it is deployed: a real web server, and workers that run by themselves. */
@@ -128,6 +130,29 @@ class HttpTest {
     })
     void theProbesAreOpenAndTheRestOfActuatorIsTheOperators(@Nullable String login, String path, int status) {
         client(login).get().uri(path).exchange().expectStatus().isEqualTo(status);
+    }
+
+    @Test
+    void theOperatorUsesTheConsoleWithThisApplicationsCsrfToken() {
+        String queue = "/rowcall/console/queues/reports";
+        client(null).get().uri(queue).exchange().expectStatus().isUnauthorized();
+        client("shop:shop-test").get().uri(queue).exchange().expectStatus().isUnauthorized();
+        RestTestClient operator = client("operator:operator-test");
+        var page = operator.get().uri(queue).exchange().expectStatus().isOk().returnResult(String.class);
+        String token = page.getResponseBody().replaceFirst("(?s).*?name=\"_csrf\" value=\"([^\"]+)\".*", "$1");
+
+        for (String sent : List.of("wrong", token)) {
+            operator.post()
+                    .uri(queue + "/resume")
+                    .cookie(
+                            "JSESSIONID",
+                            page.getResponseCookies().getFirst("JSESSIONID").getValue())
+                    .contentType(MediaType.APPLICATION_FORM_URLENCODED)
+                    .body("_csrf=" + sent)
+                    .exchange()
+                    .expectStatus()
+                    .isEqualTo(sent.equals(token) ? 303 : 403);
+        }
     }
 
     private RestTestClient client(@Nullable String login) {

@@ -1,0 +1,55 @@
+package dev.rowcall.internal.console;
+
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.http.Callers;
+import dev.rowcall.internal.http.PrivateServlet;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import jakarta.servlet.http.HttpServlet;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.http.converter.ByteArrayHttpMessageConverter;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+import org.springframework.web.servlet.support.RequestDataValueProcessor;
+
+/** Builds the console's servlet. */
+public final class Console {
+    private Console() {}
+
+    /** {@code hostForms} gives what adds the host's CSRF token to a form, if it has any. */
+    public static ServletRegistrationBean<HttpServlet> servlet(
+            Core core,
+            DatabaseQueues queues,
+            QueueDepths depths,
+            SnapshotAge snapshotAge,
+            Supplier<@Nullable RequestDataValueProcessor> hostForms,
+            String prefix) {
+        Callers callers = new Callers(core.properties().http());
+        Passes passes = new Passes(core.properties().http().keys());
+        Door door = new Door(callers, passes, () -> core.pool().slowly(core.pool()::now), hostForms);
+        RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
+        routes.setInterceptors(door);
+
+        SignIn signIn = new SignIn(callers, passes, core.properties().http());
+        Survey survey = new Survey(core, depths, snapshotAge);
+        QueuePages queuePages = new QueuePages(core, survey);
+        JobPages jobPages = new JobPages(core, survey);
+        List<Object> controllers = List.of(
+                new Assets(),
+                new Mishaps(door, signIn, core.loops().troubles()),
+                signIn,
+                queuePages,
+                new QueueActions(core, queues, queuePages),
+                jobPages,
+                new JobActions(new DatabaseJobs(core), jobPages),
+                new FailurePages(core, survey),
+                new FleetPages(core, survey));
+        return PrivateServlet.of(
+                        routes, door, new ByteArrayHttpMessageConverter(), controllers, "There is no such page.")
+                .register("rowcallConsole", prefix + "/console/*");
+    }
+}

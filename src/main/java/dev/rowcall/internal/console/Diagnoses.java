@@ -1,0 +1,161 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.console.Diagnosis.Level.PROBLEM;
+import static dev.rowcall.internal.console.Diagnosis.Level.WARNING;
+import static dev.rowcall.internal.console.Diagnosis.Use.ACT;
+import static dev.rowcall.internal.console.Diagnosis.Use.EDIT;
+import static dev.rowcall.internal.console.Diagnosis.Use.LOOK;
+
+import dev.rowcall.JobWait;
+import dev.rowcall.QueueStats;
+import dev.rowcall.internal.console.Diagnosis.Button;
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.store.Activity;
+import dev.rowcall.internal.store.Causes;
+import dev.rowcall.internal.store.Fleet;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Says what is wrong with a queue or the fleet, why, and what mends it. */
+final class Diagnoses {
+    private static final int BEHIND_SECONDS = 60;
+    private static final int OLD_SNAPSHOT_SECONDS = 300;
+    private static final int FEWEST_FAILURES = 5;
+
+    /** A process hears nothing until its first ping has come back. */
+    private static final Duration SETTLING = Duration.ofSeconds(15);
+
+    private Diagnoses() {}
+
+    static List<Diagnosis> of(QueueHealth queue) {
+        return Stream.of(waiting(queue), heldGroups(queue), failures(queue))
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    static List<Diagnosis> ofFleet(List<Fleet.Member> members, double snapshotSeconds, Instant now) {
+        List<Diagnosis> found = new ArrayList<>();
+        if (snapshotSeconds >= OLD_SNAPSHOT_SECONDS) {
+            found.add(new Diagnosis(
+                    WARNING,
+                    "",
+                    "A long transaction has held back cleanup for " + Words.seconds(snapshotSeconds),
+                    "Jobs still run, but the tables grow until it ends. Look in pg_stat_activity for the oldest backend_xmin, or in"
+                            + " pg_replication_slots, and end it or let it finish.",
+                    List.of()));
+        }
+        long deaf = members.stream()
+                .filter(member -> member.alive() && Boolean.FALSE.equals(member.hears()))
+                .filter(member -> member.startedAt().plus(SETTLING).isBefore(now))
+                .count();
+        if (deaf > 0) {
+            found.add(new Diagnosis(
+                    WARNING,
+                    "",
+                    "Wake-ups do not arrive at " + Words.some(deaf, "worker"),
+                    "New jobs start at the next poll, not at once. Behind a pooler in transaction mode, set"
+                            + " rowcall.notifications.url to go around it.",
+                    List.of(new Button(LOOK, "See workers", "/workers"))));
+        }
+        return found;
+    }
+
+    /** Only the first reason, for mending a later one would change nothing. */
+    private static Optional<Diagnosis> waiting(QueueHealth queue) {
+        QueueStats stats = queue.stats();
+        String backlog = stats.ready() == 0
+                ? "No job is ready."
+                : "%s, the oldest for %s."
+                        .formatted(Words.jobs(stats.ready(), "ready"), Words.seconds(stats.oldestReadySeconds()));
+        Button settings = new Button(EDIT, "Change settings", queue.path() + "#settings");
+        Button workers = new Button(LOOK, "See workers", "/workers");
+        if (queue.paused()) {
+            return found(
+                    WARNING,
+                    queue,
+                    "It is paused",
+                    backlog + " Nothing starts until it is resumed.",
+                    new Button(ACT, "Resume", queue.path() + "/resume"));
+        }
+        if (!queue.served() && stats.ready() + stats.scheduled() + stats.blocked() > 0) {
+            return found(
+                    stats.ready() > 0 ? PROBLEM : WARNING,
+                    queue,
+                    "No worker or consumer serves this queue",
+                    backlog + " Start the application that handles it, or check the producer's spelling of its name.",
+                    workers);
+        }
+        if (queue.limit() != null) {
+            String limit = queue.limit() == JobWait.Reason.RATE
+                    ? "a rate of " + queue.settings().rate().written()
+                    : queue.settings().globalConcurrency().written() + " running at once";
+            return found(
+                    WARNING,
+                    queue,
+                    "It is at its limit, " + limit,
+                    backlog + " More workers would not help. Raise the limit if what it protects can take more.",
+                    settings);
+        }
+        // A count from before it was resumed says nothing about its pace.
+        if (!stats.paused() && stats.oldestReadySeconds() >= BEHIND_SECONDS) {
+            return found(
+                    PROBLEM,
+                    queue,
+                    "It is falling behind",
+                    backlog + " Raise its concurrency or add replicas, unless the running jobs are stuck.",
+                    settings,
+                    new Button(LOOK, "See running jobs", "/jobs?state=running&queue=" + queue.name()));
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<Diagnosis> heldGroups(QueueHealth queue) {
+        Causes.HeldGroups held = queue.held();
+        if (held == null) {
+            return Optional.empty();
+        }
+        String finding = held.count() == 1
+                ? "A failed job holds a group"
+                : "Failed jobs hold " + Words.capped(held.count(), Causes.CAP) + " groups";
+        return found(
+                PROBLEM,
+                queue,
+                finding,
+                "Nothing else in %s runs until job %d is retried or cancelled."
+                        .formatted(BadInput.quote(held.group()), held.id()),
+                new Button(ACT, "Retry it", "/jobs/retry?id=" + held.id()),
+                new Button(LOOK, "See the job", "/jobs/" + held.id()));
+    }
+
+    private static Optional<Diagnosis> failures(QueueHealth queue) {
+        Activity.Attempts recent = queue.recent();
+        Button causes = new Button(LOOK, "See the causes", "/failures?queue=" + queue.name());
+        if (recent.failed() >= FEWEST_FAILURES && recent.failed() > recent.succeeded()) {
+            return found(
+                    PROBLEM,
+                    queue,
+                    "Most of its attempts fail",
+                    Words.failureRate(recent)
+                            + " in the last five minutes. If what it calls is down, pause it, so that jobs keep their attempts.",
+                    new Button(LOOK, "See jobs that will retry", "/jobs?state=scheduled&queue=" + queue.name()),
+                    causes);
+        }
+        return queue.stats().failed() == 0
+                ? Optional.empty()
+                : found(
+                        WARNING,
+                        queue,
+                        "It has " + Words.jobs(queue.stats().failed(), "failed"),
+                        "Mend the cause and retry, or cancel.",
+                        causes);
+    }
+
+    private static Optional<Diagnosis> found(
+            Diagnosis.Level level, QueueHealth queue, String finding, String remedy, Button... buttons) {
+        return Optional.of(new Diagnosis(level, queue.name(), finding, remedy, List.of(buttons)));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.rowcall.internal.console;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.Callers;
+import dev.rowcall.internal.http.PrivateServlet;
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.SameOrigin;
+import dev.rowcall.internal.settings.ApiKey;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.support.RequestDataValueProcessor;
+
+/** Holds each request to its page's {@link Needs} and to its caller's queues, and gives the page its {@link Visit}. */
+final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
+    private static final String VISIT = "dev.rowcall.visit";
+
+    /** Below what Jetty takes by default, so that the refusal is ours on every server. */
+    private static final int LARGEST_FORM = 190_000;
+
+    private final Callers callers;
+    private final Passes passes;
+    private final Supplier<Instant> clock;
+    private final Supplier<@Nullable RequestDataValueProcessor> hostForms;
+
+    Door(
+            Callers callers,
+            Passes passes,
+            Supplier<Instant> clock,
+            Supplier<@Nullable RequestDataValueProcessor> hostForms) {
+        this.callers = callers;
+        this.passes = passes;
+        this.clock = clock;
+        this.hostForms = hostForms;
+    }
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws IOException {
+        if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(Needs.class)) {
+            // A browser's preflight, or Spring's own answer to OPTIONS.
+            response.setStatus(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
+            return false;
+        }
+        SameOrigin.require(request);
+        PrivateServlet.refuseSemicolon(request);
+        if (request.getContentLengthLong() > LARGEST_FORM) {
+            throw new Refusal(
+                    HttpStatus.CONTENT_TOO_LARGE,
+                    "The form is larger than 190 KB. Go back, or send so large a job through the HTTP API.");
+        }
+        request.setCharacterEncoding(StandardCharsets.UTF_8.name());
+        Visit visit = visit(request);
+        visit.readForm();
+        ApiKey.Scope[] needs =
+                requireNonNull(method.getMethodAnnotation(Needs.class)).value();
+        if (needs.length > 0) {
+            Caller caller = passes.holder(request, visit::now)
+                    .or(() -> callers.find(request))
+                    .orElseThrow(() -> new Refusal(HttpStatus.UNAUTHORIZED, null));
+            visit.admit(caller);
+            caller.require(ApiKey.Scope.READ);
+            Arrays.stream(needs).forEach(caller::require);
+            Optional.ofNullable(PrivateServlet.pathVariables(request).get("queue"))
+                    .ifPresent(caller::requireQueue);
+        }
+        return true;
+    }
+
+    Visit visit(HttpServletRequest request) {
+        if (request.getAttribute(VISIT) == null) {
+            request.setAttribute(VISIT, new Visit(request, clock, hostForms.get()));
+        }
+        return (Visit) request.getAttribute(VISIT);
+    }
+
+    @Override
+    public boolean supportsParameter(MethodParameter parameter) {
+        return parameter.getParameterType() == Visit.class;
+    }
+
+    @Override
+    public Visit resolveArgument(
+            MethodParameter parameter,
+            @Nullable ModelAndViewContainer container,
+            NativeWebRequest call,
+            @Nullable WebDataBinderFactory binders) {
+        return visit(requireNonNull(call.getNativeRequest(HttpServletRequest.class)));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.FailedJobs;
+import dev.rowcall.internal.store.Causes;
+import dev.rowcall.internal.store.Depths;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Failed jobs by cause, and the actions on all that match. Those that fail after the question was put are left alone. */
+@RestController
+final class FailurePages {
+    private final Core core;
+    private final Survey survey;
+
+    FailurePages(Core core, Survey survey) {
+        this.core = core;
+        this.survey = survey;
+    }
+
+    /** What to add to the outcome of a retry that passed over so many jobs. */
+    static String leftOut(long count) {
+        return count <= 0
+                ? ""
+                : " Left " + Words.some(count, "job")
+                        + ", because another job has the unique key, a parent is cancelled, or it was being changed.";
+    }
+
+    @GetMapping("/failures")
+    @Needs(READ)
+    ResponseEntity<byte[]> causes(Visit visit) {
+        return Answers.page(visit, "failures", new Causes(core.pool()).of(survey.chosenQueues(visit)));
+    }
+
+    @PostMapping("/failures/retry")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> retry(Visit visit) {
+        if (!Confirmation.isGiven(visit)) {
+            return ask(visit, "Retry", "Each is due at once, with a new set of attempts.");
+        }
+        return Answers.done(visit, Audit.of(visit, "retry " + describe(visit), () -> {
+            Collection<FailedJobs> matching =
+                    matching(visit, Confirmation.askedAt(visit)).values();
+            return "Retried "
+                    + Words.some(matching.stream().mapToLong(FailedJobs::retry).sum(), "job") + '.'
+                    + leftOut(matching.stream().mapToLong(FailedJobs::count).sum());
+        }));
+    }
+
+    @PostMapping("/failures/cancel")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> cancel(Visit visit) {
+        if (!Confirmation.isGiven(visit)) {
+            return ask(
+                    visit,
+                    "Cancel",
+                    "The groups that they hold move on, and jobs that run after them are cancelled too.");
+        }
+        return Answers.done(
+                visit,
+                Audit.of(
+                        visit,
+                        "cancel " + describe(visit),
+                        () -> "Cancelled "
+                                + Words.some(
+                                        matching(visit, Confirmation.askedAt(visit)).values().stream()
+                                                .mapToLong(FailedJobs::cancel)
+                                                .sum(),
+                                        "job")
+                                + '.'));
+    }
+
+    private ResponseEntity<byte[]> ask(Visit visit, String verb, String effect) {
+        Map<String, Long> counts = new LinkedHashMap<>();
+        matching(visit, visit.now()).forEach((queue, jobs) -> counts.put(queue, jobs.count()));
+        counts.values().removeIf(count -> count == 0);
+        if (counts.isEmpty()) {
+            return Answers.done(visit, "No failed job matches any more.");
+        }
+        List<String> facts = new ArrayList<>();
+        counts.forEach(
+                (queue, count) -> facts.add(Words.jobs(count, "failed") + " of " + queue + JobFilter.of(visit) + '.'));
+        facts.add(effect);
+        LongSummaryStatistics all =
+                counts.values().stream().mapToLong(count -> count).summaryStatistics();
+        String action = verb + (all.getMax() >= Depths.CAP ? " at least " : " ") + Words.some(all.getSum(), "job");
+        return new Confirmation(action + '?', facts, action).ask(visit);
+    }
+
+    private Map<String, FailedJobs> matching(Visit visit, Instant until) {
+        JobFilter filter = JobFilter.of(visit);
+        Map<String, FailedJobs> byQueue = new LinkedHashMap<>();
+        survey.chosenQueues(visit)
+                .forEach(queue -> byQueue.put(
+                        queue,
+                        new FailedJobs(core, queue, filter.errorType(), filter.headers(), Instant.EPOCH, until)));
+        return byQueue;
+    }
+
+    private static String describe(Visit visit) {
+        return "the failed jobs of "
+                + (visit.field("queue").isEmpty() ? "all their queues" : BadInput.quote(visit.field("queue")))
+                + JobFilter.of(visit);
+    }
+}

@@ -1,0 +1,133 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.queue.Schedules;
+import dev.rowcall.internal.settings.Events;
+import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.store.ScheduleRows;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The workers, the schedules and the topics. */
+@RestController
+final class FleetPages {
+    private static final int PAGE = 50;
+
+    private final Core core;
+    private final Survey survey;
+    private final Schedules schedules;
+
+    FleetPages(Core core, Survey survey) {
+        this.core = core;
+        this.survey = survey;
+        this.schedules = new Schedules(core);
+    }
+
+    @GetMapping("/workers")
+    @Needs(READ)
+    ResponseEntity<byte[]> workers(Visit visit) {
+        Map<Long, List<Fleet.Holding>> held = new Fleet(core.pool())
+                .holdings().stream()
+                        .filter(holding -> visit.caller().sees(holding.queue()))
+                        .collect(Collectors.groupingBy(Fleet.Holding::worker));
+        return Answers.page(
+                visit,
+                "workers",
+                survey.members(visit).stream()
+                        .map(member -> new Worker(
+                                member,
+                                member.handles().stream()
+                                        .filter(visit.caller()::sees)
+                                        .toList(),
+                                member.consumed().stream()
+                                        .filter(visit.caller()::sees)
+                                        .toList(),
+                                held.getOrDefault(member.id().id(), List.of())))
+                        .toList());
+    }
+
+    @GetMapping("/schedules")
+    @Needs(READ)
+    ResponseEntity<byte[]> schedules(Visit visit) {
+        String from = visit.field("from").isEmpty() ? "" : InputRules.name("from", visit.field("from"));
+        List<ScheduleRows.Schedule> found =
+                core.pool().slowly(() -> schedules.list(from, PAGE + 1, visit.caller()::sees));
+        return Answers.page(
+                visit,
+                "schedules",
+                new SchedulePage(
+                        found.stream().limit(PAGE).toList(),
+                        found.size() > PAGE ? found.get(PAGE).name() : ""));
+    }
+
+    @PostMapping("/schedules/{name}/run")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> runNow(Visit visit, @PathVariable String name) {
+        long id = Audit.of(
+                visit,
+                "run the schedule " + name + " now",
+                () -> schedules
+                        .find(name)
+                        .filter(schedule -> visit.caller().sees(schedule.queue()))
+                        .flatMap(schedules::runNow)
+                        .orElseThrow(() -> new Refusal(
+                                HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.")),
+                job -> "job " + job);
+        return Answers.done(visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+    }
+
+    /** A topic exists while a queue subscribes to it or announces on it. */
+    @GetMapping("/topics")
+    @Needs(READ)
+    ResponseEntity<byte[]> topics(Visit visit) {
+        Map<String, Topic> topics = new TreeMap<>();
+        Function<String, Topic> named = name -> topics.computeIfAbsent(
+                name,
+                any -> new Topic(
+                        name,
+                        new ArrayList<>(),
+                        new TreeMap<>(),
+                        core.settings().all().values().stream()
+                                .anyMatch(queue -> queue.topics().contains(name))));
+        for (String queue : survey.queues(visit)) {
+            QueueSettings settings = core.settings().of(queue);
+            settings.topics().forEach(topic -> named.apply(topic).subscribers().add(queue));
+            Events events = settings.events();
+            if (events.topic() != null) {
+                named.apply(events.topic()).announcers().put(queue, String.join(", ", requireNonNull(events.states())));
+            }
+        }
+        return Answers.page(visit, "topics", List.copyOf(topics.values()));
+    }
+
+    /** A process, with only those of its queues and jobs that the caller may see. */
+    record Worker(Fleet.Member member, List<String> handles, List<String> consumed, List<Fleet.Holding> held) {}
+
+    /** {@code next} is the name that the next page starts with, or empty. */
+    record SchedulePage(List<ScheduleRows.Schedule> schedules, String next) {}
+
+    /**
+     * One topic.
+     *
+     * @param announcers the states that each queue announces on it
+     * @param heard whether any queue subscribes, even one that the caller may not see
+     */
+    record Topic(String name, List<String> subscribers, Map<String, String> announcers, boolean heard) {}
+}

@@ -1,0 +1,28 @@
+package dev.rowcall.internal.console;
+
+import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.queue.BadInput;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs that a listing or a bulk action is about, beside their queue. */
+record JobFilter(@Nullable String errorType, Map<String, String> headers) {
+
+    static JobFilter of(Visit visit) {
+        String header = visit.field("header").replaceFirst("\\s*:\\s*", ":");
+        String errorType = visit.field("errorType");
+        return new JobFilter(
+                errorType.isEmpty() ? null : errorType, Typed.headers(header.isEmpty() ? List.of() : List.of(header)));
+    }
+
+    /** Without the headers' values, which stay out of logs. */
+    @Override
+    public String toString() {
+        return (errorType == null ? "" : " with the error type " + BadInput.quote(errorType))
+                + headers.keySet().stream()
+                        .map(name -> " by their header " + BadInput.quote(name))
+                        .collect(Collectors.joining());
+    }
+}

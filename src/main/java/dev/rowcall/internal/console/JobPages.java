@@ -1,0 +1,141 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+
+import dev.rowcall.JobState;
+import dev.rowcall.internal.http.JobId;
+import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.JobSearch;
+import dev.rowcall.internal.queue.StoredJob;
+import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.store.Relatives;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Lists, finds and shows jobs. */
+@RestController
+final class JobPages {
+    static final int PAGE = 50;
+
+    private final Survey survey;
+    private final DatabaseJobs jobs;
+    private final JobSearch search;
+    private final Relatives relatives;
+    private final Fleet fleet;
+
+    JobPages(Core core, Survey survey) {
+        this.survey = survey;
+        this.jobs = new DatabaseJobs(core);
+        this.search = new JobSearch(core);
+        this.relatives = new Relatives(core.pool());
+        this.fleet = new Fleet(core.pool());
+    }
+
+    @GetMapping("/jobs")
+    @Needs(READ)
+    ResponseEntity<byte[]> list(Visit visit) {
+        List<String> queues = survey.queues(visit);
+        try {
+            JobFilter filter = JobFilter.of(visit);
+            String state = visit.field("state");
+            String cursor = visit.field("cursor");
+            JobSearch.Page page = search.page(
+                    new JobSearch.Query(
+                            Set.copyOf(visit.field("queue").isEmpty() ? queues : survey.chosenQueues(visit))::contains,
+                            state.isEmpty()
+                                    ? EnumSet.allOf(JobState.class)
+                                    : EnumSet.of(Typed.value("state", state, JobState.class)),
+                            filter.errorType(),
+                            filter.headers()),
+                    cursor.isEmpty() ? Long.MAX_VALUE : Typed.cursor(cursor),
+                    PAGE);
+            return Answers.page(
+                    visit,
+                    "jobs",
+                    new Listing(
+                            queues,
+                            page.jobs(),
+                            page.next() == null ? "" : page.next().toString()));
+        } catch (BadInput e) {
+            visit.reject(e);
+            return Answers.page(visit, "jobs", new Listing(queues, List.of(), ""));
+        }
+    }
+
+    /** A number may be an id or a key, so both are looked for. */
+    @GetMapping("/find")
+    @Needs(READ)
+    ResponseEntity<byte[]> find(Visit visit) {
+        String asked = visit.field("q");
+        if (asked.isEmpty()) {
+            return Answers.seeOther(visit, "/jobs").build();
+        }
+        Map<Long, StoredJob> found = new LinkedHashMap<>();
+        if (asked.matches("#?\\d{1,16}")) {
+            jobs.findStored(Long.parseLong(asked.replace("#", "")))
+                    .filter(job -> visit.caller().sees(job.queue()))
+                    .ifPresent(job -> found.put(job.id(), job));
+        }
+        search.withKey(survey.queues(visit), asked).forEach(job -> found.put(job.id(), job));
+        return found.size() == 1
+                ? Answers.seeOther(visit, "/jobs/" + found.keySet().iterator().next())
+                        .build()
+                : Answers.page(visit, "found", new Listing(List.of(), List.copyOf(found.values()), ""));
+    }
+
+    @GetMapping("/jobs/{id}")
+    @Needs(READ)
+    ResponseEntity<byte[]> job(Visit visit, @PathVariable String id) {
+        StoredJob job = JobId.parse(id).find(jobs, visit.caller());
+        return Answers.page(
+                visit,
+                "job",
+                new JobPage(job, whyItWaits(job, visit.now()), Workflow.around(job.id(), relatives, visit.caller())));
+    }
+
+    private String whyItWaits(StoredJob job, Instant now) {
+        return job.waitingFor()
+                .map(wait -> switch (wait.reason()) {
+                    case PARENTS -> "It runs after jobs that have not succeeded yet:";
+                    case GROUP -> "Another job of its group has the turn:";
+                    case DEBOUNCE -> "Another job with its debounce key has not ended:";
+                    case PAUSED -> "Its queue is paused.";
+                    case GLOBAL_CONCURRENCY -> "Its queue has as many jobs running as its globalConcurrency allows.";
+                    case RATE -> "Its queue's rate allows no more just now.";
+                })
+                .orElseGet(() -> switch (job.state()) {
+                    case SCHEDULED ->
+                        (job.errors().isEmpty() ? "It is due " : "Its next attempt is ")
+                                + Words.relative(job.runAt(), now)
+                                + '.';
+                    case BLOCKED -> "Its turn has come, and it is about to be made ready.";
+                    case READY ->
+                        fleet.served().contains(job.queue())
+                                ? "It is ready, and waits for a free worker or consumer."
+                                : "No worker or consumer serves its queue.";
+                    case RUNNING, SUCCEEDED, FAILED, CANCELLED -> "";
+                });
+    }
+
+    /**
+     * A page of jobs.
+     *
+     * @param queues those to choose from
+     * @param next the cursor of the next page, or empty
+     */
+    record Listing(List<String> queues, List<StoredJob> jobs, String next) {}
+
+    /** One job. {@code waits} says why it does, or is empty. */
+    record JobPage(StoredJob job, String waits, Workflow workflow) {}
+}

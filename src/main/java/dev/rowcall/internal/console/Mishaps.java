@@ -1,0 +1,51 @@
+package dev.rowcall.internal.console;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.wakeup.Troubles;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+
+/** Turns every failure into a page that says what to do, with no stack trace. */
+@RestControllerAdvice
+final class Mishaps {
+    private final Door door;
+    private final SignIn signIn;
+    private final Troubles troubles;
+
+    Mishaps(Door door, SignIn signIn, Troubles troubles) {
+        this.door = door;
+        this.signIn = signIn;
+        this.troubles = troubles;
+    }
+
+    @ExceptionHandler
+    @Nullable
+    ResponseEntity<byte[]> answer(Exception failure, HttpServletRequest request) {
+        if (failure instanceof IOException) {
+            // The browser has gone.
+            return null;
+        }
+        Visit visit = door.visit(request);
+        ErrorResponse refusal = Refusal.of(failure, troubles);
+        if (refusal.getStatusCode() == HttpStatus.UNAUTHORIZED) {
+            return signIn.ask(visit, visit.isPost() ? "Nothing was changed, because you are not signed in." : "");
+        }
+        ProblemDetail problem = refusal.getBody();
+        return Answers.page(
+                refusal.getStatusCode(),
+                visit,
+                "mishap",
+                new Mishap(String.valueOf(problem.getTitle()), requireNonNullElse(problem.getDetail(), "")));
+    }
+
+    record Mishap(String title, String detail) {}
+}

@@ -1,0 +1,199 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.settings.ApiKey.Scope.PRODUCE;
+
+import dev.rowcall.Enqueued;
+import dev.rowcall.JobState;
+import dev.rowcall.NewJob;
+import dev.rowcall.internal.http.SettingsText;
+import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.queue.Enqueuer;
+import dev.rowcall.internal.queue.Producer;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.settings.QueueSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.databind.util.RawValue;
+
+/** What the forms on a queue's page do. */
+@RestController
+final class QueueActions {
+    /** The settings that remove jobs when they are shortened. */
+    private static final List<Age> AGES = List.of(
+            new Age(
+                    "keepSucceeded",
+                    QueueProperties::keepSucceeded,
+                    QueueSettings::keepSucceeded,
+                    "deletes",
+                    EnumSet.of(JobState.SUCCEEDED, JobState.CANCELLED)),
+            new Age(
+                    "keepFailed",
+                    QueueProperties::keepFailed,
+                    QueueSettings::keepFailed,
+                    "deletes",
+                    EnumSet.of(JobState.FAILED)),
+            new Age(
+                    "expireAfter",
+                    QueueProperties::expireAfter,
+                    QueueSettings::expireAfter,
+                    "cancels",
+                    EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY)));
+
+    private final Core core;
+    private final DatabaseQueues queues;
+    private final QueuePages pages;
+
+    QueueActions(Core core, DatabaseQueues queues, QueuePages pages) {
+        this.core = core;
+        this.queues = queues;
+        this.pages = pages;
+    }
+
+    @PostMapping("/queues/{queue}/pause")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> pause(Visit visit, @PathVariable String queue) {
+        return Answers.done(visit, Audit.of(visit, "pause " + queue, () -> {
+            queues.pause(queue);
+            return "Paused " + queue + ". Jobs that are claimed already still run.";
+        }));
+    }
+
+    @PostMapping("/queues/{queue}/resume")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> resume(Visit visit, @PathVariable String queue) {
+        return Answers.done(visit, Audit.of(visit, "resume " + queue, () -> {
+            queues.resume(queue);
+            return "Resumed " + queue + '.';
+        }));
+    }
+
+    /** Takes only the lines that were edited, so that a form from before another's change does not undo it. */
+    @PostMapping("/queues/{queue}/settings")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> changeSettings(Visit visit, @PathVariable String queue) {
+        return onForm(visit, queue, () -> {
+            Map<String, String> set = new TreeMap<>();
+            Set<String> cleared = new TreeSet<>();
+            for (SettingsText.Line line : SettingsText.of(core.settings().of(queue))) {
+                String typed = visit.field(line.name());
+                boolean edited = !typed.equals(visit.field("was." + line.name()));
+                if (edited && typed.isEmpty()) {
+                    cleared.add(line.name());
+                } else if (edited) {
+                    set.put(line.name(), typed);
+                }
+            }
+            if (set.isEmpty() && cleared.isEmpty()) {
+                return Answers.done(visit, "No setting was changed.");
+            }
+            QueueProperties given = SettingsText.read(set, visit.caller());
+            List<String> losses = Confirmation.isGiven(visit) ? List.of() : losses(queue, given, cleared);
+            if (!losses.isEmpty()) {
+                return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
+            }
+            String change =
+                    "set %s and clear %s on %s".formatted(set.toString().replaceAll("\\s+", " "), cleared, queue);
+            return Answers.done(visit, Audit.of(visit, change, () -> {
+                queues.change(queue, given, cleared, null);
+                return "Changed the settings for all replicas.";
+            }));
+        });
+    }
+
+    @PostMapping("/queues/{queue}/purge")
+    @Needs(ADMIN)
+    ResponseEntity<byte[]> purge(Visit visit, @PathVariable String queue) {
+        return onForm(visit, queue, () -> {
+            Set<JobState> states = EnumSet.noneOf(JobState.class);
+            visit.fields("state").forEach(state -> states.add(Typed.value("state", state, JobState.class)));
+            if (states.isEmpty()) {
+                throw new BadInput("Purge", "needs the states to delete. Tick at least one.");
+            }
+            if (!Confirmation.isGiven(visit)) {
+                List<String> facts = new ArrayList<>();
+                queues.count(queue, states)
+                        .forEach((state, count) ->
+                                facts.add("It deletes " + Words.jobs(count, Words.name(state)) + '.'));
+                facts.add(
+                        "Jobs that reach these states before you confirm go too, and jobs that run after them are cancelled. It cannot be undone.");
+                return new Confirmation("Purge " + queue + '?', facts, "Purge").ask(visit);
+            }
+            return Answers.done(
+                    visit,
+                    "/",
+                    Audit.of(
+                            visit,
+                            "purge %s of %s".formatted(queue, states),
+                            () -> "Deleted " + Words.some(queues.purge(queue, states), "job") + " of " + queue + '.'));
+        });
+    }
+
+    @PostMapping("/queues/{queue}/jobs")
+    @Needs(PRODUCE)
+    ResponseEntity<byte[]> sendJob(Visit visit, @PathVariable String queue) {
+        return onForm(visit, queue, () -> {
+            NewJob job = NewJob.of(queue, new RawValue(visit.field("payload")));
+            Enqueued sent = Audit.of(
+                    visit,
+                    "send a test job to " + queue,
+                    () -> new Enqueuer(core).enqueue(job, new Producer(visit.caller()::sees, Map.of())),
+                    made -> "job " + made.id());
+            return Answers.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
+        });
+    }
+
+    /** On bad input, shows the page again with all that was typed. */
+    private ResponseEntity<byte[]> onForm(Visit visit, String queue, Supplier<ResponseEntity<byte[]>> action) {
+        pages.requireExisting(visit, queue);
+        try {
+            return action.get();
+        } catch (BadInput e) {
+            visit.reject(e);
+            return pages.queue(visit, queue);
+        }
+    }
+
+    private List<String> losses(String queue, QueueProperties given, Set<String> cleared) {
+        List<String> losses = new ArrayList<>();
+        for (Age age : AGES) {
+            Duration asked = age.given().apply(given);
+            if (cleared.contains(age.name())
+                    || (asked != null
+                            && asked.compareTo(
+                                            age.inForce().apply(core.settings().of(queue)))
+                                    < 0)) {
+                queues.count(queue, age.states()).forEach((state, count) -> {
+                    if (count > 0) {
+                        losses.add("The new %s %s up to %s: those that are older than it."
+                                .formatted(age.name(), age.effect(), Words.jobs(count, Words.name(state))));
+                    }
+                });
+            }
+        }
+        return losses;
+    }
+
+    private record Age(
+            String name,
+            Function<QueueProperties, @Nullable Duration> given,
+            Function<QueueSettings, Duration> inForce,
+            String effect,
+            Set<JobState> states) {}
+}

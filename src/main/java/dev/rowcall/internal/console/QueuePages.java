@@ -1,0 +1,104 @@
+package dev.rowcall.internal.console;
+
+import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+
+import dev.rowcall.QueueStats;
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.SettingsText;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.Activity;
+import dev.rowcall.internal.store.Depths;
+import java.util.Comparator;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The overview of all queues, and the page of one. */
+@RestController
+final class QueuePages {
+    private final Core core;
+    private final Survey survey;
+
+    QueuePages(Core core, Survey survey) {
+        this.core = core;
+        this.survey = survey;
+    }
+
+    @GetMapping({"", "/"})
+    @Needs(READ)
+    ResponseEntity<byte[]> overview(Visit visit) {
+        return Answers.page(visit, "overview", board(visit, survey.queues(visit)));
+    }
+
+    @GetMapping("/queues/{queue}")
+    @Needs(READ)
+    ResponseEntity<byte[]> queue(Visit visit, @PathVariable String queue) {
+        requireExisting(visit, queue);
+        return Answers.page(
+                visit,
+                "queue",
+                new QueuePage(
+                        board(visit, List.of(queue)),
+                        SettingsText.of(core.settings().of(queue)),
+                        core.settings().overridden(queue)));
+    }
+
+    void requireExisting(Visit visit, String queue) {
+        if (!survey.queues(visit).contains(queue)) {
+            throw new Refusal(HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + queue + "'.");
+        }
+    }
+
+    private Board board(Visit visit, List<String> names) {
+        List<QueueHealth> queues = survey.health(visit, names);
+        List<Diagnosis> diagnoses = Stream.concat(
+                        queues.stream().flatMap(queue -> Diagnoses.of(queue).stream()),
+                        survey.fleetDiagnoses(visit).stream())
+                .sorted(Comparator.comparing(Diagnosis::level))
+                .toList();
+        return new Board(queues, diagnoses, survey.charts(visit, names));
+    }
+
+    /** What is shown of some queues together. */
+    record Board(List<QueueHealth> queues, List<Diagnosis> diagnoses, List<Chart> charts) {
+
+        String total(ToLongFunction<QueueStats> depth) {
+            LongSummaryStatistics all =
+                    queues.stream().map(QueueHealth::stats).mapToLong(depth).summaryStatistics();
+            return Words.number(all.getSum()) + (all.getMax() >= Depths.CAP ? "+" : "");
+        }
+
+        double oldestWait() {
+            return queues.stream()
+                    .mapToDouble(queue -> queue.stats().oldestReadySeconds())
+                    .max()
+                    .orElse(0);
+        }
+
+        double perMinute() {
+            return queues.stream().mapToDouble(QueueHealth::perMinute).sum();
+        }
+
+        Activity.Attempts recent() {
+            return queues.stream().map(QueueHealth::recent).reduce(Activity.Attempts.NONE, Activity.Attempts::plus);
+        }
+    }
+
+    record QueuePage(Board board, List<SettingsText.Line> settings, List<String> overridden) {
+
+        QueueHealth queue() {
+            return board.queues().get(0);
+        }
+
+        /** Empty unless an operator has set it. */
+        String override(SettingsText.Line setting) {
+            return overridden.contains(setting.name()) ? setting.value() : "";
+        }
+    }
+}

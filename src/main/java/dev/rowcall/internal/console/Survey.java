@@ -1,0 +1,121 @@
+package dev.rowcall.internal.console;
+
+import dev.rowcall.JobWait;
+import dev.rowcall.QueueStats;
+import dev.rowcall.internal.actuator.QueueDepths;
+import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.JobReader;
+import dev.rowcall.internal.store.Activity;
+import dev.rowcall.internal.store.Causes;
+import dev.rowcall.internal.store.Fleet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.springframework.http.HttpStatus;
+
+/** Gathers the state of the queues and processes that a caller may see. */
+final class Survey {
+    private static final int RECENT_MINUTES = 5;
+
+    private final Core core;
+    private final QueueDepths depths;
+    private final SnapshotAge snapshotAge;
+    private final Fleet fleet;
+    private final Activity activity;
+
+    Survey(Core core, QueueDepths depths, SnapshotAge snapshotAge) {
+        this.core = core;
+        this.depths = depths;
+        this.snapshotAge = snapshotAge;
+        this.fleet = new Fleet(core.pool());
+        this.activity = new Activity(core.pool());
+    }
+
+    /** In order of name. */
+    List<String> queues(Visit visit) {
+        return core.pool().slowly(core.settings()::refresh).keySet().stream()
+                .filter(visit.caller()::sees)
+                .sorted()
+                .toList();
+    }
+
+    /** Those that the field {@code queue} chooses: one, or all. */
+    List<String> chosenQueues(Visit visit) {
+        if (visit.field("queue").isEmpty()) {
+            return queues(visit);
+        }
+        visit.caller().requireQueue(visit.field("queue"));
+        return List.of(visit.field("queue"));
+    }
+
+    /** The depths are those of the meters, so that their cost does not follow the number of open pages. */
+    List<QueueHealth> health(Visit visit, List<String> queues) {
+        Map<String, QueueStats> counted = depths.read()
+                .orElseThrow(
+                        () -> new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
+        Set<String> served = fleet.served();
+        long first = Activity.Span.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
+        double minutes = visit.now().getEpochSecond() / 60.0 - first;
+        Map<String, Activity.Attempts> recent = activity.byQueue(queues, Activity.Span.MINUTE, first);
+        Map<String, Causes.HeldGroups> held = new Causes(core.pool())
+                .heldGroups(queues).stream().collect(Collectors.toMap(Causes.HeldGroups::queue, groups -> groups));
+        return queues.stream()
+                .map(queue -> {
+                    QueueStats stats = counted.getOrDefault(queue, new QueueStats(queue, 0, 0, 0, 0, 0, 0, false));
+                    Activity.Attempts attempts = recent.getOrDefault(queue, Activity.Attempts.NONE);
+                    return new QueueHealth(
+                            stats,
+                            core.settings().of(queue),
+                            core.settings().isPaused(queue),
+                            served.contains(queue),
+                            attempts,
+                            attempts.all() / minutes,
+                            stats.ready() == 0
+                                    ? null
+                                    : new JobReader(core)
+                                            .limit(queue)
+                                            .map(JobWait::reason)
+                                            .orElse(null),
+                            held.get(queue));
+                })
+                .toList();
+    }
+
+    /** A caller who may not see all queues sees only the processes that serve one of theirs. */
+    List<Fleet.Member> members(Visit visit) {
+        Caller caller = visit.caller();
+        return fleet.members().stream()
+                .filter(member -> caller.queuePatterns().contains("*")
+                        || Stream.concat(member.handles().stream(), member.consumed().stream())
+                                .anyMatch(caller::sees))
+                .toList();
+    }
+
+    List<Diagnosis> fleetDiagnoses(Visit visit) {
+        return Diagnoses.ofFleet(members(visit), snapshotAge.read(), visit.now());
+    }
+
+    List<Chart> charts(Visit visit, List<String> queues) {
+        return List.of(
+                chart(visit, queues, "Last hour", Activity.Span.MINUTE, 60),
+                chart(visit, queues, "Last day", Activity.Span.QUARTER_HOUR, 96));
+    }
+
+    private Chart chart(Visit visit, List<String> queues, String title, Activity.Span span, int bars) {
+        long first = span.at(visit.now()) - bars + 1;
+        Map<Long, Activity.Attempts> found = activity.byTime(queues, span, first);
+        return new Chart(
+                title,
+                first * span.seconds(),
+                span.seconds(),
+                LongStream.range(first, first + bars)
+                        .mapToObj(tick -> found.getOrDefault(tick, Activity.Attempts.NONE))
+                        .toList());
+    }
+}

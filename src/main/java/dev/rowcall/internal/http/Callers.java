@@ -1,0 +1,90 @@
+package dev.rowcall.internal.http;
+
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.settings.RowcallProperties;
+import jakarta.servlet.http.HttpServletRequest;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+
+/**
+ * Tells who makes a request: the holder of a key, or a user whom the host has signed in. With no key and no role
+ * anyone is let in, which only the service allows, and only on loopback.
+ */
+public final class Callers {
+    private static final String BEARER = "Bearer ";
+
+    private final List<Known> keys;
+    private final Map<ApiKey.Scope, String> roles;
+
+    public Callers(RowcallProperties.Http http) {
+        this.keys = http.keys().entrySet().stream()
+                .map(key -> new Known(digest(key.getValue().secret()), Caller.of(key.getKey(), key.getValue())))
+                .toList();
+        this.roles = http.roles().byScope();
+    }
+
+    /** A key goes first, so that it has only its own rights in a browser that is signed in too. */
+    public Optional<Caller> find(HttpServletRequest request) {
+        if (keys.isEmpty() && roles.isEmpty()) {
+            return Optional.of(Caller.ANYONE);
+        }
+        return bearerToken(request).flatMap(this::withSecret).or(() -> user(request));
+    }
+
+    Caller require(HttpServletRequest request) {
+        return find(request)
+                .orElseThrow(() -> new Refusal(
+                        HttpStatus.UNAUTHORIZED,
+                        bearerToken(request).isPresent()
+                                ? "The bearer token is not the secret of any key under rowcall.http.keys."
+                                : "Send the header 'Authorization: Bearer <secret>' with a key's secret."));
+    }
+
+    public Optional<Caller> withSecret(String secret) {
+        // Digests of one length, and every key tried, so that the time taken says nothing about any secret.
+        byte[] shown = digest(secret.strip());
+        List<Known> matching = keys.stream()
+                .filter(key -> MessageDigest.isEqual(key.digest(), shown))
+                .toList();
+        return matching.stream().map(Known::caller).findFirst();
+    }
+
+    private Optional<Caller> user(HttpServletRequest request) {
+        Principal user = roles.isEmpty() ? null : request.getUserPrincipal();
+        if (user == null) {
+            return Optional.empty();
+        }
+        Set<ApiKey.Scope> scopes = roles.keySet().stream()
+                .filter(scope -> request.isUserInRole(roles.get(scope)))
+                .collect(Collectors.toSet());
+        return scopes.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Caller(Caller.Kind.USER, user.getName(), scopes, List.of("*")));
+    }
+
+    private static Optional<String> bearerToken(HttpServletRequest request) {
+        return Optional.ofNullable(request.getHeader(HttpHeaders.AUTHORIZATION))
+                .filter(header -> header.regionMatches(true, 0, BEARER, 0, BEARER.length()))
+                .map(header -> header.substring(BEARER.length()));
+    }
+
+    private static byte[] digest(String secret) {
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(secret.getBytes(StandardCharsets.UTF_8));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JVM has SHA-256", e);
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Known(byte[] digest, Caller caller) {}
+}

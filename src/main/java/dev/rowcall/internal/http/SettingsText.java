@@ -1,0 +1,79 @@
+package dev.rowcall.internal.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.settings.Events;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.settings.QueueSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.util.StringUtils;
+import tools.jackson.databind.JsonNode;
+
+/** A queue's settings as a form has them: one line of text for each, under its name in the API. */
+public final class SettingsText {
+    /** Stands for no topics, or no events. No name starts with a dash. */
+    private static final String NONE = "-";
+
+    private static final Shape SHAPE = Shape.of(Settings.class);
+
+    private static final Map<String, String> HINTS = Map.of(
+            "topics", "The topics that the queue subscribes to, with commas, or - for none.",
+            "events", "Where finished jobs are announced: a topic, or topic: failed, cancelled, or - for nowhere.");
+
+    private SettingsText() {}
+
+    public static List<Line> of(QueueSettings settings) {
+        JsonNode written = HttpApi.ANSWERS.valueToTree(Settings.of(settings, false));
+        return SHAPE.fields().stream()
+                .filter(field -> !field.name().equals("paused"))
+                .map(field -> new Line(
+                        field.name(),
+                        HINTS.getOrDefault(field.name(), field.about()),
+                        switch (field.name()) {
+                            case "topics" -> settings.topics().isEmpty() ? NONE : String.join(", ", settings.topics());
+                            case "events" -> text(settings.events());
+                            default -> written.get(field.name()).asString();
+                        }))
+                .toList();
+    }
+
+    /** Checks the lines, and that the caller may use the topics in them. */
+    public static QueueProperties read(Map<String, String> lines, Caller caller) {
+        Map<String, Object> values = new HashMap<>();
+        lines.forEach((name, text) -> values.put(
+                name,
+                switch (name) {
+                    case "topics" -> text.equals(NONE) ? List.of() : words(text);
+                    case "events" -> events(text);
+                    default ->
+                        Typed.value(
+                                name, text, SHAPE.field("settings", name).type().toClass());
+                }));
+        Settings settings = (Settings) SHAPE.make("", values);
+        settings.topicsNamed().forEach(caller::requireTopic);
+        return InputRules.settings(settings.properties());
+    }
+
+    private static String text(Events events) {
+        return events.topic() == null
+                ? NONE
+                : events.topic() + ": " + String.join(", ", requireNonNull(events.states()));
+    }
+
+    private static Events events(String text) {
+        String[] parts = text.split(":", 2);
+        return text.equals(NONE)
+                ? new Events(null, null)
+                : new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
+    }
+
+    private static List<String> words(String text) {
+        return List.of(StringUtils.tokenizeToStringArray(text, ", "));
+    }
+
+    /** One setting, with the value that is in force. */
+    public record Line(String name, String about, String value) {}
+}

@@ -1,0 +1,28 @@
+package dev.rowcall.internal.upkeep;
+
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Meters;
+import dev.rowcall.internal.store.Activity;
+import java.time.Duration;
+import java.util.Map;
+
+/** Adds the attempts that have ended in this process to the fleet's figures. */
+final class Bookkeeper {
+    static final Duration PERIOD = Duration.ofSeconds(5);
+
+    private final Meters meters;
+    private final Activity activity;
+
+    Bookkeeper(Core core) {
+        this.meters = core.meters();
+        this.activity = new Activity(core.pool());
+    }
+
+    void write() {
+        Map<String, Activity.Attempts> ended = meters.unbooked();
+        if (!ended.isEmpty()) {
+            activity.add(ended);
+            ended.forEach((queue, attempts) -> meters.of(queue).booked(attempts));
+        }
+    }
+}

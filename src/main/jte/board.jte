@@ -1,0 +1,54 @@
+@import dev.rowcall.QueueStats
+@import dev.rowcall.internal.store.Activity
+@param Visit visit
+@param QueuePages.Board board
+@param String queue = ""
+<section id="diagnoses" class="card diagnoses" aria-label="What needs attention" data-live>
+  @for(Diagnosis diagnosis : board.diagnoses())
+    <div class="diagnosis ${Words.name(diagnosis.level())}">
+      <div>
+        <h2>
+          <span class="unseen">${Words.name(diagnosis.level())}:</span>
+          @if(queue.isEmpty() && !diagnosis.queue().isEmpty())@template.queueLink(visit, diagnosis.queue())@endif
+          ${diagnosis.finding()}
+        </h2>
+        <p>${diagnosis.remedy()}</p>
+      </div>
+      <div class="buttons">
+        @for(Diagnosis.Button button : diagnosis.buttons())
+          @if(button.use() == Diagnosis.Use.ACT && visit.isAdmin())
+            @template.form(visit = visit, action = button.path(), content = @`<button class="primary">${button.label()}</button>`)
+          @elseif(button.use() == Diagnosis.Use.LOOK || visit.isAdmin())
+            <a class="button" href="${visit.url(button.path())}">${button.label()}</a>
+          @endif
+        @endfor
+      </div>
+    </div>
+  @else
+    <div class="diagnosis fine"><div><h2>Nothing needs attention</h2></div></div>
+  @endfor
+</section>
+<section id="tiles" class="tiles" aria-label="Totals" data-live>
+  <a href="${visit.url("/jobs", "queue", queue, "state", "ready")}"><span class="state ready">ready</span><b>${board.total(QueueStats::ready)}</b></a>
+  <a href="${visit.url("/jobs", "queue", queue, "state", "running")}"><span class="state running">running</span><b>${board.total(QueueStats::running)}</b></a>
+  <a href="${visit.url("/jobs", "queue", queue, "state", "scheduled")}"><span class="state scheduled">scheduled</span><b>${board.total(QueueStats::scheduled)}</b></a>
+  <a href="${visit.url("/jobs", "queue", queue, "state", "blocked")}"><span class="state blocked">blocked</span><b>${board.total(QueueStats::blocked)}</b></a>
+  <a href="${visit.url("/failures", "queue", queue)}"><span class="state failed">failed</span><b>${board.total(QueueStats::failed)}</b></a>
+  <div><span>oldest wait</span><b>${board.oldestWait() == 0 ? "–" : Words.seconds(board.oldestWait())}</b></div>
+  <div title="In the last five minutes"><span>attempts a minute</span><b>${Words.rate(board.perMinute())}</b></div>
+  <div title="Of the attempts in the last five minutes"><span>failure rate</span><b>${Words.failureRate(board.recent())}</b></div>
+</section>
+<section id="charts" class="columns" aria-label="Attempts over time" data-live>
+  @for(Chart chart : board.charts())
+    <figure class="card">
+      <figcaption>
+        <h2>${chart.title()}</h2>
+        <span class="state succeeded">${Words.number(chart.total().succeeded())} succeeded</span>
+        <span class="state failed">${Words.number(chart.total().failed())} failed</span>
+        <span class="hint reading">attempts in each ${Words.seconds(chart.step())}</span>
+      </figcaption>
+      <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.step()}"
+           data-succeeded="${chart.series(Activity.Attempts::succeeded)}" data-failed="${chart.series(Activity.Attempts::failed)}"></div>
+    </figure>
+  @endfor
+</section>

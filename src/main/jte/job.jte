@@ -1,0 +1,92 @@
+@import dev.rowcall.JobState
+@import dev.rowcall.JobWait
+@import dev.rowcall.internal.queue.StoredJob
+@import java.time.Duration
+@import java.util.List
+@import java.util.Optional
+@import java.util.TreeMap
+@param Visit visit
+@param JobPages.JobPage page
+!{StoredJob job = page.job();}
+@template.layout(visit = visit, title = "Job " + job.id(), section = "Jobs", content = @`
+  <div id="job" class="stack" data-live="${job.isFinished() ? null : "true"}">
+    <div class="heading">
+      <h1>Job #${job.id()} <span class="hint">on</span> @template.queueLink(visit, job.queue())
+        <span id="state" class="state ${Words.name(job.state())}">${Words.name(job.state())}</span></h1>
+      @if(visit.isAdmin())
+        <div class="buttons">
+          @if(JobActions.canReschedule(job.state()))
+            @template.form(visit = visit, action = "/jobs/" + job.id() + "/reschedule", content = @`
+              <div class="buttons">
+                <input name="due" value="${visit.typed("due", "")}" placeholder="now, 10m or 2030-01-31 09:00Z" aria-label="When it is due" size="28" required>
+                <button>Reschedule</button>
+              </div>
+            `)
+          @endif
+          @if(JobActions.canRetry(job.state()))
+            @template.form(visit = visit, action = "/jobs/retry?id=" + job.id(), content = @`<button class="primary">Retry</button>`)
+          @endif
+          @if(JobActions.canCancel(job.state()))
+            @template.form(visit = visit, action = "/jobs/cancel?id=" + job.id(), content = @`<button>Cancel…</button>`)
+          @endif
+        </div>
+      @endif
+    </div>
+    @if(!page.waits().isEmpty())
+      <p class="banner">
+        ${page.waits()}
+        @for(long other : job.waitingFor().map(JobWait::jobs).orElse(List.of()))
+          <a href="${visit.url("/jobs/" + other)}">#${other}</a>
+        @endfor
+      </p>
+    @endif
+    @if(job.progress().isPresent())
+      <label class="card padded progress">
+        <span>Progress</span>
+        <progress value="${job.progress().get().fraction()}"></progress>
+        <span>${Math.round(100 * job.progress().get().fraction())}% <span class="hint">${job.progress().get().note()}</span></span>
+      </label>
+    @endif
+    <dl class="card padded fields facts">
+      @template.fact("Enqueued", Optional.of(Words.absolute(job.createdAt())))
+      @template.fact("Due", Optional.of(Words.absolute(job.runAt())))
+      @template.fact("Started", job.startedAt().map(Words::absolute))
+      @template.fact("Ended", job.finishedAt().map(Words::absolute))
+      @template.fact("Ran for", job.startedAt().map(start -> Words.length(Duration.between(start, job.finishedAt().orElse(visit.now())).abs())))
+      @template.fact("Worker", job.worker())
+      @template.fact("Attempts", Optional.of(Words.number(job.attempts())))
+      @template.fact("Priority", Optional.of(Words.number(job.priority())))
+      @template.fact("Group", job.group())
+      @template.fact("Unique key", job.unique())
+      @template.fact("Debounce key", job.debounce())
+      @template.fact("Tenant", job.tenant())
+    </dl>
+    <div class="columns">
+      <section class="card padded">
+        <h2>Payload</h2>
+        <pre id="payload" tabindex="0">${IndentedJson.of(job.payloadJson())}</pre>
+      </section>
+      @if(job.resultJson() != null)
+        <section class="card padded">
+          <h2>Result</h2>
+          <pre id="result" tabindex="0">${IndentedJson.of(job.resultJson())}</pre>
+        </section>
+      @endif
+      @if(!job.headers().isEmpty())
+        <section class="card padded">
+          <h2>Headers</h2>
+          <dl class="fields">
+            @for(var header : new TreeMap<>(job.headers()).entrySet())
+              <div>
+                <dt>${header.getKey()}</dt>
+                <dd><a href="${visit.url("/jobs", "header", header.getKey() + ":" + header.getValue())}">${header.getValue()}</a></dd>
+              </div>
+            @endfor
+          </dl>
+        </section>
+      @endif
+    </div>
+    @template.workflow(visit, page.workflow(), job.id())
+    @template.attempts(visit, job)
+  </div>
+`)

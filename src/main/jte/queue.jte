@@ -1,0 +1,77 @@
+@import dev.rowcall.JobState
+@import dev.rowcall.internal.http.SettingsText
+@import dev.rowcall.internal.settings.ApiKey
+@param Visit visit
+@param QueuePages.QueuePage page
+!{QueueHealth queue = page.queue();}
+@template.layout(visit = visit, title = queue.name(), section = "Overview", content = @`
+  <div id="heading" class="heading" data-live>
+    <h1>${queue.name()} @template.queueStatus(queue)</h1>
+    <div class="buttons">
+      <a class="button" href="${visit.url("/jobs", "queue", queue.name())}">See its jobs</a>
+      @if(visit.isAdmin())
+        @template.form(visit = visit, action = queue.path() + (queue.paused() ? "/resume" : "/pause"),
+          content = @`<button>${queue.paused() ? "Resume" : "Pause"}</button>`)
+      @endif
+    </div>
+  </div>
+  @template.board(visit = visit, board = page.board(), queue = queue.name())
+  <section id="settings" class="card padded">
+    <h2>Settings</h2>
+    @if(visit.isAdmin())
+      <p class="hint">What you type overrides the configuration for all replicas, through restarts. Empty a field to go back to the configured value.</p>
+      @template.form(visit = visit, action = queue.path() + "/settings", content = @`
+        <div class="fields">
+          @for(SettingsText.Line setting : page.settings())
+            <div>
+              <label for="${setting.name()}">${setting.name()} @if(!page.override(setting).isEmpty())<span class="tag">overridden</span>@endif</label>
+              <input id="${setting.name()}" name="${setting.name()}" value="${visit.typed(setting.name(), page.override(setting))}"
+                     placeholder="${page.override(setting).isEmpty() ? setting.value() : "as configured"}" aria-describedby="${setting.name()}-about"
+                     aria-invalid="${visit.problem() != null && visit.problem().field().startsWith(setting.name()) ? "true" : null}" autocomplete="off">
+              <input type="hidden" name="was.${setting.name()}" value="${visit.typed("was." + setting.name(), page.override(setting))}">
+              <p id="${setting.name()}-about" class="hint">${setting.about()}</p>
+            </div>
+          @endfor
+        </div>
+        <button class="primary">Save settings</button>
+      `)
+    @else
+      <dl class="fields">
+        @for(SettingsText.Line setting : page.settings())
+          <div>
+            <dt>${setting.name()} @if(!page.override(setting).isEmpty())<span class="tag">overridden</span>@endif</dt>
+            <dd>${setting.value()}</dd>
+          </div>
+        @endfor
+      </dl>
+    @endif
+  </section>
+  <div class="columns">
+    @if(visit.may(ApiKey.Scope.PRODUCE))
+      <section class="card padded">
+        <h2>Send a test job</h2>
+        @template.form(visit = visit, action = queue.path() + "/jobs", content = @`
+          <label for="payload">Payload, as JSON</label>
+          <textarea id="payload" name="payload" rows="4" spellcheck="false" required>${visit.typed("payload", "{}")}</textarea>
+          <p class="hint">It is a real job, and its handler will run.</p>
+          <button>Send</button>
+        `)
+      </section>
+    @endif
+    @if(visit.isAdmin())
+      <section class="card padded">
+        <h2>Purge</h2>
+        @template.form(visit = visit, action = queue.path() + "/purge", content = @`
+          <fieldset>
+            <legend>Delete the jobs that are</legend>
+            @for(JobState state : JobState.values())
+              <label class="check"><input type="checkbox" name="state" value="${Words.name(state)}"> ${Words.name(state)}</label>
+            @endfor
+          </fieldset>
+          <p class="hint">You will see how many before any is deleted.</p>
+          <button>Purge…</button>
+        `)
+      </section>
+    @endif
+  </div>
+`)

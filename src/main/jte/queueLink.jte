@@ -1,0 +1,3 @@
+@param Visit visit
+@param String queue
+<a href="${visit.url("/queues/" + queue)}">${queue}</a>

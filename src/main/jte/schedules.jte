@@ -1,0 +1,42 @@
+@import dev.rowcall.internal.store.ScheduleRows
+@param Visit visit
+@param FleetPages.SchedulePage page
+@template.layout(visit = visit, title = "Schedules", section = "Schedules", content = @`
+  <h1>Schedules</h1>
+  <div id="schedules" data-live>
+    @if(page.schedules().isEmpty())
+      @template.empty(title = "No schedules", content = @`
+        <p>A schedule enqueues one job at each tick. Make one with <code>PUT /v1/schedules/{name}</code>, or in your properties:</p>
+        <pre>rowcall.schedules.nightly: {cron: "30 2 * * *", queue: reports}</pre>
+      `)
+    @else
+      <div class="card table">
+        <table>
+          <thead>
+            <tr><th>Schedule</th><th>Cron</th><th>Queue</th><th>Last tick</th><th>Next tick</th>@if(visit.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
+          </thead>
+          <tbody>
+            @for(ScheduleRows.Schedule schedule : page.schedules())
+              <tr>
+                <th scope="row">
+                  <a href="${visit.url("/jobs", "queue", schedule.queue(), "header", "rowcall-schedule:" + schedule.name())}">${schedule.name()}</a>
+                  <span class="tag">${schedule.configured() ? "from properties" : "over HTTP"}</span>
+                </th>
+                <td><code>${schedule.cron()}</code> <span class="hint">${schedule.zone()}</span></td>
+                <td data-label="queue">@template.queueLink(visit, schedule.queue())</td>
+                <td data-label="last">@if(schedule.lastTick() == null)<span class="hint">none yet</span>@else @template.time(visit, schedule.lastTick())@endif</td>
+                <td data-label="next">@template.time(visit, schedule.nextTick())</td>
+                @if(visit.isAdmin())
+                  <td class="number">@template.form(visit = visit, action = "/schedules/" + schedule.name() + "/run", content = @`<button>Run now</button>`)</td>
+                @endif
+              </tr>
+            @endfor
+          </tbody>
+        </table>
+      </div>
+    @endif
+  </div>
+  @if(!page.next().isEmpty())
+    <a class="button" rel="next" href="${visit.url("/schedules", "from", page.next())}">More schedules</a>
+  @endif
+`)
