@@ -11,7 +11,7 @@ A depth is NaN while the database is away, which ">= 0" turns into no answer.
 {{- $queues := join "|" .Values.autoscaling.queues | replace "." "[.]" | replace "*" ".*" }}
 {{- $series := printf "%s, queue=~%q" (include "rowcall.series" .) $queues -}}
 sum(max by (queue, state) (rowcall_queue_depth{ {{- $series }}, state=~"ready|running"} >= 0)
-{{- "" }} * on (queue) group_left (1 - max by (queue) (rowcall_queue_paused{ {{- $series }}} >= 0)))
+{{- "" }} * on (queue) group_left () (1 - max by (queue) (rowcall_queue_paused{ {{- $series }}} >= 0)))
 {{- end }}
 
 {{- define "rowcall.monitoringLabels" }}

@@ -31,7 +31,7 @@
                 <td class="number bad" data-label="jobs">${Words.capped(cause.count(), Causes.CAP)}</td>
                 <td class="nowrap"><a href="${visit.url("/jobs/" + cause.id())}">@template.time(visit, cause.failedAt())</a></td>
                 @if(visit.isAdmin())
-                  <td class="nowrap">
+                  <td class="number">
                     @template.form(visit = visit, action = "/failures/retry", content = @`
                       <input type="hidden" name="queue" value="${cause.queue()}">
                       <input type="hidden" name="errorType" value="${cause.type()}">

@@ -30,7 +30,7 @@
       @endfor
     </nav>
     <form role="search" action="${visit.url("/find")}">
-      <input type="search" id="find" name="q" value="${visit.field("q")}" placeholder="Job id or key   /" aria-label="Find a job by its id or key" maxlength="255">
+      <input type="search" id="find" name="q" value="${visit.field("q")}" placeholder="Find a job by id or key" aria-keyshortcuts="/" aria-label="Find a job by its id or key" maxlength="255">
     </form>
   @endif
   @if(visit.isAdmitted() && visit.caller().kind() != Caller.Kind.ANYONE)

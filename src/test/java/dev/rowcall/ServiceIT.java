@@ -63,7 +63,8 @@ class ServiceIT extends DatabaseTest {
     void withNoDatabaseItRunsADurableOneOfItsOwnThatOutlivesAKill() throws Exception {
         ChildProcess first = service("--spring.profiles.active=demo");
         String url = address(first);
-        assertThat(first.output().split("Rowcall is ready")[0]).contains("The data is in " + folder.toRealPath().resolve(".rowcall"))
+        assertThat(first.output().split("Rowcall is ready")[0])
+                .contains("The data is in " + folder.toRealPath().resolve(".rowcall"))
                 .doesNotContain("WARN", "ERROR");
         String greeting = Http.post(url + "/v1/queues/greetings/jobs", "{\"payload\": {\"name\": \"Ada\"}}")
                 .text("/id");
