@@ -2,6 +2,7 @@
 rule_files: [rules.json]
 tests:
   - name: the backlog counts each depth once, of this release's queues that are not paused
+    interval: 1m
     input_series:
       - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="payments", state="ready"}', values: 100x3 NaN}
       - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="b", queue="payments", state="ready"}', values: 100x3 NaN}
@@ -24,6 +25,7 @@ tests:
       - {expr: rowcall_backlog, eval_time: 4m, exp_samples: []}
 
   - name: a waiting job fires one alert, by its reason, and none while its queue is paused
+    interval: 1m
     input_series:
       - {series: 'rowcall_queue_oldest_ready_seconds{namespace="restricted", job="shop", pod="a", queue="slow"}', values: 0+60x20}
       - {series: 'rowcall_queue_oldest_ready_seconds{namespace="restricted", job="shop", pod="b", queue="slow"}', values: 0+60x20}
@@ -61,6 +63,7 @@ tests:
             exp_annotations: {summary: "No worker or consumer serves lost, which has jobs ready"}
 
   - name: the failure rate is the whole fleet's, and leaves out snoozes
+    interval: 1m
     input_series:
       - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="bad", outcome="retried"}', values: 0+30x20}
       - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="b", queue="bad", outcome="succeeded"}', values: 0+70x20}
@@ -77,6 +80,7 @@ tests:
             exp_annotations: {summary: "On bad, 30% of the attempts fail"}
 
   - name: an old snapshot, and then an outage
+    interval: 1m
     input_series:
       - {series: 'rowcall_snapshot_oldest_seconds{namespace="restricted", job="shop", pod="a"}', values: 1500+60x10 NaN NaN NaN NaN NaN NaN NaN}
       - {series: 'rowcall_snapshot_oldest_seconds{namespace="restricted", job="shop", pod="b"}', values: 1500+60x10 NaN NaN NaN NaN NaN NaN NaN}

@@ -17,7 +17,7 @@
       <input type="hidden" name="confirmed" value="${visit.now().toString()}">
       <div class="buttons">
         <button class="danger">${page.button()}</button>
-        <a class="button" href="${visit.url(visit.back())}">Go back</a>
+        <a id="go-back" class="button" href="${visit.url(visit.back())}">Go back</a>
       </div>
     `)
   </div>

@@ -79,7 +79,13 @@
             @for(var header : new TreeMap<>(job.headers()).entrySet())
               <div>
                 <dt>${header.getKey()}</dt>
-                <dd><a href="${visit.url("/jobs", "header", header.getKey() + ":" + header.getValue())}">${header.getValue()}</a></dd>
+                <dd>
+                  @if(JobFilter.canName(header))
+                    <a href="${visit.url("/jobs", "header", header.getKey() + ":" + header.getValue())}">${header.getValue()}</a>
+                  @else
+                    ${header.getValue()}
+                  @endif
+                </dd>
               </div>
             @endfor
           </dl>

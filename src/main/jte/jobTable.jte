@@ -29,7 +29,10 @@
             <code class="line">${Words.start(job.payloadJson(), 160)}</code>
             @if(!errors.isEmpty() && job.state() != JobState.SUCCEEDED)
               !{JobError last = errors.get(errors.size() - 1);}
-              <span class="line bad">${Words.errorType(last.type())}: ${Words.start(last.message(), 160)}</span>
+              <span class="line bad">
+                <a class="bad" title="${last.type()}" href="${visit.url("/jobs", "queue", job.queue(), "errorType", last.type())}">${Words.errorType(last.type())}</a>:
+                ${Words.start(last.message(), 160)}
+              </span>
             @endif
           </td>
           <td class="number" data-label="attempts">${job.attempts()}</td>

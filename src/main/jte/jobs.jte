@@ -22,7 +22,7 @@
         @endfor
       </select>
     </label>
-    <label>Type of last error <input name="errorType" value="${visit.field("errorType")}" placeholder="any"></label>
+    <label>Type of last error <input name="errorType" value="${visit.field("errorType")}" placeholder="with its package"></label>
     <label>Header <input name="header" value="${visit.field("header")}" placeholder="name:value"></label>
     <button>Filter</button>
   </form>

@@ -18,7 +18,7 @@
   <script defer src="${visit.url("/assets/uPlot.iife.min.js")}"></script>
   <script defer src="${visit.url("/assets/console.js")}"></script>
 </head>
-<body data-refreshes="${String.valueOf(!visit.isPost())}">
+<body data-sent-from="${visit.isPost() ? visit.url(visit.back()) : null}">
 <a class="skip" href="#main">Skip to content</a>
 <header class="top">
   <a class="brand" href="${visit.url("/")}"><img src="${visit.url("/assets/icon.svg")}" alt="" width="22" height="22">Rowcall</a>
@@ -52,5 +52,6 @@
   @endif
   ${content}
 </main>
+<p id="held" class="banner" role="status" hidden>The refresh waits while you type or have text selected.</p>
 </body>
 </html>

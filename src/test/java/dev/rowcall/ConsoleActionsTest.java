@@ -80,10 +80,13 @@ class ConsoleActionsTest extends DatabaseTest {
     }
 
     @Test
-    void aSelectionIsRetriedAtOnceAndCancelledAfterAQuestion() {
+    void aSelectionIsRetriedOrCancelledAfterAQuestion() {
         failJobs("q", 3, "x", "a");
         assertThat(user.open("/jobs").press("Retry selected").notice()).startsWith("Nothing was retried");
-        assertThat(user.press("Retry selected", "id", "1", "id", "2").notice()).isEqualTo("Retried 2 jobs.");
+        assertThat(user.press("Retry selected", "id", "1", "id", "2")
+                        .press("Retry 2 jobs")
+                        .notice())
+                .isEqualTo("Retried 2 jobs.");
         assertThat(user.press("Cancel selected…", "id", "2", "id", "3").text("h1"))
                 .isEqualTo("Cancel 2 jobs?");
         assertThat(db.jobs("state = 'cancelled'")).isZero();
@@ -101,7 +104,7 @@ class ConsoleActionsTest extends DatabaseTest {
             assertThat(user.open("/jobs/1").press("Reschedule", "due", time).notice())
                     .isEqualTo("It is due at 2030-01-31 09:00:00 UTC.");
         }
-        for (String delay : List.of("10m", "in 10 min", "600")) {
+        for (String delay : List.of("10m", "in 10 min", "10 Minutes", "9 min 60 s", "600", "600000ms", "PT10M")) {
             Instant before = db.now();
             user.press("Reschedule", "due", delay).is(200);
             assertThat(app.job(id).runAt())

@@ -91,8 +91,10 @@ class ConsoleInChromium extends DatabaseTest {
         browser.switchTo().activeElement().sendKeys("all-secret", Keys.ENTER);
         awaitText("#diagnoses", "Nothing needs attention");
 
+        browser.findElement(By.cssSelector("#tiles a")).sendKeys(Keys.TAB);
         long id = app.enqueue("payments", "an order");
-        awaitText("#diagnoses", "It has 1 failed job");
+        awaitText("#tiles .failed + b", "1");
+        awaitText("#tiles :focus", "running");
         assertThat(browser.findElements(By.cssSelector(".chart canvas"))).hasSize(2);
         click("See the causes");
         awaitText("#causes", "The bank is <b>away</b>");
@@ -104,6 +106,21 @@ class ConsoleInChromium extends DatabaseTest {
         gate.open();
         awaitText("#state", "succeeded");
 
+        long later = app.jobs()
+                .enqueue(NewJob.of("payments", "later").delay(Duration.ofHours(1)))
+                .id();
+        browser.get(app.url("/rowcall/console/jobs/" + later));
+        browser.findElement(By.name("due")).sendKeys("2h", Keys.TAB);
+        awaitText("#held:not([hidden])", "waits while you type");
+        assertThat(browser.findElement(By.name("due")).getDomProperty("value")).isEqualTo("2h");
+
+        browser.get(app.url("/rowcall/console/queues/payments"));
+        browser.findElement(By.name("keepSucceeded")).sendKeys("1s", Keys.ENTER);
+        click("Go back");
+        assertThat(browser.findElement(By.name("keepSucceeded")).getDomProperty("value"))
+                .isEqualTo("1s");
+
+        browser.get(app.url("/rowcall/console/jobs"));
         browser.findElement(By.tagName("body")).sendKeys("/");
         assertThat(browser.switchTo().activeElement().getDomAttribute("id")).isEqualTo("find");
         browser.executeCdpCommand(

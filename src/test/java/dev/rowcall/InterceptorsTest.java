@@ -12,6 +12,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.annotation.Order;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -180,6 +183,22 @@ class InterceptorsTest extends DatabaseTest {
         assertThat(db.texts("SELECT state FROM rowcall.jobs ORDER BY id"))
                 .containsExactly("succeeded", "failed", "succeeded", "succeeded");
         assertThat(ledger()).containsExactly(0L, 2L);
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void anExceptionAfterABatchHasCommittedIsOnlyLogged(CapturedOutput log) {
+        app("rowcall.queues.q.concurrency=1")
+                .interceptors(around((job, chain) -> {
+                    chain.proceed();
+                    throw new IOException("too late");
+                }))
+                .transactionalBatch("q", Integer.class, jobs -> seen.add("a call of " + jobs.size()))
+                .start();
+        app.enqueueNumbers("q", 2);
+        eventually(() -> assertThat(log).contains("Job 1 on q has succeeded, but", "too late"));
+        assertThat(db.jobs("state = 'succeeded'")).isEqualTo(2);
+        assertThat(seen).containsExactly("a call of 2");
     }
 
     @Test

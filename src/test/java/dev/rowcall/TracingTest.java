@@ -104,21 +104,26 @@ class TracingTest extends DatabaseTest {
     }
 
     @Test
-    void eachJobOfABatchStaysInItsOwnTraceAndASnoozeIsNoError() {
-        traced("rowcall.queues.q.concurrency=1")
+    void eachJobOfABatchStaysInItsOwnTraceAndOnlyItsOwnFailureIsAnError() {
+        traced("rowcall.defaults.concurrency=1", "rowcall.defaults.backoff=1h")
                 .batch("q", Integer.class, jobs -> {})
+                .batch("split", Integer.class, jobs -> assertThat(jobs).noneMatch(job -> job.payload() == 1))
                 .handler("later", Integer.class, job -> {
                     throw new Snooze(Duration.ofHours(1));
                 })
                 .start();
         app.inTransaction(transaction -> IntStream.range(0, 3).forEach(n -> app.enqueue("q", n)));
         app.enqueue("later", 1);
+        app.enqueueNumbers("split", 2);
 
         assertThat(awaitSpans("process q", 3))
                 .extracting(SpanData::getParentSpanId)
                 .containsExactlyInAnyOrderElementsOf(awaitSpans("send q", 3).stream()
                         .map(SpanData::getSpanId)
                         .toList());
+        assertThat(awaitSpans("process split", 4))
+                .filteredOn(span -> span.getStatus().getStatusCode() == StatusCode.ERROR)
+                .hasSize(1);
         assertThat(awaitSpans("process later", 1).get(0).getStatus().getStatusCode())
                 .isNotEqualTo(StatusCode.ERROR);
     }

@@ -12,6 +12,7 @@ import dev.rowcall.internal.store.Mark;
 import dev.rowcall.internal.store.Migrations;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Outcomes;
+import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
@@ -55,7 +56,7 @@ public final class LimitEngine implements Engine {
         claims = Claims.on(pool.sessions());
         outcomes = new Outcomes(pool.sessions());
         // A worker without a row gets no jobs.
-        new Workers(pool).beat(worker, Duration.ofHours(1), tokens, 0);
+        new Workers(pool).beat(worker, Duration.ofHours(1), tokens, Presence.NONE);
     }
 
     @Override

@@ -7,11 +7,14 @@ import dev.rowcall.internal.http.JobId;
 import dev.rowcall.internal.http.Typed;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.StoredJob;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -21,6 +24,9 @@ import org.springframework.web.bind.annotation.RestController;
 /** Retries, cancels and reschedules jobs that are named by their ids. */
 @RestController
 final class JobActions {
+    private static final Pattern SPAN =
+            Pattern.compile("(\\d{1,9}) *(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?)\\b");
+
     private final DatabaseJobs jobs;
     private final JobPages pages;
 
@@ -48,6 +54,13 @@ final class JobActions {
         if (ids.isEmpty()) {
             return Answers.done(visit, "Nothing was retried. Choose jobs that are failed or cancelled.");
         }
+        if (ids.size() > 1 && !Confirmation.isGiven(visit)) {
+            return ask(
+                    visit,
+                    "Retry",
+                    ids,
+                    "Each is due at once, with a new set of attempts, even one that was cancelled.");
+        }
         return Answers.done(visit, Audit.of(visit, "retry the jobs " + ids, () -> {
             long retried = ids.stream().filter(jobs::retry).count();
             return "Retried " + Words.some(retried, "job") + '.' + FailurePages.leftOut(ids.size() - retried);
@@ -62,15 +75,11 @@ final class JobActions {
             return Answers.done(visit, "Nothing was cancelled. Choose jobs that have not succeeded.");
         }
         if (!Confirmation.isGiven(visit)) {
-            String count = Words.some(ids.size(), "job");
-            return new Confirmation(
-                            "Cancel " + count + '?',
-                            List.of(
-                                    "It cancels "
-                                            + ids.stream().map(id -> "#" + id).collect(Collectors.joining(", ")) + '.',
-                                    "A running job is interrupted. Jobs that run after a cancelled one are cancelled too."),
-                            "Cancel " + count)
-                    .ask(visit);
+            return ask(
+                    visit,
+                    "Cancel",
+                    ids,
+                    "A running job is interrupted. Jobs that run after a cancelled one are cancelled too.");
         }
         return Answers.done(
                 visit,
@@ -101,19 +110,31 @@ final class JobActions {
         }
     }
 
-    /** "now", a delay, or a time, which may be copied from a page. */
+    private static ResponseEntity<byte[]> ask(Visit visit, String verb, List<Long> ids, String effect) {
+        String action = verb + ' ' + Words.some(ids.size(), "job");
+        String named = ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "));
+        return new Confirmation(action + '?', List.of(named, effect), action).ask(visit);
+    }
+
+    /** "now", a delay or a time, which may be written as the pages write them. */
     private static Instant time(Visit visit) {
-        String typed = visit.field("due").replaceFirst("(?i)^in ", "").replaceFirst("(?i) ?UTC$", "Z");
-        if (typed.equalsIgnoreCase("now")) {
-            return visit.now();
+        String typed = visit.field("due");
+        if (typed.matches("\\d{4}-.*")) {
+            return InputRules.time("due", Typed.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
         }
-        return typed.matches("\\d{4}-.*")
-                ? Typed.value("due", typed, Instant.class)
-                : visit.now()
-                        .plus(Typed.value(
-                                "due",
-                                typed.replaceFirst("(?<=\\d) +(?=[a-z]+$)", "").replaceFirst("min$", "m"),
-                                Duration.class));
+        String delay = typed.toLowerCase(Locale.ROOT).replaceFirst("^in ", "").replaceFirst("^now$", "0");
+        boolean isSpeltOut =
+                !delay.isEmpty() && SPAN.matcher(delay).replaceAll("").isBlank();
+        List<String> spans = isSpeltOut
+                ? SPAN.matcher(delay)
+                        .results()
+                        .map(span -> span.group(1) + span.group(2).charAt(0))
+                        .toList()
+                : List.of(delay);
+        return visit.now()
+                .plus(spans.stream()
+                        .map(span -> Typed.value("due", span, Duration.class))
+                        .reduce(Duration.ZERO, Duration::plus));
     }
 
     private List<Long> chosen(Visit visit, Predicate<JobState> applies) {

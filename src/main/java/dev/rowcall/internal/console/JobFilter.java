@@ -5,6 +5,7 @@ import dev.rowcall.internal.queue.BadInput;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs that a listing or a bulk action is about, beside their queue. */
@@ -15,6 +16,12 @@ record JobFilter(@Nullable String errorType, Map<String, String> headers) {
         String errorType = visit.field("errorType");
         return new JobFilter(
                 errorType.isEmpty() ? null : errorType, Typed.headers(header.isEmpty() ? List.of() : List.of(header)));
+    }
+
+    /** Whether a filter can be typed for this header. */
+    static boolean canName(Map.Entry<String, String> header) {
+        return !header.getKey().contains(":")
+                && Stream.of(header.getKey(), header.getValue()).allMatch(text -> text.matches("\\S(.*\\S)?"));
     }
 
     /** Without the headers' values, which stay out of logs. */

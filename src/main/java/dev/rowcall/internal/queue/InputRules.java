@@ -109,7 +109,7 @@ public final class InputRules {
         return timeout;
     }
 
-    static Instant time(String field, @Nullable Instant time) {
+    public static Instant time(String field, @Nullable Instant time) {
         if (time == null || time.isBefore(Instant.EPOCH) || time.isAfter(END_OF_TIME)) {
             throw new BadInput(field, "is " + time + "; it must be in the years 1970 to 9999.");
         }

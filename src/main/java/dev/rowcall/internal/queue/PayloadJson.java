@@ -109,7 +109,8 @@ public final class PayloadJson {
         try (JsonParser parser = STRICT.createParser(ObjectReadContext.empty(), json)) {
             boolean isEmpty = parser.nextToken() == null;
             if (isEmpty || parser.skipChildren().nextToken() != null) {
-                throw new BadInput(field, "is not written as exactly one JSON value. Check its serializer.");
+                throw new BadInput(
+                        field, "is not exactly one JSON value. Correct its text, or the serializer that writes it.");
             }
         }
     }

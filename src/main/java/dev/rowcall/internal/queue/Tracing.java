@@ -56,8 +56,9 @@ public final class Tracing {
         try (Observation.Scope current = attempts.get(0).openScope()) {
             call.proceed();
         } catch (Throwable thrown) {
-            if (Failure.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
-                attempts.forEach(attempt -> attempt.error(thrown));
+            // A batch that throws is split, so only a call for one job tells whose fault it is.
+            if (jobs.size() == 1 && Failure.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
+                attempts.get(0).error(thrown);
             }
             throw thrown;
         } finally {

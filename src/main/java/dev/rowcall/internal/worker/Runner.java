@@ -64,13 +64,7 @@ final class Runner {
         Claim claim = attempt.claim();
         Outcome outcome = policy.threw(claim, thrown);
         if (!completer.end(attempt, outcome)) {
-            if (attempt.isCompleting()) {
-                LOG.warn(
-                        "Job {} on {} has succeeded, but its handler threw afterwards",
-                        claim.id(),
-                        claim.queue(),
-                        thrown);
-            }
+            warnIfSucceeded(attempt, thrown);
         } else if (outcome.kind() != Outcome.Kind.SNOOZED) {
             String next = outcome.delay() == null
                     ? "for good"
@@ -87,6 +81,16 @@ final class Runner {
                             claim.attempt(),
                             next,
                             isMismatch ? ": " + thrown.getMessage() : "");
+        }
+    }
+
+    private static void warnIfSucceeded(Attempt attempt, @Nullable Throwable thrown) {
+        if (thrown != null && attempt.isCompleting()) {
+            LOG.warn(
+                    "Job {} on {} has succeeded, but its handler or an interceptor threw afterwards",
+                    attempt.claim().id(),
+                    attempt.claim().queue(),
+                    thrown);
         }
     }
 
@@ -126,6 +130,14 @@ final class Runner {
             } else if (thrown != null && attempts.size() == 1) {
                 fail(attempts.get(0), thrown);
             } else {
+                if (attempts.stream().allMatch(Attempt::isDecided)) {
+                    warnIfSucceeded(
+                            attempts.stream()
+                                    .filter(Attempt::isCompleting)
+                                    .findFirst()
+                                    .orElse(attempts.get(0)),
+                            thrown);
+                }
                 callAgain(again);
             }
         }

@@ -1,4 +1,4 @@
-// Draws the charts, keeps live parts fresh, and adds two conveniences. Every page and action works without it.
+// Draws the charts, keeps live parts fresh, and adds some conveniences. Every page and action works without it.
 
 const REFRESH_MILLIS = 3000;
 const plots = new Map();
@@ -63,14 +63,26 @@ function drawAll() {
   all(".chart").forEach(draw);
 }
 
-// Replacing it would take away what someone is typing, reading or about to click.
+// Replacing it would take away what someone is typing or copying.
 function isInUse(part) {
   const selection = getSelection();
   return (
-    part.querySelector(":focus-visible, button:hover, .chart:hover") ||
-    (!selection.isCollapsed && part.contains(selection.anchorNode))
+    (!selection.isCollapsed && part.contains(selection.anchorNode)) ||
+    all("input", part).some((input) => input.value !== input.defaultValue || input === document.activeElement)
   );
 }
+
+// Tells a control from the others, so that the focus never moves to a button that does something else.
+const identity = (control) =>
+  [
+    control.tagName,
+    control.getAttribute("href") ?? control.textContent,
+    control.form?.getAttribute("action"),
+    control.form &&
+      new URLSearchParams(
+        all("[name=queue], [name=errorType]", control.form).map((field) => [field.name, field.value]),
+      ),
+  ].join();
 
 function replace(part, fresh) {
   const open = all("details", part)
@@ -82,7 +94,15 @@ function replace(part, fresh) {
       details.open = open[place] ?? details.open;
     });
   const scrolled = all("pre, .workflow, .table", part).map((box) => [box.scrollLeft, box.scrollTop]);
+  const controls = "a, button, summary, pre";
+  const focused = part.contains(document.activeElement) && identity(document.activeElement);
+  const place = all(controls, part)
+    .filter((control) => identity(control) === focused)
+    .indexOf(document.activeElement);
   part.replaceWith(fresh);
+  all(controls, fresh)
+    .filter((control) => identity(control) === focused)
+    [place]?.focus({ preventScroll: true });
   all("pre, .workflow, .table", fresh).forEach((box, place) => {
     box.scrollTo(...(scrolled[place] ?? [0, 0]));
   });
@@ -96,12 +116,13 @@ async function refresh() {
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   for (const part of all("[data-live]")) {
     const fresh = page.getElementById(part.id);
-    if (fresh && !isInUse(part)) replace(part, fresh);
+    if (fresh && !isInUse(part) && !part.matches(":active")) replace(part, fresh);
   }
+  document.getElementById("held").hidden = !all("[data-live]").some(isInUse);
 }
 
 async function keepFresh() {
-  while (document.body.dataset.refreshes === "true" && document.querySelector("[data-live]")) {
+  while (!document.body.dataset.sentFrom && document.querySelector("[data-live]")) {
     await new Promise((wake) => setTimeout(wake, REFRESH_MILLIS));
     if (!document.hidden) {
       document.getElementById("stale").hidden = await refresh().then(
@@ -130,5 +151,12 @@ document.addEventListener("keydown", (event) => {
 addEventListener("pageshow", () => followSelection());
 addEventListener("resize", drawAll);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+// The browser's own way back keeps what was typed into the form.
+document.getElementById("go-back")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  history.back();
+});
+// The address that a form was sent to cannot be opened again.
+if (document.body.dataset.sentFrom) history.replaceState(null, "", document.body.dataset.sentFrom);
 drawAll();
 keepFresh();
