@@ -80,21 +80,27 @@ BEGIN
 END
 $$;
 
--- Makes a blocked job ready unless it waits for a parent. It is due from now, and so behind those that were ready first.
-CREATE FUNCTION ${schema}.make_ready(blocked bigint, has_parents boolean) RETURNS boolean LANGUAGE plpgsql AS $$
+-- Makes blocked jobs ready unless they wait for a parent, and returns those. They are due from now, and so behind the
+-- jobs that were ready first.
+CREATE FUNCTION ${schema}.make_ready(blocked bigint[]) RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 BEGIN
-    IF has_parents THEN
-        IF EXISTS (SELECT FROM ${schema}.edge WHERE child = blocked AND state IN ('cut', 'open')) THEN
-            RETURN false;
-        END IF;
+    IF blocked = '{}' THEN
+        RETURN;
     END IF;
-    UPDATE ${schema}.job SET state = 'ready', run_at = greatest(run_at, statement_timestamp()), seen_due_at = statement_timestamp()
-    WHERE ctid = (SELECT ctid FROM ${schema}.job WHERE id = blocked FOR UPDATE SKIP LOCKED);
-    IF FOUND THEN
-        RETURN true;
-    END IF;
-    INSERT INTO ${schema}.wake (job_id) VALUES (blocked) ON CONFLICT DO NOTHING;
-    RETURN false;
+    RETURN QUERY
+    WITH free AS MATERIALIZED (
+        SELECT id FROM unnest(blocked) AS id
+        WHERE (SELECT true FROM ${schema}.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL
+    ), readied AS (
+        UPDATE ${schema}.job SET state = 'ready', run_at = greatest(run_at, statement_timestamp()), seen_due_at = statement_timestamp()
+        WHERE ctid = ANY (ARRAY(
+            SELECT locked.ctid FROM free
+            CROSS JOIN LATERAL (SELECT ctid FROM ${schema}.job WHERE id = free.id FOR UPDATE SKIP LOCKED) locked))
+        RETURNING id
+    ), skipped AS (
+        INSERT INTO ${schema}.wake (job_id) SELECT id FROM free EXCEPT SELECT id FROM readied ON CONFLICT DO NOTHING
+    )
+    SELECT id FROM readied;
 END
 $$;
 
@@ -133,47 +139,46 @@ BEGIN
 END
 $$;
 
--- Gives a line's turn to its first job if the last holder is done with it. Returns a job that it has changed.
-CREATE FUNCTION ${schema}.pass_turn(queue_name text, line_name text, defaults jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    holder record;
-    first record;
-    superseded bigint;
+-- Gives each line's turn to its first job if the last holder is done with it. Returns the jobs that it has made ready.
+CREATE FUNCTION ${schema}.pass_turns(lines ${schema}.wake[], defaults jsonb) RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 BEGIN
-    IF line_name LIKE 'd:%' THEN
-        superseded := ${schema}.supersede(queue_name, line_name, defaults);
-        IF superseded IS NOT NULL THEN
-            INSERT INTO ${schema}.wake (queue, line) VALUES (queue_name, line_name) ON CONFLICT DO NOTHING;
-            RETURN nullif(superseded, 0);
-        END IF;
+    IF lines = '{}' THEN
+        RETURN;
     END IF;
-
-    SELECT job_id, held, (SELECT state FROM ${schema}.any_job WHERE id = job_id) AS state INTO holder
-    FROM ${schema}.turn WHERE queue = queue_name AND line = line_name;
-    IF holder.held <> coalesce(holder.state = 'failed', false) THEN
-        UPDATE ${schema}.turn SET held = NOT held WHERE queue = queue_name AND line = line_name;
-    END IF;
-    IF holder.state IN ('scheduled', 'ready', 'running') THEN
-        RETURN NULL;
-    ELSIF holder.state = 'blocked' THEN
-        -- It was retried, and keeps its place.
-        RETURN CASE WHEN ${schema}.make_ready(holder.job_id, true) THEN holder.job_id END;
-    ELSIF holder.state = 'failed' AND line_name LIKE 'g:%' THEN
-        IF ${schema}.setting(queue_name, 'onGroupFailure', defaults) = 'hold' THEN
-            RETURN NULL;
-        END IF;
-    END IF;
-
-    SELECT id, watched INTO first FROM ${schema}.job
-    WHERE queue = queue_name AND state = 'blocked' AND line BETWEEN line_name AND line_name
-    ORDER BY line, id LIMIT 1;
-    IF FOUND AND ${schema}.make_ready(first.id, first.watched) THEN
-        INSERT INTO ${schema}.turn (queue, line, job_id) VALUES (queue_name, line_name, first.id)
-        ON CONFLICT (queue, line) DO UPDATE SET job_id = first.id, held = false;
-        RETURN first.id;
-    END IF;
-    DELETE FROM ${schema}.turn WHERE queue = queue_name AND line = line_name;
-    RETURN NULL;
+    RETURN QUERY
+    WITH looked AS MATERIALIZED (
+        SELECT woken.*, holder.*, CASE
+            -- It was retried, and keeps its place.
+            WHEN holder.state = 'blocked' THEN holder.job_id
+            WHEN NOT late AND stays IS NOT TRUE THEN (
+                SELECT id FROM ${schema}.job WHERE queue = woken.queue AND state = 'blocked' AND line BETWEEN woken.line AND woken.line
+                ORDER BY line, id LIMIT 1)
+        END AS next
+        FROM (SELECT queue, line, ${schema}.out_of_time() AS late FROM unnest(lines)) woken
+        LEFT JOIN LATERAL (
+            SELECT turn.ctid AS address, job_id, held, state, CASE state
+                WHEN 'failed' THEN line LIKE 'g:%' AND ${schema}.setting(queue, 'onGroupFailure', defaults) = 'hold'
+                ELSE state NOT IN ('succeeded', 'cancelled')
+            END AS stays
+            FROM ${schema}.turn LEFT JOIN LATERAL (SELECT state FROM ${schema}.any_job WHERE id = job_id LIMIT 1) job ON true
+            WHERE NOT late AND queue = woken.queue AND line = woken.line LIMIT 1
+        ) holder ON true
+    ), readied AS MATERIALIZED (
+        SELECT id FROM ${schema}.make_ready(ARRAY(SELECT next FROM looked WHERE next IS NOT NULL)) AS id
+    ), decided AS MATERIALIZED (
+        SELECT *, CASE WHEN stays THEN job_id WHEN next IN (SELECT id FROM readied) THEN next END AS owner,
+            coalesce(stays AND state = 'failed', false) AS holds
+        FROM looked WHERE NOT late
+    ), given AS (
+        INSERT INTO ${schema}.turn (queue, line, job_id, held)
+        SELECT queue, line, owner, holds FROM decided WHERE owner IS NOT NULL AND (owner, holds) IS DISTINCT FROM (job_id, held)
+        ON CONFLICT (queue, line) DO UPDATE SET job_id = excluded.job_id, held = excluded.held
+    ), ended AS (
+        DELETE FROM ${schema}.turn WHERE ctid = ANY (ARRAY(SELECT address FROM decided WHERE owner IS NULL AND address IS NOT NULL))
+    ), put_off AS (
+        INSERT INTO ${schema}.wake (queue, line) SELECT queue, line FROM looked WHERE late ON CONFLICT DO NOTHING
+    )
+    SELECT id FROM readied;
 END
 $$;
 
@@ -253,7 +258,10 @@ DECLARE
     budget integer := 2000;
     children bigint[] := '{}';
     touched bigint[] := '{}';
+    lineless bigint[] := '{}';
+    lines ${schema}.wake[] := '{}';
     told bigint[];
+    superseded bigint;
     woken record;
 BEGIN
     PERFORM pg_advisory_xact_lock(lock_key);
@@ -307,14 +315,21 @@ BEGIN
         UNION
         SELECT NULL, queue, line FROM unnest(wakes) WHERE line <> ''
     LOOP
-        IF ${schema}.out_of_time() THEN
-            INSERT INTO ${schema}.wake (job_id, queue, line) VALUES (coalesce(woken.id, 0), woken.queue, woken.line) ON CONFLICT DO NOTHING;
+        superseded := CASE
+            WHEN woken.line NOT LIKE 'd:%' THEN NULL
+            WHEN ${schema}.out_of_time() THEN 0
+            ELSE ${schema}.supersede(woken.queue, woken.line, defaults)
+        END;
+        IF superseded IS NOT NULL THEN
+            INSERT INTO ${schema}.wake (queue, line) VALUES (woken.queue, woken.line) ON CONFLICT DO NOTHING;
+            touched := touched || nullif(superseded, 0);
         ELSIF woken.line <> '' THEN
-            touched := touched || ${schema}.pass_turn(woken.queue, woken.line, defaults);
-        ELSIF ${schema}.make_ready(woken.id, true) THEN
-            touched := touched || woken.id;
+            lines := lines || (NULL, NULL, woken.queue, woken.line)::${schema}.wake;
+        ELSE
+            lineless := lineless || woken.id;
         END IF;
     END LOOP;
+    touched := touched || ARRAY(SELECT ${schema}.make_ready(lineless)) || ARRAY(SELECT ${schema}.pass_turns(lines, defaults));
 
     SELECT coalesce(json_agg(earliest), '[]') INTO readied FROM (
         SELECT queue, run_at <= statement_timestamp() AS due, (date_part('epoch', min(run_at)) * 1e6)::bigint AS "runAt"

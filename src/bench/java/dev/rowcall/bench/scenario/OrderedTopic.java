@@ -18,6 +18,11 @@ import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.springframework.beans.factory.BeanRegistrar;
 import org.springframework.beans.factory.BeanRegistry;
@@ -25,9 +30,10 @@ import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** One process publishes to three subscribers under 100 ordered keys, ten messages to a transaction, and handles them. */
+/** Five threads publish to three subscribers under 100 ordered keys, ten messages to a transaction, in the process that handles them. */
 public final class OrderedTopic implements Scenario {
     private static final List<String> SUBSCRIBERS = List.of("first", "second", "third");
+    private static final int PUBLISHERS = 5;
     private static final String TOPIC = "messages through the topic";
     private static final String PLAIN = "plain jobs";
 
@@ -58,7 +64,7 @@ public final class OrderedTopic implements Scenario {
             }
             Child process = turn.open(setup);
             turn.start();
-            int messages = bench.size(6000, 200);
+            int messages = bench.size(15_000, 200);
             process.ask(new Publish(messages));
             Drained drained = turn.await(messages * SUBSCRIBERS.size());
             Groups.checkOrder(turn);
@@ -68,13 +74,25 @@ public final class OrderedTopic implements Scenario {
 
     record Publish(int messages) implements Command<Void> {
         @Override
-        public Void run(Host host) {
+        public Void run(Host host) throws InterruptedException, ExecutionException {
             Jobs jobs = host.bean(Jobs.class);
             TransactionTemplate transactions = host.bean(TransactionTemplate.class);
-            IntStream.range(0, messages / 10)
-                    .forEach(batch -> transactions.executeWithoutResult(transaction -> IntStream.range(
-                                    10 * batch, 10 * batch + 10)
-                            .forEach(n -> jobs.publish("events", new Payload(n, 0), job -> job.group("k" + n % 100)))));
+            ExecutorService threads = Executors.newFixedThreadPool(PUBLISHERS);
+            // Each has twenty keys of its own, so that a key's messages commit in order.
+            List<Callable<Void>> publishers = IntStream.range(0, PUBLISHERS)
+                    .<Callable<Void>>mapToObj(publisher -> () -> {
+                        for (int batch = publisher; batch < messages / 10; batch += PUBLISHERS) {
+                            IntStream numbers = IntStream.range(10 * batch, 10 * batch + 10);
+                            transactions.executeWithoutResult(transaction -> numbers.forEach(
+                                    n -> jobs.publish("events", new Payload(n, 0), job -> job.group("k" + n % 100))));
+                        }
+                        return null;
+                    })
+                    .toList();
+            for (Future<Void> publisher : threads.invokeAll(publishers)) {
+                publisher.get();
+            }
+            threads.shutdown();
             return null;
         }
     }

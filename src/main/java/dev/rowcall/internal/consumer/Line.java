@@ -116,6 +116,8 @@ final class Line {
      */
     synchronized List<Call> claimed(List<Call> group, int fewerThan) {
         group.forEach(call -> call.inClaim = false);
+        // Their own threads may be slow to take them out, and a second claim for one would use up a turn or a rate.
+        group.stream().filter(call -> call.answer.isDone()).forEach(calls::remove);
         if (fewerThan == Integer.MAX_VALUE) {
             groupSize = Math.min(2 * groupSize, Want.MOST);
             return List.of();

@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** Sums up failed jobs: by the type of their last error, and by the groups that they hold. Each count stops at a cap. */
 public final class Causes {
-    public static final int CAP = 1000;
+    public static final int CAP = 500;
 
     /** Of one queue. A consumer can report a new type for every job. */
     public static final int MOST = 50;

@@ -31,4 +31,13 @@ class LineTest {
                 .as("the wake-up takes effect, and %s waits its turn", later)
                 .containsExactly(large);
     }
+
+    @Test
+    void aCallThatHasBeenAnsweredIsNotClaimedForAgain() {
+        Line.Call call = join(1);
+        List<Line.Call> group = line.nextGroup();
+        call.answer.complete(List.of());
+        line.claimed(group, Integer.MAX_VALUE);
+        assertThat(line.nextGroup()).isEmpty();
+    }
 }
