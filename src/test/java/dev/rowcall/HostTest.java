@@ -49,6 +49,7 @@ class HostTest extends DatabaseTest {
     void threeReplicasStartTogetherOnAnEmptyDatabaseAndBothSetsOfMigrationsApplyOnce() {
         List<CompletableFuture<App>> replicas = IntStream.range(0, 3)
                 .mapToObj(n -> app("spring.flyway.enabled=true", "spring.flyway.locations=classpath:host-migrations")
+                        .leavingLoggingAlone()
                         .handler("q", Integer.class, job -> {}))
                 .map(builder -> CompletableFuture.supplyAsync(builder::start, work -> new Thread(work).start()))
                 .toList();
