@@ -73,7 +73,7 @@
       "SPRINGDATASOURCEUSERNAME" "database.username"
       "SPRINGDATASOURCEPASSWORD" "database.password" }}
 {{- $hasRoles := keys (.Values.env | default dict) | join " " | upper | replace "_" "" | contains "ROWCALLHTTPROLES" }}
-{{- $probesUseMainPort := eq (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
+{{- $probesUseMainPort := eq (include "rowcall.actuatorPort" .) "http" }}
 {{- range $name, $value := .Values.env }}
   {{- /* Spring reads SHUTDOWN_GRACE and shutdowngrace as the same word. */}}
   {{- $setting := $name | upper | replace "_" "" }}

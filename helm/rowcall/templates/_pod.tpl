@@ -46,3 +46,8 @@ volumeMounts:
     readOnly: true
   {{- end }}
 {{- end }}
+
+{{/* The name of the container's port that Actuator answers on. */}}
+{{- define "rowcall.actuatorPort" -}}
+{{ ternary "http" "management" (eq (int (.Values.managementPort | default .Values.port)) (int .Values.port)) }}
+{{- end }}

@@ -1,6 +1,5 @@
 {{- include "rowcall.check" . }}
-{{- $ownManagementPort := ne (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
-{{- $probePort := ternary "management" "http" $ownManagementPort }}
+{{- $probePort := include "rowcall.actuatorPort" . }}
 {{- $health := print (trimSuffix "/" .Values.actuatorPath) "/health" -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -39,7 +38,7 @@ spec:
           ports:
             - name: http
               containerPort: {{ int .Values.port }}
-            {{- if $ownManagementPort }}
+            {{- if eq $probePort "management" }}
             - name: management
               containerPort: {{ int .Values.managementPort }}
             {{- end }}

@@ -1,5 +1,4 @@
 {{- if .Values.monitoring.serviceMonitor }}
-{{- $ownManagementPort := ne (int (.Values.managementPort | default .Values.port)) (int .Values.port) }}
 # A Service of its own, so that the management port stays out of the one that an Ingress may point to.
 apiVersion: v1
 kind: Service
@@ -16,7 +15,7 @@ spec:
   ports:
     - name: metrics
       port: {{ int (.Values.managementPort | default .Values.port) }}
-      targetPort: {{ ternary "management" "http" $ownManagementPort }}
+      targetPort: {{ include "rowcall.actuatorPort" . }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

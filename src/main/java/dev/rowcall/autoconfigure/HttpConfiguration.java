@@ -54,12 +54,13 @@ class HttpConfiguration {
     @Bean
     ServletContextInitializer rowcallConsole(
             Core core,
+            DatabaseJobs jobs,
             DatabaseQueues queues,
             QueueDepths depths,
             SnapshotAge snapshotAge,
             ObjectProvider<RequestDataValueProcessor> hostForms,
             ObjectProvider<Standalone> standalone) {
-        return Console.servlet(core, queues, depths, snapshotAge, hostForms::getIfUnique, prefix(standalone));
+        return Console.servlet(core, jobs, queues, depths, snapshotAge, hostForms::getIfUnique, prefix(standalone));
     }
 
     private static String prefix(ObjectProvider<Standalone> standalone) {

@@ -10,7 +10,6 @@ import org.springframework.http.ResponseEntity;
  * A question that stands between a form and its action. Answering it sends the form again.
  *
  * @param facts what the action will touch
- *
  */
 record Confirmation(String question, List<String> facts, String button) {
     private static final String GIVEN = "confirmed";

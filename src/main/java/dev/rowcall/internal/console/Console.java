@@ -23,6 +23,7 @@ public final class Console {
     /** {@code hostForms} gives what adds the host's CSRF token to a form, if it has any. */
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core,
+            DatabaseJobs jobs,
             DatabaseQueues queues,
             QueueDepths depths,
             SnapshotAge snapshotAge,
@@ -37,7 +38,7 @@ public final class Console {
         SignIn signIn = new SignIn(callers, passes, core.properties().http());
         Survey survey = new Survey(core, depths, snapshotAge);
         QueuePages queuePages = new QueuePages(core, survey);
-        JobPages jobPages = new JobPages(core, survey);
+        JobPages jobPages = new JobPages(core, jobs, survey);
         List<Object> controllers = List.of(
                 new Assets(),
                 new Mishaps(door, signIn, core.loops().troubles()),
@@ -45,7 +46,7 @@ public final class Console {
                 queuePages,
                 new QueueActions(core, queues, queuePages),
                 jobPages,
-                new JobActions(new DatabaseJobs(core), jobPages),
+                new JobActions(jobs, jobPages),
                 new FailurePages(core, survey),
                 new FleetPages(core, survey));
         return PrivateServlet.of(

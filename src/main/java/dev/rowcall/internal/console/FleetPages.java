@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -87,8 +86,7 @@ final class FleetPages {
                         .find(name)
                         .filter(schedule -> visit.caller().sees(schedule.queue()))
                         .flatMap(schedules::runNow)
-                        .orElseThrow(() -> new Refusal(
-                                HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.")),
+                        .orElseThrow(() -> Refusal.noSchedule(name)),
                 job -> "job " + job);
         return Answers.done(visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
     }

@@ -143,8 +143,8 @@ final class JobActions {
         }
         return visit.fields("id").stream()
                 .distinct()
-                .flatMap(id -> jobs.findStored(JobId.parse(id).value()).stream())
-                .filter(job -> visit.caller().sees(job.queue()) && applies.test(job.state()))
+                .flatMap(id -> JobId.parse(id).lookUp(jobs, visit.caller()).stream())
+                .filter(job -> applies.test(job.state()))
                 .map(StoredJob::id)
                 .toList();
     }

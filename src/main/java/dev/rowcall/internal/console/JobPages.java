@@ -17,7 +17,6 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -34,9 +33,9 @@ final class JobPages {
     private final Relatives relatives;
     private final Fleet fleet;
 
-    JobPages(Core core, Survey survey) {
+    JobPages(Core core, DatabaseJobs jobs, Survey survey) {
         this.survey = survey;
-        this.jobs = new DatabaseJobs(core);
+        this.jobs = jobs;
         this.search = new JobSearch(core);
         this.relatives = new Relatives(core.pool());
         this.fleet = new Fleet(core.pool());
@@ -50,16 +49,17 @@ final class JobPages {
             JobFilter filter = JobFilter.of(visit);
             String state = visit.field("state");
             String cursor = visit.field("cursor");
+            List<String> chosen = visit.field("queue").isEmpty() ? queues : survey.chosenQueues(visit);
             JobSearch.Page page = search.page(
                     new JobSearch.Query(
-                            Set.copyOf(visit.field("queue").isEmpty() ? queues : survey.chosenQueues(visit))::contains,
                             state.isEmpty()
                                     ? EnumSet.allOf(JobState.class)
                                     : EnumSet.of(Typed.value("state", state, JobState.class)),
                             filter.errorType(),
                             filter.headers()),
                     cursor.isEmpty() ? Long.MAX_VALUE : Typed.cursor(cursor),
-                    PAGE);
+                    PAGE,
+                    chosen);
             return Answers.page(
                     visit,
                     "jobs",
@@ -83,9 +83,7 @@ final class JobPages {
         }
         Map<Long, StoredJob> found = new LinkedHashMap<>();
         if (asked.matches("#?\\d{1,16}")) {
-            jobs.findStored(Long.parseLong(asked.replace("#", "")))
-                    .filter(job -> visit.caller().sees(job.queue()))
-                    .ifPresent(job -> found.put(job.id(), job));
+            JobId.parse(asked.replace("#", "")).lookUp(jobs, visit.caller()).ifPresent(job -> found.put(job.id(), job));
         }
         search.withKey(survey.queues(visit), asked).forEach(job -> found.put(job.id(), job));
         return found.size() == 1

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -51,7 +50,7 @@ final class QueuePages {
 
     void requireExisting(Visit visit, String queue) {
         if (!survey.queues(visit).contains(queue)) {
-            throw new Refusal(HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + queue + "'.");
+            throw Refusal.noQueue(queue);
         }
     }
 

@@ -8,6 +8,7 @@ import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.JobReader;
+import dev.rowcall.internal.queue.JobSearch;
 import dev.rowcall.internal.store.Activity;
 import dev.rowcall.internal.store.Causes;
 import dev.rowcall.internal.store.Fleet;
@@ -39,10 +40,7 @@ final class Survey {
 
     /** In order of name. */
     List<String> queues(Visit visit) {
-        return core.pool().slowly(core.settings()::refresh).keySet().stream()
-                .filter(visit.caller()::sees)
-                .sorted()
-                .toList();
+        return new JobSearch(core).queues(visit.caller()::sees);
     }
 
     /** Those that the field {@code queue} chooses: one, or all. */

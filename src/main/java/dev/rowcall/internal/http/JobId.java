@@ -3,6 +3,7 @@ package dev.rowcall.internal.http;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.StoredJob;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 
@@ -21,9 +22,12 @@ public record JobId(long value) {
     }
 
     /** Another key's job gets the same answer as none, so that ids tell nothing. */
+    public Optional<StoredJob> lookUp(DatabaseJobs jobs, Caller caller) {
+        return jobs.findStored(value).filter(job -> caller.sees(job.queue()));
+    }
+
     public StoredJob find(DatabaseJobs jobs, Caller caller) {
-        return jobs.findStored(value)
-                .filter(job -> caller.sees(job.queue()))
+        return lookUp(jobs, caller)
                 .orElseThrow(() -> new Refusal(
                         HttpStatus.NOT_FOUND,
                         "There is no job " + value + " for this caller, or it is no longer kept."));

@@ -72,12 +72,12 @@ final class JobRoutes {
         }
         JobSearch.Page page = search.page(
                 new JobSearch.Query(
-                        queue == null ? caller::sees : queue::equals,
                         query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
                         query.errorType(),
                         Typed.headers(requireNonNullElse(query.header(), List.of()))),
                 query.cursor() == null ? Long.MAX_VALUE : Typed.cursor(query.cursor()),
-                InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE));
+                InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
+                search.queues(queue == null ? caller::sees : queue::equals));
         return new JobPage(
                 page.jobs().stream().map(JobView::of).toList(),
                 page.next() == null ? null : page.next().toString());

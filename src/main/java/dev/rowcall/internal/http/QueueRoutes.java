@@ -40,11 +40,7 @@ final class QueueRoutes {
     @GetMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.READ, summary = "Read a queue's depths and settings")
     QueueView getQueue(@PathVariable String queue) {
-        return queues.stats(queue::equals).stream()
-                .map(this::view)
-                .findAny()
-                .orElseThrow(() -> new Refusal(
-                        HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + queue + "'."));
+        return queues.stats(queue::equals).stream().map(this::view).findAny().orElseThrow(() -> Refusal.noQueue(queue));
     }
 
     @PatchMapping("/queues/{queue}")

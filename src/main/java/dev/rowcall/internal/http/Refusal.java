@@ -26,6 +26,14 @@ public final class Refusal extends ErrorResponseException {
         }
     }
 
+    public static Refusal noQueue(String name) {
+        return new Refusal(HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + name + "'.");
+    }
+
+    public static Refusal noSchedule(String name) {
+        return new Refusal(HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.");
+    }
+
     /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */
     public static ErrorResponse of(Exception failure, Troubles troubles) {
         if (failure instanceof AsyncRequestTimeoutException) {

@@ -84,8 +84,7 @@ final class ScheduleRoutes {
         return schedules
                 .find(name)
                 .filter(schedule -> caller.sees(schedule.queue()))
-                .orElseThrow(() ->
-                        new Refusal(HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller."));
+                .orElseThrow(() -> Refusal.noSchedule(name));
     }
 
     private static void refuseIfConfigured(ScheduleRows.Schedule schedule) {

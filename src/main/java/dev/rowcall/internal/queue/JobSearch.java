@@ -31,12 +31,18 @@ public final class JobSearch {
         this.listings = new Listings(core.pool());
     }
 
-    /** The jobs that match and have an id below this one. */
-    public Page page(Query query, long before, int limit) {
+    /** The queues that exist now and pass the test, in order of name. */
+    public List<String> queues(Predicate<String> names) {
+        return core.pool().slowly(core.settings()::refresh).keySet().stream()
+                .filter(names)
+                .sorted()
+                .toList();
+    }
+
+    /** The jobs of these queues that match and have an id below this one. */
+    public Page page(Query query, long before, int limit, List<String> queues) {
         Listings.Filter filter = new Listings.Filter(
-                core.pool().slowly(core.settings()::refresh).keySet().stream()
-                        .filter(query.queues())
-                        .toList(),
+                queues,
                 query.states(),
                 InputRules.errorType(query.errorType()),
                 PayloadJson.writeHeaders(InputRules.storable(query.headers())));
@@ -81,11 +87,7 @@ public final class JobSearch {
      *
      * @param errorType that of a job's last error, or null for any
      */
-    public record Query(
-            Predicate<String> queues,
-            Set<JobState> states,
-            @Nullable String errorType,
-            Map<String, String> headers) {}
+    public record Query(Set<JobState> states, @Nullable String errorType, Map<String, String> headers) {}
 
     /**
      * Some of the jobs that match.

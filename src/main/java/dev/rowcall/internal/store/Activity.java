@@ -65,7 +65,7 @@ public final class Activity {
         Map<String, Object> parameters =
                 Map.of("queues", Sql.texts(queues, queue -> queue), "span", span.seconds(), "first", first);
         return pool
-                .read(
+                .listSlowly(
                         statement,
                         parameters,
                         row -> Map.entry(key.read(row), new Attempts(row.getLong(2), row.getLong(3))))

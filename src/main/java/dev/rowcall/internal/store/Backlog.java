@@ -73,7 +73,7 @@ public final class Backlog {
         while (true) {
             List<Seen> jobs = new ArrayList<>();
             long[] bytes = {0};
-            pool.read(blocked ? BLOCKED : READY, parameters, row -> {
+            pool.listSlowly(blocked ? BLOCKED : READY, parameters, row -> {
                 if (bytes[0] < History.STEP_BYTES) {
                     bytes[0] += row.getInt("bytes");
                     jobs.add(Seen.read(row));
@@ -105,7 +105,8 @@ public final class Backlog {
     /** Deletes the running jobs that were enqueued by this time, and says how many. */
     public long purgeRunning(String queue, Instant until) {
         long[] ids = Sql.longs(
-                pool.read(RUNNING, Map.of("queue", queue, "until", until.toString()), row -> row.getLong(1)), id -> id);
+                pool.listSlowly(RUNNING, Map.of("queue", queue, "until", until.toString()), row -> row.getLong(1)),
+                id -> id);
         long count = 0;
         for (int first = 0; first < ids.length; first += History.STEP / 10) {
             count += purge(Arrays.copyOfRange(ids, first, Math.min(first + History.STEP / 10, ids.length)), true);
@@ -115,14 +116,14 @@ public final class Backlog {
 
     /** Cancels those of the jobs that are still waiting. The error is JSON. */
     public void cancelWaiting(List<Seen> jobs, String error, QueueSettings defaults) {
-        pool.read(
+        pool.listSlowly(
                 CANCEL,
                 Map.of("ids", Sql.longs(jobs, Seen::id), "error", error, "defaults", QueueRows.write(defaults)),
                 row -> true);
     }
 
     private long purge(long[] ids, boolean running) {
-        return pool.read(PURGE, Map.of("ids", ids, "running", running), row -> true)
+        return pool.listSlowly(PURGE, Map.of("ids", ids, "running", running), row -> true)
                 .size();
     }
 

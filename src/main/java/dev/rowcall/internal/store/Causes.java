@@ -48,7 +48,7 @@ public final class Causes {
 
     /** The latest first. */
     public List<Cause> of(Collection<String> queues) {
-        return pool.read(
+        return pool.listSlowly(
                 CAUSES,
                 Map.of("queues", Sql.texts(queues, queue -> queue), "most", MOST, "cap", CAP),
                 row -> new Cause(
@@ -61,7 +61,7 @@ public final class Causes {
     }
 
     public List<HeldGroups> heldGroups(Collection<String> queues) {
-        return pool.read(
+        return pool.listSlowly(
                 HELD_GROUPS,
                 Map.of("queues", Sql.texts(queues, queue -> queue), "cap", CAP),
                 row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));

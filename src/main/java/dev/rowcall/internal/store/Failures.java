@@ -53,7 +53,7 @@ public final class Failures {
     public long count(Filter filter) {
         Map<String, Object> parameters = filter.parameters();
         parameters.put("cap", Depths.CAP);
-        return pool.read(COUNT, parameters, row -> row.getLong(1)).get(0);
+        return pool.listSlowly(COUNT, parameters, row -> row.getLong(1)).get(0);
     }
 
     /** Retries or cancels the jobs, says how many, and tells {@code changedAt} the time of each step that changed some. */
@@ -65,7 +65,7 @@ public final class Failures {
         parameters.putAll(Map.of("step", History.STEP / 4, "bytes", History.STEP_BYTES / 8));
         long total = 0;
         while (true) {
-            List<Step> steps = pool.read(
+            List<Step> steps = pool.listSlowly(
                     CHANGE,
                     parameters,
                     row -> new Step(

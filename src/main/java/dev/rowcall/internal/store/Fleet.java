@@ -35,7 +35,7 @@ public final class Fleet {
 
     /** In order of name. One that has fallen silent stays until another has taken back its jobs. */
     public List<Member> members() {
-        return pool.read(
+        return pool.listSlowly(
                 MEMBERS,
                 Map.of(),
                 row -> new Member(
@@ -49,7 +49,7 @@ public final class Fleet {
     }
 
     public List<Holding> holdings() {
-        return pool.read(
+        return pool.listSlowly(
                 HOLDINGS,
                 Map.of(),
                 row -> new Holding(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));
@@ -57,7 +57,7 @@ public final class Fleet {
 
     /** The queues that a live worker handles, or that a consumer claims from. */
     public Set<String> served() {
-        return Set.copyOf(pool.read(SERVED, Map.of(), row -> row.getString(1)));
+        return Set.copyOf(pool.listSlowly(SERVED, Map.of(), row -> row.getString(1)));
     }
 
     /** A process. {@link Presence} explains the last three. */

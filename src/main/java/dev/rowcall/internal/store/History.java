@@ -69,7 +69,7 @@ public final class History {
                 "until", Sql.nullable(until),
                 "step", STEP,
                 "bytes", STEP_BYTES);
-        return pool.read(
+        return pool.listSlowly(
                 PRUNE,
                 parameters,
                 row -> new Pruned(
@@ -81,7 +81,7 @@ public final class History {
 
     /** Up to {@link Depths#CAP}. */
     public long count(Shelf shelf) {
-        return pool.read(
+        return pool.listSlowly(
                         COUNT,
                         Map.of("queue", shelf.queue(), "state", shelf.state(), "cap", Depths.CAP),
                         row -> row.getLong(1))

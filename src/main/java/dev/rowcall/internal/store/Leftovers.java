@@ -87,7 +87,7 @@ public final class Leftovers {
     public void freeKeys(String queue) {
         int freed;
         do {
-            freed = pool.read(KEYS_OF_QUEUE, Map.of("queue", queue, "step", History.STEP), row -> true)
+            freed = pool.listSlowly(KEYS_OF_QUEUE, Map.of("queue", queue, "step", History.STEP), row -> true)
                     .size();
         } while (freed > 0);
     }

@@ -122,7 +122,7 @@ public final class Listings {
 
     /** As many of these jobs as fit into a page, and at least one; empty for a job that has gone since. */
     public List<Optional<JobRow>> read(List<Long> ids) {
-        return pool.read(
+        return pool.listSlowly(
                 READ,
                 Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
                 row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));

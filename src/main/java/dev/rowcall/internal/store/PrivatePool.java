@@ -99,7 +99,7 @@ public final class PrivatePool implements AutoCloseable {
     }
 
     /** Runs one statement {@link #slowly}. */
-    <T> List<T> read(String statement, Map<String, ?> parameters, Sql.Reader<T> reader) {
+    <T> List<T> listSlowly(String statement, Map<String, ?> parameters, Sql.Reader<T> reader) {
         return slowly(() -> sql().list(statement, parameters, reader));
     }
 

@@ -23,7 +23,7 @@ public final class Relatives {
 
     /** Each job, with up to so many of its parents and of its children. Those that are waited for come first. */
     public List<Relative> around(Collection<Long> ids, int most) {
-        return pool.read(
+        return pool.listSlowly(
                 AROUND,
                 Map.of("ids", Sql.longs(ids, id -> id), "most", most),
                 row -> new Relative(

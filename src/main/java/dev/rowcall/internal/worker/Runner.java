@@ -64,7 +64,7 @@ final class Runner {
         Claim claim = attempt.claim();
         Outcome outcome = policy.threw(claim, thrown);
         if (!completer.end(attempt, outcome)) {
-            warnIfSucceeded(attempt, thrown);
+            warnIfSucceeded(List.of(attempt), thrown);
         } else if (outcome.kind() != Outcome.Kind.SNOOZED) {
             String next = outcome.delay() == null
                     ? "for good"
@@ -84,14 +84,17 @@ final class Runner {
         }
     }
 
-    private static void warnIfSucceeded(Attempt attempt, @Nullable Throwable thrown) {
-        if (thrown != null && attempt.isCompleting()) {
-            LOG.warn(
-                    "Job {} on {} has succeeded, but its handler or an interceptor threw afterwards",
-                    attempt.claim().id(),
-                    attempt.claim().queue(),
-                    thrown);
-        }
+    /** Once for all the attempts, which have been decided. */
+    private static void warnIfSucceeded(List<Attempt> attempts, Throwable thrown) {
+        attempts.stream()
+                .filter(Attempt::isCompleting)
+                .findFirst()
+                .map(Attempt::claim)
+                .ifPresent(claim -> LOG.warn(
+                        "Job {} on {} has succeeded, but its handler or an interceptor threw afterwards",
+                        claim.id(),
+                        claim.queue(),
+                        thrown));
     }
 
     /** One call of a handler: for one job, or for a batch or a part of one. */
@@ -129,15 +132,9 @@ final class Runner {
                 attempts.forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
             } else if (thrown != null && attempts.size() == 1) {
                 fail(attempts.get(0), thrown);
+            } else if (thrown != null && attempts.stream().allMatch(Attempt::isDecided)) {
+                warnIfSucceeded(attempts, thrown);
             } else {
-                if (attempts.stream().allMatch(Attempt::isDecided)) {
-                    warnIfSucceeded(
-                            attempts.stream()
-                                    .filter(Attempt::isCompleting)
-                                    .findFirst()
-                                    .orElse(attempts.get(0)),
-                            thrown);
-                }
                 callAgain(again);
             }
         }
