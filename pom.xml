@@ -407,6 +407,52 @@
         <postgres-binaries.platform>windows-amd64</postgres-binaries.platform>
       </properties>
     </profile>
+    <!-- Runs the classes named *Faults in place of the tests. docs/guarantees.md describes them and their options. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <faults.output>${project.build.directory}/faults</faults.output>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>workers-classpath</id>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputProperty>faults.runtime</outputProperty>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/*Faults.java</include>
+              </includes>
+              <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx4g</argLine>
+              <redirectTestOutputToFile>false</redirectTestOutputToFile>
+              <systemPropertyVariables>
+                <faults.output>${faults.output}</faults.output>
+                <faults.classpath>${project.build.testOutputDirectory}${path.separator}${project.build.outputDirectory}${path.separator}${faults.runtime}</faults.classpath>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <skipITs>true</skipITs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!--
       Runs src/bench in place of the tests, and writes target/bench/results.md.
         -Dbench=drain,latency              some scenarios; Benchmark.java lists them

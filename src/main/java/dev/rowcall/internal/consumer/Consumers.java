@@ -43,6 +43,7 @@ public final class Consumers {
 
     private final Map<String, Line> lines = new ConcurrentHashMap<>();
     private final Core core;
+    private final Sessions sessions;
     private final Deadlines deadlines;
     private final Receipts receipts;
     private final Dealer dealer;
@@ -53,7 +54,7 @@ public final class Consumers {
     public Consumers(Core core) {
         this.core = core;
         this.deadlines = new Deadlines(core.properties().http().maxWaiting());
-        Sessions sessions = Sessions.onHostPool(core.host(), core.properties());
+        this.sessions = Sessions.onHostPool(core.host(), core.properties());
         this.receipts = Receipts.on(core, sessions);
         this.dealer = new Dealer(core, sessions, receipts);
         this.dueTimes = new DueTimes(core.pool());
@@ -105,7 +106,8 @@ public final class Consumers {
         CompletableFuture<Void> ended = core.endings().of(id);
         var unusedEnd = ended.thenRun(() -> deadline.complete(null));
         var unusedTimeout = deadline.thenRun(() -> ended.complete(null));
-        return deadline.thenApplyAsync(nothing -> read.get(), now.readers());
+        // In a transaction for the sake of its timeout: a few silent sockets would take all the readers.
+        return deadline.thenApplyAsync(nothing -> sessions.inTransaction(read), now.readers());
     }
 
     public Receipts receipts() {

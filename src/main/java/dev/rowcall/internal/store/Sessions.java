@@ -1,6 +1,9 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.settings.RowcallProperties;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -8,6 +11,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Rowcall's own statements and transactions on one pool, which never join a caller's. */
 public final class Sessions {
@@ -25,13 +29,13 @@ public final class Sessions {
     private final PlatformTransactionManager transactions;
     private final Sql sql;
 
-    private Sessions(DataSource pool, RowcallProperties properties, String... preamble) {
-        this.transactions = new JdbcTransactionManager(pool);
-        this.sql = new Sql(pool, properties.schema(), preamble);
+    private Sessions(JdbcTransactionManager transactions, RowcallProperties properties, String... preamble) {
+        this.transactions = transactions;
+        this.sql = new Sql(requireNonNull(transactions.getDataSource()), properties.schema(), preamble);
     }
 
     static Sessions onPrivatePool(DataSource pool, RowcallProperties properties) {
-        return new Sessions(pool, properties, settings(properties));
+        return new Sessions(new JdbcTransactionManager(pool), properties, settings(properties));
     }
 
     /**
@@ -39,7 +43,11 @@ public final class Sessions {
      * choice, so each statement here needs a transaction around it.
      */
     public static Sessions onHostPool(HostDatabase host, RowcallProperties properties) {
-        return new Sessions(host.dataSource(), properties, READ_COMMITTED, settings(properties));
+        return new Sessions(
+                new TimedTransactions(host.dataSource(), PrivatePool.timeout(properties)),
+                properties,
+                READ_COMMITTED,
+                settings(properties));
     }
 
     /** Gives the target's {@code @Transactional} methods their transactions, on this pool. */
@@ -49,6 +57,10 @@ public final class Sessions {
         factory.addAdvice(new TransactionInterceptor(
                 (TransactionManager) transactions, new AnnotationTransactionAttributeSource(false)));
         return type.cast(factory.getProxy(type.getClassLoader()));
+    }
+
+    public <T> T inTransaction(Supplier<T> work) {
+        return requireNonNull(new TransactionTemplate(transactions).execute(status -> work.get()));
     }
 
     Sql sql() {

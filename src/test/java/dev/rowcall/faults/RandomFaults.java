@@ -1,0 +1,64 @@
+package dev.rowcall.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.faults.checker.History;
+import dev.rowcall.faults.checker.Report;
+import dev.rowcall.faults.load.Fault;
+import dev.rowcall.faults.load.Load;
+import dev.rowcall.faults.rig.Rig;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
+import org.junit.jupiter.api.Test;
+
+/** The mixed workload on three workers, under every kind of fault. Its last quarter goes through PgBouncer. */
+class RandomFaults {
+    private static final long SEED = Long.getLong("faults.seed", System.nanoTime() % 1_000_000);
+    private static final int JOBS = Integer.getInteger("faults.jobs", 50_000);
+    private static final int FAULTS = Integer.getInteger("faults.count", 50);
+    private static final int RATE = Integer.getInteger("faults.rate", 400);
+    private static final List<List<Fault>> DECKS = List.of(Fault.OF_WORKERS, Fault.OF_DATABASE_AND_NETWORK);
+
+    @Test
+    void everyPromiseHolds() throws Exception {
+        System.out.println("The faults follow -Dfaults.seed=" + SEED);
+        try (Rig rig = new Rig("random")) {
+            rig.cluster().addStandby();
+            rig.start(3);
+            long began = System.nanoTime();
+            try (Load load = new Load(rig, SEED, RATE)) {
+                inflictAll(load);
+                load.settle(Duration.ofMinutes(1));
+
+                History history = History.read(rig, load.testimony());
+                Report report = new Report(history);
+                rig.publish(report.text("Seed %d, PostgreSQL %s, %d s"
+                        .formatted(
+                                SEED,
+                                rig.cluster().jdbc().queryForObject("SHOW server_version", String.class),
+                                TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began))));
+                assertThat(history.violations().keySet())
+                        .as("broken rules, with -Dfaults.seed=%d", SEED)
+                        .isEmpty();
+                assertThat(report.met().get("jobs with the error `worker lost`"))
+                        .isPositive();
+            }
+        }
+    }
+
+    private static void inflictAll(Load load) throws Exception {
+        DoubleSupplier done = () -> Math.min(
+                (double) load.jobs() / JOBS, (double) load.testimony().faults.size() / FAULTS);
+        // First some kills by themselves, to time a recovery that nothing else delays.
+        load.inflict(List.of(List.of(Fault.KILL)), () -> load.count(Fault.KILL) >= FAULTS / 50);
+        load.inflict(
+                DECKS,
+                () -> done.getAsDouble() >= 0.75
+                        && DECKS.stream().flatMap(List::stream).allMatch(fault -> load.count(fault) > 0));
+        load.inflict(List.of(List.of(Fault.PGBOUNCER)), () -> load.count(Fault.PGBOUNCER) > 0);
+        long unpooled = load.jobs();
+        load.inflict(DECKS, () -> done.getAsDouble() >= 1 && load.jobs() - unpooled >= JOBS / 4);
+    }
+}

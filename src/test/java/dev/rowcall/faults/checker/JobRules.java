@@ -1,0 +1,144 @@
+package dev.rowcall.faults.checker;
+
+import dev.rowcall.faults.load.Operator;
+import dev.rowcall.faults.load.Testimony;
+import dev.rowcall.faults.worker.Journal;
+import dev.rowcall.faults.worker.Station;
+import dev.rowcall.faults.worker.Task;
+import dev.rowcall.faults.worker.WorkerApplication;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The promises about each job by itself. */
+record JobRules(History history) {
+    Stream<String> violations() {
+        return Stream.of(commits(), losses(), history.all().flatMap(this::of), crashes())
+                .flatMap(violations -> violations);
+    }
+
+    /** A job exists, and runs, only if the business data committed with it. */
+    private Stream<String> commits() {
+        Stream<String> ran = history.runs().stream()
+                .filter(run -> run.serial() > 0 && !hasCommitted(run.serial(), run.id()))
+                .map(run -> "rollback: job " + run.id() + " ran, and its transaction did not commit");
+        Stream<String> stored = history.all()
+                .filter(life -> life.serial() > 0 && !hasCommitted(life.serial(), life.id()))
+                .map(life -> "rollback: " + life + " exists, and its transaction did not commit");
+        return Stream.concat(ran, stored);
+    }
+
+    private boolean hasCommitted(long serial, long id) {
+        return history.produced().getOrDefault(serial, List.of()).contains(id)
+                && !history.testimony().sentBySerial.get(serial).rollsBack();
+    }
+
+    private Stream<String> losses() {
+        Stream<String> forgotten = history.testimony().confirmed.stream()
+                .filter(made -> !hasCommitted(made.serial(), made.id()))
+                .map(made -> "loss: the commit of job " + made.id() + " was confirmed, and is gone");
+        Stream<String> missing = history.produced().entrySet().stream()
+                .flatMap(order -> order.getValue().stream()
+                        .filter(id -> !history.lives().containsKey(id) && !mayHaveBeenPurged(order.getKey(), id))
+                        .map(id -> "loss: job " + id + " committed, and is gone"));
+        return Stream.concat(forgotten, missing);
+    }
+
+    /** The operator purges one queue, and none of its jobs that have succeeded. */
+    private boolean mayHaveBeenPurged(long serial, long id) {
+        return history.testimony().sentBySerial.get(serial).item().destination().equals(Station.SCRATCH.queue())
+                && history.testimony().purged
+                && !history.effects().containsKey(id);
+    }
+
+    private Stream<String> of(Life life) {
+        Map<String, Boolean> kept = Map.of(
+                "stranded: %s has not finished",
+                life.is("succeeded") || life.is("failed") || life.is("cancelled"),
+                "ending: %s had no cause to end so",
+                hasCause(life),
+                "effect: %s has not taken effect exactly once if it succeeded, and never otherwise",
+                life.effects()
+                        .equals(
+                                life.is("succeeded") && life.station().writesLedger()
+                                        ? List.of(life.result())
+                                        : List.of()),
+                "attempts: %s had too many",
+                isWithinAttempts(life),
+                "overlap: %s ran twice at once, and was never taken from its worker",
+                mayOverlap(life) || !overlaps(life.runs()),
+                "early: %s started before it was due",
+                !isEarly(life));
+        return kept.entrySet().stream()
+                .filter(rule -> !rule.getValue())
+                .map(rule -> rule.getKey().formatted(life));
+    }
+
+    private boolean hasCause(Life life) {
+        Testimony testimony = history.testimony();
+        if (testimony.cancels.getOrDefault(life.id(), false) && !testimony.retries.containsKey(life.id())) {
+            return life.is("cancelled");
+        }
+        return switch (life.state()) {
+            case "succeeded" ->
+                life.decisive().filter(run -> run.ended() != Journal.Run.NEVER).isPresent();
+            case "failed" -> life.attempts() >= life.station().maxAttempts() || givesUp(life);
+            case "cancelled" ->
+                testimony.cancels.containsKey(life.id())
+                        || (life.hadError("superseded")
+                                && life.option("debounce").isPresent())
+                        || history.parents(life).stream()
+                                .map(history.lives()::get)
+                                .anyMatch(parent -> parent == null || history.mayHaveBeenCancelled(parent));
+            default -> true;
+        };
+    }
+
+    private static boolean givesUp(Life life) {
+        return life.sent() != null && life.sent().item().task().fate() == Task.Fate.GIVES_UP_ONCE;
+    }
+
+    private boolean isWithinAttempts(Life life) {
+        long rounds = 1L + history.testimony().retries.getOrDefault(life.id(), 0);
+        // A snooze spends no attempt, and the handler that asks for it has started by then.
+        boolean snoozes = life.sent() != null && life.sent().item().task().fate() == Task.Fate.SNOOZES_AT_RANDOM;
+        if (life.station().maxAttempts() == 1 && life.runs().size() > 1 && !snoozes) {
+            return false;
+        }
+        long most = life.station() == Operator.RETRIED_IN_BULK
+                ? Integer.MAX_VALUE
+                : rounds * life.station().maxAttempts();
+        return life.attempts() <= most && life.runs().stream().allMatch(run -> run.attempt() <= most);
+    }
+
+    private boolean mayOverlap(Life life) {
+        return life.hadError("worker lost", "timeout", "visibility lapsed") || history.mayHaveBeenCancelled(life);
+    }
+
+    /** A run that never ended was in a process that died. */
+    static boolean overlaps(List<Journal.Run> runs) {
+        return IntStream.range(1, runs.size())
+                .anyMatch(i -> runs.get(i - 1).ended() != Journal.Run.NEVER
+                        && runs.get(i).began() < runs.get(i - 1).ended());
+    }
+
+    private static boolean isEarly(Life life) {
+        return life.sent() != null
+                && !life.runs().isEmpty()
+                && life.runs().get(0).began()
+                        < life.sent().began()
+                                + TimeUnit.MILLISECONDS.toNanos(
+                                        life.sent().item().delayMillis());
+    }
+
+    /** A process may refuse to start while the database is away. Once ready, it ends only by SIGKILL, SIGTERM or a halt. */
+    private Stream<String> crashes() {
+        return history.exits().stream()
+                .filter(exit -> exit.wasUp()
+                        && !Set.of(137, 143, WorkerApplication.HALTED).contains(exit.code()))
+                .map(exit -> "crash: process %d ended with code %d".formatted(exit.pid(), exit.code()));
+    }
+}

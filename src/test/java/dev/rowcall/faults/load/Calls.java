@@ -1,0 +1,35 @@
+package dev.rowcall.faults.load;
+
+import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.fixture.Http;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import tools.jackson.databind.JsonNode;
+
+/** Calls Rowcall's HTTP API at any worker that is up. Whatever is broken, the answer must not be a 500. */
+record Calls(Rig rig, Testimony testimony) {
+    Http.Answer call(String method, String path, Object body) {
+        Http.Answer answer = rig.any(ThreadLocalRandom.current()).call(method, "/rowcall/v1" + path, body);
+        if (answer.status() == 500 || answer.status() == 400) {
+            testimony.violations.add("answer: %s %s got %s".formatted(method, path, answer.body()));
+        } else if (answer.status() == 0 || answer.status() == 503) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+        return answer;
+    }
+
+    Http.Answer post(String path, Object body) {
+        return call("POST", path, body);
+    }
+
+    /** The elements of an array in the answer, if there was one. */
+    Optional<List<JsonNode>> list(String method, String path, Object body, String array) {
+        Http.Answer answer = call(method, path, body);
+        return answer.status() == 200
+                ? Optional.of(answer.json().get(array).valueStream().toList())
+                : Optional.empty();
+    }
+}

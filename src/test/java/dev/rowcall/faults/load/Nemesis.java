@@ -1,0 +1,153 @@
+package dev.rowcall.faults.load;
+
+import dev.rowcall.faults.rig.Node;
+import dev.rowcall.faults.rig.Proxy;
+import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.faults.worker.Station;
+import dev.rowcall.faults.worker.Task;
+import dev.rowcall.faults.worker.WorkerApplication;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.awaitility.Awaitility;
+import org.springframework.jdbc.support.JdbcUtils;
+
+/** Inflicts faults, and undoes each. The lingering ones go on beside those that follow. */
+final class Nemesis {
+    /** The promise is the grace and ten seconds. */
+    private static final Duration LONGEST_SHUTDOWN = Rig.GRACE.plusSeconds(10);
+
+    private final Queue<CompletableFuture<Void>> lingering = new ConcurrentLinkedQueue<>();
+    private final Rig rig;
+    private final Testimony testimony;
+    private final Producers producers;
+    private final Orders orders;
+
+    Nemesis(Rig rig, Testimony testimony, Producers producers, Orders orders) {
+        this.rig = rig;
+        this.testimony = testimony;
+        this.producers = producers;
+        this.orders = orders;
+    }
+
+    void inflict(Fault fault, long seed) throws Exception {
+        Random random = new Random(seed);
+        Node node = rig.any(random);
+        // A fault of the network hits one worker, or all.
+        List<Node> hit = random.nextInt(4) == 0 ? rig.nodes() : List.of(node);
+        long began = System.nanoTime();
+        switch (fault) {
+            case KILL -> busy(node).kill();
+            case ROLLING_RESTART -> rig.nodes().forEach(next -> restart(next, Duration.ZERO));
+            case FREEZE -> {
+                Runnable thaw = busy(node).freeze();
+                Thread.sleep(Rig.LEASE.toMillis() + random.nextInt(1500, 4000));
+                thaw.run();
+            }
+            case HALT -> halt(random);
+            case CLOCK_SKEW -> restart(node, Duration.ofMinutes(random.nextBoolean() ? 10 : -10));
+            case ENDED_CONNECTIONS -> endConnections(random);
+            case CRASH -> {
+                rig.cluster().crash();
+                Thread.sleep(random.nextInt(2000));
+                rig.cluster().recover();
+            }
+            case FAILOVER -> rig.cluster().failOver();
+            case HELD_SNAPSHOT -> {
+                Connection reader = rig.cluster().dataSource().getConnection();
+                reader.createStatement()
+                        .execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM rowcall.queue");
+                linger(random, () -> JdbcUtils.closeConnection(reader));
+            }
+            case EXHAUSTED_POOL -> node.call("POST", "/hog?millis=" + (Rig.LEASE.toMillis() + 1000), null);
+            case CUT -> disturb(hit, Proxy::cut, random.nextInt(200, 7000));
+            case DELAY ->
+                disturb(
+                        hit,
+                        network -> network.delay(Duration.ofMillis(random.nextInt(5, 200))),
+                        random.nextInt(1000, 3000));
+            case SILENCE -> hit.forEach(next -> linger(random, next.network().silence()));
+            case LOST_COMMIT_REPLY -> loseReplies(random);
+            case PGBOUNCER -> rig.pool();
+        }
+        testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
+        if (Fault.OF_WORKERS.contains(fault)) {
+            rig.nodes().forEach(Node::awaitUp);
+        }
+    }
+
+    void awaitLingering() {
+        lingering.forEach(CompletableFuture::join);
+    }
+
+    /** Gives it slow payments, which it is the first to hear of, so that the fault meets open transactions. */
+    private Node busy(Node node) throws InterruptedException {
+        producers.send(orders.of(Station.PAYMENTS, 6, 1000, Task.Fate.SUCCEEDS), node);
+        Thread.sleep(250);
+        return node;
+    }
+
+    private void linger(Random random, Runnable undo) {
+        lingering.add(CompletableFuture.runAsync(
+                undo, CompletableFuture.delayedExecutor(random.nextInt(4, 14), TimeUnit.SECONDS)));
+    }
+
+    private void restart(Node node, Duration skew) {
+        Duration took = node.awaitUp().terminate(skew);
+        if (took.compareTo(LONGEST_SHUTDOWN) > 0) {
+            testimony.violations.add("shutdown: a worker took " + took + " to end");
+        }
+        node.awaitUp();
+    }
+
+    /** The job takes another worker with it at its second attempt, whenever that comes. */
+    private void halt(Random random) {
+        LongSupplier halts = () -> rig.nodes().stream()
+                .flatMap(node -> node.exits().stream())
+                .filter(exit -> exit.code() == WorkerApplication.HALTED)
+                .count();
+        long before = halts.getAsLong();
+        Awaitility.await("a halt")
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofSeconds(1))
+                .atMost(Duration.ofMinutes(3))
+                .until(() -> halts.getAsLong() > before
+                        || producers.send(orders.of(Station.POISON, 1, 0, Task.Fate.HALTS), rig.any(random)));
+    }
+
+    private void endConnections(Random random) throws InterruptedException {
+        for (int i = random.nextInt(5, 25); i > 0; i--) {
+            rig.cluster().jdbc().queryForList("""
+                SELECT pg_terminate_backend(pid) FROM (
+                    SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'suite'
+                    ORDER BY ? AND state = 'idle', random() LIMIT 2) victim
+                """, random.nextBoolean());
+            Thread.sleep(random.nextInt(100));
+        }
+    }
+
+    /** An explicit commit's, or that of whatever transaction ends next. */
+    private void loseReplies(Random random) {
+        for (int i = 0; i < 10; i++) {
+            rig.any(random)
+                    .network()
+                    .loseEndOfTransactionWith(random.nextInt(3) == 0 ? "" : "COMMIT")
+                    .completeOnTimeout(null, 300, TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+
+    private static void disturb(List<Node> nodes, Consumer<Proxy> disturbance, int millis) throws InterruptedException {
+        nodes.forEach(node -> disturbance.accept(node.network()));
+        Thread.sleep(millis);
+        nodes.forEach(node -> node.network().mend());
+    }
+}

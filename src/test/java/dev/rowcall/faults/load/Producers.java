@@ -1,0 +1,75 @@
+package dev.rowcall.faults.load;
+
+import dev.rowcall.faults.rig.Node;
+import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.faults.worker.Journal;
+import dev.rowcall.faults.worker.Order;
+import dev.rowcall.fixture.Http;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Has the workers commit and roll back orders at a steady rate, and holds back while the backlog is deep. */
+final class Producers {
+    private static final int DEEPEST_BACKLOG = 4000;
+
+    private final AtomicLong committed = new AtomicLong();
+    private final AtomicLong nextAt = new AtomicLong(System.nanoTime());
+    private final Rig rig;
+    private final Testimony testimony;
+    private final Orders orders;
+    private final long nanosPerJob;
+    private volatile long backlog;
+
+    Producers(Rig rig, Testimony testimony, Orders orders, int jobsPerSecond) {
+        this.rig = rig;
+        this.testimony = testimony;
+        this.orders = orders;
+        this.nanosPerJob = TimeUnit.SECONDS.toNanos(1) / jobsPerSecond;
+    }
+
+    long committed() {
+        return committed.get();
+    }
+
+    void backlogIs(long jobs) {
+        backlog = jobs;
+    }
+
+    void step(Random random) throws InterruptedException {
+        if (backlog > DEEPEST_BACKLOG) {
+            Thread.sleep(100);
+            return;
+        }
+        Order order = orders.next(random);
+        long now = System.nanoTime();
+        // Up to a second that was lost is made up for.
+        long due = nextAt.updateAndGet(at ->
+                Math.max(at, now - TimeUnit.SECONDS.toNanos(1)) + order.items().size() * nanosPerJob);
+        TimeUnit.NANOSECONDS.sleep(due - now);
+        send(order, rig.any(random));
+    }
+
+    /** Says whether its commit was confirmed. */
+    boolean send(Order order, Node node) {
+        long began = System.nanoTime();
+        Http.Answer answer = node.call("POST", "/orders", order);
+        boolean confirmed = answer.status() == 200 && !order.rollsBack();
+        long confirmedAt = confirmed ? System.nanoTime() : Journal.Run.NEVER;
+        long previous = 0;
+        for (Order.Item item : order.items()) {
+            testimony.sentBySerial.put(
+                    item.task().serial(), new Testimony.Sent(item, previous, order.rollsBack(), began, confirmedAt));
+            previous = item.task().serial();
+        }
+        if (confirmed) {
+            for (Order.Made made : JsonMapper.shared().readValue(answer.body(), Order.Made[].class)) {
+                testimony.confirmed.add(made);
+                orders.committed(testimony.sentBySerial.get(made.serial()).item(), made.id());
+                committed.incrementAndGet();
+            }
+        }
+        return confirmed;
+    }
+}

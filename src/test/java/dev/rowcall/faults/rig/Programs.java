@@ -1,0 +1,81 @@
+package dev.rowcall.faults.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.springframework.util.function.ThrowingSupplier;
+
+/** Starts and signals the programs that a rig is made of. */
+final class Programs {
+    private static final Set<Integer> TAKEN = ConcurrentHashMap.newKeySet();
+
+    private Programs() {}
+
+    /** PostgreSQL and PgBouncer refuse to run as root, which in a user namespace of their own they are not. */
+    static ProcessBuilder server(Path log, Object... words) {
+        List<String> command = new ArrayList<>(
+                System.getProperty("user.name").equals("root") ? List.of("unshare", "--user") : List.of());
+        Stream.of(words).map(Object::toString).forEach(command::add);
+        return new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
+    }
+
+    static Process start(ProcessBuilder program) {
+        return ThrowingSupplier.of(program::start).get();
+    }
+
+    static void run(ProcessBuilder program) {
+        assertThat(start(program).onExit().orTimeout(5, TimeUnit.MINUTES).join().exitValue())
+                .as(
+                        "the exit code of %s; see %s",
+                        program.command(), program.redirectOutput().file())
+                .isZero();
+    }
+
+    /** Does nothing to a process that has ended. */
+    static void signal(Process process, String signal) {
+        if (process.isAlive()) {
+            start(new ProcessBuilder("kill", "-" + signal, Long.toString(process.pid())))
+                    .onExit()
+                    .join();
+        }
+    }
+
+    /** The first of these files that exists. */
+    static Path find(String remedy, Stream<Path> candidates) {
+        return candidates.filter(Files::exists).findFirst().orElseThrow(() -> new IllegalStateException(remedy));
+    }
+
+    static Stream<Path> inside(String folder) {
+        return Stream.ofNullable(new File(folder).listFiles())
+                .flatMap(Stream::of)
+                .map(File::toPath);
+    }
+
+    /** Below the ephemeral range, so that no outgoing connection takes it while its server restarts. */
+    static int freePort() {
+        while (true) {
+            int port = ThreadLocalRandom.current().nextInt(10_000, 32_000);
+            try (ServerSocket free = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                if (TAKEN.add(port)) {
+                    return free.getLocalPort();
+                }
+            } catch (IOException busy) {
+                TAKEN.add(port);
+            }
+        }
+    }
+}

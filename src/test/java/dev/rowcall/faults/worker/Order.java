@@ -1,0 +1,46 @@
+package dev.rowcall.faults.worker;
+
+import dev.rowcall.NewJob;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** One producer's transaction. It stays open for some time after its last enqueue. */
+public record Order(List<Item> items, int openMillis, boolean rollsBack) {
+    /**
+     * One job, or a message to all that subscribe to a topic.
+     *
+     * @param options any of group, debounce, unique and tenant
+     * @param afterPrevious whether it also runs after the item before it
+     */
+    public record Item(
+            String destination,
+            Task task,
+            int delayMillis,
+            int priority,
+            Map<String, String> options,
+            List<Long> parents,
+            boolean afterPrevious) {
+        public static Item of(String queue, Task task) {
+            return new Item(queue, task, 0, 4, Map.of(), List.of(), false);
+        }
+
+        NewJob applyTo(NewJob plain) {
+            NewJob job = plain.delay(Duration.ofMillis(delayMillis))
+                    .priority(priority)
+                    .after(parents);
+            for (Map.Entry<String, String> option : options.entrySet()) {
+                job = switch (option.getKey()) {
+                    case "group" -> job.group(option.getValue());
+                    case "debounce" -> job.debounce(option.getValue());
+                    case "unique" -> job.unique(option.getValue());
+                    default -> job.tenant(option.getValue());
+                };
+            }
+            return job;
+        }
+    }
+
+    /** A job that an order has made. */
+    public record Made(long serial, long id) {}
+}
