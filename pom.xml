@@ -145,6 +145,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sqs</artifactId>
+      <version>2.59.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.jsoup</groupId>
       <artifactId>jsoup</artifactId>
       <version>1.24.1</version>
@@ -437,10 +443,19 @@
                 <include>**/*Faults.java</include>
               </includes>
               <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx4g</argLine>
+              <forkCount>1</forkCount>
+              <properties>
+                <configurationParameters>
+                  junit.jupiter.execution.parallel.enabled=true
+                  junit.jupiter.execution.parallel.config.strategy=fixed
+                  junit.jupiter.execution.parallel.config.fixed.parallelism=3
+                  junit.jupiter.execution.parallel.config.fixed.max-pool-size=3
+                </configurationParameters>
+              </properties>
               <redirectTestOutputToFile>false</redirectTestOutputToFile>
               <systemPropertyVariables>
                 <faults.output>${faults.output}</faults.output>
-                <faults.classpath>${project.build.testOutputDirectory}${path.separator}${project.build.outputDirectory}${path.separator}${faults.runtime}</faults.classpath>
+                <faults.classpath>${faults.runtime}${path.separator}${project.build.outputDirectory}${path.separator}${project.build.testOutputDirectory}</faults.classpath>
               </systemPropertyVariables>
             </configuration>
           </plugin>

@@ -20,6 +20,7 @@ class ArchitectureTest {
             "service",
             "autoconfigure",
             "internal.console",
+            "internal.sqs",
             "internal.http",
             "internal.actuator",
             "internal.consumer",
@@ -79,7 +80,7 @@ class ArchitectureTest {
     void aHostNeedsNoneOfTheOptionalDependencies() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..console", "..http", "..service")
+                .resideOutsideOfPackages("..console", "..sqs", "..http", "..service")
                 .and()
                 .haveNameNotMatching(".*HttpConfiguration")
                 .should()

@@ -12,6 +12,7 @@ import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.PropertyReader;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.sqs.SqsApi;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
 import org.springframework.context.annotation.Bean;
@@ -23,7 +24,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
-/** The HTTP API and the console: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
+/** The HTTP API, the SQS endpoint and the console: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
 @Configuration(proxyBeanMethods = false)
 @Conditional(HttpConfiguration.Enabled.class)
 class HttpConfiguration {
@@ -44,6 +45,12 @@ class HttpConfiguration {
                             + " Set rowcall.http.keys.<name>.secret and .scopes, or admit your own users with rowcall.http.roles.");
         }
         return HttpApi.servlet(core, jobs, queues, consumers, prefix(standalone));
+    }
+
+    @Bean
+    ServletContextInitializer rowcallSqs(
+            Core core, DatabaseQueues queues, Consumers consumers, ObjectProvider<Standalone> standalone) {
+        return SqsApi.servlet(core, queues, consumers, prefix(standalone));
     }
 
     @Bean

@@ -95,7 +95,7 @@ BEGIN
         UPDATE ${schema}.job SET state = 'ready', run_at = greatest(run_at, statement_timestamp()), seen_due_at = statement_timestamp()
         WHERE ctid = ANY (ARRAY(
             SELECT locked.ctid FROM free
-            CROSS JOIN LATERAL (SELECT ctid FROM ${schema}.job WHERE id = free.id FOR UPDATE SKIP LOCKED) locked))
+            CROSS JOIN LATERAL (SELECT ctid FROM ${schema}.job WHERE id = free.id AND claim IS NULL FOR UPDATE SKIP LOCKED) locked))
         RETURNING id
     ), skipped AS (
         INSERT INTO ${schema}.wake (job_id) SELECT id FROM free EXCEPT SELECT id FROM readied ON CONFLICT DO NOTHING
@@ -147,13 +147,9 @@ BEGIN
     END IF;
     RETURN QUERY
     WITH looked AS MATERIALIZED (
-        SELECT woken.*, holder.*, CASE
-            -- It was retried, and keeps its place.
-            WHEN holder.state = 'blocked' THEN holder.job_id
-            WHEN NOT late AND stays IS NOT TRUE THEN (
-                SELECT id FROM ${schema}.job WHERE queue = woken.queue AND state = 'blocked' AND line BETWEEN woken.line AND woken.line
-                ORDER BY line, id LIMIT 1)
-        END AS next
+        SELECT woken.*, holder.*, coalesce(first.follows, false) AS next_runs,
+            -- A holder that is blocked was retried, or handed back by a consumer, and keeps its place.
+            CASE WHEN holder.state = 'blocked' THEN holder.job_id ELSE first.id END AS next
         FROM (SELECT queue, line, ${schema}.out_of_time() AS late FROM unnest(lines)) woken
         LEFT JOIN LATERAL (
             SELECT turn.ctid AS address, job_id, held, state, CASE state
@@ -163,10 +159,16 @@ BEGIN
             FROM ${schema}.turn LEFT JOIN LATERAL (SELECT state FROM ${schema}.any_job WHERE id = job_id LIMIT 1) job ON true
             WHERE NOT late AND queue = woken.queue AND line = woken.line LIMIT 1
         ) holder ON true
+        LEFT JOIN LATERAL (
+            SELECT id, follows FROM ${schema}.job
+            WHERE NOT late AND stays IS NOT TRUE
+                AND queue = woken.queue AND (state = 'blocked' OR follows) AND line BETWEEN woken.line AND woken.line
+            ORDER BY line, id LIMIT 1
+        ) first ON true
     ), readied AS MATERIALIZED (
-        SELECT id FROM ${schema}.make_ready(ARRAY(SELECT next FROM looked WHERE next IS NOT NULL)) AS id
+        SELECT id FROM ${schema}.make_ready(ARRAY(SELECT next FROM looked WHERE next IS NOT NULL AND NOT next_runs)) AS id
     ), decided AS MATERIALIZED (
-        SELECT *, CASE WHEN stays THEN job_id WHEN next IN (SELECT id FROM readied) THEN next END AS owner,
+        SELECT *, CASE WHEN stays THEN job_id WHEN next_runs OR next IN (SELECT id FROM readied) THEN next END AS owner,
             coalesce(stays AND state = 'failed', false) AS holds
         FROM looked WHERE NOT late
     ), given AS (

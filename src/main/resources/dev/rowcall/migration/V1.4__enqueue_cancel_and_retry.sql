@@ -9,8 +9,9 @@ CREATE TABLE ${schema}.unique_key (
 ) WITH (vacuum_truncate = off);
 CREATE INDEX unique_key_age ON ${schema}.unique_key (until, job_id);
 
--- Takes a key for a job that is about to become live, and returns the job that has it then.
-CREATE FUNCTION ${schema}.take_key(queue_name text, key_name text, taker bigint, key_window interval)
+-- Takes a key for a job that is about to become live, and returns the job that has it then. With window_only, it takes
+-- the key even from an unfinished job whose window has passed.
+CREATE FUNCTION ${schema}.take_key(queue_name text, key_name text, taker bigint, key_window interval, window_only boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     kept_until timestamptz;
@@ -19,7 +20,7 @@ BEGIN
     WHILE holder IS NULL LOOP
         DELETE FROM ${schema}.unique_key
         WHERE queue = queue_name AND key = key_name AND (until <= statement_timestamp() OR job_id = taker)
-            AND (SELECT id FROM ${schema}.job WHERE id = job_id) IS NULL
+            AND (window_only OR (SELECT id FROM ${schema}.job WHERE id = job_id) IS NULL)
         RETURNING until INTO kept_until;
         -- Not DO UPDATE: a duplicate must lock nothing, or others would wait for its transaction.
         INSERT INTO ${schema}.unique_key (queue, key, job_id, until)
@@ -36,13 +37,13 @@ $$;
 -- Inserts a job whose values have been checked. Returns its id, or that of the job that has its unique key.
 CREATE FUNCTION ${schema}.add_job(
     new_id bigint, queue_name text, body json, due timestamptz, priority integer, new_headers jsonb,
-    line_name text, key_name text, key_window interval, tenant_name text, parents bigint[]
+    line_name text, key_name text, key_window interval, window_only boolean, tenant_name text, parents bigint[]
 ) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     holder bigint;
 BEGIN
     IF key_name IS NOT NULL AND line_name NOT LIKE 'd:%' THEN
-        holder := ${schema}.take_key(queue_name, key_name, new_id, key_window);
+        holder := ${schema}.take_key(queue_name, key_name, new_id, key_window, window_only);
         IF holder <> new_id THEN
             RETURN holder;
         END IF;
@@ -120,7 +121,7 @@ BEGIN
     END IF;
 
     job_id := ${schema}.add_job(nextval('${schema}.job_id_seq'), queue, body, due, coalesce(priority, 4), nullif(headers, '{}'),
-        coalesce('g:' || group_key, ''), unique_key, '0', tenant, '{}');
+        coalesce('g:' || group_key, ''), unique_key, '0', false, tenant, '{}');
 
     -- The format of a Signal. The time is cut to the second so that PostgreSQL folds a bulk insert's into a few.
     PERFORM pg_notify('${channel}', CASE
@@ -181,7 +182,7 @@ BEGIN
         BEGIN
             -- A bulk retry holds other keys, so by waiting for a producer it could deadlock with it, and abort it.
             PERFORM set_config('lock_timeout', CASE WHEN in_bulk THEN '10ms' ELSE patience END, true);
-            holder := ${schema}.take_key(ended.queue, ended.key, retried, '0');
+            holder := ${schema}.take_key(ended.queue, ended.key, retried, '0', false);
             PERFORM set_config('lock_timeout', patience, true);
         EXCEPTION WHEN lock_not_available THEN
             RETURN NULL;

@@ -2,6 +2,8 @@
 
 CREATE TABLE ${schema}.installation (
     only_row boolean PRIMARY KEY DEFAULT true CONSTRAINT one_row CHECK (only_row),
+    -- Sets this installation's message ids apart from another's.
+    id uuid NOT NULL DEFAULT gen_random_uuid(),
     version integer NOT NULL,
     -- The oldest schema version whose builds can still work here. Builds older than that refuse to start.
     serves_builds_from integer NOT NULL,
@@ -22,6 +24,7 @@ CREATE TABLE ${schema}.job (
     -- When it was last found due and made to take turns with other tenants' jobs.
     seen_due_at timestamptz,
     started_at timestamptz,
+    first_leased_at timestamptz,
     -- A running job is held by a worker, for as long as that one's heart beats, or by a consumer, until this time.
     worker_id bigint,
     lapses_at timestamptz,
@@ -41,6 +44,8 @@ CREATE TABLE ${schema}.job (
     lane ${schema}.lane NOT NULL,
     -- Whether its end may concern other jobs: it has parents, or children have been seen to wait for it.
     watched boolean NOT NULL DEFAULT false,
+    -- Whether a consumer holds it that took it while it was blocked, together with the job whose turn it was.
+    follows boolean NOT NULL DEFAULT false,
     queue text COLLATE "C" NOT NULL,
     -- The jobs of a line run one at a time: 'g:' and a group's key, 'd:' and a debounce key, or '' for none.
     line text COLLATE "C" NOT NULL DEFAULT '',
@@ -64,7 +69,7 @@ CREATE TABLE ${schema}.job (
     vacuum_truncate = off
 );
 CREATE INDEX job_ready ON ${schema}.job (queue, lane, run_at, id) WHERE state = 'ready';
-CREATE INDEX job_blocked ON ${schema}.job (queue, line, id) WHERE state = 'blocked';
+CREATE INDEX job_blocked ON ${schema}.job (queue, line, id) WHERE state = 'blocked' OR follows;
 CREATE INDEX job_held ON ${schema}.job (worker_id, claim) WHERE worker_id IS NOT NULL;
 CREATE INDEX job_leased ON ${schema}.job (lapses_at) WHERE lapses_at IS NOT NULL;
 -- A job with a unique key needs its id before it is inserted.
@@ -117,10 +122,41 @@ CREATE TABLE ${schema}.queue (
     overrides jsonb NOT NULL DEFAULT '{}',
     settings jsonb GENERATED ALWAYS AS (coalesce(configured, '{}') || overrides) STORED,
     paused boolean NOT NULL DEFAULT false,
+    -- Texts that a door keeps with the queue, and that mean nothing to the rest.
+    annotations jsonb NOT NULL DEFAULT '{}',
+    created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    purged_at timestamptz,
     -- Changes with the settings. A claim shows the one that it knows, and gets nothing by outdated limits.
     revision bigint NOT NULL DEFAULT (date_part('epoch', clock_timestamp()) * 1e6)::bigint
 );
 CREATE INDEX queue_topics ON ${schema}.queue USING gin ((settings -> 'topics')) WITH (fastupdate = off);
+
+-- A consumer's claim under a key of its own choosing, with which it can ask again if the answer was lost.
+CREATE TABLE ${schema}.repeatable_claim (
+    created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    token bigint NOT NULL,
+    job_ids bigint[] NOT NULL,
+    queue text COLLATE "C",
+    key text COLLATE "C",
+    PRIMARY KEY (queue, key)
+) WITH (vacuum_truncate = off);
+CREATE INDEX repeatable_claim_age ON ${schema}.repeatable_claim (created_at, token);
+
+-- A task that takes the waiting jobs out of a dead-letter queue, some each second. The latest ten of a queue are kept.
+CREATE TABLE ${schema}.move (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    started_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    next_step_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    total bigint NOT NULL,
+    moved bigint NOT NULL DEFAULT 0,
+    per_second integer,
+    source text COLLATE "C" NOT NULL,
+    -- Without one, each job goes back to where it failed.
+    destination text COLLATE "C",
+    state text NOT NULL DEFAULT 'RUNNING' CONSTRAINT move_state CHECK (state IN ('RUNNING', 'COMPLETED', 'CANCELLED', 'FAILED'))
+);
+CREATE UNIQUE INDEX one_move_at_a_time ON ${schema}.move (source) WHERE state = 'RUNNING';
+CREATE INDEX move_age ON ${schema}.move (source, started_at);
 
 -- One row for each live process. Heartbeats go here because touching a running job's row would fail its handler's
 -- REPEATABLE READ transaction.
@@ -171,6 +207,21 @@ SELECT id, queue FROM ${schema}.held_job
 UNION ALL
 -- Upkeep has long since ended the leases that lapsed before that, and their entries are dead.
 SELECT id, queue FROM ${schema}.job WHERE lapses_at > statement_timestamp() - interval '10 seconds';
+
+-- The fields of ClaimedJob.Envelope.
+CREATE FUNCTION ${schema}.envelope(created_at timestamptz, first_leased_at timestamptz, line text, tenant text) RETURNS text[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY[
+        floor(date_part('epoch', created_at) * 1e3)::bigint::text, floor(date_part('epoch', first_leased_at) * 1e3)::bigint::text,
+        CASE WHEN line LIKE 'g:%' THEN substr(line, 3) END, tenant]
+$$;
+
+-- A job that a consumer holds, with the columns that a claim returns.
+CREATE VIEW ${schema}.claimed_job AS
+SELECT id, attempts, attempts - forgiven AS spent, lane % 10 AS priority, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
+    false AS suspect, watched OR line <> '' AS followed, payload::text, headers::text,
+    ${schema}.envelope(created_at, first_leased_at, line, tenant)
+FROM ${schema}.job;
 
 CREATE VIEW ${schema}.any_job AS
 SELECT id, queue, CASE WHEN state = 'ready' AND run_at > statement_timestamp() THEN 'scheduled' ELSE state END AS state,

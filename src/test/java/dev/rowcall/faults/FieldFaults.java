@@ -22,9 +22,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Single faults that other queues have met in the field, each with its right outcome. */
+/** Single faults that other queues have met in the field, each with its right outcome. They mostly wait, and so run side by side. */
+@Execution(ExecutionMode.CONCURRENT)
 class FieldFaults {
     private static final String NO_TIMEOUT = "rowcall.defaults.timeout=none";
     private final AtomicLong serials = new AtomicLong(770_000);

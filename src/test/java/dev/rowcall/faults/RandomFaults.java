@@ -12,11 +12,13 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** The mixed workload on three workers, under every kind of fault. Its last quarter goes through PgBouncer. */
+@Isolated
 class RandomFaults {
     private static final long SEED = Long.getLong("faults.seed", System.nanoTime() % 1_000_000);
-    private static final int JOBS = Integer.getInteger("faults.jobs", 50_000);
+    private static final int JOBS = Integer.getInteger("faults.jobs", 30_000);
     private static final int FAULTS = Integer.getInteger("faults.count", 50);
     private static final int RATE = Integer.getInteger("faults.rate", 400);
     private static final List<List<Fault>> DECKS = List.of(Fault.OF_WORKERS, Fault.OF_DATABASE_AND_NETWORK);

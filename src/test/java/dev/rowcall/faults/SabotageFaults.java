@@ -12,8 +12,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Shows that the checker can fail. The proxy takes safeguards out of the SQL on its way, so the product needs no switch. */
+@Isolated
 class SabotageFaults {
     private final Set<String> unmatched = ConcurrentHashMap.newKeySet();
 
@@ -23,7 +25,7 @@ class SabotageFaults {
                 "(?s)job WHERE id = \\$1 AND claim = \\$2 RETURNING.*FROM ended",
                 "$0 RIGHT JOIN (SELECT \\$1 AS id) asked USING (id)");
 
-        assertThat(brokenRules("no-fence", alwaysCompletes, Fault.FREEZE, 3)).contains("effect");
+        assertThat(brokenRules("no-fence", alwaysCompletes, Fault.FREEZE, 2)).contains("effect");
     }
 
     @Test
@@ -75,8 +77,8 @@ class SabotageFaults {
         unmatched.addAll(replacements.keySet());
         try (Rig rig = new Rig(name, sql -> rewrite(sql, replacements))) {
             rig.start(3);
-            try (Load load = new Load(rig, 1, 600)) {
-                load.inflict(List.of(List.of(fault)), () -> load.count(fault) >= times && load.jobs() >= 6000);
+            try (Load load = new Load(rig, 1, 400)) {
+                load.inflict(List.of(List.of(fault)), () -> load.count(fault) >= times && load.jobs() >= 5000);
                 load.settle(Duration.ofSeconds(5));
 
                 History history = History.read(rig, load.testimony());

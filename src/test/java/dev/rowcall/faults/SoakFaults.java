@@ -17,11 +17,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.springframework.boot.convert.DurationStyle;
 import tools.jackson.databind.JsonNode;
 
 /** The mixed workload at a steady rate with no fault, and a short history. Nothing may keep growing. */
 @EnabledIfSystemProperty(named = "faults.soak", matches = ".+")
+@Isolated
 class SoakFaults {
     private static final int SAMPLES = 60;
     private static final int RATE = 400;

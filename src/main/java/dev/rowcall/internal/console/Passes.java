@@ -3,11 +3,11 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.Hashes;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,8 +17,6 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.springframework.web.util.WebUtils;
 
 /**
@@ -29,7 +27,6 @@ final class Passes {
     static final String COOKIE = "rowcall_pass";
     static final Duration LIFE = Duration.ofHours(12);
 
-    private static final String ALGORITHM = "HmacSHA256";
     private static final Pattern WRITTEN = Pattern.compile("(\\d{1,12})\\.([\\w-]+)");
 
     private final Map<String, ApiKey> keys;
@@ -58,16 +55,9 @@ final class Passes {
     }
 
     private String write(String key, long until) {
-        try {
-            Mac mac = Mac.getInstance(ALGORITHM);
-            mac.init(new SecretKeySpec(bytes(requireNonNull(keys.get(key)).secret()), ALGORITHM));
-            return until + "."
-                    + Base64.getUrlEncoder()
-                            .withoutPadding()
-                            .encodeToString(mac.doFinal(bytes("console " + until + ' ' + key)));
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("Every JVM has " + ALGORITHM, e);
-        }
+        byte[] signature =
+                Hashes.hmacSha256(bytes(requireNonNull(keys.get(key)).secret()), "console " + until + ' ' + key);
+        return until + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(signature);
     }
 
     private static byte[] bytes(String text) {

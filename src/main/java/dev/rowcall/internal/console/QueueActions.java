@@ -15,6 +15,7 @@ import dev.rowcall.internal.queue.Enqueuer;
 import dev.rowcall.internal.queue.Producer;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.QueueChange;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -103,7 +104,7 @@ final class QueueActions {
             if (set.isEmpty() && cleared.isEmpty()) {
                 return Answers.done(visit, "No setting was changed.");
             }
-            QueueProperties given = SettingsText.read(set, visit.caller());
+            QueueProperties given = SettingsText.read(queue, set, visit.caller());
             List<String> losses = Confirmation.isGiven(visit) ? List.of() : losses(queue, given, cleared);
             if (!losses.isEmpty()) {
                 return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
@@ -111,7 +112,7 @@ final class QueueActions {
             String change =
                     "set %s and clear %s on %s".formatted(set.toString().replaceAll("\\s+", " "), cleared, queue);
             return Answers.done(visit, Audit.of(visit, change, () -> {
-                queues.change(queue, given, cleared, null);
+                queues.change(queue, new QueueChange(given, cleared, null));
                 return "Changed the settings for all replicas.";
             }));
         });

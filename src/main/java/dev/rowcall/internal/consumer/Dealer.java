@@ -55,7 +55,8 @@ final class Dealer {
                 position,
                 tokens.nextLong(),
                 present.stream().mapToInt(call -> call.want.max()).sum(),
-                settings -> Claimant.consumer(first.consumer(), first.visibilityUnder(settings), first.min()));
+                settings -> Claimant.consumer(
+                        first.consumer(), first.visibilityUnder(settings), first.min(), first.followers()));
         if (batch.end() == Batch.End.OUTDATED) {
             return Integer.MAX_VALUE;
         }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param consumer recorded as the jobs' worker
  * @param min with fewer jobs than this, it takes none
  * @param visibility null for the queue's
+ * @param followers whether it takes, with a group's job, those behind it
  * @param hungUp whether the caller is known to have gone, so that a job given to it would only lapse
  */
 public record Want(
@@ -22,6 +23,7 @@ public record Want(
         int min,
         int max,
         @Nullable Duration visibility,
+        boolean followers,
         BooleanSupplier hungUp) {
     /** The most jobs in one claim. */
     public static final int MOST = 1000;
@@ -32,7 +34,9 @@ public record Want(
 
     /** Whether one statement can claim for both. */
     boolean goesWith(Want other) {
-        return min == 1
+        return !followers
+                && !other.followers
+                && min == 1
                 && other.min == 1
                 && consumer.equals(other.consumer)
                 && Objects.equals(visibility, other.visibility);

@@ -2,6 +2,7 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.settings.ApiKey;
+import jakarta.servlet.http.HttpServletRequest;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +13,8 @@ import org.springframework.util.PatternMatchUtils;
 /** Who makes a request, and what they may touch. */
 public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns) {
     static final String ATTRIBUTE = "dev.rowcall.caller";
-    static final Caller ANYONE = new Caller(Kind.ANYONE, "anyone", EnumSet.allOf(ApiKey.Scope.class), List.of("*"));
+    public static final Caller ANYONE =
+            new Caller(Kind.ANYONE, "anyone", EnumSet.allOf(ApiKey.Scope.class), List.of("*"));
 
     /** How a caller is known. */
     public enum Kind {
@@ -51,6 +53,11 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
                     "The key '%s' is not for the %s '%s'. Add it to the key's queues, or use another key."
                             .formatted(name, kind, asked));
         }
+    }
+
+    /** What a job that it claims records as its worker. */
+    public String nameAt(HttpServletRequest request) {
+        return name + '@' + request.getRemoteAddr();
     }
 
     public boolean sees(String queue) {

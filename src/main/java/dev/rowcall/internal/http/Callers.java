@@ -3,10 +3,9 @@ package dev.rowcall.internal.http;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.RowcallProperties;
 import jakarta.servlet.http.HttpServletRequest;
-import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.Principal;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,10 +33,14 @@ public final class Callers {
 
     /** A key goes first, so that it has only its own rights in a browser that is signed in too. */
     public Optional<Caller> find(HttpServletRequest request) {
-        if (keys.isEmpty() && roles.isEmpty()) {
+        if (admitsAnyone()) {
             return Optional.of(Caller.ANYONE);
         }
         return bearerToken(request).flatMap(this::withSecret).or(() -> user(request));
+    }
+
+    public boolean admitsAnyone() {
+        return keys.isEmpty() && roles.isEmpty();
     }
 
     Caller require(HttpServletRequest request) {
@@ -78,11 +81,7 @@ public final class Callers {
     }
 
     private static byte[] digest(String secret) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(secret.getBytes(StandardCharsets.UTF_8));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JVM has SHA-256", e);
-        }
+        return HexFormat.of().parseHex(Hashes.sha256(secret));
     }
 
     @SuppressWarnings("ArrayRecordComponent")

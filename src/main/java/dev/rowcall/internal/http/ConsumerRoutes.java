@@ -57,7 +57,7 @@ final class ConsumerRoutes {
         Duration visibility = body.visibility() == null ? null : InputRules.visibility(body.visibility());
         LongPoll poll = new LongPoll(request, body.waitFor());
         poll.watchSocket();
-        Want want = new Want(queue, holder(caller, request).name(), min, max, visibility, poll::hasHungUp);
+        Want want = new Want(queue, holder(caller, request).name(), min, max, visibility, false, poll::hasHungUp);
         return poll.answer(
                 consumers.claim(want, poll.length()),
                 claimed -> new Claimed(claimed.stream().map(ClaimedJobView::of).toList()));
@@ -100,7 +100,13 @@ final class ConsumerRoutes {
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void extend(Caller caller, JobId id, @Body ExtendRequest body, HttpServletRequest request) {
         Duration visibility = InputRules.visibility(body.visibility());
-        show(caller, id, body.receipt(), receipt -> receipts.extend(holder(caller, request), receipt, visibility));
+        show(
+                caller,
+                id,
+                body.receipt(),
+                receipt -> !receipts.changeVisibility(
+                                holder(caller, request), Map.of(receipt, visibility), lease -> true)
+                        .isEmpty());
     }
 
     @PostMapping("/jobs/{id}/release")
@@ -144,7 +150,7 @@ final class ConsumerRoutes {
     }
 
     private static Receipts.Holder holder(Caller caller, HttpServletRequest request) {
-        return new Receipts.Holder(caller.name() + '@' + request.getRemoteAddr(), caller::sees);
+        return new Receipts.Holder(caller.nameAt(request), caller::sees);
     }
 
     record ClaimRequest(

@@ -57,11 +57,11 @@ public final class HttpApi {
                 .register("rowcall", prefix + "/v1/*");
     }
 
-    /** Goes before all others, on the API's paths alone. */
+    /** Goes before all others, on the paths of the API and of SQS alone. */
     public static FilterRegistrationBean<Filter> filter(String prefix) {
         FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new UntouchedBody());
         registration.setName("rowcall");
-        registration.addUrlPatterns(prefix + "/v1/*");
+        registration.addUrlPatterns(prefix + "/v1/*", prefix + "/sqs/*");
         registration.setOrder(Ordered.HIGHEST_PRECEDENCE);
         return registration;
     }

@@ -19,7 +19,7 @@ import org.springframework.web.context.request.async.DeferredResultProcessingInt
 import org.springframework.web.context.request.async.WebAsyncUtils;
 
 /** A request that waits with no thread, and can tell whether its caller is still there. */
-final class LongPoll {
+public final class LongPoll {
     private static final Duration LONGEST = Duration.ofSeconds(60);
 
     /** Every wait ends by itself. This is for a database that does not answer the last look. */
@@ -29,7 +29,7 @@ final class LongPoll {
     private final Duration length;
     private @Nullable Probe probe;
 
-    LongPoll(HttpServletRequest request, @Nullable Duration wait) {
+    public LongPoll(HttpServletRequest request, @Nullable Duration wait) {
         this.request = request;
         this.length = requireNonNullElse(wait, Duration.ZERO);
         if (!request.isAsyncSupported()) {
@@ -48,7 +48,7 @@ final class LongPoll {
     }
 
     /** Answers when the future completes, and cancels it if the request ends first. */
-    <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
+    public <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
         DeferredResult<R> answer = new DeferredResult<>(length.plus(OVERTIME).toMillis());
         answer.onCompletion(() -> {
             watch(null);
@@ -66,7 +66,7 @@ final class LongPoll {
     }
 
     /** No server reports a hang-up while a request waits, so from now on {@link #hasHungUp} looks at the socket. */
-    void watchSocket() {
+    public void watchSocket() {
         WebAsyncUtils.getAsyncManager(request)
                 .registerDeferredResultInterceptors(new DeferredResultProcessingInterceptor() {
                     @Override
@@ -82,7 +82,7 @@ final class LongPoll {
                 });
     }
 
-    synchronized boolean hasHungUp() {
+    public synchronized boolean hasHungUp() {
         try {
             return probe != null && probe.isClosed();
         } catch (IOException e) {

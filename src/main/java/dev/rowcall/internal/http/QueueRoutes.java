@@ -7,6 +7,7 @@ import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.QueueChange;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
@@ -46,11 +47,11 @@ final class QueueRoutes {
     @PatchMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
     QueueView changeQueue(Caller caller, @PathVariable String queue, @Body Body.Patch<Settings> patch) {
-        patch.given().topicsNamed().forEach(caller::requireTopic);
+        patch.given().requireNames(caller);
         Boolean paused = patch.cleared().contains("paused")
                 ? Boolean.FALSE
                 : patch.given().paused();
-        queues.change(queue, patch.given().properties(), patch.cleared(), paused);
+        queues.change(queue, new QueueChange(patch.given().properties(), patch.cleared(), paused));
         return getQueue(queue);
     }
 

@@ -5,11 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Events;
+import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A queue's settings, as they are shown and as they are changed. */
@@ -52,6 +53,9 @@ record Settings(
         @About("hold or continue: whether a failed job keeps its group waiting.") @Nullable
         String onGroupFailure,
 
+        @About("The queue that a job goes to in place of staying failed, or an empty text for none.") @Nullable
+        String deadLetterQueue,
+
         @About("The topics that the queue subscribes to.") @Nullable
         List<String> topics,
 
@@ -75,6 +79,7 @@ record Settings(
                 queue.globalConcurrency(),
                 queue.rate().written(),
                 queue.onGroupFailure(),
+                queue.deadLetterQueue(),
                 queue.topics(),
                 queue.events(),
                 paused);
@@ -95,14 +100,17 @@ record Settings(
                 globalConcurrency == null ? null : globalConcurrency.written().toString(),
                 rate,
                 onGroupFailure,
+                deadLetterQueue,
                 topics,
                 events);
     }
 
-    /** The topics that it would have the queue read or write. */
-    Stream<String> topicsNamed() {
-        return Stream.concat(
-                requireNonNullElse(topics, List.<String>of()).stream(),
-                Stream.ofNullable(events == null ? null : events.topic()));
+    /** Refuses the topics and the dead-letter queue that are not the caller's. */
+    void requireNames(Caller caller) {
+        requireNonNullElse(topics, List.<String>of()).forEach(caller::requireTopic);
+        Optional.ofNullable(events).map(Events::topic).ifPresent(caller::requireTopic);
+        Optional.ofNullable(properties().deadLetterQueue())
+                .filter(QueueNames::isValid)
+                .ifPresent(caller::requireQueue);
     }
 }

@@ -14,14 +14,18 @@ import tools.jackson.databind.JsonNode;
 
 /** A queue's settings as a form has them: one line of text for each, under its name in the API. */
 public final class SettingsText {
-    /** Stands for no topics, or no events. No name starts with a dash. */
+    /** Stands for no dead-letter queue, no topics, or no events. No name starts with a dash. */
     private static final String NONE = "-";
 
     private static final Shape SHAPE = Shape.of(Settings.class);
 
     private static final Map<String, String> HINTS = Map.of(
-            "topics", "The topics that the queue subscribes to, with commas, or - for none.",
-            "events", "Where finished jobs are announced: a topic, or topic: failed, cancelled, or - for nowhere.");
+            "deadLetterQueue",
+            "The queue that a job goes to in place of staying failed, or - for none.",
+            "topics",
+            "The topics that the queue subscribes to, with commas, or - for none.",
+            "events",
+            "Where finished jobs are announced: a topic, or topic: failed, cancelled, or - for nowhere.");
 
     private SettingsText() {}
 
@@ -34,27 +38,30 @@ public final class SettingsText {
                         HINTS.getOrDefault(field.name(), field.about()),
                         switch (field.name()) {
                             case "topics" -> settings.topics().isEmpty() ? NONE : String.join(", ", settings.topics());
+                            case "deadLetterQueue" ->
+                                settings.deadLetterQueue().isEmpty() ? NONE : settings.deadLetterQueue();
                             case "events" -> text(settings.events());
                             default -> written.get(field.name()).asString();
                         }))
                 .toList();
     }
 
-    /** Checks the lines, and that the caller may use the topics in them. */
-    public static QueueProperties read(Map<String, String> lines, Caller caller) {
+    /** Checks the lines, and that the caller may use the topics and queues in them. */
+    public static QueueProperties read(String queue, Map<String, String> lines, Caller caller) {
         Map<String, Object> values = new HashMap<>();
         lines.forEach((name, text) -> values.put(
                 name,
                 switch (name) {
                     case "topics" -> text.equals(NONE) ? List.of() : words(text);
+                    case "deadLetterQueue" -> text.equals(NONE) ? "" : text;
                     case "events" -> events(text);
                     default ->
                         Typed.value(
                                 name, text, SHAPE.field("settings", name).type().toClass());
                 }));
         Settings settings = (Settings) SHAPE.make("", values);
-        settings.topicsNamed().forEach(caller::requireTopic);
-        return InputRules.settings(settings.properties());
+        settings.requireNames(caller);
+        return InputRules.settings(queue, settings.properties());
     }
 
     private static String text(Events events) {

@@ -22,7 +22,10 @@ public record Aftermath(Core core) {
     private void ended(Claim claim, boolean followed, Consumer<Signal> signals) {
         QueueSettings queue = core.settings().of(claim.queue());
         core.endings().mayHaveEnded(claim.id());
-        if (followed || queue.events().topic() != null || core.unblocking().isStalledOn(claim.id())) {
+        if (followed
+                || queue.events().topic() != null
+                || !queue.deadLetterQueue().isEmpty()
+                || core.unblocking().isStalledOn(claim.id())) {
             core.unblocking().soon();
         }
         if (!queue.globalConcurrency().equals(Cap.NONE)) {

@@ -11,6 +11,7 @@ import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.History;
 import dev.rowcall.internal.store.Leftovers;
 import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.store.QueueChange;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
@@ -82,28 +83,29 @@ public final class DatabaseQueues implements Queues {
 
     @Override
     public void pause(String queue) {
-        change(queue, null, Set.of(), true);
+        change(queue, QueueChange.pausing(true));
     }
 
     @Override
     public void resume(String queue) {
-        change(queue, null, Set.of(), false);
+        change(queue, QueueChange.pausing(false));
     }
 
-    /**
-     * Lays settings on top of the configured ones, for all replicas. What is null stays as it is.
-     *
-     * @param cleared settings, in camel case, that go back to their configured values
-     */
-    public void change(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
-        if (set != null) {
-            InputRules.settings(set);
-        }
+    /** Holds for all replicas. */
+    public void change(String queue, QueueChange change) {
+        InputRules.settings(queue, change.set());
         try {
-            rows.override(InputRules.queue(queue), set, cleared, paused);
+            rows.override(InputRules.queue(queue), change);
         } catch (QueueRows.EventLoop e) {
             throw new BadInput("events", String.valueOf(e.getMessage()), false, e);
         }
+        announceChange(queue);
+    }
+
+    /** Makes a queue unless it has a row. A process that handles or names it will replace what is configured here. */
+    public void create(String queue, QueueProperties configured, QueueChange change) {
+        InputRules.settings(queue, change.set());
+        rows.create(InputRules.queue(queue), settings.defaults().with(configured), change);
         announceChange(queue);
     }
 
@@ -144,6 +146,16 @@ public final class DatabaseQueues implements Queues {
     /** Deletes the jobs that are in these states now, and says how many. */
     public long purge(String queue, Set<JobState> states) {
         return new Purge(core, InputRules.queue(queue), states).run();
+    }
+
+    /** Deletes the unfinished jobs and frees the keys. False, with nothing done, if that was last done less than the gap ago. */
+    public boolean empty(String queue, Duration gap) {
+        if (!rows.beginPurge(queue, gap)) {
+            return false;
+        }
+        purge(queue, EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY, JobState.RUNNING));
+        new Leftovers(pool).freeKeys(queue);
+        return true;
     }
 
     /** Deletes its jobs, keys, settings and subscriptions. A handler or a producer that goes on makes it exist again. */

@@ -30,7 +30,7 @@ public final class Enqueuer {
     }
 
     public Enqueued enqueue(NewJob job, Producer producer) {
-        return traced(job.queue(), producer, trace -> List.of(check(intercepted(job), trace)))
+        return traced(job.queue(), producer, trace -> List.of(check(intercepted(job), trace, producer)))
                 .get(0);
     }
 
@@ -42,7 +42,7 @@ public final class Enqueuer {
             List<Inserts.Row> checked = new ArrayList<>(jobs.size());
             for (NewJob job : jobs) {
                 try {
-                    checked.add(check(intercepted(job), trace));
+                    checked.add(check(intercepted(job), trace, producer));
                 } catch (BadInput e) {
                     throw e.within("jobs[" + checked.size() + "]");
                 }
@@ -57,14 +57,14 @@ public final class Enqueuer {
         List<String> subscribers = core.host().inTransaction(() -> inserts.subscribers(topic));
         if (subscribers.isEmpty()) {
             // So that a bad message is not first refused on the day that someone subscribes.
-            checkParents(List.of(check(jobOn.apply(topic), topic, Map.of())), producer.sees());
+            checkParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
             return List.of();
         }
         return traced(topic, producer, trace -> {
             Map<String, String> stamp = new HashMap<>(trace);
             stamp.put("rowcall-topic", topic);
             return subscribers.stream()
-                    .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp))
+                    .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp, producer))
                     .toList();
         });
     }
@@ -86,15 +86,19 @@ public final class Enqueuer {
         return job;
     }
 
-    private Inserts.Row check(NewJob job, Map<String, String> added) {
-        return check(job, job.queue(), added);
+    private Inserts.Row check(NewJob job, Map<String, String> added, Producer producer) {
+        return check(job, job.queue(), added, producer);
     }
 
     /** Rowcall's own headers do not count against the limits, and give way to the job's. */
-    private Inserts.Row check(NewJob job, String queue, Map<String, String> added) {
+    private Inserts.Row check(NewJob job, String queue, Map<String, String> added, Producer producer) {
         InputRules.queue(queue);
-        PayloadJson.Written payload = core.json().write("payload", job.payload());
-        Map<String, String> headers = InputRules.headers(job.headers());
+        boolean isMessage = producer.sendsMessages();
+        PayloadJson.Written payload = isMessage
+                ? core.json().writeMessage(job.payload())
+                : core.json().write("payload", job.payload());
+        Map<String, String> headers =
+                isMessage ? InputRules.storable(job.headers()) : InputRules.headers(job.headers());
         if (!added.isEmpty()) {
             headers = new HashMap<>(added);
             headers.putAll(job.headers());
@@ -107,7 +111,7 @@ public final class Enqueuer {
                 PayloadJson.writeHeaders(headers),
                 job.runAt().map(time -> InputRules.time("runAt", time)).orElse(null),
                 InputRules.duration("delay", job.delay()),
-                InputRules.ties(job));
+                InputRules.ties(job, isMessage));
     }
 
     private List<Enqueued> insert(List<Inserts.Row> jobs, Predicate<String> visible) {

@@ -41,8 +41,8 @@ public final class InputRules {
         return name;
     }
 
-    public static QueueProperties settings(QueueProperties settings) {
-        settings.check((setting, fault) -> {
+    public static QueueProperties settings(String queue, QueueProperties settings) {
+        settings.check(queue, (setting, fault) -> {
             throw new BadInput(setting, fault + '.');
         });
         return settings;
@@ -72,7 +72,7 @@ public final class InputRules {
         return key;
     }
 
-    static Ties ties(NewJob job) {
+    static Ties ties(NewJob job, boolean windowOnly) {
         if (job.debounce().isPresent() && job.group().isPresent()) {
             throw new BadInput(
                     "debounce",
@@ -91,6 +91,7 @@ public final class InputRules {
                 job.debounce().map(key -> key("debounce", key)).orElse(null),
                 job.unique().map(key -> key("unique", key)).orElse(null),
                 duration("uniqueWindow", job.uniqueWindow()),
+                windowOnly && job.unique().isPresent(),
                 job.tenant().map(key -> key("tenant", key)).orElse(null),
                 job.parents());
     }

@@ -56,7 +56,25 @@ public final class PayloadJson {
 
     /** {@code field} is what an error calls the value. */
     public Written write(String field, @Nullable Object value) {
-        BoundedWriter out = new BoundedWriter(field);
+        return write(field, value, maxBytes);
+    }
+
+    /** A text of the largest size has room for its quotes and escapes. */
+    Written writeMessage(@Nullable Object value) {
+        return write("payload", value, 2 * maxBytes + 2);
+    }
+
+    /** Whether the text is one JSON value that can be a payload. */
+    public static boolean isJson(String text) {
+        try {
+            return isOneValue(text);
+        } catch (JacksonException e) {
+            return false;
+        }
+    }
+
+    private Written write(String field, @Nullable Object value, long most) {
+        BoundedWriter out = new BoundedWriter(field, most);
         try {
             mapper.writeValue(out, value);
             String json = out.text.toString();
@@ -64,10 +82,15 @@ public final class PayloadJson {
                     .newEncoder()
                     .encode(CharBuffer.wrap(json.toCharArray()))
                     .limit();
-            if (bytes > maxBytes) {
+            if (bytes > most) {
                 throw tooLarge(field);
             }
-            checkSyntax(field, json);
+            // A raw value or a custom serializer can write anything, and PostgreSQL's refusal would abort the
+            // transaction.
+            if (!isOneValue(json)) {
+                throw new BadInput(
+                        field, "is not exactly one JSON value. Correct its text, or the serializer that writes it.");
+            }
             return new Written(json, bytes);
         } catch (CharacterCodingException e) {
             throw new BadInput(
@@ -76,7 +99,7 @@ public final class PayloadJson {
                     false,
                     e);
         } catch (JacksonException e) {
-            if (out.text.length() > maxBytes) {
+            if (out.text.length() > most) {
                 throw tooLarge(field);
             }
             String problem = e instanceof StreamConstraintsException
@@ -104,14 +127,9 @@ public final class PayloadJson {
         return headers.isEmpty() ? null : JsonMapper.shared().writeValueAsString(headers);
     }
 
-    /** A raw value or a custom serializer can write anything, and PostgreSQL's refusal would abort the transaction. */
-    private static void checkSyntax(String field, String json) {
+    private static boolean isOneValue(String json) {
         try (JsonParser parser = STRICT.createParser(ObjectReadContext.empty(), json)) {
-            boolean isEmpty = parser.nextToken() == null;
-            if (isEmpty || parser.skipChildren().nextToken() != null) {
-                throw new BadInput(
-                        field, "is not exactly one JSON value. Correct its text, or the serializer that writes it.");
-            }
+            return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
         }
     }
 
@@ -164,15 +182,17 @@ public final class PayloadJson {
 
         private final StringBuilder text = new StringBuilder();
         private final String field;
+        private final long most;
 
-        BoundedWriter(String field) {
+        BoundedWriter(String field, long most) {
             this.field = field;
+            this.most = most;
         }
 
         @Override
         public void write(char[] characters, int offset, int length) {
             text.append(characters, offset, length);
-            if (text.length() > maxBytes) {
+            if (text.length() > most) {
                 throw tooLarge(field);
             }
         }

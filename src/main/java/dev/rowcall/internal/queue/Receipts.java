@@ -1,19 +1,26 @@
 package dev.rowcall.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Leases;
 import dev.rowcall.internal.store.Limits;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.store.RepeatableClaims;
 import dev.rowcall.internal.store.Sessions;
 import dev.rowcall.internal.wakeup.Signals;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -27,6 +34,7 @@ public class Receipts {
     private final Core core;
     private final Leases leases;
     private final Limits limits;
+    private final RepeatableClaims repeatable;
     private final RetryPolicy policy;
     private final Settlement settlement;
 
@@ -34,6 +42,7 @@ public class Receipts {
         this.core = core;
         this.leases = new Leases(sessions);
         this.limits = new Limits(sessions);
+        this.repeatable = new RepeatableClaims(sessions);
         this.policy = new RetryPolicy(core.settings());
         this.settlement = new Settlement(core, sessions);
     }
@@ -66,7 +75,21 @@ public class Receipts {
         return stale;
     }
 
-    /** Ends the attempt as a failure. Like those below, it is false for a stale receipt. */
+    /** Completes the jobs that are running, and returns the receipts of those that are waiting again. */
+    @Transactional
+    public Set<Receipt> completeUnlessLapsed(Holder holder, Collection<Receipt> receipts) {
+        List<Leases.Lease> good = lock(holder, receipts);
+        end(
+                holder.name(),
+                good.stream().filter(Leases.Lease::running).toList(),
+                lease -> policy.succeeded(lease.claim(), null));
+        return good.stream()
+                .filter(lease -> !lease.running())
+                .map(lease -> Receipt.of(lease.claim()))
+                .collect(Collectors.toSet());
+    }
+
+    /** Ends the attempt as a failure. Like {@link #release}, it is false for a stale receipt. */
     @Transactional
     public boolean fail(Holder holder, Receipt receipt, Report report) {
         Failure failure = new Failure(report.type(), report.message(), null);
@@ -93,23 +116,66 @@ public class Receipts {
                         false));
     }
 
-    /** Makes the job the consumer's for this long from now. One that is waiting again needs room under its queue's limit. */
+    /**
+     * Makes each job the consumer's for so long from now, or with zero lets it lapse, and returns the receipts for which it
+     * did. A job that is waiting again needs room under its queue's limit.
+     */
     @Transactional
-    public boolean extend(Holder holder, Receipt receipt, Duration visibility) {
-        List<Leases.Lease> good = lock(holder, List.of(receipt)).stream()
-                .filter(lease -> lease.running() || hasRoom(lease.claim().queue()))
-                .toList();
-        if (!good.isEmpty()) {
-            leases.hold(good, holder.name(), visibility);
-            Signals.afterCommit(() -> core.signals().leased(visibility));
+    public Set<Receipt> changeVisibility(
+            Holder holder, Map<Receipt, Duration> visibilities, Predicate<Leases.Lease> allowed) {
+        Set<Receipt> changed = new HashSet<>();
+        List<Leases.Lease> lapsing = new ArrayList<>();
+        for (Leases.Lease lease :
+                lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
+            Receipt receipt = Receipt.of(lease.claim());
+            Duration visibility = requireNonNull(visibilities.get(receipt));
+            if (visibility.isZero()) {
+                lapsing.add(lease);
+                changed.add(receipt);
+            } else if (lease.running() || hasRoom(lease.claim().queue())) {
+                hold(List.of(lease), holder, visibility);
+                changed.add(receipt);
+            }
         }
-        return !good.isEmpty();
+        end(
+                holder.name(),
+                lapsing.stream().filter(Leases.Lease::running).toList(),
+                lease -> policy.lapsed(lease.claim()));
+        return changed;
+    }
+
+    /** Lets the consumer {@link #repeat} this claim for five minutes. */
+    @Transactional
+    public void remember(String key, List<ClaimedJob> jobs) {
+        repeatable.remember(key, jobs.stream().map(ClaimedJob::claim).toList());
+    }
+
+    /** The jobs of the claim under this key, with a new visibility. Empty unless the consumer still holds them all. */
+    @Transactional
+    public List<ClaimedJob> repeat(Holder holder, String queue, String key, Duration visibility) {
+        List<Receipt> receipts = repeatable.receipts(queue, key);
+        List<Leases.Lease> held = receipts.isEmpty()
+                ? List.of()
+                : lock(holder, receipts).stream().filter(Leases.Lease::running).toList();
+        if (held.isEmpty() || held.size() < receipts.size()) {
+            return List.of();
+        }
+        hold(held, holder, visibility);
+        return leases.read(
+                queue,
+                receipts.get(0).token(),
+                receipts.stream().map(Receipt::id).toList());
     }
 
     /** Ends some of the attempts whose visibility has lapsed since this time, and says whether there were any. */
     @Transactional
     public boolean lapse(long from) {
         return end("", leases.lapsed(from), lease -> policy.lapsed(lease.claim()));
+    }
+
+    private void hold(List<Leases.Lease> locked, Holder holder, Duration visibility) {
+        leases.hold(locked, holder.name(), visibility);
+        Signals.afterCommit(() -> core.signals().leased(visibility));
     }
 
     private boolean hasRoom(String queue) {

@@ -116,13 +116,15 @@ public final class RetryPolicy {
     }
 
     private Outcome failed(Claim claim, Failure failure) {
+        QueueSettings queue = settings.of(claim.queue());
         return new Outcome(
                 claim,
                 Outcome.Kind.FAILED,
                 null,
                 failure.toJson(),
                 null,
-                !settings.of(claim.queue()).keepFailed().isZero());
+                !queue.keepFailed().isZero(),
+                queue.deadLetterQueue());
     }
 
     private boolean isLast(Claim claim) {

@@ -1,6 +1,5 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.QueueRows;
@@ -8,7 +7,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
@@ -24,11 +23,7 @@ public final class StoredSettings {
     private final Runnable onChange;
     private volatile Map<String, QueueSettings> own = Map.of();
     private volatile Map<String, QueueSettings> byQueue = Map.of();
-    /** Has every queue that has a row. */
-    private volatile Map<String, QueueProperties> overrides = Map.of();
-
-    private volatile Map<String, Long> revisions = Map.of();
-    private volatile Set<String> paused = Set.of();
+    private volatile Map<String, QueueRows.QueueRow> rowByQueue = Map.of();
 
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
         this.onChange = onChange;
@@ -45,18 +40,25 @@ public final class StoredSettings {
         return defaults;
     }
 
+    /** Empty for a queue that did not exist when they were last read. */
+    public Optional<QueueRows.QueueRow> row(String queue) {
+        return Optional.ofNullable(rowByQueue.get(queue));
+    }
+
     public boolean isPaused(String queue) {
-        return paused.contains(queue);
+        return row(queue).map(QueueRows.QueueRow::paused).orElse(false);
     }
 
     long revision(String queue) {
-        return revisions.getOrDefault(queue, 0L);
+        return row(queue).map(QueueRows.QueueRow::revision).orElse(0L);
     }
 
     /** The names, in camel case, of the settings that an operator has overridden. */
     public List<String> overridden(String queue) {
-        QueueProperties set = overrides.get(queue);
-        return set == null ? List.of() : QueueRows.given(set);
+        return row(queue)
+                .map(QueueRows.QueueRow::overrides)
+                .map(QueueRows::given)
+                .orElse(List.of());
     }
 
     /** Those of every queue that existed when they were last read. */
@@ -77,7 +79,7 @@ public final class StoredSettings {
 
     /** Keeps a queue in existence while all its jobs are with consumers, where no search by name would find them. */
     public void name(String queue) {
-        if (!overrides.containsKey(queue)) {
+        if (row(queue).map(QueueRows.QueueRow::createdAt).isEmpty()) {
             rows.name(queue);
             refresh();
         }
@@ -95,17 +97,9 @@ public final class StoredSettings {
                 restore(deleted);
                 stored = rows.all();
             }
-            overrides = stored.stream()
-                    .filter(row -> row.overrides() != null)
-                    .collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::overrides));
             Map<String, QueueSettings> before = byQueue;
             byQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::inForce));
-            revisions =
-                    stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, QueueRows.QueueRow::revision));
-            paused = stored.stream()
-                    .filter(QueueRows.QueueRow::paused)
-                    .map(QueueRows.QueueRow::name)
-                    .collect(Collectors.toSet());
+            rowByQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, row -> row));
             if (!byQueue.equals(before)) {
                 onChange.run();
             }

@@ -46,15 +46,17 @@ final class PropertyRules {
                         || StringUtils.hasText(properties.migration().username()),
                 "migration.password is set without rowcall.migration.username; set both or neither");
         rules.checkWorker(properties.worker());
-        rules.checkQueue("defaults", properties.defaults());
+        rules.checkQueue("defaults", "", properties.defaults());
         properties.queues().forEach((name, queue) -> {
             rules.require(
                     QueueNames.isValid(name), "queues[" + name + "] is not a valid queue name; " + QueueNames.RULE);
-            rules.checkQueue(name.contains(".") ? "queues[" + name + ']' : "queues." + name, queue);
+            rules.checkQueue(name.contains(".") ? "queues[" + name + ']' : "queues." + name, name, queue);
         });
         rules.require(
-                properties.defaults().topics() == null && properties.defaults().events() == null,
-                "defaults cannot have topics or events, which would reach queues that nobody meant; set them under rowcall.queues.<name>");
+                properties.defaults().topics() == null
+                        && properties.defaults().events() == null
+                        && properties.defaults().deadLetterQueue() == null,
+                "defaults cannot have topics, events or a dead-letter-queue, which would reach queues that nobody meant; set them under rowcall.queues.<name>");
         properties.schedules().forEach(rules::checkSchedule);
         rules.checkCount("http.max-waiting", properties.http().maxWaiting());
         rules.checkKeys(properties.http().keys());
@@ -75,9 +77,11 @@ final class PropertyRules {
         checkAtLeast("worker.lease", worker.lease(), Duration.ofSeconds(1));
     }
 
-    private void checkQueue(String path, QueueProperties queue) {
-        queue.check((setting, fault) ->
-                require(false, path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + fault));
+    private void checkQueue(String path, String name, QueueProperties queue) {
+        queue.check(
+                name,
+                (setting, fault) ->
+                        require(false, path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + fault));
     }
 
     private void checkSchedule(String name, ScheduleProperties schedule) {

@@ -3,11 +3,14 @@ package dev.rowcall.internal.settings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.util.StringUtils;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * What the configuration or an operator says of one queue, or of all. What it leaves out is null.
@@ -25,6 +28,7 @@ import org.springframework.boot.context.properties.NestedConfigurationProperty;
  * @param globalConcurrency Jobs of the queue running at once across all replicas and consumers, or "none". Default none.
  * @param rate Most claims across all replicas and consumers, such as 100/s, 30/m or 1000/h, or "none". Default none.
  * @param onGroupFailure Whether a failed job keeps its group waiting: "hold" or "continue". Default hold.
+ * @param deadLetterQueue Queue that a job goes to in place of staying failed. Default none.
  * @param topics Topics that the queue subscribes to.
  * @param events Where its finished jobs are announced.
  */
@@ -42,19 +46,26 @@ public record QueueProperties(
         @Nullable String globalConcurrency,
         @Nullable String rate,
         @Nullable String onGroupFailure,
+        @Nullable String deadLetterQueue,
         @Nullable List<String> topics,
         @NestedConfigurationProperty @Nullable Events events) {
     private static final int LARGEST_BATCH = 10_000;
 
     public QueueProperties {
         onGroupFailure = onGroupFailure == null ? null : onGroupFailure.strip().toLowerCase(Locale.ROOT);
+        deadLetterQueue = deadLetterQueue == null ? null : deadLetterQueue.strip();
         topics = topics == null
                 ? null
                 : topics.stream().map(String::strip).distinct().toList();
     }
 
-    /** Tells of each setting that is out of range, by its name in camel case, and what is wrong with it. */
-    public void check(BiConsumer<String, String> faults) {
+    /** Those with these names, in camel case. */
+    public static QueueProperties of(Map<String, ?> settings) {
+        return JsonMapper.shared().convertValue(settings, QueueProperties.class);
+    }
+
+    /** Tells of each of this queue's settings that is out of range, by its name in camel case, and what is wrong with it. */
+    public void check(String queue, BiConsumer<String, String> faults) {
         checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, faults);
         checkCount("concurrency", concurrency, PropertyRules.MOST, faults);
         checkCount("batchSize", batchSize, LARGEST_BATCH, faults);
@@ -71,6 +82,11 @@ public record QueueProperties(
         checkSyntax("rate", rate, Rate::parse, faults);
         if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
             faults.accept("onGroupFailure", "must be hold or continue");
+        }
+        if (StringUtils.hasLength(deadLetterQueue) && !QueueNames.isValid(deadLetterQueue)) {
+            faults.accept("deadLetterQueue", "is not a valid name; " + QueueNames.RULE);
+        } else if (StringUtils.hasLength(deadLetterQueue) && deadLetterQueue.equals(queue)) {
+            faults.accept("deadLetterQueue", "is the queue itself, where a job would fail for ever; name another");
         }
         if (topics != null && !topics.stream().allMatch(QueueNames::isValid)) {
             faults.accept("topics", "has a name that is not valid; " + QueueNames.RULE);

@@ -4,8 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
-/** The settings of a queue, with nothing left unset. They are stored in the database as JSON. */
+/** The settings of a queue, with nothing left unset. They are stored in the database as JSON.
+ *
+ * @param deadLetterQueue empty for none
+ */
 public record QueueSettings(
         int maxAttempts,
         Duration backoff,
@@ -20,6 +24,7 @@ public record QueueSettings(
         Cap globalConcurrency,
         Rate rate,
         String onGroupFailure,
+        String deadLetterQueue,
         List<String> topics,
         Events events) {
     private static final QueueSettings BUILT_IN = new QueueSettings(
@@ -36,6 +41,7 @@ public record QueueSettings(
             Cap.NONE,
             Rate.NONE,
             "hold",
+            "",
             List.of(),
             Events.NONE);
 
@@ -59,13 +65,13 @@ public record QueueSettings(
                 given.globalConcurrency() == null ? globalConcurrency : Cap.parse(given.globalConcurrency()),
                 given.rate() == null ? rate : Rate.parse(given.rate()),
                 requireNonNullElse(given.onGroupFailure(), onGroupFailure),
+                requireNonNullElse(given.deadLetterQueue(), deadLetterQueue),
                 requireNonNullElse(given.topics(), topics),
                 requireNonNullElse(given.events(), events));
     }
 
     public QueueSettings unsubscribed() {
-        return with(new QueueProperties(
-                null, null, null, null, null, null, null, null, null, null, null, null, null, List.of(), null));
+        return with(QueueProperties.of(Map.of("topics", List.of())));
     }
 
     public boolean hasLimits() {
@@ -74,7 +80,6 @@ public record QueueSettings(
 
     /** Those settings that each process has for itself. */
     public QueueProperties local() {
-        return new QueueProperties(
-                null, null, null, null, concurrency, batchSize, null, null, null, null, null, null, null, null, null);
+        return QueueProperties.of(Map.of("concurrency", concurrency, "batchSize", batchSize));
     }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param claimedAt the database's time, in microseconds since 1970
  * @param found the jobs that it could have had, up to its limit
- * @param served if tenants took turns, the last one of each priority that got a job; otherwise null
+ * @param served null if the jobs came in order of time; otherwise, for each priority at which tenants took turns, the last
  * @param retryIn when the queue's rate will allow more, if that is what ended it
  */
 public record Batch(

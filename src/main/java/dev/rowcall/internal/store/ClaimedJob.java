@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param runAt its due time, in microseconds since 1970
  * @param suspect whether two workers have died holding it, so that it may be what kills them
  * @param followed whether other jobs may be waiting for its end
+ * @param envelope null in a worker's claim, which should not pay for it
  */
 public record ClaimedJob(
         Claim claim,
@@ -16,4 +19,31 @@ public record ClaimedJob(
         boolean suspect,
         boolean followed,
         String payload,
-        @Nullable String headers) {}
+        @Nullable String headers,
+        @Nullable Envelope envelope) {
+
+    /** Reads a row of {@code claimed_job}'s columns. */
+    static ClaimedJob read(ResultSet row, String queue, long token) throws SQLException {
+        java.sql.Array envelope = row.getArray(10);
+        return new ClaimedJob(
+                new Claim(row.getLong(1), queue, token, row.getInt(2), row.getInt(3)),
+                row.getInt(4),
+                row.getLong(5),
+                row.getBoolean(6),
+                row.getBoolean(7),
+                row.getString(8),
+                row.getString(9),
+                envelope == null ? null : Envelope.of((String[]) envelope.getArray()));
+    }
+
+    /** What else a consumer may be told. Times are in milliseconds since 1970. */
+    public record Envelope(
+            long createdAt,
+            long firstLeasedAt,
+            @Nullable String group,
+            @Nullable String tenant) {
+        private static Envelope of(String[] fields) {
+            return new Envelope(Long.parseLong(fields[0]), Long.parseLong(fields[1]), fields[2], fields[3]);
+        }
+    }
+}

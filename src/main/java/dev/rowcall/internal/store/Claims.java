@@ -57,20 +57,22 @@ public class Claims {
                 SET state = 'running', attempts = attempts + 1, claim = :token, started_at = statement_timestamp(),
                     worker = :name, worker_id = :workerId::bigint,
                     lapses_at = statement_timestamp() + :visibility::bigint * interval '1 microsecond',
-                    receipt = CASE WHEN :isLease THEN :token END, receipt_attempt = CASE WHEN :isLease THEN attempts + 1 END
+                    receipt = CASE WHEN :isLease THEN :token END, receipt_attempt = CASE WHEN :isLease THEN attempts + 1 END,
+                    first_leased_at = coalesce(first_leased_at, CASE WHEN :isLease THEN statement_timestamp() END)
                 WHERE ctid = ANY (ARRAY(SELECT ctid FROM chosen)) AND (SELECT count(*) FROM chosen) >= :least
                     -- Recovery finds jobs through their worker's row, so that row must outlast this transaction.
                     AND (:isLease OR EXISTS (
                         SELECT FROM rowcall.worker WHERE id = :workerId::bigint AND EXISTS (SELECT FROM chosen)
                         FOR KEY SHARE SKIP LOCKED))
                 RETURNING id, attempts, attempts - forgiven AS spent, lane % 10, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
-                    losses >= :suspectAt AS suspect, watched OR line <> '' AS followed, payload::text, headers::text
+                    losses >= :suspectAt AS suspect, watched OR line <> '' AS followed, payload::text, headers::text,
+                    CASE WHEN :isLease THEN rowcall.envelope(created_at, first_leased_at, line, tenant) END
             )
             SELECT * FROM claimed
             UNION ALL
             -- One more row, with no id, sums the claim up.
             SELECT NULL, (SELECT count(*) FROM candidate)::integer, (SELECT count(*) FROM chosen)::integer, NULL,
-                (date_part('epoch', statement_timestamp()) * 1e6)::bigint, outdated, has_tenants AND NOT paused, NULL, NULL
+                (date_part('epoch', statement_timestamp()) * 1e6)::bigint, outdated, has_tenants AND NOT paused, NULL, NULL, NULL
             FROM gate
             """;
 
@@ -99,10 +101,12 @@ public class Claims {
 
     private final Sql sql;
     private final Limits limits;
+    private final Followers followers;
 
     Claims(Sessions sessions) {
         this.sql = sessions.sql();
         this.limits = new Limits(sessions);
+        this.followers = new Followers(sessions);
     }
 
     public static Claims on(Sessions sessions) {
@@ -139,6 +143,12 @@ public class Claims {
     }
 
     private Batch take(ClaimRequest request, Claimant claimant, int limit) {
+        return claimant.takesFollowers()
+                ? followers.take(request, claimant, limit, () -> takeReady(request, claimant, 1))
+                : takeReady(request, claimant, limit);
+    }
+
+    private Batch takeReady(ClaimRequest request, Claimant claimant, int limit) {
         List<Place> lanes = IntStream.range(Mark.PRIORITIES, Mark.LANES)
                 .mapToObj(i -> new Place(Mark.LANES - 1 - i, request.from().get(i), ""))
                 .toList();
@@ -235,23 +245,14 @@ public class Claims {
         boolean hasTenants;
 
         void read(ResultSet row, ClaimRequest request) throws SQLException {
-            long id = row.getLong(1);
-            if (row.wasNull()) {
+            if (row.getObject(1) == null) {
                 found = row.getInt(2);
                 chosen = row.getInt(3);
                 now = row.getLong(5);
                 outdated = row.getBoolean(6);
                 hasTenants = row.getBoolean(7);
             } else {
-                Claim claim = new Claim(id, request.queue(), request.token(), row.getInt(2), row.getInt(3));
-                jobs.add(new ClaimedJob(
-                        claim,
-                        row.getInt(4),
-                        row.getLong(5),
-                        row.getBoolean(6),
-                        row.getBoolean(7),
-                        row.getString(8),
-                        row.getString(9)));
+                jobs.add(ClaimedJob.read(row, request.queue(), request.token()));
             }
         }
 

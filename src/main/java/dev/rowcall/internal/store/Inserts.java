@@ -43,12 +43,12 @@ public final class Inserts {
                 SELECT *, nextval('rowcall.job_id_seq') AS new_id,
                     coalesce(run_at::timestamptz, statement_timestamp() + delay * interval '1 microsecond') AS due_at
                 FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[],
-                    :lines::text[], :keys::text[], :windows::bigint[], :tenants::text[], :parents::text[])
-                    WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, tenant, parents, place)
+                    :lines::text[], :keys::text[], :windows::bigint[], :windowsOnly::bigint[], :tenants::text[], :parents::text[])
+                    WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, window_only, tenant, parents, place)
                 ORDER BY place
             ), added AS MATERIALIZED (
                 SELECT place, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
-                    line, key, key_window * interval '1 microsecond', tenant, parents::bigint[]) AS id
+                    line, key, key_window * interval '1 microsecond', window_only = 1, tenant, parents::bigint[]) AS id
                 -- In one order of keys, or two batches with the same ones could deadlock.
                 FROM numbered ORDER BY key, queue, place
             )
@@ -142,16 +142,22 @@ public final class Inserts {
         boolean plain = jobs.stream().allMatch(Row::isPlain);
         if (!plain) {
             parameters.putAll(Map.of(
-                    "lines", Sql.texts(jobs, job -> job.ties().line()),
-                    "keys", Sql.texts(jobs, job -> job.ties().key()),
-                    "windows", Sql.longs(jobs, job -> Sql.micros(job.ties().uniqueWindow())),
-                    "tenants", Sql.texts(jobs, job -> job.ties().tenant()),
+                    "lines",
+                    Sql.texts(jobs, job -> job.ties().line()),
+                    "keys",
+                    Sql.texts(jobs, job -> job.ties().key()),
+                    "windows",
+                    Sql.longs(jobs, job -> Sql.micros(job.ties().uniqueWindow())),
+                    "windowsOnly",
+                    Sql.longs(jobs, job -> job.ties().windowOnly() ? 1 : 0),
+                    "tenants",
+                    Sql.texts(jobs, job -> job.ties().tenant()),
                     "parents",
-                            Sql.texts(
-                                    jobs,
-                                    job -> job.ties().after().stream()
-                                            .map(String::valueOf)
-                                            .collect(Collectors.joining(",", "{", "}")))));
+                    Sql.texts(
+                            jobs,
+                            job -> job.ties().after().stream()
+                                    .map(String::valueOf)
+                                    .collect(Collectors.joining(",", "{", "}")))));
         }
         Iterator<Row> given = jobs.iterator();
         return sql.list(plain ? INSERT_MANY : INSERT_TIED, parameters, row -> {

@@ -26,7 +26,7 @@ public final class Leases {
 
     private static final String HOLD = """
             UPDATE rowcall.job
-            SET state = 'running', claim = receipt, attempts = receipt_attempt, worker = coalesce(worker, :name),
+            SET state = 'running', follows = follows OR state = 'blocked', claim = receipt, attempts = receipt_attempt, worker = coalesce(worker, :name),
                 started_at = coalesce(started_at, statement_timestamp()),
                 lapses_at = statement_timestamp() + :visibility * interval '1 microsecond'
             WHERE id = ANY (:ids::bigint[])
@@ -52,6 +52,11 @@ public final class Leases {
             FROM rowcall.job
             WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond' AND statement_timestamp()
             ORDER BY lapses_at LIMIT 500 FOR UPDATE SKIP LOCKED
+            """;
+
+    private static final String READ = """
+            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS given (id, place)
+            CROSS JOIN LATERAL (SELECT * FROM rowcall.claimed_job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 
     private final Sql sql;
@@ -83,6 +88,11 @@ public final class Leases {
                         consumer,
                         "visibility",
                         Sql.micros(visibility)));
+    }
+
+    /** Locked jobs of one claim, in this order, as the claim would return them. */
+    public List<ClaimedJob> read(String queue, long token, List<Long> ids) {
+        return sql.list(READ, Map.of("ids", Sql.longs(ids, id -> id)), row -> ClaimedJob.read(row, queue, token));
     }
 
     /** The receipts with which a job that is still kept was completed, and the queue of each. */

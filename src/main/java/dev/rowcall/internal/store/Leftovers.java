@@ -53,6 +53,17 @@ public final class Leftovers {
             SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
             """;
 
+    private static final String CLAIMS = """
+            WITH stretch AS MATERIALIZED (
+                SELECT ctid, created_at AS at, token AS job_id FROM rowcall.repeatable_claim
+                WHERE (created_at, token) > (:at::timestamptz, :id) AND created_at < statement_timestamp() - interval '5 minutes'
+                ORDER BY created_at, token LIMIT :step FOR UPDATE SKIP LOCKED
+            ), removed AS (
+                DELETE FROM rowcall.repeatable_claim WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch))
+            )
+            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            """;
+
     private static final String KEYS_OF_QUEUE = """
             DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM rowcall.unique_key WHERE queue = :queue AND (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL
@@ -68,7 +79,7 @@ public final class Leftovers {
 
     /** The first stretch of each kind of row. */
     public static List<Stretch> all() {
-        return Stream.of(KEYS, GONE, NOTES)
+        return Stream.of(KEYS, GONE, NOTES, CLAIMS)
                 .map(statement -> new Stretch(statement, Instant.EPOCH, 0))
                 .toList();
     }
@@ -83,7 +94,7 @@ public final class Leftovers {
                                 from.statement(), requireNonNull(Sql.instant(row, "at")), row.getLong("job_id"))));
     }
 
-    /** Frees the keys of a queue that is being deleted, whatever their windows. */
+    /** Frees those of a queue's keys that no unfinished job has, whatever their windows. */
     public void freeKeys(String queue) {
         int freed;
         do {

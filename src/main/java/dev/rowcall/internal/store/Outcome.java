@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param delay how long until the job is due again; null leaves its due time, and so its place in the queue
  * @param keep whether a job that finishes goes into the history
+ * @param deadLetterQueue where a job that fails goes instead; empty for nowhere
  */
 public record Outcome(
         Claim claim,
@@ -15,7 +16,18 @@ public record Outcome(
         @Nullable String result,
         @Nullable String error,
         @Nullable Duration delay,
-        boolean keep) {
+        boolean keep,
+        String deadLetterQueue) {
+
+    public Outcome(
+            Claim claim,
+            Kind kind,
+            @Nullable String result,
+            @Nullable String error,
+            @Nullable Duration delay,
+            boolean keep) {
+        this(claim, kind, result, error, delay, keep, "");
+    }
 
     /** What becomes of the job. */
     public enum Kind {

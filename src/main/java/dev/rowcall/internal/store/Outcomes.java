@@ -43,17 +43,46 @@ public final class Outcomes {
             FROM ended
             """;
 
+    private static final String DEAD_LETTER = """
+            WITH ended AS MATERIALIZED (
+                SELECT held.*, outcome.target, rowcall.with_error(errors, attempts, error::jsonb) AS all_errors
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :errors::text[], :targets::text[]) AS outcome (id, token, error, target)
+                CROSS JOIN LATERAL (
+                    SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
+                ) held
+            ), removed AS (
+                DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
+            ), unkept AS (
+                INSERT INTO rowcall.gone (job_id) SELECT id FROM ended
+            ), letters AS (
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, errors, attempts, forgiven,
+                    created_at, first_leased_at, run_at, retried_at, line, state, headers)
+                SELECT target, payload, payload_bytes, lane, tenant, all_errors, attempts, attempts,
+                    created_at, first_leased_at, statement_timestamp(), statement_timestamp(),
+                    CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, CASE WHEN line LIKE 'g:%' THEN 'blocked' ELSE 'ready' END,
+                    jsonb_build_object('rowcall-source-job', id::text) || coalesce(headers, '{}') || jsonb_build_object('rowcall-source-queue', queue)
+                FROM ended ORDER BY id RETURNING id
+            ), woken AS (
+                INSERT INTO rowcall.wake (job_id) SELECT id FROM letters
+            )
+            SELECT id, claim, rowcall.announce(id, queue, 'failed', attempts, payload, NULL, all_errors) FROM ended
+            """;
+
     private static final String REQUEUE = """
             WITH ended AS MATERIALIZED (
-                SELECT held.ctid, outcome.*
+                SELECT held.*, outcome.*
                 FROM unnest(:ids::bigint[], :tokens::bigint[], :kinds::text[], :errors::text[], :delays::text[])
                     AS outcome (id, token, kind, error, delay)
                 CROSS JOIN LATERAL (
-                    SELECT ctid FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
+                    SELECT ctid, queue AS its_queue, CASE WHEN follows THEN line END AS rejoins
+                    FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
                 ) held
+            ), woken AS (
+                INSERT INTO rowcall.wake (queue, line) SELECT its_queue, rejoins FROM ended WHERE rejoins IS NOT NULL ON CONFLICT DO NOTHING
             )
             UPDATE rowcall.job
-            SET state = 'ready', claim = NULL, worker_id = NULL, lapses_at = NULL, worker = NULL, started_at = NULL,
+            SET state = CASE WHEN follows THEN 'blocked' ELSE 'ready' END, follows = false,
+                claim = NULL, worker_id = NULL, lapses_at = NULL, worker = NULL, started_at = NULL,
                 run_at = coalesce(statement_timestamp() + delay::bigint * interval '1 microsecond', run_at),
                 attempts = attempts - (kind IN ('SNOOZED', 'RELEASED'))::integer,
                 losses = losses + (kind = 'RECOVERED')::integer,
@@ -76,9 +105,11 @@ public final class Outcomes {
     /** Returns the outcomes that were recorded, and tells {@code requeued} of each job that waits again. */
     public Predicate<Claim> record(List<Outcome> outcomes, Consumer<Waiting> requeued) {
         Set<Held> recorded = new HashSet<>(outcomes.size() * 2);
-        Map<Boolean, List<Outcome>> byEnd = outcomes.stream()
-                .collect(Collectors.groupingBy(outcome -> outcome.kind().finishes()));
-        List<Outcome> finishing = byEnd.get(true);
+        Map<String, List<Outcome>> byStatement = outcomes.stream()
+                .collect(Collectors.groupingBy(outcome -> !outcome.kind().finishes()
+                        ? REQUEUE
+                        : outcome.deadLetterQueue().isEmpty() ? FINISH : DEAD_LETTER));
+        List<Outcome> finishing = byStatement.get(FINISH);
         if (finishing != null) {
             Map<String, Object> parameters = fenced(finishing);
             parameters.put(
@@ -89,7 +120,13 @@ public final class Outcomes {
 
             sql.forEach(FINISH, parameters, row -> recorded.add(Held.read(row)));
         }
-        List<Outcome> waiting = byEnd.get(false);
+        List<Outcome> letters = byStatement.get(DEAD_LETTER);
+        if (letters != null) {
+            Map<String, Object> parameters = fenced(letters);
+            parameters.put("targets", Sql.texts(letters, Outcome::deadLetterQueue));
+            sql.forEach(DEAD_LETTER, parameters, row -> recorded.add(Held.read(row)));
+        }
+        List<Outcome> waiting = byStatement.get(REQUEUE);
         if (waiting != null) {
             Map<String, Object> parameters = fenced(waiting);
             parameters.put("kinds", Sql.texts(waiting, outcome -> outcome.kind().name()));

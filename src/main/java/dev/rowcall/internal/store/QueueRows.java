@@ -1,11 +1,15 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -30,7 +34,9 @@ public final class QueueRows {
                     (SELECT queue FROM rowcall.finished_job WHERE queue > name AND queue < next ORDER BY queue LIMIT 1)), next
                 FROM named WHERE name IS NOT NULL
             )
-            SELECT name, configured, overrides, revision, paused
+            SELECT name, configured, overrides, revision, paused, annotations, created_at,
+                EXISTS (SELECT FROM rowcall.move WHERE source = name AND state = 'RUNNING') AS moving
+
             FROM named LEFT JOIN LATERAL (SELECT * FROM rowcall.queue WHERE name = named.name LIMIT 1) stored USING (name)
             WHERE name <> '' ORDER BY name
             """;
@@ -44,17 +50,30 @@ public final class QueueRows {
             """;
 
     private static final String OVERRIDE = """
-            INSERT INTO rowcall.queue AS old (name, overrides, paused) VALUES (:name, :set::jsonb, coalesce(:paused::boolean, false))
-            ON CONFLICT (name) DO UPDATE
-            SET overrides = (old.overrides - :cleared::text[]) || excluded.overrides, paused = coalesce(:paused::boolean, old.paused),
-                revision = excluded.revision
+            INSERT INTO rowcall.queue AS old (name, overrides, paused, annotations)
+            VALUES (:name, :set::jsonb, coalesce(:paused::boolean, false), jsonb_strip_nulls(:annotations::jsonb))
+            ON CONFLICT (name) DO UPDATE SET overrides = (old.overrides - :cleared::text[]) || excluded.overrides,
+                paused = coalesce(:paused::boolean, old.paused), revision = excluded.revision,
+                annotations = jsonb_strip_nulls(old.annotations || :annotations::jsonb)
+            """;
+
+    private static final String CREATE = """
+            INSERT INTO rowcall.queue (name, configured, overrides, annotations)
+            VALUES (:name, :configured::jsonb, :set::jsonb, jsonb_strip_nulls(:annotations::jsonb)) ON CONFLICT DO NOTHING
+            """;
+
+    private static final String BEGIN_PURGE = """
+            INSERT INTO rowcall.queue AS old (name, purged_at) VALUES (:name, statement_timestamp())
+            ON CONFLICT (name) DO UPDATE SET purged_at = excluded.purged_at
+            WHERE old.purged_at IS NULL OR old.purged_at <= excluded.purged_at - :gap * interval '1 microsecond'
+            RETURNING true
             """;
 
     private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
 
     private static final String DELETE = """
             WITH claims AS (DELETE FROM rowcall.spent WHERE queue = :name),
-                attempts AS (
+            moves AS (DELETE FROM rowcall.move WHERE source = :name), attempts AS (
                     DELETE FROM rowcall.activity
                     WHERE ctid = ANY (ARRAY(SELECT ctid FROM rowcall.activity WHERE queue = :name FOR UPDATE SKIP LOCKED)))
             DELETE FROM rowcall.queue WHERE name = :name
@@ -82,7 +101,11 @@ public final class QueueRows {
                         read(row.getString("configured")),
                         read(row.getString("overrides")),
                         row.getLong("revision"),
-                        row.getBoolean("paused")));
+                        row.getBoolean("paused"),
+                        JSON.readerForMapOf(String.class)
+                                .readValue(requireNonNullElse(row.getString("annotations"), "{}")),
+                        Sql.instant(row, "created_at"),
+                        row.getBoolean("moving")));
     }
 
     public void configure(Map<String, QueueSettings> settings) {
@@ -95,19 +118,21 @@ public final class QueueRows {
                         Sql.texts(settings.values(), JSON::writeValueAsString)));
     }
 
-    /** Changes what lies on top of the configured settings. What is null and not named as cleared stays as it is. */
-    public void override(String queue, @Nullable QueueProperties set, Set<String> cleared, @Nullable Boolean paused) {
-        change(
-                OVERRIDE,
-                Map.of(
-                        "name",
-                        queue,
-                        "set",
-                        set == null ? "{}" : JSON.writeValueAsString(set),
-                        "cleared",
-                        Sql.texts(cleared, setting -> setting),
-                        "paused",
-                        Sql.nullable(paused)));
+    public void override(String queue, QueueChange change) {
+        change(OVERRIDE, parameters(queue, change));
+    }
+
+    /** Does nothing to a queue that has a row. */
+    public void create(String queue, QueueSettings configured, QueueChange change) {
+        Map<String, Object> parameters = parameters(queue, change);
+        parameters.put("configured", write(configured));
+        change(CREATE, parameters);
+    }
+
+    /** Notes the time, unless less than the gap has passed since it last did. */
+    public boolean beginPurge(String queue, Duration gap) {
+        return sql.optional(BEGIN_PURGE, Map.of("name", queue, "gap", Sql.micros(gap)), row -> true)
+                .isPresent();
     }
 
     /** Gives the queue a row if it has none. */
@@ -121,6 +146,20 @@ public final class QueueRows {
 
     static String write(QueueSettings settings) {
         return JSON.writeValueAsString(settings);
+    }
+
+    private static Map<String, Object> parameters(String queue, QueueChange change) {
+        return new HashMap<>(Map.of(
+                "name",
+                queue,
+                "set",
+                JSON.writeValueAsString(change.set()),
+                "cleared",
+                Sql.texts(change.cleared(), setting -> setting),
+                "paused",
+                Sql.nullable(change.paused()),
+                "annotations",
+                JsonMapper.shared().writeValueAsString(change.annotations())));
     }
 
     private void change(String statement, Map<String, ?> parameters) {
@@ -151,14 +190,18 @@ public final class QueueRows {
      *
      * @param configured null if no process has handled or named it
      * @param overrides null if only its jobs name it
-     * @param revision changes with its settings; 0 if only its jobs name it
+     * @param revision changes with its settings; 0 if only its jobs name it. It is the time of that, in microseconds since 1970
+     * @param moving whether a task is moving its jobs
      */
     public record QueueRow(
             String name,
             @Nullable QueueProperties configured,
             @Nullable QueueProperties overrides,
             long revision,
-            boolean paused) {}
+            boolean paused,
+            Map<String, String> annotations,
+            @Nullable Instant createdAt,
+            boolean moving) {}
 
     /** Settings that were not stored. Its message goes on from the word "events". */
     public static final class EventLoop extends RuntimeException {

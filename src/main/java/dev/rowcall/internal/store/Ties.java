@@ -10,15 +10,17 @@ import org.jspecify.annotations.Nullable;
  * What ties a job to others. Each key is null if the job has none.
  *
  * @param uniqueWindow how long the unique key stays taken, whatever becomes of the job
+ * @param windowOnly whether it takes the key from an unfinished job whose window has passed
  */
 public record Ties(
         @Nullable String group,
         @Nullable String debounce,
         @Nullable String unique,
         Duration uniqueWindow,
+        boolean windowOnly,
         @Nullable String tenant,
         List<Long> after) {
-    public static final Ties NONE = new Ties(null, null, null, Duration.ZERO, null, List.of());
+    public static final Ties NONE = new Ties(null, null, null, Duration.ZERO, false, null, List.of());
 
     /** Whether the job starts out blocked. */
     public boolean blocks() {
@@ -43,6 +45,7 @@ public record Ties(
                 isDebounced ? key : null,
                 isDebounced ? null : key,
                 Duration.ZERO,
+                false,
                 row.getString("tenant"),
                 Sql.ids(row, "parents"));
     }

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Moves;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Presence;
@@ -65,6 +66,7 @@ public final class Upkeep {
         new Retention(core, upkeep.chores).start();
         new Expiry(core).start(upkeep.chores);
         new Sweeper(core, upkeep.chores).start();
+        upkeep.chores.every(Duration.ofMillis(250), new Moves(core)::step);
         upkeep.chores.every(Bookkeeper.PERIOD, upkeep.bookkeeper::write);
         upkeep.unsubscribes.add(new Ticker(core, upkeep.schedules).start());
         upkeep.unsubscribes.add(core.unblocking()

@@ -60,7 +60,8 @@ record JobRules(History history) {
                 life.is("succeeded") || life.is("failed") || life.is("cancelled"),
                 "ending: %s had no cause to end so",
                 hasCause(life),
-                "effect: %s has not taken effect exactly once if it succeeded, and never otherwise",
+                "effect: %s has left " + life.effects().size()
+                        + " entries in the ledger, which are not those of its one success",
                 life.effects()
                         .equals(
                                 life.is("succeeded") && life.station().writesLedger()

@@ -38,6 +38,8 @@ final class Nemesis {
     }
 
     void inflict(Fault fault, long seed) throws Exception {
+        // Or one fault after another could keep a worker from ever starting.
+        rig.nodes().stream().filter(Node::isRetryingItsStart).forEach(Node::awaitUp);
         Random random = new Random(seed);
         Node node = rig.any(random);
         // A fault of the network hits one worker, or all.
@@ -89,7 +91,7 @@ final class Nemesis {
 
     /** Gives it slow payments, which it is the first to hear of, so that the fault meets open transactions. */
     private Node busy(Node node) throws InterruptedException {
-        producers.send(orders.of(Station.PAYMENTS, 6, 1000, Task.Fate.SUCCEEDS), node);
+        producers.send(orders.urgent(Station.PAYMENTS, 6, 1000, Task.Fate.SUCCEEDS), node);
         Thread.sleep(250);
         return node;
     }
@@ -120,7 +122,7 @@ final class Nemesis {
                 .pollInterval(Duration.ofSeconds(1))
                 .atMost(Duration.ofMinutes(3))
                 .until(() -> halts.getAsLong() > before
-                        || producers.send(orders.of(Station.POISON, 1, 0, Task.Fate.HALTS), rig.any(random)));
+                        || producers.send(orders.urgent(Station.POISON, 1, 0, Task.Fate.HALTS), rig.any(random)));
     }
 
     private void endConnections(Random random) throws InterruptedException {

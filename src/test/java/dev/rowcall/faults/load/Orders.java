@@ -69,9 +69,19 @@ final class Orders {
         return new Order(items, random.nextInt(10) == 0 ? random.nextInt(200) : 0, random.nextInt(10) == 0);
     }
 
-    Order of(Station station, int jobs, int millis, Task.Fate fate) {
+    /** Jobs that go before all others. */
+    Order urgent(Station station, int jobs, int millis, Task.Fate fate) {
         return new Order(
-                some(jobs, () -> Order.Item.of(station.queue(), new Task(serials.incrementAndGet(), millis, fate))),
+                some(
+                        jobs,
+                        () -> new Order.Item(
+                                station.queue(),
+                                new Task(serials.incrementAndGet(), millis, fate),
+                                0,
+                                9,
+                                Map.of(),
+                                List.of(),
+                                false)),
                 0,
                 false);
     }

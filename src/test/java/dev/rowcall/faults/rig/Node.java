@@ -1,6 +1,5 @@
 package dev.rowcall.faults.rig;
 
-import dev.rowcall.faults.worker.WorkerApplication;
 import dev.rowcall.fixture.Http;
 import java.io.IOException;
 import java.net.URI;
@@ -10,7 +9,6 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -28,6 +26,7 @@ public final class Node implements AutoCloseable {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private final int port = Programs.freePort();
+    private final String name = "worker-" + port;
     private final Queue<Exit> exits = new ConcurrentLinkedQueue<>();
     private final Path folder;
     private final Proxy network;
@@ -63,6 +62,12 @@ public final class Node implements AutoCloseable {
             answered = current;
         }
         return current == answered && current.isAlive();
+    }
+
+    /** Whether a start has been refused, as it is while the database is away, and the next is not through yet. */
+    public boolean isRetryingItsStart() {
+        List<Exit> all = exits();
+        return !all.isEmpty() && !all.get(all.size() - 1).wasUp() && !isUp();
     }
 
     public Node awaitUp() {
@@ -104,7 +109,7 @@ public final class Node implements AutoCloseable {
 
     /** What the current process has logged. */
     public String log() throws IOException {
-        String all = Files.readString(logFile());
+        String all = Files.readString(WorkerCommand.log(folder, name));
         return all.substring(all.lastIndexOf("Starting WorkerApplication"));
     }
 
@@ -149,49 +154,16 @@ public final class Node implements AutoCloseable {
         if (!replaces) {
             return;
         }
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Xms128m",
-                "-Xmx256m",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-Duser.timezone=" + (skew.isZero() ? "UTC" : "Pacific/Kiritimati"),
-                "-cp",
-                System.getProperty("faults.classpath"),
-                WorkerApplication.class.getName(),
-                "--server.port=" + port,
-                "--journals=" + folder));
-        settings.get().forEach(setting -> command.add("--" + setting));
-        ProcessBuilder program = new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile()));
-        if (!skew.isZero()) {
-            Path library = Programs.find(
-                    "Install libfaketime.",
-                    Stream.concat(Programs.inside("/usr/lib"), Stream.of(Path.of("/usr/lib")))
-                            .map(lib -> lib.resolve("faketime/libfaketime.so.1")));
-            // The monotonic clock stays true, because all processes' journals are ordered by it.
-            program.environment()
-                    .putAll(Map.of(
-                            "LD_PRELOAD",
-                            library.toString(),
-                            "FAKETIME",
-                            "%+d".formatted(skew.toSeconds()),
-                            "FAKETIME_DONT_FAKE_MONOTONIC",
-                            "1",
-                            "FAKETIME_FORCE_MONOTONIC_FIX",
-                            "0"));
-        }
-        process = Programs.start(program);
+        process = Programs.start(WorkerCommand.of(
+                folder,
+                name,
+                skew,
+                Stream.concat(Stream.of("server.port=" + port), settings.get().stream())
+                        .toList()));
         process.onExit().thenAccept(ended -> {
             exits.add(new Exit(ended.pid(), ended.exitValue(), ended == answered, System.nanoTime()));
             start();
         });
-    }
-
-    private Path logFile() {
-        return folder.resolve("worker-" + port + ".log");
     }
 
     /** The end of a process, which may not have got as far as being ready. */

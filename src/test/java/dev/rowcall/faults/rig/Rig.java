@@ -43,6 +43,13 @@ public final class Rig implements AutoCloseable {
         cluster = new Cluster(Files.createDirectories(folder));
         Runtime.getRuntime().addShutdownHook(onInterrupt);
         cluster.jdbc().execute(WorkerApplication.TABLES);
+        WorkerCommand.prepare(
+                folder,
+                List.of(
+                        "server.port=0",
+                        "rowcall.schema=archive",
+                        "spring.datasource.url=" + Cluster.url(cluster.port())));
+        cluster.jdbc().execute("DROP SCHEMA IF EXISTS archive CASCADE");
     }
 
     public Path folder() {

@@ -21,10 +21,6 @@ public record Order(List<Item> items, int openMillis, boolean rollsBack) {
             Map<String, String> options,
             List<Long> parents,
             boolean afterPrevious) {
-        public static Item of(String queue, Task task) {
-            return new Item(queue, task, 0, 4, Map.of(), List.of(), false);
-        }
-
         NewJob applyTo(NewJob plain) {
             NewJob job = plain.delay(Duration.ofMillis(delayMillis))
                     .priority(priority)

@@ -9,7 +9,7 @@ class LineTest {
     private final Line line = new Line();
 
     private Line.Call join(int min) {
-        Line.Call call = new Line.Call(new Want("q", "c", min, min, null, () -> false));
+        Line.Call call = new Line.Call(new Want("q", "c", min, min, null, false, () -> false));
         line.join(call, true);
         return call;
     }

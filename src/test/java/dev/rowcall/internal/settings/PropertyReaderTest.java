@@ -61,6 +61,7 @@ class PropertyReaderTest {
                         Cap.NONE,
                         Rate.NONE,
                         "hold",
+                        "",
                         List.of(),
                         Events.NONE));
     }

@@ -1,0 +1,101 @@
+package dev.rowcall.internal.queue;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.store.MoveRows;
+import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.wakeup.Signal;
+import dev.rowcall.internal.wakeup.Signals;
+import java.security.SecureRandom;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves jobs out of dead-letter queues. Each step claims some as a consumer would, enqueues them anew and completes them, in
+ * one transaction, so any process can take the next.
+ */
+public final class Moves {
+
+    public static final String SOURCE_QUEUE = "rowcall-source-queue";
+    public static final String SOURCE_JOB = "rowcall-source-job";
+    public static final int MOST_PER_SECOND = 500;
+
+    private static final Receipts.Holder MOVER = new Receipts.Holder("a move task", queue -> true);
+
+    private final SecureRandom tokens = new SecureRandom();
+    private final Core core;
+    private final MoveRows rows;
+    private final Claimer claimer;
+    private final Receipts receipts;
+
+    public Moves(Core core) {
+        this.core = core;
+        this.rows = new MoveRows(core.pool());
+        this.claimer = new Claimer(core, core.pool().sessions());
+        this.receipts = Receipts.on(core, core.pool().sessions());
+    }
+
+    /** Empty if the queue has a task that is running. */
+    public Optional<MoveRows.Move> start(String source, @Nullable String destination, @Nullable Integer perSecond) {
+        Optional<MoveRows.Move> started = core.pool().slowly(() -> rows.start(source, destination, perSecond));
+        core.signals().send(new Signal(Signal.Kind.CHANGED, source, 0));
+        return started;
+    }
+
+    public List<MoveRows.Move> latest(String source, int limit) {
+        return core.pool().slowly(() -> rows.latest(source, limit));
+    }
+
+    /** Empty unless it was running. What it has moved stays moved. */
+    public Optional<MoveRows.Move> cancel(String source, String id) {
+        return core.pool().slowly(() -> rows.cancel(source, id));
+    }
+
+    /** Takes a step of each task that is due for one. With none running, that needs no statement. */
+    public void step() {
+        for (String queue : core.settings().all().keySet()) {
+            if (core.settings()
+                    .row(queue)
+                    .filter(row -> row.moving() && !row.paused())
+                    .isPresent()) {
+                core.pool()
+                        .slowly(() -> core.pool()
+                                .sessions()
+                                .inTransaction(() -> rows.lockIfDue(queue).map(this::step)));
+            }
+        }
+    }
+
+    private MoveRows.State step(MoveRows.Move move) {
+        int limit = (int) Math.min(requireNonNullElse(move.perSecond(), MOST_PER_SECOND), move.total() - move.moved());
+        Batch batch = claimer.claim(
+                move.source(),
+                Position.ofClaims(),
+                tokens.nextLong(),
+                Math.max(1, limit),
+                settings -> Claimant.consumer(MOVER.name(), settings.visibility(), 1, true));
+        List<ClaimedJob> movable = batch.jobs().stream()
+                .takeWhile(job -> move.destination() != null
+                        || PayloadJson.readHeaders(job.headers()).containsKey(SOURCE_QUEUE))
+                .toList();
+        List<Receipt> all =
+                batch.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
+        rows.copy(move, movable);
+        receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
+        receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
+        Signals.afterCommit(core.unblocking()::soon);
+
+        // The total bounds it, or jobs that fail again and come back would keep it going for ever.
+        boolean done =
+                move.moved() + movable.size() >= move.total() || (all.isEmpty() && batch.end() == Batch.End.DRAINED);
+        MoveRows.State state = movable.size() < all.size()
+                ? MoveRows.State.FAILED
+                : done ? MoveRows.State.COMPLETED : MoveRows.State.RUNNING;
+        rows.stepped(move, movable.size(), state);
+        return state;
+    }
+}

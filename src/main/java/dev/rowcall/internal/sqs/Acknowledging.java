@@ -1,0 +1,109 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.queue.Receipts;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.Receipt;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Deleting a message completes its job. Changing its visibility extends the claim, or with zero lets it lapse. */
+record Acknowledging(Directory directory, Receipts receipts) {
+
+    List<Action<?>> actions() {
+        return List.of(
+                new Action<>("DeleteMessage", Entry.class, this::delete),
+                new Action<>("DeleteMessageBatch", BatchRequest.class, this::deleteBatch),
+                new Action<>("ChangeMessageVisibility", Entry.class, this::change),
+                new Action<>("ChangeMessageVisibilityBatch", BatchRequest.class, this::changeBatch));
+    }
+
+    static Receipts.Holder holder(Call call, SqsQueue queue) {
+        return new Receipts.Holder(call.caller().nameAt(call.request()), queue.name()::equals);
+    }
+
+    private Object delete(Call call, Entry entry) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
+        Receipt receipt = Handles.receipt(queue, entry.receiptHandle());
+        return done(entry, !complete(call, queue, List.of(receipt)).contains(receipt));
+    }
+
+    private Entries.Answer deleteBatch(Call call, BatchRequest request) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
+        Entries<Entry> entries = new Entries<>(request.entries());
+        Map<Entry, Receipt> given = entries.each(entry -> Handles.receipt(queue, entry.receiptHandle()));
+        Set<Receipt> expired = complete(call, queue, given.values());
+        return entries.answer(entry -> done(entry, !expired.contains(given.get(entry))));
+    }
+
+    /** Returns the receipts to refuse. A stale one is none of them: it succeeds, and deletes nothing. */
+    private Set<Receipt> complete(Call call, SqsQueue queue, Collection<Receipt> given) {
+        if (queue.isFifo()) {
+            return receipts.completeUnlessLapsed(holder(call, queue), given);
+        }
+        receipts.complete(holder(call, queue), given, null, false);
+        return Set.of();
+    }
+
+    private Object change(Call call, Entry entry) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
+        Map.Entry<Receipt, Duration> wanted = entry.wanted(queue);
+        return done(entry, !change(call, queue, List.of(wanted)).isEmpty());
+    }
+
+    private Entries.Answer changeBatch(Call call, BatchRequest request) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
+        Entries<Entry> entries = new Entries<>(request.entries());
+        Set<Receipt> changed =
+                change(call, queue, entries.each(entry -> entry.wanted(queue)).values());
+        return entries.answer(
+                entry -> done(entry, changed.contains(entry.wanted(queue).getKey())));
+    }
+
+    private Set<Receipt> change(Call call, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> wanted) {
+        Map<Receipt, Duration> visibilities = wanted.stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, last) -> last));
+        return receipts.changeVisibility(
+                holder(call, queue),
+                visibilities,
+                lease -> (lease.running() || !queue.isFifo())
+                        && lease.ran()
+                                        .plus(visibilities.get(Receipt.of(lease.claim())))
+                                        .toSeconds()
+                                <= SqsQueue.LONGEST_VISIBILITY);
+    }
+
+    private static Done done(Entry entry, boolean accepted) {
+        if (!accepted) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    "The receipt handle has expired, its message was deleted or received again, or it would stay invisible for more than 12 hours in all.");
+        }
+        return new Done(entry.id());
+    }
+
+    record Entry(
+            @Nullable String id,
+            @Nullable String queueUrl,
+            @Nullable String receiptHandle,
+            @Nullable Integer visibilityTimeout)
+            implements Entries.Entry {
+
+        private Map.Entry<Receipt, Duration> wanted(SqsQueue queue) {
+            if (visibilityTimeout == null) {
+                throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter VisibilityTimeout.");
+            }
+            return Map.entry(
+                    Handles.receipt(queue, receiptHandle),
+                    Duration.ofSeconds(
+                            Members.inRange("VisibilityTimeout", visibilityTimeout, 0, SqsQueue.LONGEST_VISIBILITY)));
+        }
+    }
+
+    record BatchRequest(@Nullable String queueUrl, @Nullable List<Entry> entries) {}
+
+    record Done(@Nullable String id) {}
+}

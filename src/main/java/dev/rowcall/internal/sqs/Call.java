@@ -1,0 +1,40 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.queue.BadInput;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request, from a caller whose signature holds.
+ *
+ * @param region whichever the caller signed for
+ * @param endpoint this endpoint's URL, as the caller reaches it
+ */
+@SuppressWarnings("ArrayRecordComponent")
+record Call(HttpServletRequest request, byte[] body, Caller caller, String region, String endpoint) {
+
+    static final String ACCOUNT = "000000000000";
+
+    private static final Pattern ARN = Pattern.compile("arn:[\\w-]+:sqs:[\\w-]*:\\d*:([^:]+)");
+
+    String url(String queue) {
+        return endpoint + '/' + ACCOUNT + '/' + queue;
+    }
+
+    String arn(String queue) {
+        return "arn:aws:sqs:" + region + ':' + ACCOUNT + ':' + queue;
+    }
+
+    /** The region and the account are ignored, so that an ARN from AWS goes on working. */
+    static String queueOfArn(String member, @Nullable String arn) {
+        Matcher parts = ARN.matcher(Members.required(member, arn).strip());
+        if (!parts.matches()) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    member + " is " + BadInput.quote(arn) + ", which is not the ARN of a queue.");
+        }
+        return parts.group(1);
+    }
+}

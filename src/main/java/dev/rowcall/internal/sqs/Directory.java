@@ -1,0 +1,60 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.settings.QueueNames;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Finds the queue that a request names, for a caller who may use it. */
+record Directory(StoredSettings settings) {
+
+    /** By the end of the URL's path alone, so that a bare name will do, and so will a URL from AWS. */
+    SqsQueue byUrl(Call call, @Nullable String url) {
+        String path = url == null ? call.request().getPathInfo() : url.strip();
+        String trimmed =
+                Members.required("QueueUrl", path == null ? null : StringUtils.trimTrailingCharacter(path, '/'));
+        return byName(call, trimmed.substring(trimmed.lastIndexOf('/') + 1));
+    }
+
+    SqsQueue byUrl(Call call, ApiKey.Scope scope, @Nullable String url) {
+        call.caller().require(scope);
+        return byUrl(call, url);
+    }
+
+    SqsQueue byName(Call call, String name) {
+        return find(call, name)
+                .orElseThrow(() ->
+                        SqsError.NO_QUEUE.because("The specified queue does not exist: " + BadInput.quote(name) + '.'));
+    }
+
+    Optional<SqsQueue> find(Call call, String name) {
+        if (!QueueNames.isValid(name)) {
+            return Optional.empty();
+        }
+        call.caller().requireQueue(name);
+        return known(name).or(() -> refreshed().known(name));
+    }
+
+    /** In order of name, whoever may see them. */
+    Stream<SqsQueue> all() {
+        return settings.refresh().keySet().stream().sorted().flatMap(name -> known(name).stream());
+    }
+
+    Stream<SqsQueue> sourcesOf(SqsQueue deadLetterQueue) {
+        return all().filter(queue -> queue.settings().deadLetterQueue().equals(deadLetterQueue.name()));
+    }
+
+    /** For an action that must see what another replica has changed a moment ago. */
+    Directory refreshed() {
+        settings.refresh();
+        return this;
+    }
+
+    private Optional<SqsQueue> known(String name) {
+        return settings.row(name).map(row -> new SqsQueue(row, settings.of(name)));
+    }
+}

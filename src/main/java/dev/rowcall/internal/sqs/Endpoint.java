@@ -1,0 +1,54 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.queue.BadInput;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.springframework.http.MediaType;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Hands each request to the action that it names, whatever its path: some clients post to a queue's URL. */
+@RestController
+final class Endpoint {
+
+    private static final String TARGET = "X-Amz-Target";
+
+    private static final String UPGRADE = """
+            <?xml version="1.0"?>
+            <ErrorResponse xmlns="http://queue.amazonaws.com/doc/2012-11-05/"><Error><Type>Sender</Type>\
+            <Code>AWS.SimpleQueueService.UnsupportedOperation</Code><Message>Rowcall speaks SQS's JSON protocol, and this client \
+            the older Query protocol. Upgrade it to at least: Java SDK 2.21.19 or 1.12.585, JavaScript SDK 3.447.0 or 2.1491.0, \
+            botocore 1.34.90, AWS CLI 2.15.41, Spring Cloud AWS 3.1.1, or any other SDK from 2025.</Message><Detail/></Error></ErrorResponse>
+            """;
+
+    private final Map<String, Action<?>> actions;
+
+    Endpoint(List<Action<?>> actions) {
+        this.actions =
+                actions.stream().collect(Collectors.toMap(action -> "AmazonSQS." + action.name(), action -> action));
+    }
+
+    @PostMapping(path = "/**", headers = TARGET)
+    Object perform(Call call, HttpServletResponse response) {
+        String target = call.request().getHeader(TARGET);
+        Action<?> action = actions.get(target);
+        if (action == null) {
+            throw SqsError.UNKNOWN_ACTION.because("There is no action " + BadInput.quote(target) + '.');
+        }
+        Errors.identify(response);
+        return action.perform(call);
+    }
+
+    /** In XML, which is all that such a client can read. */
+    @RequestMapping("/**")
+    void refuseQueryProtocol(HttpServletResponse response) throws IOException {
+        response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+        response.setContentType(MediaType.TEXT_XML_VALUE);
+        response.getOutputStream().write(UPGRADE.getBytes(StandardCharsets.UTF_8));
+    }
+}

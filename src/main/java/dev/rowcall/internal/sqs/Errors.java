@@ -1,0 +1,59 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.wakeup.Troubles;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+
+/** Turns every failure into the protocol's error. */
+@RestControllerAdvice
+final class Errors {
+
+    private final Troubles troubles;
+
+    Errors(Troubles troubles) {
+        this.troubles = troubles;
+    }
+
+    static void identify(HttpServletResponse response) {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        response.setHeader("x-amzn-RequestId", new UUID(random.nextLong(), random.nextLong()).toString());
+    }
+
+    /** The caller has gone, and nobody could read an answer. */
+    @ExceptionHandler(IOException.class)
+    void hungUp(HttpServletResponse response) {
+        response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+    }
+
+    @ExceptionHandler
+    Map<String, String> answer(Exception failure, HttpServletResponse response) {
+        SqsError.Refused refused =
+                failure instanceof SqsError.Refused own ? own : translate(Refusal.of(failure, troubles));
+        identify(response);
+        response.setStatus(refused.error.status);
+        response.setHeader(
+                "x-amzn-query-error", refused.error.code + (refused.error.status < 500 ? ";Sender" : ";Receiver"));
+        if (refused.serverTime != null) {
+            response.setDateHeader(HttpHeaders.DATE, refused.serverTime.toEpochMilli());
+        }
+        return Map.of("__type", refused.error.type, "message", String.valueOf(refused.getMessage()));
+    }
+
+    private static SqsError.Refused translate(ErrorResponse refusal) {
+        SqsError error = switch (refusal.getStatusCode().value()) {
+            case 403 -> SqsError.ACCESS_DENIED;
+            case 500 -> SqsError.INTERNAL;
+            case 503 -> SqsError.UNAVAILABLE;
+            default -> SqsError.INVALID_PARAMETER;
+        };
+        return error.because(String.valueOf(refusal.getBody().getDetail()));
+    }
+}

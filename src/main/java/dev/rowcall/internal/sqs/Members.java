@@ -1,0 +1,55 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.queue.BadInput;
+import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The checks that many members of requests share. */
+final class Members {
+
+    private static final Pattern TOKEN = Pattern.compile("[!-~]{1,128}");
+    private static final Pattern FORBIDDEN =
+            Pattern.compile("[^\\t\\n\\r\\x{20}-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
+
+    private Members() {}
+
+    static String required(String member, @Nullable String value) {
+        if (value == null || value.isEmpty()) {
+            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter " + member + '.');
+        }
+        return value;
+    }
+
+    static int inRange(String member, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    "%s is %d; it must be from %d to %d.".formatted(member, value, least, most));
+        }
+        return value;
+    }
+
+    /** A group, deduplication or attempt id. */
+    static @Nullable String token(String member, @Nullable String value) {
+        if (value != null && !TOKEN.matcher(value).matches()) {
+            throw SqsError.INVALID_PARAMETER.because(member + " is " + BadInput.quote(value)
+                    + "; use 1 to 128 ASCII letters, digits and punctuation marks, and no space.");
+        }
+        return value;
+    }
+
+    /** Refuses the characters that XML cannot hold, as SQS still does. */
+    static String text(String member, String value, SqsError error) {
+        Matcher forbidden = FORBIDDEN.matcher(value);
+        if (forbidden.find()) {
+            throw error.because("%s holds U+%04X, which is not allowed. Encode binary data as Base64."
+                    .formatted(member, forbidden.group().codePointAt(0)));
+        }
+        return value;
+    }
+
+    static byte[] utf8(String text) {
+        return text.getBytes(StandardCharsets.UTF_8);
+    }
+}

@@ -1,0 +1,103 @@
+package dev.rowcall.internal.sqs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.queue.Moves;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.MoveRows;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** Starts, lists and cancels the tasks that move messages out of a dead-letter queue. */
+record MoveTasks(Directory directory, Moves moves) {
+
+    private static final int MOST_LISTED = 10;
+
+    List<Action<?>> actions() {
+        return List.of(
+                new Action<>("StartMessageMoveTask", Request.class, this::start),
+                new Action<>("ListMessageMoveTasks", Request.class, this::list),
+                new Action<>("CancelMessageMoveTask", Request.class, this::cancel));
+    }
+
+    private Object start(Call call, Request request) {
+        call.caller().require(ApiKey.Scope.ADMIN);
+        SqsQueue source = queue(call, "SourceArn", request.sourceArn());
+        List<SqsQueue> origins = directory.sourcesOf(source).toList();
+        if (origins.isEmpty()) {
+            throw SqsError.INVALID_PARAMETER.because("The source queue must be the dead-letter queue of another.");
+        }
+        SqsQueue destination = StringUtils.hasLength(request.destinationArn())
+                ? queue(call, "DestinationArn", request.destinationArn())
+                : null;
+        if (destination == null) {
+            origins.forEach(origin -> call.caller().requireQueue(origin.name()));
+        } else if (destination.isFifo() != source.isFifo() || destination.name().equals(source.name())) {
+            throw SqsError.INVALID_PARAMETER.because("The destination must be another queue of the source's type.");
+        }
+        Integer perSecond = request.maxNumberOfMessagesPerSecond();
+        if (perSecond != null) {
+            Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, Moves.MOST_PER_SECOND);
+        }
+        MoveRows.Move move = moves.start(source.name(), destination == null ? null : destination.name(), perSecond)
+                .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
+                        "There is already a task running for this source queue. Wait for it, or cancel it."));
+        return Map.of("TaskHandle", Handles.of(move.source(), move.id()));
+    }
+
+    private Object list(Call call, Request request) {
+        call.caller().require(ApiKey.Scope.READ);
+        int limit = Members.inRange("MaxResults", requireNonNullElse(request.maxResults(), 1), 1, MOST_LISTED);
+        return Map.of(
+                "Results",
+                moves.latest(queue(call, "SourceArn", request.sourceArn()).name(), limit).stream()
+                        .map(move -> new Task(
+                                move.state() == MoveRows.State.RUNNING ? Handles.of(move.source(), move.id()) : null,
+                                move.state().name(),
+                                call.arn(move.source()),
+                                move.destination() == null ? null : call.arn(move.destination()),
+                                move.perSecond(),
+                                move.moved(),
+                                move.total(),
+                                move.state() == MoveRows.State.FAILED ? "CouldNotDetermineMessageSource" : null,
+                                move.startedAt().toEpochMilli()))
+                        .toList());
+    }
+
+    private Object cancel(Call call, Request request) {
+        call.caller().require(ApiKey.Scope.ADMIN);
+        return Handles.read(Members.required("TaskHandle", request.taskHandle()))
+                .flatMap(handle -> directory
+                        .find(call, handle.getKey())
+                        .flatMap(source -> moves.cancel(source.name(), handle.getValue())))
+                .map(move -> Map.of("ApproximateNumberOfMessagesMoved", move.moved()))
+                .orElseThrow(() -> SqsError.NOT_FOUND.because("No task with this handle is running."));
+    }
+
+    private SqsQueue queue(Call call, String member, @Nullable String arn) {
+        return directory
+                .find(call, Call.queueOfArn(member, arn))
+                .orElseThrow(() -> SqsError.NOT_FOUND.because("The queue that " + member + " names does not exist."));
+    }
+
+    /** The members of all three actions. */
+    record Request(
+            @Nullable String sourceArn,
+            @Nullable String destinationArn,
+            @Nullable Integer maxNumberOfMessagesPerSecond,
+            @Nullable Integer maxResults,
+            @Nullable String taskHandle) {}
+
+    record Task(
+            @Nullable String taskHandle,
+            String status,
+            String sourceArn,
+            @Nullable String destinationArn,
+            @Nullable Integer maxNumberOfMessagesPerSecond,
+            long approximateNumberOfMessagesMoved,
+            long approximateNumberOfMessagesToMove,
+            @Nullable String failureReason,
+            long startedTimestamp) {}
+}

@@ -1,0 +1,175 @@
+package dev.rowcall.internal.sqs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.settings.QueueNames;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.store.QueueChange;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes, finds, changes, purges and deletes queues. */
+record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes attributes) {
+
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+(\\.fifo)?");
+    private static final Duration PURGE_GAP = Duration.ofSeconds(60);
+    private static final int LARGEST_PAGE = 1000;
+
+    /** As near as Rowcall comes to SQS's own, under which a message is received until it is four days old. */
+    private static final QueueProperties DEFAULTS = QueueProperties.of(
+            Map.of("maxAttempts", 1_000_000, "visibility", Duration.ofSeconds(30), "expireAfter", Duration.ofDays(4)));
+
+    List<Action<?>> actions() {
+        return List.of(
+                new Action<>("CreateQueue", Request.class, this::create),
+                new Action<>("DeleteQueue", Request.class, this::delete),
+                new Action<>(
+                        "GetQueueUrl",
+                        Request.class,
+                        (call, request) -> Map.of(
+                                "QueueUrl",
+                                call.url(directory
+                                        .byName(call, Members.required("QueueName", request.queueName()))
+                                        .name()))),
+                new Action<>("GetQueueAttributes", Request.class, this::get),
+                new Action<>("SetQueueAttributes", Request.class, this::set),
+                new Action<>("PurgeQueue", Request.class, this::purge),
+                new Action<>("ListQueues", Request.class, this::list),
+                new Action<>("ListDeadLetterSourceQueues", Request.class, this::listSources),
+                new Action<>("AddPermission", Request.class, QueueActions::refusePermissions),
+                new Action<>("RemovePermission", Request.class, QueueActions::refusePermissions));
+    }
+
+    /** Applications repeat it at every start, so for a queue that exists any key will do. */
+    private Object create(Call call, Request request) {
+        String name = Members.required("QueueName", request.queueName());
+        if (!QueueNames.isValid(name) || !NAME.matcher(name).matches()) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    "QueueName is " + BadInput.quote(name)
+                            + "; use 1 to 80 letters, digits, dashes and underscores, starting with a letter or digit, and for a FIFO queue end it in .fifo.");
+        }
+        Map<String, String> given = new HashMap<>(requireNonNullElse(request.attributes(), Map.of()));
+        if (SqsQueue.isFifo(name) != Boolean.parseBoolean(given.get("FifoQueue"))) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    "A queue's name ends in .fifo if its attribute FifoQueue is true, and only then.");
+        }
+        Map<String, String> checked = attributes.checked(call, name, given);
+        if (directory.refreshed().find(call, name).isEmpty()) {
+            call.caller().require(ApiKey.Scope.ADMIN);
+            QueueChange change = attributes.change(checked);
+            change.annotations().putAll(Tagging.annotations(Map.of(), requireNonNullElse(request.tags(), Map.of())));
+            queues.create(name, DEFAULTS, change);
+        }
+        // Also after making it, for another caller may have been first.
+        Map<String, String> actual = attributes.of(call, directory.byName(call, name));
+        checked.forEach((attribute, value) -> {
+            if (!value.equals(actual.getOrDefault(attribute, ""))) {
+                throw SqsError.QUEUE_EXISTS.because(
+                        "A queue already exists with the same name and a different value for attribute " + attribute
+                                + '.');
+            }
+        });
+        return Map.of("QueueUrl", call.url(name));
+    }
+
+    private Object delete(Call call, Request request) {
+        queues.delete(
+                directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl()).name());
+        return Action.DONE;
+    }
+
+    /** For any key: producers and consumers ask too. */
+    private Object get(Call call, Request request) {
+        Map<String, String> asked = attributes.asked(
+                call,
+                directory.refreshed().byUrl(call, request.queueUrl()),
+                requireNonNullElse(request.attributeNames(), List.of()));
+        return asked.isEmpty() ? Action.DONE : Map.of("Attributes", asked);
+    }
+
+    private Object set(Call call, Request request) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
+        if (request.attributes() == null || request.attributes().isEmpty()) {
+            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter Attributes.");
+        }
+        queues.change(queue.name(), attributes.change(attributes.checked(call, queue.name(), request.attributes())));
+        return Action.DONE;
+    }
+
+    private Object purge(Call call, Request request) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
+        if (!queues.empty(queue.name(), PURGE_GAP)) {
+            throw SqsError.PURGE_IN_PROGRESS.because(
+                    "Only one PurgeQueue operation on " + queue.name() + " is allowed every 60 seconds.");
+        }
+        return Action.DONE;
+    }
+
+    private Object list(Call call, Request request) {
+        call.caller().require(ApiKey.Scope.READ);
+        String prefix = requireNonNullElse(request.queueNamePrefix(), "");
+        return page(
+                call,
+                request,
+                "QueueUrls",
+                directory.all().filter(queue -> queue.name().startsWith(prefix)));
+    }
+
+    private Object listSources(Call call, Request request) {
+        Map<String, Object> page = page(
+                call,
+                request,
+                "queueUrls",
+                directory.sourcesOf(directory.byUrl(call, ApiKey.Scope.READ, request.queueUrl())));
+        page.putIfAbsent("queueUrls", List.of());
+        return page;
+    }
+
+    /** The token is the last name of the page before. */
+    private static Map<String, Object> page(Call call, Request request, String member, Stream<SqsQueue> found) {
+        int size =
+                Members.inRange("MaxResults", requireNonNullElse(request.maxResults(), LARGEST_PAGE), 1, LARGEST_PAGE);
+        String after = requireNonNullElse(request.nextToken(), "");
+        if (!after.isEmpty() && !QueueNames.isValid(after)) {
+            throw SqsError.INVALID_PARAMETER.because(
+                    "NextToken is " + BadInput.quote(after) + "; pass the last page's as it came.");
+        }
+        List<String> names = found.map(SqsQueue::name)
+                .filter(name -> name.compareTo(after) > 0 && call.caller().sees(name))
+                .limit(size + 1L)
+                .toList();
+        Map<String, Object> page = new HashMap<>();
+        if (!names.isEmpty()) {
+            page.put(member, names.stream().limit(size).map(call::url).toList());
+        }
+        if (names.size() > size && request.maxResults() != null) {
+            page.put("NextToken", names.get(size - 1));
+        }
+        return page;
+    }
+
+    private static Object refusePermissions(Call call, Request request) {
+        throw SqsError.UNSUPPORTED.because(
+                "Rowcall has no queue policies. Give each caller a key with scopes and queue patterns, under rowcall.http.keys.");
+    }
+
+    /** The members of all these actions. */
+    record Request(
+            @Nullable String queueName,
+            @Nullable String queueUrl,
+            @Nullable Map<String, String> attributes,
+            @Nullable List<String> attributeNames,
+            @JsonProperty("tags") @Nullable Map<String, String> tags,
+            @Nullable String queueNamePrefix,
+            @Nullable Integer maxResults,
+            @Nullable String nextToken) {}
+}

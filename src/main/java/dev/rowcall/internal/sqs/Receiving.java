@@ -1,0 +1,157 @@
+package dev.rowcall.internal.sqs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.Want;
+import dev.rowcall.internal.http.LongPoll;
+import dev.rowcall.internal.queue.Moves;
+import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.queue.Receipts;
+import dev.rowcall.internal.queue.Unblocking;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.store.Receipt;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Claims jobs, and hands them out as messages. */
+record Receiving(Directory directory, Consumers consumers, Unblocking unblocking, MessageIds ids) {
+
+    private static final int MOST = 10;
+
+    List<Action<?>> actions() {
+        return List.of(new Action<>("ReceiveMessage", Request.class, this::receive));
+    }
+
+    private Object receive(Call call, Request request) {
+        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
+        int max = Members.inRange("MaxNumberOfMessages", requireNonNullElse(request.maxNumberOfMessages(), 1), 1, MOST);
+        Duration wait = Duration.ofSeconds(Members.inRange(
+                "WaitTimeSeconds",
+                requireNonNullElse(request.waitTimeSeconds(), queue.number("ReceiveMessageWaitTimeSeconds")),
+                0,
+                SqsQueue.LONGEST_WAIT));
+        Duration visibility = request.visibilityTimeout() == null
+                ? queue.settings().visibility()
+                : Duration.ofSeconds(Members.inRange(
+                        "VisibilityTimeout", request.visibilityTimeout(), 0, SqsQueue.LONGEST_VISIBILITY));
+        String attemptId =
+                queue.isFifo() ? Members.token("ReceiveRequestAttemptId", request.receiveRequestAttemptId()) : null;
+        Receipts receipts = consumers.receipts();
+        Receipts.Holder holder = Acknowledging.holder(call, queue);
+
+        List<ClaimedJob> repeated =
+                attemptId == null ? List.of() : receipts.repeat(holder, queue.name(), attemptId, visibility);
+        if (!repeated.isEmpty()) {
+            return received(call, queue, request, repeated);
+        }
+        if (queue.isFifo() && wait.isZero()) {
+            // A group's turn passes a moment after a send or a delete, and this call would not wait for that.
+            unblocking.now();
+        }
+        LongPoll poll = new LongPoll(call.request(), wait);
+        poll.watchSocket();
+        Want want = new Want(queue.name(), holder.name(), 1, max, visibility, queue.isFifo(), poll::hasHungUp);
+        return poll.answer(consumers.claim(want, wait), jobs -> {
+            if (!jobs.isEmpty() && visibility.compareTo(SqsQueue.NO_VISIBILITY) <= 0) {
+                // Now and not a moment later, because the caller's next receive expects them.
+                receipts.changeVisibility(
+                        holder,
+                        jobs.stream().collect(Collectors.toMap(job -> Receipt.of(job.claim()), job -> Duration.ZERO)),
+                        lease -> true);
+            } else if (!jobs.isEmpty() && attemptId != null) {
+                receipts.remember(attemptId, jobs);
+            }
+            return received(call, queue, request, jobs);
+        });
+    }
+
+    private Received received(Call call, SqsQueue queue, Request request, List<ClaimedJob> jobs) {
+        List<String> system = Stream.of(request.attributeNames(), request.messageSystemAttributeNames())
+                .filter(Objects::nonNull)
+                .flatMap(List::stream)
+                .toList();
+        return new Received(jobs.stream()
+                .map(job -> {
+                    Map<String, String> headers = PayloadJson.readHeaders(job.headers());
+                    String id = ids.of(
+                            headers.containsKey(Moves.SOURCE_JOB)
+                                    ? Long.parseLong(headers.get(Moves.SOURCE_JOB))
+                                    : job.claim().id());
+                    String body = Bodies.body(job.payload());
+                    MessageAttributes attributes = MessageAttributes.of(
+                            headers, requireNonNullElse(request.messageAttributeNames(), List.of()));
+                    Map<String, String> asked =
+                            system.isEmpty() ? new HashMap<>() : systemAttributes(call, queue, job, headers, id);
+                    asked.keySet().removeIf(name -> !system.contains(name) && !system.contains("All"));
+                    return new Message(
+                            id,
+                            Handles.of(queue.name(), Receipt.of(job.claim()).text()),
+                            body,
+                            Bodies.md5(body),
+                            asked,
+                            attributes.byName(),
+                            attributes.md5());
+                })
+                .toList());
+    }
+
+    private static Map<String, String> systemAttributes(
+            Call call, SqsQueue queue, ClaimedJob job, Map<String, String> headers, String id) {
+        ClaimedJob.Envelope envelope = requireNonNull(job.envelope());
+        Map<String, String> all = new HashMap<>(Map.of(
+                "SenderId", headers.getOrDefault(Outgoing.SENDER, Call.ACCOUNT),
+                "SentTimestamp", Long.toString(envelope.createdAt()),
+                "ApproximateFirstReceiveTimestamp", Long.toString(envelope.firstLeasedAt()),
+                "ApproximateReceiveCount", Integer.toString(job.claim().attempt())));
+        String source = headers.get(Moves.SOURCE_QUEUE);
+        if (queue.isFifo()) {
+            // Clients count on both for every message, and a job from Java or SQL may have neither.
+            all.put("MessageGroupId", id);
+            all.put(
+                    "MessageDeduplicationId",
+                    source == null ? headers.getOrDefault(Outgoing.DEDUPLICATION_ID, id) : id);
+            all.put("SequenceNumber", MessageIds.sequenceNumber(job.claim().id()));
+        }
+        Optional.ofNullable(envelope.group())
+                .or(() -> Optional.ofNullable(queue.isFifo() ? null : envelope.tenant()))
+                .ifPresent(group -> all.put("MessageGroupId", group));
+        Optional.ofNullable(headers.get(Outgoing.TRACE)).ifPresent(trace -> all.put("AWSTraceHeader", trace));
+        Optional.ofNullable(source).ifPresent(name -> all.put("DeadLetterQueueSourceArn", call.arn(name)));
+        return all;
+    }
+
+    record Request(
+            @Nullable String queueUrl,
+            @Nullable List<String> attributeNames,
+            @Nullable List<String> messageSystemAttributeNames,
+            @Nullable List<String> messageAttributeNames,
+            @Nullable Integer maxNumberOfMessages,
+            @Nullable Integer visibilityTimeout,
+            @Nullable Integer waitTimeSeconds,
+            @Nullable String receiveRequestAttemptId) {}
+
+    record Received(List<Message> messages) {}
+
+    record Message(
+            String messageId,
+            String receiptHandle,
+            @JsonInclude String body,
+            @JsonProperty("MD5OfBody") String bodyMd5,
+            Map<String, String> attributes,
+            Map<String, MessageAttributes.Value> messageAttributes,
+
+            @JsonProperty("MD5OfMessageAttributes") @Nullable
+            String attributesMd5) {}
+}

@@ -1,0 +1,89 @@
+package dev.rowcall.internal.sqs;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.store.QueueChange;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a queue's tags among its annotations. */
+record Tagging(Directory directory, DatabaseQueues queues) {
+
+    private static final String PREFIX = "tag:";
+    private static final int MOST = 50;
+
+    List<Action<?>> actions() {
+        return List.of(
+                new Action<>("TagQueue", Request.class, this::tag),
+                new Action<>("UntagQueue", Request.class, this::untag),
+                new Action<>("ListQueueTags", Request.class, this::list));
+    }
+
+    /** Checks the tags that are added to those that a queue has. */
+    static Map<String, @Nullable String> annotations(Map<String, String> existing, Map<String, String> added) {
+        if (Stream.concat(existing.keySet().stream(), added.keySet().stream())
+                        .distinct()
+                        .count()
+                > MOST) {
+            throw SqsError.INVALID_PARAMETER.because("A queue may have 50 tags.");
+        }
+        Map<String, @Nullable String> annotations = new HashMap<>();
+        added.forEach((key, value) -> {
+            if (key.isEmpty() || key.length() > 128 || value.length() > 256) {
+                throw SqsError.INVALID_PARAMETER.because("The tag " + BadInput.quote(key)
+                        + " needs a key of 1 to 128 characters, and a value of up to 256.");
+            }
+            annotations.put(
+                    PREFIX + Members.text("A tag", key, SqsError.INVALID_PARAMETER),
+                    Members.text("A tag", value, SqsError.INVALID_PARAMETER));
+        });
+        return annotations;
+    }
+
+    private Object tag(Call call, Request request) {
+        SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
+        if (request.tags() == null) {
+            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter Tags.");
+        }
+        return annotate(queue, annotations(tags(queue), request.tags()));
+    }
+
+    private Object untag(Call call, Request request) {
+        SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
+        if (request.tagKeys() == null) {
+            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter TagKeys.");
+        }
+        Map<String, @Nullable String> removed = new HashMap<>();
+        request.tagKeys().stream().filter(tags(queue)::containsKey).forEach(key -> removed.put(PREFIX + key, null));
+        return annotate(queue, removed);
+    }
+
+    private Object list(Call call, Request request) {
+        Map<String, String> tags = tags(directory.refreshed().byUrl(call, ApiKey.Scope.READ, request.queueUrl()));
+        return tags.isEmpty() ? Action.DONE : Map.of("Tags", tags);
+    }
+
+    private Object annotate(SqsQueue queue, Map<String, @Nullable String> annotations) {
+        queues.change(queue.name(), new QueueChange(QueueProperties.of(Map.of()), Set.of(), null, annotations));
+        return Action.DONE;
+    }
+
+    private static Map<String, String> tags(SqsQueue queue) {
+        return queue.row().annotations().entrySet().stream()
+                .filter(annotation -> annotation.getKey().startsWith(PREFIX))
+                .collect(Collectors.toMap(
+                        annotation -> annotation.getKey().substring(PREFIX.length()), Map.Entry::getValue));
+    }
+
+    record Request(
+            @Nullable String queueUrl,
+            @Nullable Map<String, String> tags,
+            @Nullable List<String> tagKeys) {}
+}

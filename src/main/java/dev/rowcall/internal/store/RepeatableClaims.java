@@ -1,0 +1,45 @@
+package dev.rowcall.internal.store;
+
+import java.util.List;
+import java.util.Map;
+
+/** The claims that consumers have made under a key in the last five minutes. */
+public final class RepeatableClaims {
+
+    private static final String REMEMBER = """
+            INSERT INTO rowcall.repeatable_claim (queue, key, token, job_ids) VALUES (:queue, :key, :token, :ids::bigint[])
+            ON CONFLICT (queue, key) DO UPDATE SET token = excluded.token, job_ids = excluded.job_ids, created_at = excluded.created_at
+            """;
+
+    private static final String RECEIPTS = """
+            SELECT unnest(job_ids), token FROM rowcall.repeatable_claim
+            WHERE queue = :queue AND key = :key AND created_at > statement_timestamp() - interval '5 minutes'
+            """;
+
+    private final Sql sql;
+
+    public RepeatableClaims(Sessions sessions) {
+        this.sql = sessions.sql();
+    }
+
+    /** They must be one claim's, and at least one. */
+    public void remember(String key, List<Claim> claims) {
+        sql.run(
+                REMEMBER,
+                Map.of(
+                        "queue",
+                        claims.get(0).queue(),
+                        "key",
+                        key,
+                        "token",
+                        claims.get(0).token(),
+                        "ids",
+                        Sql.longs(claims, Claim::id)));
+    }
+
+    /** In the claim's order. */
+    public List<Receipt> receipts(String queue, String key) {
+        return sql.list(
+                RECEIPTS, Map.of("queue", queue, "key", key), row -> new Receipt(row.getLong(1), row.getLong(2)));
+    }
+}

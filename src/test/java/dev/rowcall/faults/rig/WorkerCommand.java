@@ -1,0 +1,85 @@
+package dev.rowcall.faults.rig;
+
+import dev.rowcall.faults.worker.WorkerApplication;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The command that starts a worker process. */
+final class WorkerCommand {
+
+    /** A worker starts in half the time from an archive of its libraries' classes, and a run starts hundreds. */
+    private static final Path ARCHIVE = Path.of(System.getProperty("faults.output"), "classes.jsa");
+
+    private static boolean archived;
+
+    private WorkerCommand() {}
+
+    /** The settings must lead to a database. */
+    static synchronized void prepare(Path folder, List<String> settings) {
+        if (!archived) {
+            Programs.run(command(
+                    folder,
+                    "archive",
+                    List.of("-XX:ArchiveClassesAtExit=" + ARCHIVE, "-Xlog:cds=off", "-Dspring.context.exit=onRefresh"),
+                    settings));
+            archived = true;
+        }
+    }
+
+    static ProcessBuilder of(Path folder, String name, Duration skew, List<String> settings) {
+        ProcessBuilder program = command(
+                folder,
+                name,
+                List.of(
+                        "-XX:SharedArchiveFile=" + ARCHIVE,
+                        "-Duser.timezone=" + (skew.isZero() ? "UTC" : "Pacific/Kiritimati")),
+                settings);
+        if (!skew.isZero()) {
+            Path library = Programs.find(
+                    "Install libfaketime.",
+                    Stream.concat(Programs.inside("/usr/lib"), Stream.of(Path.of("/usr/lib")))
+                            .map(lib -> lib.resolve("faketime/libfaketime.so.1")));
+            // The monotonic clock stays true, because all processes' journals are ordered by it.
+            program.environment()
+                    .putAll(Map.of(
+                            "LD_PRELOAD",
+                            library.toString(),
+                            "FAKETIME",
+                            "%+d".formatted(skew.toSeconds()),
+                            "FAKETIME_DONT_FAKE_MONOTONIC",
+                            "1",
+                            "FAKETIME_FORCE_MONOTONIC_FIX",
+                            "0"));
+        }
+        return program;
+    }
+
+    static Path log(Path folder, String name) {
+        return folder.resolve(name + ".log");
+    }
+
+    private static ProcessBuilder command(Path folder, String name, List<String> options, List<String> settings) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Xms256m",
+                "-Xmx256m",
+                "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(options);
+        command.addAll(List.of(
+                "-cp",
+                System.getProperty("faults.classpath"),
+                WorkerApplication.class.getName(),
+                "--journals=" + folder));
+        settings.forEach(setting -> command.add("--" + setting));
+        return new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(
+                        ProcessBuilder.Redirect.appendTo(log(folder, name).toFile()));
+    }
+}
