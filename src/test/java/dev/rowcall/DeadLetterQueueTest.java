@@ -1,0 +1,63 @@
+package dev.rowcall;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.fixture.Api;
+import dev.rowcall.fixture.DatabaseTest;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DeadLetterQueueTest extends DatabaseTest {
+
+    @Test
+    void aJobThatFailsForGoodGoesThereWithItsErrorsAndItsGroupMovesOn() {
+        app(
+                        NO_POLLING,
+                        NO_BACKOFF,
+                        "rowcall.queues.q.max-attempts=2",
+                        "rowcall.queues.q.dead-letter-queue=letters",
+                        "rowcall.queues.q.events.topic=ends",
+                        "rowcall.queues.heard.topics=ends")
+                .transactional(
+                        "q",
+                        Integer.class,
+                        job -> assertThat(job.payload()).as("a payload").isPositive())
+                .handler("letters", Integer.class, job -> job.result(job.attempt()))
+                .start();
+
+        long failing = app.jobs()
+                .enqueue(NewJob.of("q", -1).group("g").header("shop", "berlin").priority(7))
+                .id();
+        long next = app.jobs().enqueue(NewJob.of("q", 1).group("g")).id();
+
+        app.awaitState(next, JobState.SUCCEEDED);
+        awaitJobs("queue = 'letters' AND state = 'succeeded'", 1);
+        JobInfo letter = app.job(db.number("SELECT id FROM rowcall.jobs WHERE queue = 'letters'"));
+        assertThat(letter.headers())
+                .isEqualTo(Map.of("shop", "berlin", "rowcall-source-queue", "q", "rowcall-source-job", "" + failing));
+        assertThat(letter.errors()).extracting(JobError::attempt).containsExactly(1, 2);
+        assertThat(List.of(
+                        letter.payload(Integer.class),
+                        letter.result(Integer.class),
+                        letter.priority(),
+                        letter.group().orElseThrow()))
+                .containsExactly(-1, 3, 7, "g");
+        assertThat(app.jobs().find(failing)).isEmpty();
+        assertThat(db.texts("SELECT payload ->> 'state' FROM rowcall.jobs WHERE queue = 'heard' ORDER BY id"))
+                .containsExactly("failed", "succeeded");
+    }
+
+    @Test
+    void itMustBeAnotherQueueThatTheCallerMayUse() {
+        assertThat(app("rowcall.queues.q.dead-letter-queue=q").refusal())
+                .contains("rowcall.queues.q.dead-letter-queue is the queue itself");
+        assertThat(app("rowcall.defaults.dead-letter-queue=letters").refusal()).contains("defaults cannot have");
+        Api api = api("rowcall.http.keys.all.queues=q*");
+
+        api.patch("q", "{'deadLetterQueue': 'q'}").is(400);
+        api.patch("q", "{'deadLetterQueue': 'other'}").is(403);
+        assertThat(api.patch("q", "{'deadLetterQueue': 'q-letters'}").text("/settings/deadLetterQueue"))
+                .isEqualTo("q-letters");
+    }
+}

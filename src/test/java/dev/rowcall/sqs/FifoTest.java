@@ -1,0 +1,195 @@
+package dev.rowcall.sqs;
+
+import static dev.rowcall.fixture.Waits.eventually;
+import static dev.rowcall.sqs.Sqs.refused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.NewJob;
+import dev.rowcall.fixture.DatabaseTest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import software.amazon.awssdk.services.sqs.model.Message;
+
+class FifoTest extends DatabaseTest {
+    private Sqs sqs;
+    private String url;
+
+    @BeforeEach
+    void createQueue() {
+        sqs = closing(Sqs.of(api().app()));
+        url = sqs.create("q.fifo");
+    }
+
+    @Test
+    void aReceiveTakesAllItCanOfOneGroupAndThenTheNext() {
+        sqs.sendInGroup(url, "a", "a1", "a2", "a3");
+        sqs.sendInGroup(url, "b", "b1", "b2");
+
+        List<Message> first = sqs.receive(url, request -> request.maxNumberOfMessages(4));
+
+        assertThat(Sqs.bodies(first)).containsExactly("a1", "a2", "a3", "b1");
+        assertThat(first)
+                .map(message -> message.attributesAsStrings().get("SequenceNumber"))
+                .isSorted()
+                .doesNotHaveDuplicates();
+        assertThat(first.get(1).attributesAsStrings())
+                .containsEntry("MessageGroupId", "a")
+                .containsEntry("MessageDeduplicationId", "a2");
+        sqs.sendInGroup(url, "a", "a4");
+        sqs.delete(url, first.get(0));
+        sqs.delete(url, first.get(2));
+        assertThat(sqs.receive(url)).as("while a2 and b1 are in flight").isEmpty();
+        sqs.changeVisibility(url, first.get(1), 0);
+        assertThat(Sqs.bodies(sqs.receive(url))).containsExactly("a2", "a4");
+    }
+
+    @Test
+    void aFollowerThatIsNotDueOrWaitsForAParentEndsTheRun() {
+        long parent = app.enqueue("elsewhere", 0);
+        Function<String, NewJob> job = body -> NewJob.of("q.fifo", body).group(body.substring(0, 1));
+        app.jobs()
+                .enqueueAll(List.of(
+                        job.apply("a1"),
+                        job.apply("a2").delay(Duration.ofHours(1)),
+                        job.apply("a3"),
+                        job.apply("b1"),
+                        job.apply("b2").after(parent),
+                        job.apply("b3"),
+                        NewJob.of("q.fifo", "c")));
+
+        List<Message> messages = sqs.receive(url);
+
+        assertThat(Sqs.bodies(messages)).containsExactlyInAnyOrder("a1", "b1", "c");
+        assertThat(messages)
+                .allSatisfy(message -> assertThat(message.attributesAsStrings())
+                        .containsKeys("MessageGroupId", "MessageDeduplicationId"));
+    }
+
+    @Test
+    void racingConsumersThatLetMessagesLapseDeleteEachGroupInOrder() {
+        int each = 40;
+        Map<String, List<Integer>> deleted = new ConcurrentHashMap<>();
+        List<CompletableFuture<Void>> consumers = IntStream.range(0, 4)
+                .mapToObj(seed -> CompletableFuture.runAsync(
+                        () -> {
+                            Random random = new Random(seed);
+                            eventually(Duration.ofMinutes(2), () -> {
+                                consume(random, deleted);
+                                assertThat(deleted.values().stream()
+                                                .mapToInt(List::size)
+                                                .sum())
+                                        .isEqualTo(3 * each);
+                            });
+                        },
+                        work -> new Thread(work).start()))
+                .toList();
+
+        IntStream.range(0, each)
+                .forEach(n -> List.of("a", "b", "c").forEach(group -> sqs.sendInGroup(url, group, group + n)));
+
+        consumers.forEach(CompletableFuture::join);
+        assertThat(deleted.values())
+                .hasSize(3)
+                .containsOnly(IntStream.range(0, each).boxed().toList());
+        eventually(() -> assertThat(
+                        db.number("SELECT (SELECT count(*) FROM rowcall.job) + (SELECT count(*) FROM rowcall.turn)"))
+                .isZero());
+    }
+
+    /** Gives up on the rest of a receive at random, and hands that back in any order. */
+    private void consume(Random random, Map<String, List<Integer>> deleted) {
+        List<Message> messages =
+                new ArrayList<>(sqs.receive(url, request -> request.waitTimeSeconds(random.nextInt(2))));
+        while (!messages.isEmpty() && random.nextInt(4) > 0) {
+            Message message = messages.remove(0);
+            deleted.computeIfAbsent(message.body().substring(0, 1), group -> new CopyOnWriteArrayList<>())
+                    .add(Integer.parseInt(message.body().substring(1)));
+            sqs.delete(url, message);
+        }
+        Collections.shuffle(messages, random);
+        messages.forEach(message -> sqs.changeVisibility(url, message, 0));
+    }
+
+    @Test
+    void deduplicationEndsAfterFiveMinutesThoughTheFirstStillWaitsAndAtAPurge() {
+        refused(Sqs.INVALID, () -> sqs.send(url, "x", message -> message.messageGroupId("a")));
+        sqs.set(url, "ContentBasedDeduplication=true");
+        Function<String, String> send = group ->
+                sqs.send(url, "x", message -> message.messageGroupId(group)).messageId();
+        String first = send.apply("a");
+        assertThat(send.apply("b")).isEqualTo(first);
+        assertThat(
+                        db.number(
+                                "SELECT date_part('epoch', until - (SELECT created_at FROM rowcall.job))::int FROM rowcall.unique_key"))
+                .isEqualTo(300);
+
+        db.execute("UPDATE rowcall.unique_key SET until = now()");
+        String second = send.apply("a");
+        assertThat(second).isNotEqualTo(first);
+
+        sqs.client().purgeQueue(queue -> queue.queueUrl(url));
+        assertThat(send.apply("a")).isNotEqualTo(second);
+        sqs.set(url, "DeduplicationScope=messageGroup");
+        assertThat(List.of("c", "d", "c").stream().map(send).distinct()).hasSize(2);
+        assertThat(sqs.receive(url))
+                .hasSize(3)
+                .map(message -> message.attributesAsStrings().get("MessageDeduplicationId"))
+                .containsOnly("2d711642b726b04401627ca9fbac32f5c8530fb1903cc4db02258717921a4881");
+    }
+
+    @Test
+    void aRepeatedAttemptIdGivesTheSameMessagesAndHandlesUntilOneIsDeleted() {
+        sqs.sendInGroup(url, "a", "a1", "a2");
+        List<Message> first = sqs.receive(url, request -> request.receiveRequestAttemptId("try"));
+        Sqs otherReplica = closing(Sqs.of(api().app()));
+
+        assertThat(otherReplica.receive(
+                        url, request -> request.receiveRequestAttemptId("try").visibilityTimeout(3600)))
+                .hasSize(2)
+                .isEqualTo(first);
+        assertThat(db.number("SELECT count(*) FROM rowcall.job WHERE lapses_at > now() + interval '50 minutes'"))
+                .isEqualTo(2);
+        assertThat(sqs.receive(url, request -> request.receiveRequestAttemptId("another")))
+                .isEmpty();
+        sqs.delete(url, first.get(0));
+        assertThat(sqs.receive(url, request -> request.receiveRequestAttemptId("try")))
+                .isEmpty();
+
+        db.execute("UPDATE rowcall.repeatable_claim SET created_at = created_at - interval '5 minutes'");
+        api();
+        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.repeatable_claim"))
+                .isZero());
+    }
+
+    @Test
+    void aDelayIsOnlyTheQueues() {
+        sqs.set(url, "DelaySeconds=900");
+        refused(
+                Sqs.INVALID,
+                () -> sqs.send(
+                        url,
+                        "x",
+                        message -> message.messageGroupId("a")
+                                .messageDeduplicationId("x")
+                                .delaySeconds(1)));
+
+        sqs.send(
+                url,
+                "x",
+                message ->
+                        message.messageGroupId("a").messageDeduplicationId("x").delaySeconds(0));
+
+        awaitJobs("state = 'scheduled'", 1);
+    }
+}
