@@ -19,6 +19,7 @@ import dev.rowcall.bench.scenario.Latency;
 import dev.rowcall.bench.scenario.ManySchedules;
 import dev.rowcall.bench.scenario.OrderedTopic;
 import dev.rowcall.bench.scenario.OverHttp;
+import dev.rowcall.bench.scenario.OverSqs;
 import dev.rowcall.bench.scenario.Scaling;
 import dev.rowcall.bench.scenario.Workflows;
 import java.util.List;
@@ -44,6 +45,7 @@ public final class Benchmark {
             new OverHttp.Answer(),
             new OverHttp.Crowd(),
             new OverHttp.Batches(),
+            new OverSqs(),
             new Groups(),
             new BesideABacklog(),
             new FleetLimits(),

@@ -30,7 +30,7 @@ public record Setup(List<Class<?>> beans, Map<String, String> properties, boolea
             .with("server.port", 0)
             .with("rowcall.http.enabled", true)
             .with("rowcall.http.keys.bench.secret", HttpConsumers.SECRET)
-            .with("rowcall.http.keys.bench.scopes", "consume");
+            .with("rowcall.http.keys.bench.scopes", "produce,consume");
 
     public static Setup handledBy(Class<?>... beans) {
         return new Setup(List.of(beans), Map.of(), false);

@@ -2,7 +2,6 @@ package dev.rowcall.bench.harness;
 
 import dev.rowcall.bench.contender.Command;
 import dev.rowcall.bench.contender.Engine;
-import dev.rowcall.bench.contender.HttpConsumers;
 import dev.rowcall.bench.contender.Payload;
 import dev.rowcall.bench.contender.Setup;
 import dev.rowcall.bench.contender.Tally;
@@ -59,9 +58,9 @@ public final class Turn implements AutoCloseable {
         return open(contender.engine, setup, heapMegabytes, !setup.beans().isEmpty());
     }
 
-    /** Adds a process of HTTP consumers, which wait for {@link #start}. */
-    public void openConsumers(Setup setup) {
-        open(HttpConsumers.class, setup, HEAP_MEGABYTES, true);
+    /** Adds a process of clients of the server, which wait for {@link #start}. */
+    public void openClients(Class<? extends Engine> clients, Setup setup) {
+        open(clients, setup, HEAP_MEGABYTES, true);
     }
 
     private Child open(Class<? extends Engine> engine, Setup setup, int heapMegabytes, boolean works) {

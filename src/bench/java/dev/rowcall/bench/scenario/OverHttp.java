@@ -4,6 +4,7 @@ import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.Command;
 import dev.rowcall.bench.contender.Host;
+import dev.rowcall.bench.contender.HttpConsumers;
 import dev.rowcall.bench.contender.Setup;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Checks;
@@ -30,7 +31,9 @@ public final class OverHttp {
         if (entrant.equals(HANDLER)) {
             turn.open(Setup.EMPTY_JOBS);
         } else {
-            turn.openConsumers(consumersOf(turn.open(Setup.SERVER), calls).with("max", max));
+            turn.openClients(
+                    HttpConsumers.class,
+                    consumersOf(turn.open(Setup.SERVER), calls).with("max", max));
         }
     }
 
@@ -107,7 +110,7 @@ public final class OverHttp {
             try (Turn turn = bench.begin(ROWCALL)) {
                 IdleQueues.countStatements(turn);
                 Child server = turn.open(Setup.SERVER, 256);
-                turn.openConsumers(consumersOf(server, calls).with("once", true));
+                turn.openClients(HttpConsumers.class, consumersOf(server, calls).with("once", true));
                 turn.start();
                 for (int i = 0; server.ask(new Waiting()) < calls; i++) {
                     Checks.that(i < 300, "only %d of %d calls are waiting", server.ask(new Waiting()), calls);
