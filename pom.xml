@@ -461,7 +461,7 @@
               <redirectTestOutputToFile>false</redirectTestOutputToFile>
               <systemPropertyVariables>
                 <faults.output>${faults.output}</faults.output>
-                <faults.classpath>${faults.runtime}${path.separator}${project.build.outputDirectory}${path.separator}${project.build.testOutputDirectory}</faults.classpath>
+                <faults.classpath>${faults.runtime}</faults.classpath>
               </systemPropertyVariables>
             </configuration>
           </plugin>

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.internal.queue.DatabaseQueues;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -76,7 +78,7 @@ class RetentionTest extends DatabaseTest {
     }
 
     @Test
-    void fourNodesPruneBesideBulkRetriesWithoutADeadlock() {
+    void fourNodesPruneBesideBulkRetriesAndPurgesWithoutADeadlock() {
         List<App> nodes = IntStream.range(0, 4)
                 .mapToObj(n -> app("rowcall.defaults.keep-failed=1h")
                         .handler("other", Integer.class, job -> {})
@@ -85,18 +87,25 @@ class RetentionTest extends DatabaseTest {
         nodes.forEach(node -> node.context().stop());
         addFinished("q", "failed", "2 hours", 60_000);
 
-        List<CompletableFuture<Long>> retried = nodes.stream()
-                .map(node -> CompletableFuture.supplyAsync(
+        List<CompletableFuture<Long>> changed = IntStream.range(0, 4)
+                .mapToObj(n -> CompletableFuture.supplyAsync(
                         () -> {
-                            node.context().start();
-                            return node.queues().retryFailed("q");
+                            DatabaseQueues queues = nodes.get(n).bean(DatabaseQueues.class);
+                            CompletableFuture<Long> bulk = CompletableFuture.supplyAsync(
+                                    () -> n == 0 ? queues.purge("q", Set.of(JobState.FAILED)) : queues.retryFailed("q"),
+                                    work -> new Thread(work).start());
+                            nodes.get(n).context().start();
+                            return bulk.join();
                         },
                         work -> new Thread(work).start()))
                 .toList();
 
-        long total = retried.stream().mapToLong(CompletableFuture::join).sum();
+        long purged = changed.get(0).join();
+        long retried =
+                changed.stream().skip(1).mapToLong(CompletableFuture::join).sum();
         awaitJobs("state = 'failed'", 0);
-        assertThat(db.jobs("state = 'ready'")).isEqualTo(total).isStrictlyBetween(0L, 60_000L);
+        assertThat(db.jobs("state = 'ready'")).isEqualTo(retried);
+        assertThat(purged + retried).as("jobs that were not pruned").isStrictlyBetween(0L, 60_000L);
         nodes.forEach(App::close);
         assertThat(db.statistic("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"))
                 .isZero();

@@ -60,10 +60,10 @@ class FieldFaults {
     void aWorkerThatWakesAfterItsLeaseChangesNothingIsInterruptedAndRejoins() throws Exception {
         Node frozen = rig.start(1, NO_TIMEOUT).get(0);
         List<Long> ids = List.of(
-                enqueue(Station.PAYMENTS, 2000, Task.Fate.SUCCEEDS),
-                enqueue(Station.PAYMENTS, 2000, Task.Fate.FAILS_ONCE),
-                enqueue(Station.PARTNER, 2000, Task.Fate.SUCCEEDS),
-                enqueue(Station.MAILS, 2000, Task.Fate.SUCCEEDS),
+                enqueue(Station.PAYMENTS, 8000, Task.Fate.SUCCEEDS),
+                enqueue(Station.PAYMENTS, 8000, Task.Fate.FAILS_ONCE),
+                enqueue(Station.PARTNER, 8000, Task.Fate.SUCCEEDS),
+                enqueue(Station.MAILS, 8000, Task.Fate.SUCCEEDS),
                 enqueue(Station.MAILS, 0, Task.Fate.HANGS_ONCE));
         eventually(() -> assertThat(runs()).hasSize(ids.size()));
         Runnable thaw = frozen.freeze();
@@ -85,6 +85,26 @@ class FieldFaults {
         assertThat(rig.cluster().jdbc().queryForList(everything, String.class))
                 .containsAll(before)
                 .hasSize(before.size() + 1);
+    }
+
+    @Test
+    void aWorkerThatFreezesInTheMiddleOfALargeClaimLosesItsJobsAllTheSame() throws Exception {
+        Node frozen = rig.start(1, NO_TIMEOUT).get(0);
+        long held = enqueue(Station.MAILS, 0, Task.Fate.HANGS_ONCE);
+        awaitJob(held, "state = 'running'");
+        CompletableFuture<Void> stalled = frozen.network().stopReadingAt("ballast");
+
+        // More than the sockets' buffers hold, so the server waits to write, with the claim's locks.
+        number(
+                "SELECT count(rowcall.enqueue('once', json_build_object('ballast', repeat('x', 1000000)))) FROM generate_series(1, 16)");
+        stalled.get(1, TimeUnit.MINUTES);
+        frozen.freeze();
+        rig.start(1, NO_TIMEOUT);
+
+        awaitJob(held, "state = 'succeeded' AND attempts = 2");
+        awaitNoJob();
+        assertThat(number("SELECT count(*) FROM rowcall.jobs WHERE state = 'succeeded'"))
+                .isEqualTo(17);
     }
 
     @Test
@@ -149,7 +169,7 @@ class FieldFaults {
 
         awaitJob(enqueue(Station.PAYMENTS, 60_000, Task.Fate.SUCCEEDS), "state = 'running'");
         worker.retire().network().silence();
-        assertThat(worker.terminate(Duration.ZERO)).isLessThan(Rig.GRACE.plusSeconds(10));
+        assertThat(worker.terminate(Duration.ZERO)).isLessThan(Rig.LONGEST_SHUTDOWN);
     }
 
     @Test

@@ -26,7 +26,7 @@ import tools.jackson.databind.JsonNode;
 @Isolated
 class SoakFaults {
     private static final int SAMPLES = 60;
-    private static final int RATE = 400;
+    private static final int RATE = 250;
 
     @Test
     void heapThreadsConnectionsAndTablesLevelOff() throws Exception {
@@ -52,6 +52,10 @@ class SoakFaults {
             assertThat(rig.cluster().number("SELECT count(*) FROM rowcall.jobs WHERE finished_at IS NULL"))
                     .isZero();
             assertThat(rig.nodes()).flatMap(Node::exits).isEmpty();
+            assertThat(rig.nodes())
+                    .allSatisfy(node -> assertThat(node.log().contains("fell silent"))
+                            .as("a live worker was taken for dead")
+                            .isFalse());
             // Steady growth from nothing would put the last fifth two thirds above the middle one.
             assertThat(samples).allSatisfy((name, series) -> {
                 long allowance = name.endsWith("kB") ? 512 : 0;

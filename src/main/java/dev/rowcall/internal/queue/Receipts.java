@@ -132,7 +132,7 @@ public class Receipts {
             if (visibility.isZero()) {
                 lapsing.add(lease);
                 changed.add(receipt);
-            } else if (lease.running() || hasRoom(lease.claim().queue())) {
+            } else if (lease.counted() || hasRoom(lease.claim().queue())) {
                 hold(List.of(lease), holder, visibility);
                 changed.add(receipt);
             }

@@ -17,7 +17,9 @@ public final class Leases {
             SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (
                 SELECT id, queue, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
-                    claim IS NOT NULL AS running, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
+                    claim IS NOT NULL AS running,
+                    -- A second short of what running_job counts, which after an outage is less than all that are running.
+                    lapses_at > statement_timestamp() - interval '9 seconds' AS counted, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
                     (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
                 FROM rowcall.job WHERE id = given.id AND receipt = given.token
                 FOR UPDATE
@@ -47,7 +49,7 @@ public final class Leases {
             """;
 
     private static final String LAPSED = """
-            SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS released, watched OR line <> '' AS followed,
+            SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS counted, false AS released, watched OR line <> '' AS followed,
                 (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
             FROM rowcall.job
             WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond' AND statement_timestamp()
@@ -126,15 +128,18 @@ public final class Leases {
      * A consumer's claim whose receipt is still good.
      *
      * @param running false if the job waits again, because the lease lapsed or the consumer failed or released it
+     * @param counted whether it takes up a place under its queue's limit
      * @param released whether it waits, and got its attempt back
      * @param followed whether other jobs may be waiting for its end
      * @param ran the time since the claim, if it is running
      */
-    public record Lease(Claim claim, boolean running, boolean released, boolean followed, Duration ran) {
+    public record Lease(
+            Claim claim, boolean running, boolean counted, boolean released, boolean followed, Duration ran) {
         static Lease read(ResultSet row) throws SQLException {
             return new Lease(
                     Claim.read(row),
                     row.getBoolean("running"),
+                    row.getBoolean("counted"),
                     row.getBoolean("released"),
                     row.getBoolean("followed"),
                     Duration.of(row.getLong("ran"), ChronoUnit.MICROS));

@@ -43,7 +43,7 @@ public final class PrivatePool implements AutoCloseable {
         sessions = Sessions.onPrivatePool(pool, properties);
     }
 
-    /** How long a statement may take. A heartbeat that met a silent socket must have time for another try. */
+    /** How long a statement may take. Under the default lease, a heartbeat that met a silent socket has time for another try. */
     public static Duration timeout(RowcallProperties properties) {
         return Durations.clamp(properties.worker().lease().dividedBy(2), Duration.ofSeconds(5), Duration.ofSeconds(30));
     }

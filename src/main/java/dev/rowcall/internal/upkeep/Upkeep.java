@@ -31,6 +31,7 @@ public final class Upkeep {
     private final Recovery recovery;
     private final Loop heartbeats;
     private final Loop rescues;
+    private final Loop lapses;
     private final Loop chores;
     private final Loop schedules;
     private final List<Runnable> unsubscribes = new ArrayList<>();
@@ -47,6 +48,7 @@ public final class Upkeep {
         this.schedules = core.loops().start("schedules");
         this.heartbeats = core.loops().start("heartbeat");
         this.rescues = core.loops().start("recovery");
+        this.lapses = core.loops().start("lapses");
         this.chores = core.loops().start("upkeep");
         this.beats = heartbeats.alarm(Duration.ZERO, this::beat);
         this.recoveries = rescues.alarm(Duration.ZERO, this::recover);
@@ -62,7 +64,7 @@ public final class Upkeep {
             core.loops().troubles().report("The first heartbeat", e);
             upkeep.beats.ring();
         }
-        new Lapses(core, upkeep.rescues).start();
+        new Lapses(core, upkeep.lapses).start();
         new Retention(core, upkeep.chores).start();
         new Expiry(core).start(upkeep.chores);
         new Sweeper(core, upkeep.chores).start();
@@ -91,7 +93,8 @@ public final class Upkeep {
         unsubscribes.forEach(Runnable::run);
         schedules.stop(Duration.ofMillis(250));
         chores.stopAfter(bookkeeper::write, Duration.ofMillis(250));
-        rescues.stop(Duration.ofMillis(250));
+        lapses.stop(Duration.ofMillis(100));
+        rescues.stop(Duration.ofMillis(150));
         heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
     }
 

@@ -7,11 +7,13 @@ import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.Station;
 import java.io.IOException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -22,7 +24,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
  * @param lives by id
  * @param produced the ids that committed orders noted, by serial
  * @param effects the ledger, by job id
- * @param calmSecond the database's second, since 1970, in which the faults had been undone
+ * @param clockOffset the database's time, in nanoseconds since 1970, less the monotonic clock's
  */
 public record History(
         Testimony testimony,
@@ -31,13 +33,14 @@ public record History(
         Map<Long, Life> lives,
         Map<Long, List<Long>> produced,
         Map<Long, List<Long>> effects,
-        long calmSecond) {
+        long clockOffset) {
 
     private static final String JOBS = """
         SELECT id, queue, state, attempts, payload ->> 'serial', result::text, payload ->> 'jobId',
             date_part('epoch', (headers ->> 'rowcall-tick')::timestamptz)::bigint,
             (date_part('epoch', created_at) * 1e6)::bigint, (date_part('epoch', started_at) * 1e6)::bigint,
-            ARRAY(SELECT error ->> 'type' FROM jsonb_array_elements(errors) AS error)
+            ARRAY(SELECT error ->> 'type' FROM jsonb_array_elements(errors) AS error),
+                (date_part('epoch', finished_at) * 1e6)::bigint
         FROM rowcall.any_job
         """;
 
@@ -60,6 +63,7 @@ public record History(
                     row.getLong(8),
                     row.getLong(9),
                     row.getLong(10),
+                    row.getLong(12),
                     List.of((String[]) row.getArray(11).getArray()),
                     testimony.sentBySerial.get(row.getLong(5)),
                     runsById.getOrDefault(id, List.of()),
@@ -69,8 +73,7 @@ public record History(
             }
         });
         // The database runs on this machine, and its clock is never skewed.
-        long calmSecond =
-                Instant.now().minusNanos(System.nanoTime() - testimony.calmAt).getEpochSecond();
+        long clockOffset = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()) - System.nanoTime();
         return new History(
                 testimony,
                 runs,
@@ -78,7 +81,7 @@ public record History(
                 lives,
                 pairs(jdbc, "SELECT serial, job_id FROM produced"),
                 effects,
-                calmSecond);
+                clockOffset);
     }
 
     /** The broken promises, by the name of their rule. */
@@ -91,6 +94,11 @@ public record History(
                 .flatMap(violations -> violations)
                 .collect(
                         Collectors.groupingBy(violation -> violation.split(":")[0], TreeMap::new, Collectors.toList()));
+    }
+
+    /** The database's time, in microseconds since 1970, at this reading of the monotonic clock. */
+    long micros(long nanos) {
+        return TimeUnit.NANOSECONDS.toMicros(nanos + clockOffset);
     }
 
     Stream<Life> all() {

@@ -2,6 +2,7 @@ package dev.rowcall.faults.checker;
 
 import dev.rowcall.faults.load.Operator;
 import dev.rowcall.faults.load.Testimony;
+import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
@@ -38,7 +39,7 @@ record JobRules(History history) {
 
     private Stream<String> losses() {
         Stream<String> forgotten = history.testimony().confirmed.stream()
-                .filter(made -> !hasCommitted(made.serial(), made.id()))
+                .filter(made -> made.created() && !hasCommitted(made.serial(), made.id()))
                 .map(made -> "loss: the commit of job " + made.id() + " was confirmed, and is gone");
         Stream<String> missing = history.produced().entrySet().stream()
                 .flatMap(order -> order.getValue().stream()
@@ -70,7 +71,7 @@ record JobRules(History history) {
                 "attempts: %s had too many",
                 isWithinAttempts(life),
                 "overlap: %s ran twice at once, and was never taken from its worker",
-                mayOverlap(life) || !overlaps(life.runs()),
+                !overlaps(life.runs()) || mayOverlap(life),
                 "early: %s started before it was due",
                 !isEarly(life));
         return kept.entrySet().stream()
@@ -112,11 +113,23 @@ record JobRules(History history) {
         long most = life.station() == Operator.RETRIED_IN_BULK
                 ? Integer.MAX_VALUE
                 : rounds * life.station().maxAttempts();
-        return life.attempts() <= most && life.runs().stream().allMatch(run -> run.attempt() <= most);
+        // An attempt is spent only by an error, or by the success or the cancel that ends a round.
+        return life.attempts() <= Math.min(most, life.errors().size() + rounds)
+                && life.runs().stream().allMatch(run -> run.attempt() <= most);
     }
 
     private boolean mayOverlap(Life life) {
-        return life.hadError("worker lost", "timeout", "visibility lapsed") || history.mayHaveBeenCancelled(life);
+        return life.hadError("worker lost", "timeout", "visibility lapsed")
+                || history.mayHaveBeenCancelled(life)
+                || life.runs().stream().anyMatch(this::outlastedAShutdown);
+    }
+
+    /** A handler that is stuck on a silent socket ignores its interrupt. */
+    private boolean outlastedAShutdown(Journal.Run run) {
+        return history.exits().stream()
+                .anyMatch(exit -> exit.pid() == run.pid()
+                        && exit.code() == 143
+                        && exit.at() - run.ended() < Rig.LONGEST_SHUTDOWN.toNanos());
     }
 
     /** A run that never ended was in a process that died. */
@@ -126,8 +139,10 @@ record JobRules(History history) {
                         && runs.get(i).began() < runs.get(i - 1).ended());
     }
 
-    private static boolean isEarly(Life life) {
+    /** A retry makes a job due at once. */
+    private boolean isEarly(Life life) {
         return life.sent() != null
+                && !history.testimony().retries.containsKey(life.id())
                 && !life.runs().isEmpty()
                 && life.runs().get(0).began()
                         < life.sent().began()

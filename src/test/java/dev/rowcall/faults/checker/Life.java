@@ -29,6 +29,7 @@ record Life(
         long tick,
         long createdMicros,
         long claimedMicros,
+        long finishedMicros,
         List<String> errors,
         Testimony.Sent sent,
         List<Journal.Run> runs,

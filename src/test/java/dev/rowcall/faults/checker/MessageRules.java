@@ -1,5 +1,6 @@
 package dev.rowcall.faults.checker;
 
+import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
 import java.util.ArrayList;
@@ -17,14 +18,11 @@ record MessageRules(History history) {
     }
 
     private Stream<String> topics() {
-        return history.produced().entrySet().stream()
-                .filter(order -> history.testimony()
-                        .sentBySerial
-                        .get(order.getKey())
-                        .item()
-                        .destination()
-                        .equals(Station.TOPIC))
-                .map(order -> order.getValue().stream()
+        return history.testimony().sentBySerial.entrySet().stream()
+                .filter(sent -> sent.getValue().item().destination().equals(Station.TOPIC))
+                .filter(sent -> sent.getValue().confirmedAt() != Journal.Run.NEVER
+                        || history.produced().containsKey(sent.getKey()))
+                .map(sent -> history.produced().getOrDefault(sent.getKey(), List.of()).stream()
                         .flatMap(id -> Stream.ofNullable(history.lives().get(id)))
                         .toList())
                 .filter(jobs ->
@@ -81,7 +79,7 @@ record MessageRules(History history) {
             }
             last = tick;
         }
-        if (last == null || last.tick() < history.calmSecond()) {
+        if (last == null || TimeUnit.SECONDS.toMicros(last.tick() + 1) < history.micros(history.testimony().calmAt)) {
             violations.add("tick: the schedule did not resume");
         }
         return violations.stream();

@@ -1,5 +1,6 @@
 package dev.rowcall.faults.checker;
 
+import dev.rowcall.faults.load.Testimony;
 import dev.rowcall.faults.worker.Station;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -24,7 +25,9 @@ record OrderRules(History history) {
     Stream<String> violations() {
         return Stream.of(
                         sharing("group").flatMap(group -> Stream.concat(atOnce("group", group, 1), outOfOrder(group))),
-                        sharing("debounce").flatMap(key -> atOnce("debounce", key, 1)),
+                        sharing("debounce")
+                                .flatMap(key -> Stream.concat(atOnce("debounce", key, 1), supersededByNone(key))),
+                        falseDuplicates(),
                         sharing("unique").flatMap(key -> crowded("unique", key, this::surelyUnfinishedFrom, 1)),
                         Stream.of(Station.PARTNER, Station.SCRATCH)
                                 .flatMap(station ->
@@ -65,6 +68,32 @@ record OrderRules(History history) {
                     open.add(life);
                 });
         return violations.stream();
+    }
+
+    private static Stream<String> supersededByNone(List<Life> byId) {
+        return Stream.of(byId.get(byId.size() - 1))
+                .filter(last -> last.hadError("superseded"))
+                .map(last -> "debounce: " + last + " is the newest of its key");
+    }
+
+    /** A job is dropped only for one with its key that had not finished. A commit can come long after the time that it stores. */
+    private Stream<String> falseDuplicates() {
+        return history.testimony().confirmed.stream()
+                .filter(made -> !made.created())
+                .filter(made -> {
+                    Testimony.Sent sent = history.testimony().sentBySerial.get(made.serial());
+                    Life holder = history.lives().get(made.id());
+                    return holder == null
+                            ? !sent.item().destination().equals(Station.SCRATCH.queue())
+                            : !holder.option("unique")
+                                            .equals(Optional.ofNullable(
+                                                    sent.item().options().get("unique")))
+                                    || (holder.finishedMicros() > 0
+                                            && holder.finishedMicros()
+                                                    < history.micros(sent.began()) - TimeUnit.SECONDS.toMicros(30));
+                })
+                .map(made -> "unique: order %d was dropped for job %d, which did not have the key"
+                        .formatted(made.serial(), made.id()));
     }
 
     /** One that failed or was cancelled on the way gave up its key for a while. */

@@ -29,14 +29,17 @@ public final class Load implements AutoCloseable {
 
     private final Testimony testimony = new Testimony();
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final List<Future<?>> actors = new ArrayList<>();
+    /** The actors that make work, and those that do it. */
+    private final List<Future<?>> causes = new ArrayList<>();
+
+    private final List<Future<?>> consumers = new ArrayList<>();
     private final Random seeds;
     private final Rig rig;
     private final Calls calls;
     private final Producers producers;
     private final Operator operator;
     private final Nemesis nemesis;
-    private final List<Future<?>> operating;
+
     private volatile boolean producing = true;
     private volatile boolean consuming = true;
 
@@ -52,16 +55,14 @@ public final class Load implements AutoCloseable {
                 .json()
                 .required("cron");
         HttpConsumer consumer = new HttpConsumer(calls, new Journal(rig.folder()));
-        IntStream.range(0, 16).forEach(n -> actors.add(repeat(() -> producing, producers::step)));
-        IntStream.range(0, 4).forEach(n -> actors.add(repeat(() -> consuming, consumer::step)));
-        actors.add(repeat(() -> producing, random -> {
+        IntStream.range(0, 16).forEach(n -> causes.add(repeat(() -> producing, producers::step)));
+        IntStream.range(0, 4).forEach(n -> consumers.add(repeat(() -> consuming, consumer::step)));
+        causes.add(repeat(() -> producing, random -> {
             backlog().ifPresent(producers::backlogIs);
             Thread.sleep(500);
         }));
         // Several, because a call to a frozen worker holds one up.
-        operating = Stream.<Future<?>>generate(() -> repeat(() -> producing, operator::step))
-                .limit(4)
-                .toList();
+        IntStream.range(0, 4).forEach(n -> causes.add(repeat(() -> producing, operator::step)));
     }
 
     public Testimony testimony() {
@@ -73,17 +74,20 @@ public final class Load implements AutoCloseable {
         return producers.committed();
     }
 
-    /** Inflicts the faults of each deck in shuffled order, the decks side by side, until it is enough. */
+    /** Inflicts the faults of each deck in shuffled order, the decks side by side, until it is enough or the backlog is stuck. */
     public void inflict(List<List<Fault>> decks, BooleanSupplier enough) throws Exception {
         List<Future<?>> dealers = new ArrayList<>();
         for (List<Fault> deck : decks) {
             List<Fault> left = new ArrayList<>();
-            dealers.add(repeat(() -> !enough.getAsBoolean(), random -> {
+            dealers.add(repeat(() -> !enough.getAsBoolean() && !producers.haveGivenUp(), random -> {
                 if (left.isEmpty()) {
                     left.addAll(deck);
                 }
                 Thread.sleep(random.nextInt(3000));
-                nemesis.inflict(left.remove(random.nextInt(left.size())), random.nextLong());
+                Fault fault = left.get(random.nextInt(left.size()));
+                if (nemesis.inflict(fault, random.nextLong())) {
+                    left.remove(fault);
+                }
             }));
         }
         awaitAll(dealers);
@@ -97,7 +101,7 @@ public final class Load implements AutoCloseable {
     /** Stops producing, and waits for the backlog to go. It gives up when that has not shrunk for this long. */
     public void settle(Duration patience) throws Exception {
         producing = false;
-        awaitAll(operating);
+        awaitAll(causes);
         nemesis.awaitLingering();
         testimony.calmAt = System.nanoTime();
         long lastTick = ticks();
@@ -109,7 +113,7 @@ public final class Load implements AutoCloseable {
             return backlog().orElse(Long.MAX_VALUE);
         });
         consuming = false;
-        awaitAll(actors);
+        awaitAll(consumers);
     }
 
     @Override

@@ -16,14 +16,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import org.awaitility.Awaitility;
+import java.util.stream.IntStream;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** Inflicts faults, and undoes each. The lingering ones go on beside those that follow. */
 final class Nemesis {
-    /** The promise is the grace and ten seconds. */
-    private static final Duration LONGEST_SHUTDOWN = Rig.GRACE.plusSeconds(10);
-
     private final Queue<CompletableFuture<Void>> lingering = new ConcurrentLinkedQueue<>();
     private final Rig rig;
     private final Testimony testimony;
@@ -37,7 +34,8 @@ final class Nemesis {
         this.orders = orders;
     }
 
-    void inflict(Fault fault, long seed) throws Exception {
+    /** Says whether it did hit, and records it only then. */
+    boolean inflict(Fault fault, long seed) throws Exception {
         // Or one fault after another could keep a worker from ever starting.
         rig.nodes().stream().filter(Node::isRetryingItsStart).forEach(Node::awaitUp);
         Random random = new Random(seed);
@@ -45,6 +43,7 @@ final class Nemesis {
         // A fault of the network hits one worker, or all.
         List<Node> hit = random.nextInt(4) == 0 ? rig.nodes() : List.of(node);
         long began = System.nanoTime();
+        boolean hasHit = true;
         switch (fault) {
             case KILL -> busy(node).kill();
             case ROLLING_RESTART -> rig.nodes().forEach(next -> restart(next, Duration.ZERO));
@@ -53,7 +52,7 @@ final class Nemesis {
                 Thread.sleep(Rig.LEASE.toMillis() + random.nextInt(1500, 4000));
                 thaw.run();
             }
-            case HALT -> halt(random);
+            case HALT -> hasHit = halt(node);
             case CLOCK_SKEW -> restart(node, Duration.ofMinutes(random.nextBoolean() ? 10 : -10));
             case ENDED_CONNECTIONS -> endConnections(random);
             case CRASH -> {
@@ -68,7 +67,10 @@ final class Nemesis {
                         .execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM rowcall.queue");
                 linger(random, () -> JdbcUtils.closeConnection(reader));
             }
-            case EXHAUSTED_POOL -> node.call("POST", "/hog?millis=" + (Rig.LEASE.toMillis() + 1000), null);
+            case EXHAUSTED_POOL ->
+                hasHit = node.call("POST", "/hog?millis=" + (Rig.LEASE.toMillis() + 1000), null)
+                        .body()
+                        .matches("[1-9]\\d*");
             case CUT -> disturb(hit, Proxy::cut, random.nextInt(200, 7000));
             case DELAY ->
                 disturb(
@@ -76,13 +78,16 @@ final class Nemesis {
                         network -> network.delay(Duration.ofMillis(random.nextInt(5, 200))),
                         random.nextInt(1000, 3000));
             case SILENCE -> hit.forEach(next -> linger(random, next.network().silence()));
-            case LOST_COMMIT_REPLY -> loseReplies(random);
+            case LOST_COMMIT_REPLY -> hasHit = loseReplies(random);
             case PGBOUNCER -> rig.pool();
         }
-        testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
+        if (hasHit) {
+            testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
+        }
         if (Fault.OF_WORKERS.contains(fault)) {
             rig.nodes().forEach(Node::awaitUp);
         }
+        return hasHit;
     }
 
     void awaitLingering() {
@@ -103,26 +108,24 @@ final class Nemesis {
 
     private void restart(Node node, Duration skew) {
         Duration took = node.awaitUp().terminate(skew);
-        if (took.compareTo(LONGEST_SHUTDOWN) > 0) {
+        if (took.compareTo(Rig.LONGEST_SHUTDOWN) > 0) {
             testimony.violations.add("shutdown: a worker took " + took + " to end");
         }
         node.awaitUp();
     }
 
     /** The job takes another worker with it at its second attempt, whenever that comes. */
-    private void halt(Random random) {
+    private boolean halt(Node node) throws InterruptedException {
         LongSupplier halts = () -> rig.nodes().stream()
-                .flatMap(node -> node.exits().stream())
+                .flatMap(any -> any.exits().stream())
                 .filter(exit -> exit.code() == WorkerApplication.HALTED)
                 .count();
         long before = halts.getAsLong();
-        Awaitility.await("a halt")
-                .pollInSameThread()
-                .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofSeconds(1))
-                .atMost(Duration.ofMinutes(3))
-                .until(() -> halts.getAsLong() > before
-                        || producers.send(orders.urgent(Station.POISON, 1, 0, Task.Fate.HALTS), rig.any(random)));
+        boolean sent = producers.send(orders.urgent(Station.POISON, 1, 0, Task.Fate.HALTS), node);
+        for (int i = 0; sent && i < 150 && halts.getAsLong() == before; i++) {
+            Thread.sleep(100);
+        }
+        return halts.getAsLong() > before;
     }
 
     private void endConnections(Random random) throws InterruptedException {
@@ -137,14 +140,16 @@ final class Nemesis {
     }
 
     /** An explicit commit's, or that of whatever transaction ends next. */
-    private void loseReplies(Random random) {
-        for (int i = 0; i < 10; i++) {
-            rig.any(random)
-                    .network()
-                    .loseEndOfTransactionWith(random.nextInt(3) == 0 ? "" : "COMMIT")
-                    .completeOnTimeout(null, 300, TimeUnit.MILLISECONDS)
-                    .join();
-        }
+    private boolean loseReplies(Random random) {
+        return IntStream.range(0, 10)
+                        .filter(n -> rig.any(random)
+                                .network()
+                                .loseEndOfTransactionWith(random.nextInt(3) == 0 ? "" : "COMMIT")
+                                .thenApply(lost -> true)
+                                .completeOnTimeout(false, 300, TimeUnit.MILLISECONDS)
+                                .join())
+                        .count()
+                > 0;
     }
 
     private static void disturb(List<Node> nodes, Consumer<Proxy> disturbance, int millis) throws InterruptedException {

@@ -87,8 +87,10 @@ public final class Operator {
     }
 
     private void cancel(long id) {
-        testimony.cancels.merge(
-                id, calls.post("/jobs/" + id + "/cancel", Map.of()).status() == 204, Boolean::logicalOr);
+        int status = calls.post("/jobs/" + id + "/cancel", Map.of()).status();
+        if (status != 409 && status != 404) {
+            testimony.cancels.merge(id, status == 204, Boolean::logicalOr);
+        }
     }
 
     private int retry(long id) {

@@ -29,9 +29,15 @@ final class Orders {
         } else if (kind < 36) {
             items = some(random.nextInt(1, 8), () -> payment(random));
         } else if (kind < 56) {
+            // A group of its own too, which no later order would wake if Rowcall forgot to.
+            Map<String, String> own = random.nextInt(3) == 0 ? Map.of("group", "once" + random.nextLong()) : null;
             items = some(
                     random.nextInt(1, 4),
-                    () -> item(Station.ACCOUNTS, random, 10, keys(random, "group", 60, random.nextInt(4) == 0)));
+                    () -> item(
+                            Station.ACCOUNTS,
+                            random,
+                            10,
+                            own != null ? own : keys(random, "group", 60, random.nextInt(4) == 0)));
         } else if (kind < 64) {
             items = workflow(random);
         } else if (kind < 74) {

@@ -14,6 +14,10 @@ import tools.jackson.databind.json.JsonMapper;
 final class Producers {
     private static final int DEEPEST_BACKLOG = 4000;
 
+    /** The connection's trouble, or a parent that has been purged. */
+    private static final String FAIR_REFUSAL =
+            "(?s)(?!.*(deadlock|violates|BadSqlGrammar))(org\\.springframework\\..*|\\S+BadInput: \\S*after names job.*)";
+
     private final AtomicLong committed = new AtomicLong();
     private final AtomicLong nextAt = new AtomicLong(System.nanoTime());
     private final Rig rig;
@@ -21,6 +25,7 @@ final class Producers {
     private final Orders orders;
     private final long nanosPerJob;
     private volatile long backlog;
+    private volatile long shallowAt = System.nanoTime();
 
     Producers(Rig rig, Testimony testimony, Orders orders, int jobsPerSecond) {
         this.rig = rig;
@@ -35,6 +40,16 @@ final class Producers {
 
     void backlogIs(long jobs) {
         backlog = jobs;
+        shallowAt = jobs > DEEPEST_BACKLOG ? shallowAt : System.nanoTime();
+    }
+
+    /** No fault keeps the backlog deep for this long, so jobs are stuck. */
+    boolean haveGivenUp() {
+        if (System.nanoTime() - shallowAt > TimeUnit.MINUTES.toNanos(4)) {
+            testimony.violations.add("stranded: the backlog has been deep for four minutes");
+            return true;
+        }
+        return false;
     }
 
     void step(Random random) throws InterruptedException {
@@ -57,6 +72,9 @@ final class Producers {
         Http.Answer answer = node.call("POST", "/orders", order);
         boolean confirmed = answer.status() == 200 && !order.rollsBack();
         long confirmedAt = confirmed ? System.nanoTime() : Journal.Run.NEVER;
+        if (answer.status() == 500 && !answer.body().matches(FAIR_REFUSAL)) {
+            testimony.violations.add("answer: an order got " + answer.body());
+        }
         long previous = 0;
         for (Order.Item item : order.items()) {
             testimony.sentBySerial.put(
@@ -66,8 +84,10 @@ final class Producers {
         if (confirmed) {
             for (Order.Made made : JsonMapper.shared().readValue(answer.body(), Order.Made[].class)) {
                 testimony.confirmed.add(made);
-                orders.committed(testimony.sentBySerial.get(made.serial()).item(), made.id());
-                committed.incrementAndGet();
+                if (made.created()) {
+                    orders.committed(testimony.sentBySerial.get(made.serial()).item(), made.id());
+                    committed.incrementAndGet();
+                }
             }
         }
         return confirmed;

@@ -9,9 +9,9 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 /** What the producers, the operator and the nemesis did and were told. Times are the machine's monotonic clock's. */
 public final class Testimony {
     public final Map<Long, Sent> sentBySerial = new ConcurrentHashMap<>();
-    /** The jobs whose commits were confirmed. */
+    /** The answers of the orders whose commits were confirmed. */
     public final Queue<Order.Made> confirmed = new ConcurrentLinkedQueue<>();
-    /** The jobs that the operator asked to cancel, and whether any such call was confirmed. */
+    /** The jobs that the operator may have cancelled, and whether that was confirmed. */
     public final Map<Long, Boolean> cancels = new ConcurrentHashMap<>();
     /** How often the operator asked to retry each job. */
     public final Map<Long, Integer> retries = new ConcurrentHashMap<>();

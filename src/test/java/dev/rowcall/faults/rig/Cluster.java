@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -34,6 +34,7 @@ public final class Cluster implements AutoCloseable {
     private final Path log;
     private volatile Server primary;
     private volatile Server standby;
+    private boolean closed;
 
     Cluster(Path folder) throws IOException {
         this.folder = folder;
@@ -117,16 +118,18 @@ public final class Cluster implements AutoCloseable {
         run("pg_ctl", "promote", "-D", standby.data);
         primary = standby;
         waitForStandbys("");
-        FileSystemUtils.deleteRecursively(old.data.toFile());
+        old.remove();
         addStandby();
     }
 
     @Override
-    public void close() {
-        Stream.of(primary, standby).filter(Objects::nonNull).forEach(server -> {
-            server.stop();
-            FileSystemUtils.deleteRecursively(server.data.toFile());
-        });
+    public synchronized void close() {
+        closed = true;
+        try {
+            primary.remove();
+        } finally {
+            Optional.ofNullable(standby).ifPresent(Server::remove);
+        }
     }
 
     private void waitForStandbys(String names) {
@@ -167,8 +170,17 @@ public final class Cluster implements AutoCloseable {
         final int port = Programs.freePort();
         final Path data = folder.resolve("data-" + port);
 
+        /** A fault that is still under way must start nothing after the end. */
         void start() {
-            run("pg_ctl", "start", "-D", data, "--timeout=240", "-o", "-p " + port);
+            synchronized (Cluster.this) {
+                assertThat(closed).as("the cluster is closed").isFalse();
+                run("pg_ctl", "start", "-D", data, "--timeout=240", "-o", "-p " + port);
+            }
+        }
+
+        void remove() {
+            stop();
+            FileSystemUtils.deleteRecursively(data.toFile());
         }
 
         void stop() {

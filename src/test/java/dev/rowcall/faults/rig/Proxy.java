@@ -26,10 +26,11 @@ import org.apache.commons.io.IOUtils;
 /** The network between one client and PostgreSQL. It knows the protocol's frames, and so where a transaction ends. */
 public final class Proxy implements AutoCloseable {
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
-    private final AtomicReference<Loss> loss = new AtomicReference<>();
+    private final AtomicReference<Trap> loss = new AtomicReference<>();
     private final ServerSocket listener;
     private final IntSupplier target;
     private final UnaryOperator<String> statements;
+    private volatile Trap stall;
     private volatile boolean refusing;
     private volatile Duration delay = Duration.ZERO;
 
@@ -77,9 +78,16 @@ public final class Proxy implements AutoCloseable {
 
     /** Lets the next transaction whose answers hold this text end, and closes its connection before the client hears of that. */
     public CompletableFuture<Void> loseEndOfTransactionWith(String text) {
-        Loss next = new Loss(text, new CompletableFuture<>());
+        Trap next = new Trap(text, new CompletableFuture<>());
         loss.set(next);
-        return next.done();
+        return next.sprung();
+    }
+
+    /** Stops reading from the server, as a frozen or vanished client does, at the first answer that holds this text. */
+    public CompletableFuture<Void> stopReadingAt(String text) {
+        Trap next = new Trap(text, new CompletableFuture<>());
+        stall = next;
+        return next.sprung();
     }
 
     @Override
@@ -106,13 +114,18 @@ public final class Proxy implements AutoCloseable {
         void run() throws IOException, InterruptedException;
     }
 
-    private record Loss(String text, CompletableFuture<Void> done) {}
+    private record Trap(String text, CompletableFuture<Void> sprung) {
+        boolean isIn(byte[] body) {
+            return new String(body, StandardCharsets.ISO_8859_1).contains(text);
+        }
+    }
 
     private final class Link {
         final Socket client;
         final Socket server = new Socket();
+        final CompletableFuture<Void> closed = new CompletableFuture<>();
         volatile boolean silent;
-        private Loss marked;
+        private Trap marked;
 
         Link(Socket client) {
             this.client = client;
@@ -156,6 +169,7 @@ public final class Proxy implements AutoCloseable {
                     continue;
                 }
                 if (from == server) {
+                    stallIfAsked(body);
                     loseIfAsked(type, body);
                 } else if (type == 'P') {
                     body = statements
@@ -172,20 +186,30 @@ public final class Proxy implements AutoCloseable {
             }
         }
 
+        private void stallIfAsked(byte[] body) {
+            Trap asked = stall;
+            if (asked != null && asked.isIn(body) && asked.sprung().complete(null)) {
+                // Or the worker's own timeout would close the server's side too.
+                silent = true;
+                closed.join();
+            }
+        }
+
         private void loseIfAsked(byte type, byte[] body) throws IOException {
-            Loss asked = loss.get();
-            if (asked != null && new String(body, StandardCharsets.ISO_8859_1).contains(asked.text())) {
+            Trap asked = loss.get();
+            if (asked != null && asked.isIn(body)) {
                 marked = asked;
             }
             boolean transactionHasEnded = type == 'Z' && body[0] == 'I';
             if (transactionHasEnded && marked != null && loss.compareAndSet(marked, null)) {
-                marked.done().complete(null);
+                marked.sprung().complete(null);
                 throw new IOException("lost on purpose");
             }
         }
 
         void close() {
             links.remove(this);
+            closed.complete(null);
             IOUtils.closeQuietly(client, server);
         }
     }

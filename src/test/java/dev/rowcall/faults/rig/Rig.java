@@ -20,6 +20,9 @@ public final class Rig implements AutoCloseable {
     public static final Duration LEASE = Duration.ofSeconds(5);
     public static final Duration GRACE = Duration.ofSeconds(2);
 
+    /** Rowcall promises the grace and ten seconds. The rest is for the web server, the pools and the JVM. */
+    public static final Duration LONGEST_SHUTDOWN = GRACE.plusSeconds(15);
+
     private final List<Node> nodes = new CopyOnWriteArrayList<>();
     private final Thread onInterrupt = new Thread(this::stopAll);
     private final Path folder;

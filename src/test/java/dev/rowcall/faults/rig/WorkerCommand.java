@@ -1,6 +1,7 @@
 package dev.rowcall.faults.rig;
 
 import dev.rowcall.faults.worker.WorkerApplication;
+import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,8 +12,11 @@ import java.util.stream.Stream;
 /** The command that starts a worker process. */
 final class WorkerCommand {
 
-    /** A worker starts in half the time from an archive of its libraries' classes, and a run starts hundreds. */
+    /** A worker starts in half the time from an archive of its classes, and a run starts hundreds. */
     private static final Path ARCHIVE = Path.of(System.getProperty("faults.output"), "classes.jsa");
+
+    /** An archive can be made only of jars. */
+    private static final Path JAR = ARCHIVE.resolveSibling("worker.jar");
 
     private static boolean archived;
 
@@ -21,6 +25,21 @@ final class WorkerCommand {
     /** The settings must lead to a database. */
     static synchronized void prepare(Path folder, List<String> settings) {
         if (!archived) {
+            java.util.spi.ToolProvider.findFirst("jar")
+                    .orElseThrow()
+                    .run(
+                            System.out,
+                            System.err,
+                            "--create",
+                            "--no-compress",
+                            "--file",
+                            JAR.toString(),
+                            "-C",
+                            "target/classes",
+                            ".",
+                            "-C",
+                            "target/test-classes",
+                            "dev/rowcall/faults/worker");
             Programs.run(command(
                     folder,
                     "archive",
@@ -73,7 +92,7 @@ final class WorkerCommand {
         command.addAll(options);
         command.addAll(List.of(
                 "-cp",
-                System.getProperty("faults.classpath"),
+                JAR + File.pathSeparator + System.getProperty("faults.classpath"),
                 WorkerApplication.class.getName(),
                 "--journals=" + folder));
         settings.forEach(setting -> command.add("--" + setting));

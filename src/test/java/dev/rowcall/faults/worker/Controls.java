@@ -55,8 +55,14 @@ class Controls {
             List<Order.Made> made = enqueue(order.items());
             jdbc.update(
                     "INSERT INTO produced SELECT * FROM unnest(?::bigint[], ?::bigint[])",
-                    made.stream().mapToLong(Order.Made::serial).toArray(),
-                    made.stream().mapToLong(Order.Made::id).toArray());
+                    made.stream()
+                            .filter(Order.Made::created)
+                            .mapToLong(Order.Made::serial)
+                            .toArray(),
+                    made.stream()
+                            .filter(Order.Made::created)
+                            .mapToLong(Order.Made::id)
+                            .toArray());
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(order.openMillis()));
             if (order.rollsBack()) {
                 transaction.setRollbackOnly();
@@ -96,11 +102,8 @@ class Controls {
 
     private List<Order.Made> enqueue(List<Order.Item> items) {
         List<Order.Made> made = new ArrayList<>();
-        BiConsumer<Order.Item, Enqueued> note = (item, job) -> {
-            if (job.created()) {
-                made.add(new Order.Made(item.task().serial(), job.id()));
-            }
-        };
+        BiConsumer<Order.Item, Enqueued> note =
+                (item, job) -> made.add(new Order.Made(item.task().serial(), job.id(), job.created()));
         Function<Order.Item, NewJob> jobOf = item -> item.applyTo(NewJob.of(item.destination(), item.task()));
         if (items.stream()
                 .noneMatch(item -> item.afterPrevious() || item.destination().equals(Station.TOPIC))) {

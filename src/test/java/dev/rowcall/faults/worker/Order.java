@@ -37,6 +37,6 @@ public record Order(List<Item> items, int openMillis, boolean rollsBack) {
         }
     }
 
-    /** A job that an order has made. */
-    public record Made(long serial, long id) {}
+    /** A job that an order has made, or else the one that had its unique key. */
+    public record Made(long serial, long id, boolean created) {}
 }

@@ -14,7 +14,7 @@ public enum Station {
     MAILS(Style.COMPLETES_WITH, 6, "topics=" + Station.TOPIC),
     PARTNER(Style.PLAIN, 6, "topics=" + Station.TOPIC, "global-concurrency=" + Station.CAP),
     METERED(Style.PLAIN, 6, "rate=" + Station.PER_SECOND + "/s"),
-    EXPORTS(Style.OVER_HTTP, 6, "visibility=2s"),
+    EXPORTS(Style.OVER_HTTP, 6, "visibility=2s", "global-concurrency=10"),
     ONCE(Style.PLAIN, 1),
     /** The only one that is purged. */
     SCRATCH(Style.TRANSACTIONAL, 6, "global-concurrency=" + Station.CAP),
