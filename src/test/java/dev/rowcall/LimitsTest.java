@@ -91,6 +91,18 @@ class LimitsTest extends DatabaseTest {
     }
 
     @Test
+    void norCanOneThatLapsedDuringAnOutageAndStillCountsAsRunning() {
+        Api api = api("rowcall.queues.q.global-concurrency=1");
+        app.enqueueNumbers("q", 2);
+        JsonNode lapsed = api.claim("q", "{}").get(0);
+        db.execute(
+                "UPDATE rowcall.job SET lapses_at = now() - interval '1 minute', run_at = now() WHERE claim IS NOT NULL");
+        assertThat(api.claim("q", "{}")).hasSize(1);
+
+        assertThat(api.show(lapsed, "extend", "'visibility': 60")).isEqualTo(409);
+    }
+
+    @Test
     void noWindowHoldsMoreClaimsThanTheRateAndABacklogMovesWithoutAPoll() {
         for (int replica = 0; replica < 2; replica++) {
             app("rowcall.queues.q.rate=40/s", NO_POLLING)

@@ -3,10 +3,12 @@ package dev.rowcall;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.ChildProcess;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Http;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +16,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcTemplate;
 
@@ -146,13 +150,31 @@ class WorkerProcessTest extends DatabaseTest {
                 SELECT queue, payload, payload_bytes, lane, run_at FROM rowcall.job, generate_series(2, 200000)
                 """);
 
-        ChildProcess worker = worker();
-
+        ChildProcess worker = worker(Stream.concat(
+                        Api.ENABLED.stream(),
+                        Stream.of(
+                                "spring.main.web-application-type=servlet",
+                                "server.address=127.0.0.1",
+                                "server.port=0",
+                                "logging.level.org.springframework.boot=info"))
+                .toArray(String[]::new));
         eventually(
                 LONG,
                 () -> assertThat(db.texts("SELECT id::text FROM rowcall.job ORDER BY id DESC LIMIT 1"))
                         .isEmpty());
         assertThat(db.jobs("state = 'succeeded' AND attempts = 1")).isEqualTo(200_000);
+
+        String api = "http://127.0.0.1:%s/rowcall/v1"
+                .formatted(Pattern.compile("started on port (\\d+)")
+                        .matcher(worker.output())
+                        .results()
+                        .findFirst()
+                        .orElseThrow()
+                        .group(1));
+        assertThat(Http.get(api + "/jobs?limit=1000", Api.KEY).jobs()).isNotEmpty();
+        assertThat(Http.post(api + "/queues/large/purge", "{\"states\": [\"succeeded\"]}", Api.KEY)
+                        .text("/count"))
+                .isEqualTo("200000");
         assertThat(worker.output()).doesNotContain("OutOfMemoryError");
     }
 }

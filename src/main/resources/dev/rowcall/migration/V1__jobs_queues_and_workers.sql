@@ -136,6 +136,8 @@ CREATE TABLE ${schema}.repeatable_claim (
     created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
     token bigint NOT NULL,
     job_ids bigint[] NOT NULL,
+    -- Their lapses_at. Once one has changed, the consumer has had the answer.
+    lapses timestamptz[] NOT NULL,
     queue text COLLATE "C",
     key text COLLATE "C",
     PRIMARY KEY (queue, key)
@@ -153,6 +155,8 @@ CREATE TABLE ${schema}.move (
     source text COLLATE "C" NOT NULL,
     -- Without one, each job goes back to where it failed.
     destination text COLLATE "C",
+    -- The queues that whoever started it may write to.
+    allowed text[] NOT NULL,
     state text NOT NULL DEFAULT 'RUNNING' CONSTRAINT move_state CHECK (state IN ('RUNNING', 'COMPLETED', 'CANCELLED', 'FAILED'))
 );
 CREATE UNIQUE INDEX one_move_at_a_time ON ${schema}.move (source) WHERE state = 'RUNNING';

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -191,5 +192,31 @@ class FifoTest extends DatabaseTest {
                         message.messageGroupId("a").messageDeduplicationId("x").delaySeconds(0));
 
         awaitJobs("state = 'scheduled'", 1);
+    }
+
+    @Test
+    void aChangeOfVisibilityEndsTheRepeats() {
+        sqs.sendInGroup(url, "a", "a1");
+        Supplier<List<Message>> attempt = () -> sqs.receive(url, request -> request.receiveRequestAttemptId("try"));
+        Message message = attempt.get().get(0);
+        assertThat(List.of(attempt.get(), attempt.get())).containsOnly(List.of(message));
+
+        sqs.changeVisibility(url, message, 600);
+
+        assertThat(attempt.get()).isEmpty();
+    }
+
+    @Test
+    void deadLettersKeepTheirGroupsOrderWhicheverLapsesFirst() {
+        String letters = sqs.create("letters.fifo");
+        sqs.set(url, Sqs.redrive("letters.fifo", 1));
+        sqs.sendInGroup(url, "a", "a1", "a2", "a3");
+        List<Message> messages = sqs.receive(url);
+
+        IntStream.of(2, 1, 0).forEach(i -> sqs.changeVisibility(url, messages.get(i), 0));
+
+        assertThat(Sqs.bodies(sqs.receive(url, request -> request.visibilityTimeout(0))))
+                .containsExactly("a2", "a3");
+        assertThat(Sqs.bodies(sqs.receive(letters))).containsExactly("a1", "a2", "a3");
     }
 }

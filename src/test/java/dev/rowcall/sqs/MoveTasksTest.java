@@ -115,4 +115,35 @@ class MoveTasksTest extends DatabaseTest {
                 .isEqualTo("CouldNotDetermineMessageSource");
         assertThat(sqs.awaitOne(letters).attributesAsStrings()).containsEntry("ApproximateReceiveCount", "1");
     }
+
+    @Test
+    void aTaskWritesToNoQueueThatIsGoneOrIsNotItsKeys() {
+        sqs.create("team-letters");
+        sqs.create("team-a", Sqs.redrive("team-letters", 1));
+        String secret = sqs.create("secret", Sqs.redrive("team-letters", 1));
+        sqs.send(secret, "x");
+        sqs.receive(secret, request -> request.visibilityTimeout(0));
+        sqs.set(secret, "RedrivePolicy=");
+        api("rowcall.http.keys.all.queues=team-*");
+
+        closing(Sqs.of(app)).client().startMessageMoveTask(task -> task.sourceArn(Sqs.arn("team-letters")));
+        awaitTask("team-letters", task -> task.status().equals("FAILED"));
+        sqs.client().deleteQueue(queue -> queue.queueUrl(secret));
+        sqs.client().startMessageMoveTask(task -> task.sourceArn(Sqs.arn("team-letters")));
+        awaitTask("team-letters", task -> task.status().equals("FAILED"));
+
+        assertThat(db.texts("SELECT queue FROM rowcall.jobs")).containsExactly("team-letters");
+    }
+
+    @Test
+    void aTaskWaitsForAMessageThatIsDelayed() {
+        String letters = sqs.create("letters");
+        String url = sqs.create("q", Sqs.redrive("letters", 1));
+        sqs.send(letters, "x", message -> message.delaySeconds(2));
+
+        sqs.client()
+                .startMessageMoveTask(task -> task.sourceArn(Sqs.arn("letters")).destinationArn(Sqs.arn("q")));
+
+        assertThat(sqs.awaitOne(url).body()).isEqualTo("x");
+    }
 }

@@ -117,11 +117,7 @@ class QueuesTest extends DatabaseTest {
                                 .map(url -> url.replaceAll(".*/", ""))
                                 .toList()))
                 .containsExactly(List.of("b1", "b2.native"), List.of("b3"));
-        assertThat(sqs.awaitOne(sqs.client()
-                                .getQueueUrl(queue -> queue.queueName("b2.native"))
-                                .queueUrl())
-                        .body())
-                .isEqualTo("1");
+        assertThat(sqs.awaitOne(sqs.create("b2.native")).body()).isEqualTo("1");
     }
 
     @Test

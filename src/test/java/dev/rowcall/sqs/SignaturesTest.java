@@ -171,11 +171,17 @@ class SignaturesTest extends DatabaseTest {
                 "443",
                 "X-Forwarded-Prefix",
                 "/team"));
+        Map<String, String> mixed = new HashMap<>(headers);
+        mixed.put("Forwarded", "for=192.0.2.1");
         standard.putAll(Map.of("Forwarded", "proto=https;host=jobs.example", "X-Forwarded-Prefix", "/team/"));
 
-        assertThat(List.of(headers, standard))
+        assertThat(List.of(headers, standard, mixed))
                 .map(sent -> post(endpoint + "/", body, sent).is(200).text("/QueueUrl"))
                 .containsOnly("https://jobs.example/team/rowcall/sqs/000000000000/billing");
+        Map<String, String> hostPassedOn = signed(endpoint, "GetQueueUrl", body, Duration.ZERO);
+        hostPassedOn.put("X-Forwarded-Proto", "https");
+        assertThat(post(endpoint, body, hostPassedOn).text("/QueueUrl"))
+                .startsWith(endpoint.replace("http:", "https:"));
     }
 
     @Test

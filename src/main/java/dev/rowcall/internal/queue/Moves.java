@@ -39,9 +39,10 @@ public final class Moves {
         this.receipts = Receipts.on(core, core.pool().sessions());
     }
 
-    /** Empty if the queue has a task that is running. */
-    public Optional<MoveRows.Move> start(String source, @Nullable String destination, @Nullable Integer perSecond) {
-        Optional<MoveRows.Move> started = core.pool().slowly(() -> rows.start(source, destination, perSecond));
+    /** Empty if the queue has a task that is running. It will write only to the allowed queues. */
+    public Optional<MoveRows.Move> start(
+            String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
+        Optional<MoveRows.Move> started = core.pool().slowly(() -> rows.start(source, destination, perSecond, allowed));
         core.signals().send(new Signal(Signal.Kind.CHANGED, source, 0));
         return started;
     }
@@ -79,8 +80,7 @@ public final class Moves {
                 Math.max(1, limit),
                 settings -> Claimant.consumer(MOVER.name(), settings.visibility(), 1, true));
         List<ClaimedJob> movable = batch.jobs().stream()
-                .takeWhile(job -> move.destination() != null
-                        || PayloadJson.readHeaders(job.headers()).containsKey(SOURCE_QUEUE))
+                .takeWhile(job -> hasSomewhereToGo(move, job))
                 .toList();
         List<Receipt> all =
                 batch.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
@@ -90,12 +90,20 @@ public final class Moves {
         Signals.afterCommit(core.unblocking()::soon);
 
         // The total bounds it, or jobs that fail again and come back would keep it going for ever.
-        boolean done =
-                move.moved() + movable.size() >= move.total() || (all.isEmpty() && batch.end() == Batch.End.DRAINED);
+        boolean done = move.moved() + movable.size() >= move.total() || (all.isEmpty() && !rows.hasWaiting(move));
         MoveRows.State state = movable.size() < all.size()
                 ? MoveRows.State.FAILED
                 : done ? MoveRows.State.COMPLETED : MoveRows.State.RUNNING;
         rows.stepped(move, movable.size(), state);
         return state;
+    }
+
+    private boolean hasSomewhereToGo(MoveRows.Move move, ClaimedJob job) {
+        String target = move.destination() != null
+                ? move.destination()
+                : PayloadJson.readHeaders(job.headers()).get(SOURCE_QUEUE);
+        return target != null
+                && move.allowed().contains(target)
+                && core.settings().row(target).isPresent();
     }
 }

@@ -161,10 +161,12 @@ public class Receipts {
             return List.of();
         }
         hold(held, holder, visibility);
-        return leases.read(
+        List<ClaimedJob> jobs = leases.read(
                 queue,
                 receipts.get(0).token(),
                 receipts.stream().map(Receipt::id).toList());
+        remember(key, jobs);
+        return jobs;
     }
 
     /** Ends some of the attempts whose visibility has lapsed since this time, and says whether there were any. */
@@ -196,7 +198,7 @@ public class Receipts {
         if (!waiting.isEmpty()) {
             leases.hold(waiting, consumer, Duration.ZERO);
         }
-        List<Outcome> outcomes = locked.stream().map(ending).toList();
+        List<Outcome> outcomes = failingOnlyInTurn(locked.stream().map(ending).toList());
         settlement.record(outcomes);
         Signals.afterCommit(() -> {
             for (int i = 0; i < locked.size(); i++) {
@@ -210,6 +212,19 @@ public class Receipts {
             }
         });
         return !locked.isEmpty();
+    }
+
+    /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
+    private List<Outcome> failingOnlyInTurn(List<Outcome> outcomes) {
+        Set<Long> early = leases.outOfTurn(outcomes.stream()
+                .filter(outcome -> outcome.kind() == Outcome.Kind.FAILED)
+                .map(outcome -> outcome.claim().id())
+                .toList());
+        return outcomes.stream()
+                .map(outcome -> early.contains(outcome.claim().id())
+                        ? new Outcome(outcome.claim(), Outcome.Kind.RETRIED, null, outcome.error(), null, false)
+                        : outcome)
+                .toList();
     }
 
     /** Who shows a receipt, and the queues in which it counts. */

@@ -41,7 +41,15 @@ record MoveTasks(Directory directory, Moves moves) {
         if (perSecond != null) {
             Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, Moves.MOST_PER_SECOND);
         }
-        MoveRows.Move move = moves.start(source.name(), destination == null ? null : destination.name(), perSecond)
+        MoveRows.Move move = moves.start(
+                        source.name(),
+                        destination == null ? null : destination.name(),
+                        perSecond,
+                        directory
+                                .all()
+                                .map(SqsQueue::name)
+                                .filter(call.caller()::sees)
+                                .toList())
                 .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
                         "There is already a task running for this source queue. Wait for it, or cancel it."));
         return Map.of("TaskHandle", Handles.of(move.source(), move.id()));
@@ -61,7 +69,11 @@ record MoveTasks(Directory directory, Moves moves) {
                                 move.perSecond(),
                                 move.moved(),
                                 move.total(),
-                                move.state() == MoveRows.State.FAILED ? "CouldNotDetermineMessageSource" : null,
+                                move.state() != MoveRows.State.FAILED
+                                        ? null
+                                        : move.destination() == null
+                                                ? "CouldNotDetermineMessageSource"
+                                                : SqsError.NO_QUEUE.code,
                                 move.startedAt().toEpochMilli()))
                         .toList());
     }

@@ -1,17 +1,12 @@
 package dev.rowcall.internal.sqs;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
-import dev.rowcall.internal.queue.BadInput;
 import jakarta.servlet.http.HttpServletRequest;
-import java.net.URI;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import org.springframework.http.HttpHeaders;
+import java.util.regex.Pattern;
 import org.springframework.util.StringUtils;
-import org.springframework.web.util.ForwardedHeaderUtils;
-import org.springframework.web.util.UriComponents;
 
 /**
  * Where the caller sent its request, which behind a proxy is not where it arrived. The forwarding headers need no trust:
@@ -22,29 +17,34 @@ import org.springframework.web.util.UriComponents;
  */
 record Origin(String scheme, String host, String prefix) {
 
+    private static final Pattern PARAMETER = Pattern.compile("(?i)(?:^|;) *(proto|host)=\"?([^;\"]+)");
+
+    /** Proxies mix the two kinds of header, so each part is looked for in both. Spring's parsers take one kind or the other. */
     static Origin of(HttpServletRequest request) {
-        HttpHeaders headers = new HttpHeaders();
-        for (String name : List.of("Forwarded", "X-Forwarded-Proto", "X-Forwarded-Host", "X-Forwarded-Port")) {
-            Optional.ofNullable(request.getHeader(name)).ifPresent(value -> headers.set(name, value));
-        }
-        try {
-            URI arrived = URI.create(request.getRequestURL().toString());
-            UriComponents sent = (headers.containsHeader("Forwarded")
-                            ? ForwardedHeaderUtils.parseStandardHeader(arrived, headers)
-                            : ForwardedHeaderUtils.parseXForwardedHeaders(arrived, headers))
-                    .uriComponentsBuilder()
-                    .build();
-            return new Origin(
-                    requireNonNull(sent.getScheme()),
-                    sent.getHost() + (sent.getPort() < 0 ? "" : ":" + sent.getPort()),
-                    StringUtils.trimTrailingCharacter(
-                            requireNonNullElse(request.getHeader("X-Forwarded-Prefix"), ""), '/'));
-        } catch (IllegalArgumentException | IllegalStateException e) {
-            throw new BadInput("Host", "or a forwarding header cannot be read. Check the proxy's settings.", false, e);
-        }
+        Map<String, String> forwarded = new HashMap<>();
+        first(request, "X-Forwarded-Proto").ifPresent(scheme -> forwarded.put("proto", scheme));
+        first(request, "X-Forwarded-Host").ifPresent(host -> forwarded.put("host", host));
+        PARAMETER
+                .matcher(first(request, "Forwarded").orElse(""))
+                .results()
+                .forEach(parameter -> forwarded.put(parameter.group(1).toLowerCase(Locale.ROOT), parameter.group(2)));
+        boolean usualPort = request.getServerPort() == (request.isSecure() ? 443 : 80);
+        return new Origin(
+                forwarded.getOrDefault("proto", request.getScheme()),
+                forwarded.getOrDefault(
+                        "host", request.getServerName() + (usualPort ? "" : ":" + request.getServerPort())),
+                StringUtils.trimTrailingCharacter(
+                        first(request, "X-Forwarded-Prefix").orElse(""), '/'));
     }
 
     String url() {
         return scheme + "://" + host + prefix;
+    }
+
+    /** What the proxy nearest to the caller has said. */
+    private static Optional<String> first(HttpServletRequest request, String header) {
+        return Optional.ofNullable(request.getHeader(header))
+                .map(values -> values.split(",", 2)[0].strip())
+                .filter(StringUtils::hasLength);
     }
 }

@@ -52,11 +52,6 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
     /** Applications repeat it at every start, so for a queue that exists any key will do. */
     private Object create(Call call, Request request) {
         String name = Members.required("QueueName", request.queueName());
-        if (!QueueNames.isValid(name) || !NAME.matcher(name).matches()) {
-            throw SqsError.INVALID_PARAMETER.because(
-                    "QueueName is " + BadInput.quote(name)
-                            + "; use 1 to 80 letters, digits, dashes and underscores, starting with a letter or digit, and for a FIFO queue end it in .fifo.");
-        }
         Map<String, String> given = new HashMap<>(requireNonNullElse(request.attributes(), Map.of()));
         if (SqsQueue.isFifo(name) != Boolean.parseBoolean(given.get("FifoQueue"))) {
             throw SqsError.INVALID_PARAMETER.because(
@@ -64,8 +59,13 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         }
         Map<String, String> checked = attributes.checked(call, name, given);
         if (directory.refreshed().find(call, name).isEmpty()) {
+            if (!QueueNames.isValid(name) || !NAME.matcher(name).matches()) {
+                throw SqsError.INVALID_PARAMETER.because(
+                        "QueueName is " + BadInput.quote(name)
+                                + "; use 1 to 80 letters, digits, dashes and underscores, starting with a letter or digit, and for a FIFO queue end it in .fifo.");
+            }
             call.caller().require(ApiKey.Scope.ADMIN);
-            QueueChange change = attributes.change(checked);
+            QueueChange change = attributes.change(call, name, checked);
             change.annotations().putAll(Tagging.annotations(Map.of(), requireNonNullElse(request.tags(), Map.of())));
             queues.create(name, DEFAULTS, change);
         }
@@ -101,7 +101,9 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         if (request.attributes() == null || request.attributes().isEmpty()) {
             throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter Attributes.");
         }
-        queues.change(queue.name(), attributes.change(attributes.checked(call, queue.name(), request.attributes())));
+        queues.change(
+                queue.name(),
+                attributes.change(call, queue.name(), attributes.checked(call, queue.name(), request.attributes())));
         return Action.DONE;
     }
 

@@ -103,13 +103,13 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
             if (ONLY_OF_FIFO.contains(name) && !SqsQueue.isFifo(queue)) {
                 throw unknown(name);
             }
-            checked.put(name, value(call, queue, name, text.strip()));
+            checked.put(name, value(call, name, text.strip()));
         });
         return checked;
     }
 
     /** For attributes that have been checked. */
-    QueueChange change(Map<String, String> checked) {
+    QueueChange change(Call call, String queue, Map<String, String> checked) {
         Map<String, Object> settings = new HashMap<>();
         Set<String> cleared = new HashSet<>();
         Map<String, @Nullable String> annotations = new HashMap<>();
@@ -124,7 +124,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
                 settings.put("deadLetterQueue", "");
                 cleared.add("maxAttempts");
             } else if (name.equals(REDRIVE)) {
-                Redrive redrive = Redrive.parse(value);
+                Redrive redrive = Redrive.parse(value).checkedFor(call, directory, queue);
                 settings.putAll(Map.of("deadLetterQueue", redrive.target(), "maxAttempts", redrive.receives()));
             } else {
                 annotations.put(name, value.isEmpty() ? null : value);
@@ -133,7 +133,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
         return new QueueChange(QueueProperties.of(settings), cleared, null, annotations);
     }
 
-    private String value(Call call, String queue, String name, String text) {
+    private static String value(Call call, String name, String text) {
         return switch (name) {
             case VISIBILITY -> number(name, text, 0, SqsQueue.LONGEST_VISIBILITY);
             case RETENTION -> number(name, text, 60, 1_209_600);
@@ -145,10 +145,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
             case "ContentBasedDeduplication" -> choice(name, text, "true", "false");
             case "DeduplicationScope" -> choice(name, text, "queue", "messageGroup");
             case "FifoThroughputLimit" -> choice(name, text, "perQueue", "perMessageGroupId");
-            case REDRIVE ->
-                text.isEmpty()
-                        ? ""
-                        : Redrive.parse(text).checkedFor(call, directory, queue).policy(call);
+            case REDRIVE -> text.isEmpty() ? "" : Redrive.parse(text).policy(call);
             case Redrive.ALLOW_POLICY -> text.isEmpty() ? "" : Redrive.checkedAllowPolicy(text);
             // To accept these and do nothing would promise a protection that is not there.
             case "Policy" -> off(name, text, "", "Give each caller a key with scopes and queue patterns");

@@ -72,8 +72,7 @@ record Signature(HttpServletRequest request, String keyName, String day, String 
             key = Hashes.hmacSha256(key, part);
         }
         String bodyHash = Hashes.sha256(body);
-        for (String host : Stream.of(
-                        request.getHeader(HttpHeaders.HOST), request.getHeader("X-Forwarded-Host"), origin.host())
+        for (String host : Stream.of(request.getHeader(HttpHeaders.HOST), origin.host())
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList()) {

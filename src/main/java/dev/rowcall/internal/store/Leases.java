@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs that consumers hold. Every method but {@link #next} belongs in a transaction. */
@@ -61,6 +62,18 @@ public final class Leases {
             CROSS JOIN LATERAL (SELECT * FROM rowcall.claimed_job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 
+    private static final String OUT_OF_TURN = """
+            SELECT given FROM unnest(:ids::bigint[]) AS given
+            CROSS JOIN LATERAL (SELECT queue, line, follows FROM rowcall.job WHERE id = given LIMIT 1) own
+            WHERE own.follows AND EXISTS (
+                SELECT FROM rowcall.job
+                WHERE queue = own.queue AND (state = 'blocked' OR follows) AND line = own.line AND id + 0 < given AND id <> ALL (:ids::bigint[])
+                UNION ALL
+                SELECT FROM rowcall.turn
+                WHERE queue = own.queue AND line = own.line AND job_id <> ALL (:ids::bigint[])
+                    AND (SELECT true FROM rowcall.job WHERE id = job_id))
+            """;
+
     private final Sql sql;
 
     public Leases(Sessions sessions) {
@@ -95,6 +108,13 @@ public final class Leases {
     /** Locked jobs of one claim, in this order, as the claim would return them. */
     public List<ClaimedJob> read(String queue, long token, List<Long> ids) {
         return sql.list(READ, Map.of("ids", Sql.longs(ids, id -> id)), row -> ClaimedJob.read(row, queue, token));
+    }
+
+    /** Those of the jobs that were claimed behind another of their group, which is unfinished and not among them. */
+    public Set<Long> outOfTurn(List<Long> ids) {
+        return ids.isEmpty()
+                ? Set.of()
+                : Set.copyOf(sql.list(OUT_OF_TURN, Map.of("ids", Sql.longs(ids, id -> id)), row -> row.getLong(1)));
     }
 
     /** The receipts with which a job that is still kept was completed, and the queue of each. */

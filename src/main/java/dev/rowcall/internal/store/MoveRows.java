@@ -17,8 +17,8 @@ public final class MoveRows {
             WITH old AS (
                 DELETE FROM rowcall.move WHERE id IN (SELECT id FROM rowcall.move WHERE source = :source ORDER BY started_at DESC OFFSET 10)
             )
-            INSERT INTO rowcall.move (source, destination, per_second, total)
-            VALUES (:source, :destination::text, :perSecond::integer,
+            INSERT INTO rowcall.move (source, destination, per_second, allowed, total)
+            VALUES (:source, :destination::text, :perSecond::integer, :allowed::text[],
                 (SELECT count(*) FROM rowcall.job WHERE queue = :source AND state = 'ready')
                     + (SELECT count(*) FROM rowcall.job WHERE queue = :source AND state = 'blocked'))
             ON CONFLICT DO NOTHING RETURNING *
@@ -44,6 +44,11 @@ public final class MoveRows {
             CROSS JOIN LATERAL (SELECT * FROM rowcall.job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 
+    private static final String HAS_WAITING = """
+            SELECT EXISTS (SELECT FROM rowcall.job WHERE queue = :source AND state = 'ready')
+                OR EXISTS (SELECT FROM rowcall.job WHERE queue = :source AND state = 'blocked')
+            """;
+
     private static final String STEPPED = """
             UPDATE rowcall.move SET moved = moved + :moved, state = :state, next_step_at = now() + interval '1 second' WHERE id = :id::uuid
             """;
@@ -55,7 +60,8 @@ public final class MoveRows {
     }
 
     /** Empty if the queue has a task that is running. */
-    public Optional<Move> start(String source, @Nullable String destination, @Nullable Integer perSecond) {
+    public Optional<Move> start(
+            String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
         return sql.optional(
                 START,
                 Map.of(
@@ -64,7 +70,9 @@ public final class MoveRows {
                         "destination",
                         Sql.nullable(destination),
                         "perSecond",
-                        Sql.nullable(perSecond)),
+                        Sql.nullable(perSecond),
+                        "allowed",
+                        Sql.texts(allowed, queue -> queue)),
                 Move::read);
     }
 
@@ -92,11 +100,16 @@ public final class MoveRows {
                         Sql.longs(jobs, job -> job.claim().id())));
     }
 
+    /** Whether its source has a job that is ready, scheduled or blocked. */
+    public boolean hasWaiting(Move move) {
+        return sql.single(HAS_WAITING, Map.of("source", move.source()), row -> row.getBoolean(1));
+    }
+
     public void stepped(Move move, int moved, State state) {
         sql.run(STEPPED, Map.of("id", move.id(), "moved", moved, "state", state.name()));
     }
 
-    /** A task fails if it has no destination, and meets a job that did not come from another queue. */
+    /** A task fails at a job that has no queue to go to: none that exists, and that the task may write to. */
     public enum State {
         RUNNING,
         COMPLETED,
@@ -108,6 +121,7 @@ public final class MoveRows {
      * One task.
      *
      * @param destination null if each job goes back to where it failed
+     * @param allowed the queues that it may write to
      * @param total the jobs that were waiting when it started
      */
     public record Move(
@@ -115,6 +129,7 @@ public final class MoveRows {
             String source,
             @Nullable String destination,
             @Nullable Integer perSecond,
+            List<String> allowed,
             Instant startedAt,
             long total,
             long moved,
@@ -125,6 +140,7 @@ public final class MoveRows {
                     row.getString("source"),
                     row.getString("destination"),
                     row.getObject("per_second", Integer.class),
+                    List.of((String[]) row.getArray("allowed").getArray()),
                     requireNonNull(Sql.instant(row, "started_at")),
                     row.getLong("total"),
                     row.getLong("moved"),

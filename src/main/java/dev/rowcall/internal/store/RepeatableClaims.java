@@ -7,13 +7,16 @@ import java.util.Map;
 public final class RepeatableClaims {
 
     private static final String REMEMBER = """
-            INSERT INTO rowcall.repeatable_claim (queue, key, token, job_ids) VALUES (:queue, :key, :token, :ids::bigint[])
-            ON CONFLICT (queue, key) DO UPDATE SET token = excluded.token, job_ids = excluded.job_ids, created_at = excluded.created_at
+            INSERT INTO rowcall.repeatable_claim (queue, key, token, job_ids, lapses)
+            VALUES (:queue, :key, :token, :ids::bigint[], ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(:ids::bigint[]) AS held))
+            ON CONFLICT (queue, key) DO UPDATE SET token = excluded.token, job_ids = excluded.job_ids, lapses = excluded.lapses,
+                created_at = excluded.created_at
             """;
 
     private static final String RECEIPTS = """
             SELECT unnest(job_ids), token FROM rowcall.repeatable_claim
             WHERE queue = :queue AND key = :key AND created_at > statement_timestamp() - interval '5 minutes'
+                AND lapses = ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(job_ids) AS held)
             """;
 
     private final Sql sql;
@@ -37,7 +40,7 @@ public final class RepeatableClaims {
                         Sql.longs(claims, Claim::id)));
     }
 
-    /** In the claim's order. */
+    /** In the claim's order. Empty once one of its jobs has ended, or has had its visibility changed. */
     public List<Receipt> receipts(String queue, String key) {
         return sql.list(
                 RECEIPTS, Map.of("queue", queue, "key", key), row -> new Receipt(row.getLong(1), row.getLong(2)));

@@ -55,7 +55,7 @@ public final class Load implements AutoCloseable {
                 .json()
                 .required("cron");
         HttpConsumer consumer = new HttpConsumer(calls, new Journal(rig.folder()));
-        IntStream.range(0, 16).forEach(n -> causes.add(repeat(() -> producing, producers::step)));
+        IntStream.range(0, 32).forEach(n -> causes.add(repeat(() -> producing, producers::step)));
         IntStream.range(0, 4).forEach(n -> consumers.add(repeat(() -> consuming, consumer::step)));
         causes.add(repeat(() -> producing, random -> {
             backlog().ifPresent(producers::backlogIs);
@@ -83,7 +83,7 @@ public final class Load implements AutoCloseable {
                 if (left.isEmpty()) {
                     left.addAll(deck);
                 }
-                Thread.sleep(random.nextInt(3000));
+                Thread.sleep(random.nextInt(2000));
                 Fault fault = left.get(random.nextInt(left.size()));
                 if (nemesis.inflict(fault, random.nextLong())) {
                     left.remove(fault);
