@@ -18,9 +18,9 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 class RandomFaults {
     private static final long SEED = Long.getLong("faults.seed", System.nanoTime() % 1_000_000);
-    private static final int JOBS = Integer.getInteger("faults.jobs", 30_000);
+    private static final int JOBS = Integer.getInteger("faults.jobs", 50_000);
     private static final int FAULTS = Integer.getInteger("faults.count", 50);
-    private static final int RATE = Integer.getInteger("faults.rate", 400);
+    private static final int RATE = Integer.getInteger("faults.rate", 800);
     private static final List<List<Fault>> DECKS = List.of(Fault.OF_WORKERS, Fault.OF_DATABASE_AND_NETWORK);
 
     @Test
@@ -53,12 +53,17 @@ class RandomFaults {
     private static void inflictAll(Load load) throws Exception {
         DoubleSupplier done = () -> Math.min(
                 (double) load.jobs() / JOBS, (double) load.testimony().faults.size() / FAULTS);
-        // First some kills by themselves, to time a recovery that nothing else delays.
-        load.inflict(List.of(List.of(Fault.KILL)), () -> load.count(Fault.KILL) >= FAULTS / 50);
         load.inflict(
                 DECKS,
                 () -> done.getAsDouble() >= 0.75
                         && DECKS.stream().flatMap(List::stream).allMatch(fault -> load.count(fault) > 0));
+        // Some kills by themselves, to time a recovery that nothing else delays.
+        for (int i = 0; i < FAULTS / 50; i++) {
+            long kills = load.count(Fault.KILL);
+            load.rest(Rig.LEASE.plusSeconds(1));
+            load.inflict(List.of(List.of(Fault.KILL)), () -> load.count(Fault.KILL) > kills);
+            load.rest(Rig.LEASE.dividedBy(2));
+        }
         load.inflict(List.of(List.of(Fault.PGBOUNCER)), () -> load.count(Fault.PGBOUNCER) > 0);
         long unpooled = load.jobs();
         load.inflict(DECKS, () -> done.getAsDouble() >= 1 && load.jobs() - unpooled >= JOBS / 4);

@@ -77,8 +77,8 @@ class SabotageFaults {
         unmatched.addAll(replacements.keySet());
         try (Rig rig = new Rig(name, sql -> rewrite(sql, replacements))) {
             rig.start(3);
-            try (Load load = new Load(rig, 1, 400)) {
-                load.inflict(List.of(List.of(fault)), () -> load.count(fault) >= times && load.jobs() >= 5000);
+            try (Load load = new Load(rig, 1, 800)) {
+                load.inflict(List.of(List.of(fault)), () -> load.count(fault) >= times && load.jobs() >= 10_000);
                 load.settle(Duration.ofSeconds(5));
 
                 History history = History.read(rig, load.testimony());

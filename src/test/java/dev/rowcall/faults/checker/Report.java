@@ -55,6 +55,9 @@ public record Report(History history) {
         rows.put(
                 "all jobs in the end",
                 history.all().collect(Collectors.groupingBy(Life::state, TreeMap::new, Collectors.counting())));
+        rows.put(
+                "by queue",
+                history.all().collect(Collectors.groupingBy(Life::station, TreeMap::new, Collectors.counting())));
         rows.put("runs of a handler or consumer", history.runs().size());
         rows.put(
                 "faults",

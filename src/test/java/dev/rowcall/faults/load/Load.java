@@ -93,6 +93,12 @@ public final class Load implements AutoCloseable {
         awaitAll(dealers);
     }
 
+    /** Lets the workload run for this long with no fault. */
+    public void rest(Duration time) throws InterruptedException {
+        nemesis.awaitLingering();
+        Thread.sleep(time.toMillis());
+    }
+
     /** How often this fault has been inflicted so far. */
     public long count(Fault fault) {
         return testimony.faults.stream().filter(span -> span.fault() == fault).count();

@@ -25,7 +25,7 @@ final class Orders {
         int kind = random.nextInt(100);
         List<Order.Item> items;
         if (kind < 16) {
-            items = some(random.nextInt(20, 100), () -> item(Station.IMPORTS, random, 0, Map.of()));
+            items = some(random.nextInt(50, 250), () -> item(Station.IMPORTS, random, 0, Map.of()));
         } else if (kind < 36) {
             items = some(random.nextInt(1, 8), () -> payment(random));
         } else if (kind < 56) {
@@ -140,7 +140,7 @@ final class Orders {
 
     private Order.Item item(Station station, Random random, int longestMillis, Map<String, String> options) {
         Task task = task(random, longestMillis);
-        if (station == Station.IMPORTS && random.nextInt(20) > 0) {
+        if (station == Station.IMPORTS && random.nextInt(100) > 0) {
             // Each failure splits its batch.
             task = new Task(task.serial(), 0, Task.Fate.SUCCEEDS);
         } else if (station == Station.MAILS && random.nextInt(200) == 0) {

@@ -12,7 +12,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Has the workers commit and roll back orders at a steady rate, and holds back while the backlog is deep. */
 final class Producers {
-    private static final int DEEPEST_BACKLOG = 4000;
+    private static final int DEEPEST_BACKLOG = 8000;
 
     /** The connection's trouble, or a parent that has been purged. */
     private static final String FAIR_REFUSAL =

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import org.springframework.jdbc.core.JdbcTemplate;
 import tools.jackson.databind.JsonNode;
 
@@ -25,7 +26,7 @@ record Work(Journal journal, JdbcTemplate jdbc, Jobs jobs) {
             }
             for (Job<JsonNode> job : batch) {
                 job.result(run.began());
-                Thread.sleep(task(job).millis());
+                TimeUnit.MILLISECONDS.sleep(task(job).millis());
                 meetFate(job);
             }
             return run.began();
