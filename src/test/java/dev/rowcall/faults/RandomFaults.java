@@ -21,7 +21,7 @@ class RandomFaults {
     private static final int JOBS = Integer.getInteger("faults.jobs", 50_000);
     private static final int FAULTS = Integer.getInteger("faults.count", 50);
     private static final int RATE = Integer.getInteger("faults.rate", 800);
-    private static final List<List<Fault>> DECKS = List.of(Fault.OF_WORKERS, Fault.OF_DATABASE_AND_NETWORK);
+    private static final List<List<Fault>> DECKS = List.of(Fault.OF_WORKERS, Fault.OF_DATABASE, Fault.OF_NETWORK);
 
     @Test
     void everyPromiseHolds() throws Exception {

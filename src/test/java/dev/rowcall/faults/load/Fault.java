@@ -23,6 +23,6 @@ public enum Fault {
     PGBOUNCER;
 
     public static final List<Fault> OF_WORKERS = List.copyOf(EnumSet.range(KILL, CLOCK_SKEW));
-    public static final List<Fault> OF_DATABASE_AND_NETWORK =
-            List.copyOf(EnumSet.range(ENDED_CONNECTIONS, LOST_COMMIT_REPLY));
+    public static final List<Fault> OF_DATABASE = List.copyOf(EnumSet.range(ENDED_CONNECTIONS, EXHAUSTED_POOL));
+    public static final List<Fault> OF_NETWORK = List.copyOf(EnumSet.range(CUT, LOST_COMMIT_REPLY));
 }

@@ -83,7 +83,7 @@ public final class Load implements AutoCloseable {
                 if (left.isEmpty()) {
                     left.addAll(deck);
                 }
-                Thread.sleep(random.nextInt(2000));
+                Thread.sleep(random.nextInt(4000));
                 Fault fault = left.get(random.nextInt(left.size()));
                 if (nemesis.inflict(fault, random.nextLong())) {
                     left.remove(fault);

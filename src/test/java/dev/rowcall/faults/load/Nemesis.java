@@ -36,14 +36,17 @@ final class Nemesis {
 
     /** Says whether it did hit, and records it only then. */
     boolean inflict(Fault fault, long seed) throws Exception {
-        // Or one fault after another could keep a worker from ever starting.
-        rig.nodes().stream().filter(Node::isRetryingItsStart).forEach(Node::awaitUp);
+        if (Fault.OF_DATABASE.contains(fault)) {
+            // Or one outage after another could keep a worker from ever starting.
+            rig.nodes().stream().filter(Node::isRetryingItsStart).forEach(Node::awaitUp);
+        }
         Random random = new Random(seed);
         Node node = rig.any(random);
-        // A fault of the network hits one worker, or all.
-        List<Node> hit = random.nextInt(4) == 0 ? rig.nodes() : List.of(node);
+        // A fault of the network hits one worker, or all that are up.
+        List<Node> hit =
+                random.nextInt(6) == 0 ? rig.nodes().stream().filter(Node::isUp).toList() : List.of(node);
         long began = System.nanoTime();
-        boolean hasHit = true;
+        boolean hasHit = !hit.isEmpty() || !Fault.OF_NETWORK.contains(fault);
         switch (fault) {
             case KILL -> busy(node).kill();
             case ROLLING_RESTART -> rig.nodes().forEach(next -> restart(next, Duration.ZERO));
