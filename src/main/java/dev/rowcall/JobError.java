@@ -8,7 +8,8 @@ import java.time.Instant;
  * @param attempt the attempt's number
  * @param at when the failure was recorded
  * @param type the exception's class name, or one of Rowcall's own: {@code timeout}, {@code worker lost}, {@code
- *     shutdown}, {@code payload mismatch}, {@code visibility lapsed} and {@code expired}; or what a consumer reported
+ *     shutdown}, {@code payload mismatch}, {@code visibility lapsed}, {@code expired}, {@code superseded} and
+ *     {@code parent cancelled}; or what a consumer reported
  * @param message the exception's message, or empty
  */
 public record JobError(int attempt, Instant at, String type, String message) {}

@@ -31,7 +31,7 @@ public interface JobInfo {
     Optional<String> tenant();
 
     /** The jobs that it runs after, up to 1,000 of them. */
-    List<Long> after();
+    List<Long> parents();
 
     /** Why it is blocked, or is ready and cannot be claimed. Empty if it waits only for its time or a free worker. */
     Optional<JobWait> waitingFor();
@@ -49,7 +49,7 @@ public interface JobInfo {
 
     Optional<Instant> finishedAt();
 
-    /** Who claimed the running or final attempt, as {@code pid@host}. */
+    /** Who claimed the running or final attempt, as {@code pid@host}, or for a consumer {@code key@address}. */
     Optional<String> worker();
 
     /** The latest 100 failures, oldest first. */

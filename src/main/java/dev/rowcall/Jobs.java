@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Enqueues, reads and changes jobs. Inject it as a bean; it is not for users to implement.
  *
- * <p>Every method joins the caller's transaction on Rowcall's DataSource, and with none commits at once. Bad input is
+ * <p>Every method but {@link #await} joins the caller's transaction on Rowcall's DataSource, and with none commits at once. Bad input is
  * refused with an {@link IllegalArgumentException} before any SQL runs, so that transaction stays usable.
  */
 public interface Jobs {

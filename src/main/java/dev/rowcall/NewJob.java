@@ -88,7 +88,7 @@ public final class NewJob {
         return Optional.ofNullable(options.group);
     }
 
-    /** Cancels the older jobs of this key that have not started, and waits for one that has. Not with a group or a unique key. */
+    /** Cancels the older jobs of this key that have spent no attempt, and waits for one that has. Not with a group or a unique key. */
     public NewJob debounce(String key) {
         return with(copy -> copy.debounce = given(key, "debounce"));
     }
@@ -150,6 +150,39 @@ public final class NewJob {
 
     public @Nullable Object payload() {
         return payload;
+    }
+
+    /** Two are equal if their queues, payloads and options are. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof NewJob job && values().equals(job.values());
+    }
+
+    @Override
+    public int hashCode() {
+        return values().hashCode();
+    }
+
+    /** Without the payload, which must stay out of logs. */
+    @Override
+    public String toString() {
+        return "A new job on " + queue;
+    }
+
+    private List<?> values() {
+        return List.of(
+                queue,
+                Optional.ofNullable(payload),
+                delay(),
+                runAt(),
+                priority(),
+                headers(),
+                group(),
+                debounce(),
+                tenant(),
+                unique(),
+                uniqueWindow(),
+                parents());
     }
 
     private NewJob with(Consumer<Options> change) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.List;
 import org.jspecify.annotations.NullMarked;
@@ -104,5 +105,19 @@ class ArchitectureTest {
     void everyPackageIsCheckedForNullness() {
         assertThat(MAIN.stream().map(JavaClass::getPackage).distinct())
                 .allMatch(pkg -> pkg.isAnnotatedWith(NullMarked.class));
+    }
+
+    @Test
+    void anInternalClassIsPublicOnlyIfAnotherPackageUsesIt() {
+        assertThat(MAIN.stream()
+                        .filter(type -> type.getPackageName().contains(".internal.")
+                                && type.isTopLevelClass()
+                                && !type.getSimpleName().startsWith("Jte"))
+                        .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC)))
+                .isNotEmpty()
+                .filteredOn(type -> type.getDirectDependenciesToSelf().stream()
+                        .allMatch(use -> use.getOriginClass().getPackage().equals(type.getPackage())))
+                .extracting(JavaClass::getName)
+                .isEmpty();
     }
 }

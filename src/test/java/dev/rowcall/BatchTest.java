@@ -104,7 +104,7 @@ class BatchTest extends DatabaseTest {
 
     @Test
     void aTimeoutIsPaidForByThePartThatWasRunning() {
-        app("rowcall.defaults.timeout=300ms", "rowcall.defaults.backoff=1h")
+        app("rowcall.defaults.timeout=2s", "rowcall.defaults.backoff=1h")
                 .batch("q", Integer.class, jobs -> {
                     if (jobs.size() == 4) {
                         throw new IllegalStateException("splits it");

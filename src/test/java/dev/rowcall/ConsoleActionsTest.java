@@ -144,7 +144,7 @@ class ConsoleActionsTest extends DatabaseTest {
                         .text("[role=alert]"))
                 .startsWith("concurrency is 0");
         assertThat(user.page().select("[aria-invalid]").val()).isEqualTo("0");
-        user.press("Save settings", "concurrency", "", "topics", "-").is(200);
+        user.press("Save settings", "concurrency", "", "topics", "none").is(200);
         assertThat(api.get("/queues/q").text("/settings/maxAttempts")).isEqualTo("7");
         assertThat(api.get("/queues/q").json().at("/settings/topics")).isEmpty();
     }

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Http;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class DeadLetterQueueTest extends DatabaseTest {
 
@@ -59,5 +61,36 @@ class DeadLetterQueueTest extends DatabaseTest {
         api.patch("q", "{'deadLetterQueue': 'other'}").is(403);
         assertThat(api.patch("q", "{'deadLetterQueue': 'q-letters'}").text("/settings/deadLetterQueue"))
                 .isEqualTo("q-letters");
+    }
+
+    @Test
+    void noneTurnsItOffAsItDoesEventsAndTopics() {
+        Api api = api(
+                "rowcall.queues.q.dead-letter-queue=None",
+                "rowcall.queues.q.topics=none",
+                "rowcall.queues.q.events.topic=none",
+                "rowcall.queues.q.events.states=failed");
+        long id = app.enqueue("q", 1);
+
+        assertThat(api.show(api.claim("q", "{}").get(0), "fail", "'permanent': true"))
+                .isEqualTo(204);
+
+        assertThat(app.job(id).state()).isEqualTo(JobState.FAILED);
+        JsonNode settings = api.get("/queues/q").json().get("settings");
+        assertThat(settings.get("deadLetterQueue").asString()).isEqualTo("none");
+        assertThat(settings.get("topics")).isEmpty();
+        assertThat(settings.at("/events/topic").isString()).isFalse();
+    }
+
+    @Test
+    void deadLettersThatWouldGoRoundAreRefused() {
+        assertThat(app("rowcall.queues.a.dead-letter-queue=b", "rowcall.queues.b.dead-letter-queue=a")
+                        .refusal())
+                .contains("a (dead letters), b (dead letters)");
+        Api api = api("rowcall.queues.a.events.topic=ended", "rowcall.queues.b.topics=ended");
+
+        Http.Answer refused = api.patch("b", "{'deadLetterQueue': 'a'}").is(400);
+
+        assertThat(refused.text("/detail")).startsWith("deadLetterQueue").contains("a (topic ended), b (dead letters)");
     }
 }

@@ -127,7 +127,10 @@ class ExactlyOnceTest extends DatabaseTest {
                 .start();
         long id = app.enqueue("q", 1);
         gate.awaitArrivals(1);
-        db.letPass(Duration.ofSeconds(1));
+        String began = db.now().toString();
+        eventually(() -> assertThat(db.number(
+                        "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > ?::timestamptz + lease / 2", began))
+                .isOne());
         gate.open();
         assertThat(app.awaitState(id, JobState.SUCCEEDED).attempts()).isOne();
     }

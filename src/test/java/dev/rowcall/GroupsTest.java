@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,13 +36,11 @@ class GroupsTest extends DatabaseTest {
 
     @Test
     void eightWorkersRunOneGroupInOrderWhateverItsPriorities() {
-        AtomicInteger atOnce = new AtomicInteger();
 
         for (int replica = 0; replica < 2; replica++) {
             app(NO_POLLING, NO_BACKOFF, "rowcall.defaults.concurrency=4")
                     .transactional("q", Integer.class, job -> {
-                        ran.add(atOnce.incrementAndGet() == 1 ? job.payload() : -1);
-                        atOnce.decrementAndGet();
+                        ran.add(db.jobs("state = 'running'") == 1 ? job.payload() : -1);
                         if (job.payload() == 50 && job.attempt() == 1) {
                             throw new IOException("once");
                         }
@@ -286,5 +283,30 @@ class GroupsTest extends DatabaseTest {
         assertThat(db.jobs("length(group_key || unique_key || tenant) = 765")).isOne();
         assertThatThrownBy(() -> db.execute("SELECT rowcall.enqueue('q', '1', tenant => '')"))
                 .hasMessageContaining("tenant must be 1 to 255");
+    }
+
+    @Test
+    void aHandlerThatTimesOutFreesItsGroupAndItsPlaceUnderTheLimit() {
+        app(
+                        "rowcall.queues.q.timeout=2s",
+                        "rowcall.queues.q.max-attempts=1",
+                        "rowcall.queues.q.global-concurrency=1",
+                        "rowcall.queues.q.on-group-failure=continue",
+                        NO_POLLING)
+                .handler("q", Boolean.class, job -> {
+                    if (job.payload()) {
+                        gate.passIgnoringInterrupts();
+                    }
+                })
+                .start();
+
+        List<Enqueued> jobs = app.jobs()
+                .enqueueAll(List.of(
+                        NewJob.of("q", true).group("g"), NewJob.of("q", false).group("g")));
+
+        app.awaitState(jobs.get(1).id(), JobState.SUCCEEDED);
+        assertThat(app.job(jobs.get(0).id()).errors())
+                .extracting(JobError::type)
+                .containsExactly("timeout");
     }
 }

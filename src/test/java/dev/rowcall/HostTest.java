@@ -240,8 +240,8 @@ class HostTest extends DatabaseTest {
         app().start().enqueue("q", 1);
         List<Long> claimedEarly = new ArrayList<>();
         ApplicationRunner slowStart = arguments -> {
-            db.letPass(Duration.ofMillis(1500));
-            claimedEarly.add(db.jobs("attempts > 0"));
+            // A claim needs its worker's row.
+            claimedEarly.add(db.number("SELECT count(*) FROM rowcall.worker") + db.jobs("attempts > 0"));
         };
 
         app().bean(ApplicationRunner.class, slowStart)

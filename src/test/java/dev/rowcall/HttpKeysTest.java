@@ -134,7 +134,9 @@ class HttpKeysTest extends DatabaseTest {
 
         for (Row row : ROUTES) {
             Http.Answer answer = call(row, "Bearer billing");
-            if (row.route().contains("{")) {
+            if (row.route().matches(".*/(complete|fail|extend|release)")) {
+                assertThat(answer.is(409).text("/detail")).contains("is gone");
+            } else if (row.route().contains("{")) {
                 answer.is(row.route().matches(".*\\{id}.*|(get|delete).*\\{name}") ? 404 : 403);
             } else {
                 assertThat(answer.is(200).body()).contains("billing.invoices").doesNotContain("secret");

@@ -194,7 +194,7 @@ class HttpOperatingTest extends DatabaseTest {
         api.start("DELETE", "/queues/q", "").join().is(204);
 
         api.get("/queues/q").is(404);
-        assertThat(api.show(held, "complete")).isEqualTo(404);
+        assertThat(api.show(held, "complete")).isEqualTo(409);
         app.enqueue("q", 1);
         assertThat(api.get("/queues/q").body()).contains("\"ready\":1", "\"paused\":false", "\"maxAttempts\":10");
     }

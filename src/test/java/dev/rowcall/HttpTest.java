@@ -110,7 +110,7 @@ class HttpTest extends DatabaseTest {
             Http.Answer answer = enqueue(bad.get(0));
             assertThat(answer.status()).as(bad.get(1)).isEqualTo(400);
             assertThat(answer.headers().get("content-type")).containsExactly("application/problem+json");
-            assertThat(answer.text("/detail")).startsWith(bad.get(1)).startsWith(answer.text("/field"));
+            assertThat(answer.text("/detail")).startsWith(bad.get(1)).startsWith(answer.text("/field") + ' ');
         }
         for (String queue : List.of("a%20b", "a;b")) {
             assertThat(Http.post(app.url("/rowcall/v1/queues/" + queue + "/jobs"), "{\"payload\": 1}", ALL)
@@ -223,7 +223,7 @@ class HttpTest extends DatabaseTest {
             String[] request = bad.split(" -> ")[0].split(" ", 3);
             Http.Answer answer =
                     api.start(request[0], request[1], request[2]).join().is(400);
-            assertThat(answer.text("/detail")).startsWith(bad.split(" -> ")[1]).startsWith(answer.text("/field"));
+            assertThat(answer.text("/detail")).startsWith(bad.split(" -> ")[1]).startsWith(answer.text("/field") + ' ');
         }
         assertThat(api.get("/queues").text("/queues/0/name"))
                 .as("nothing was made")

@@ -23,7 +23,7 @@ class LimitsTest extends DatabaseTest {
         String cap = "rowcall.queues.q.global-concurrency=5";
         Api api = api(cap, NO_POLLING);
         List<Long> ids = app.enqueueNumbers("q", 40);
-        List<JsonNode> leased = api.claim("q", "{'max': 2}");
+        List<JsonNode> leased = api.claim("q", "{'max': 2, 'visibility': '1h'}");
         app(cap, NO_POLLING, "rowcall.queues.q.concurrency=1")
                 .handler("q", Integer.class, job -> gate.pass())
                 .start();
@@ -47,14 +47,12 @@ class LimitsTest extends DatabaseTest {
 
     @Test
     void quickJobsOnThreeReplicasNeverPassTheCap() {
-        AtomicInteger atOnce = new AtomicInteger();
+
         AtomicInteger most = new AtomicInteger();
         for (int replica = 0; replica < 3; replica++) {
             app("rowcall.queues.q.global-concurrency=3", "rowcall.worker.poll-interval=10ms")
                     .handler("q", Integer.class, job -> {
-                        most.accumulateAndGet(atOnce.incrementAndGet(), Math::max);
-                        app.jdbc().execute("SELECT 1");
-                        atOnce.decrementAndGet();
+                        most.accumulateAndGet((int) db.jobs("state = 'running'"), Math::max);
                     })
                     .start();
         }
@@ -114,7 +112,7 @@ class LimitsTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded'", 130);
         assertThat(mostInAnyWindow("1 second")).isLessThanOrEqualTo(40);
-        assertThat(db.number("SELECT sum(jobs) FROM rowcall.spent"))
+        assertThat(db.number("SELECT sum(jobs) FROM rowcall.recent_claim"))
                 .as("only the last window is kept")
                 .isLessThanOrEqualTo(40);
     }
@@ -157,7 +155,7 @@ class LimitsTest extends DatabaseTest {
                         "{'rate': '5/2d'}",
                         "{'globalConcurrency': 2.5}",
                         "{'onGroupFailure': 'skip'}")
-                .forEach(bad ->
-                        assertThat(bad).contains(api.patch("q", bad).is(400).text("/field")));
+                .forEach(bad -> assertThat(bad)
+                        .startsWith("{'" + api.patch("q", bad).is(400).text("/field") + "'"));
     }
 }

@@ -73,6 +73,8 @@ class LongPollTest extends DatabaseTest {
     @Test
     void anEmptyQueueIsWaitedOnForTheWholeTimeWithoutSpinning() {
         Api api = api();
+        // The first request could take the whole time by itself.
+        api.claim("q", "{}");
         countClaims();
         Instant start = db.now();
 
@@ -106,6 +108,7 @@ class LongPollTest extends DatabaseTest {
         other.patch("q", "{'paused': true}");
         other.show(third, "release");
         CompletableFuture<Http.Answer> resumed = api.startClaim("q", WAIT);
+        api.awaitWaiting(1);
         assertThat(api.claim("q", "{}")).isEmpty();
         other.patch("q", "{'paused': null}");
         assertThat(resumed.join().jobs().get(0).get("attempt").asInt()).isEqualTo(3);

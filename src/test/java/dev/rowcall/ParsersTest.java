@@ -7,9 +7,9 @@ import dev.rowcall.fixture.Noise;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Typed;
 import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Cron;
 import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.settings.GlobalConcurrency;
 import dev.rowcall.internal.settings.Rate;
 import dev.rowcall.internal.store.Receipt;
 import java.math.BigDecimal;
@@ -96,8 +96,10 @@ class ParsersTest {
                             .as(text)
                             .isTrue();
                 });
-        readsOrRefuses(List.of("8", "none", "1000000"), Cap::parse, (text, cap) -> {
-            assertThat(Cap.parse(cap.written().toString())).as(text).isEqualTo(cap);
+        readsOrRefuses(List.of("8", "none", "1000000"), GlobalConcurrency::parse, (text, cap) -> {
+            assertThat(GlobalConcurrency.parse(cap.written().toString()))
+                    .as(text)
+                    .isEqualTo(cap);
             assertThat(cap.most()).isPositive();
         });
     }

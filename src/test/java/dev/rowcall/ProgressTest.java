@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Gate;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -74,7 +73,10 @@ class ProgressTest extends DatabaseTest {
         CompletableFuture<Throwable> thrown = new CompletableFuture<>();
         app("rowcall.worker.lease=1h")
                 .handler("q", Integer.class, job -> {
-                    if (job.attempt() == 1) {
+                    if (job.payload() == 2) {
+                        job.progress(0.5, "later");
+                        second.pass();
+                    } else if (job.attempt() == 1) {
                         gate.passIgnoringInterrupts();
                         job.progress(0.1, "stale");
                         thrown.complete(catchThrowable(() -> job.checkpoint("stale")));
@@ -92,8 +94,11 @@ class ProgressTest extends DatabaseTest {
         gate.open();
 
         assertThat(thrown.join()).isInstanceOf(IllegalStateException.class);
-        db.letPass(Duration.ofMillis(300));
-        assertThat(db.texts("SELECT checkpoint::text FROM rowcall.job_note")).containsExactly("\"fresh\"");
+        // One loop writes all progress, so the stale one has had its turn when a later one shows.
+        long later = app.enqueue("q", 2);
+        eventually(() -> assertThat(app.job(later).progress()).isPresent());
+        assertThat(db.texts("SELECT checkpoint::text FROM rowcall.job_note WHERE job_id = ?", id))
+                .containsExactly("\"fresh\"");
         assertThat(app.job(id).progress()).isEmpty();
     }
 }

@@ -160,7 +160,10 @@ class RecoveryTest extends DatabaseTest {
         app.enqueueNumbers("q", 20);
         gate.awaitArrivals(5);
 
-        db.letPass(Duration.ofSeconds(4));
+        String began = db.now().toString();
+        eventually(() -> assertThat(db.number(
+                        "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > ?::timestamptz + 2 * lease", began))
+                .isEqualTo(2));
         gate.open();
 
         awaitJobs("state = 'succeeded' AND attempts = 1", 20);

@@ -80,7 +80,7 @@ class RetentionTest extends DatabaseTest {
     @Test
     void fourNodesPruneBesideBulkRetriesAndPurgesWithoutADeadlock() {
         List<App> nodes = IntStream.range(0, 4)
-                .mapToObj(n -> app("rowcall.defaults.keep-failed=1h")
+                .mapToObj(n -> app("rowcall.queues.q.keep-failed=1h")
                         .handler("other", Integer.class, job -> {})
                         .start())
                 .toList();

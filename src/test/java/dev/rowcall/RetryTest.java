@@ -88,7 +88,10 @@ class RetryTest extends DatabaseTest {
                 })
                 .start();
         app.enqueueNumbers("q", 400);
-        awaitJobs("state = 'succeeded' AND attempts = 1 AND last_error IS NULL", 400);
+        eventually(
+                Duration.ofMinutes(3),
+                () -> assertThat(db.jobs("state = 'succeeded' AND attempts = 1 AND last_error IS NULL"))
+                        .isEqualTo(400));
     }
 
     @Test

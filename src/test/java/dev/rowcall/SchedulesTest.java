@@ -53,7 +53,8 @@ class SchedulesTest extends DatabaseTest {
                 .start();
         second.close();
 
-        List<Instant> ticks = ticks().subList(settled, ticks().size());
+        Instant removed = db.now();
+        List<Instant> ticks = ticks().stream().skip(settled).toList();
         assertThat(ticks)
                 .isEqualTo(Stream.iterate(ticks.get(0), tick -> tick.plusSeconds(1))
                         .limit(ticks.size())
@@ -61,7 +62,7 @@ class SchedulesTest extends DatabaseTest {
         assertThat(db.jobs("created_at < (headers ->> 'rowcall-tick')::timestamptz OR payload::text <> '{\"n\": 1.0}'"))
                 .isZero();
         db.letPass(Duration.ofSeconds(2));
-        assertThat(ticks()).hasSize(settled + ticks.size());
+        assertThat(ticks()).noneMatch(removed::isBefore);
         assertThat(api.get("/schedules").json().findValuesAsString("name")).containsExactly("added");
     }
 

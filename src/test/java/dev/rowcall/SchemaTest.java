@@ -8,6 +8,7 @@ import dev.rowcall.fixture.Docs;
 import dev.rowcall.fixture.TestDatabase;
 import java.io.IOException;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.flyway.autoconfigure.FlywayMigrationStrategy;
 
@@ -48,6 +49,34 @@ class SchemaTest extends DatabaseTest {
         db.execute("UPDATE rowcall.installation SET serves_builds_from = 5");
 
         assertThat(app().refusal()).contains("is at version 7", "written for version 1");
+    }
+
+    @Test
+    void aRunningBuildWorksOnWhileAMigrationAddsColumns() {
+        app().transactional("q", Integer.class, job -> {})
+                .handler("plain", Integer.class, job -> {})
+                .start();
+        // Often enough for the driver to prepare the statements on the server, which then refuses a change of their
+        // results.
+        Runnable work = () -> IntStream.range(0, 20).forEach(n -> {
+            long parent = app.enqueue("plain", n);
+            app.jobs().find(parent);
+            assertThat(app.awaitState(
+                                    app.jobs()
+                                            .enqueue(
+                                                    NewJob.of("q", n).group("g").after(parent))
+                                            .id(),
+                                    JobState.SUCCEEDED)
+                            .errors())
+                    .isEmpty();
+        });
+        work.run();
+
+        // The functions use the row type of wake, so a migration that changes it replaces those too.
+        db.texts("SELECT tablename::text FROM pg_tables WHERE schemaname = 'rowcall' AND tablename <> 'wake'")
+                .forEach(table -> db.execute("ALTER TABLE rowcall." + table + " ADD later text"));
+
+        work.run();
     }
 
     @Test

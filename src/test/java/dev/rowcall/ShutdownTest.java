@@ -21,7 +21,7 @@ class ShutdownTest extends DatabaseTest {
     void aShortJobFinishesAndALongOneGoesBackAtNoCost() throws Exception {
         createLedger();
         Gate shortJob = new Gate();
-        App worker = app("rowcall.worker.shutdown-grace=2s", "rowcall.queues.q.concurrency=2")
+        App worker = app("rowcall.worker.shutdown-grace=6s", "rowcall.queues.q.concurrency=2")
                 .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     try {

@@ -41,7 +41,7 @@ class TimeoutTest extends DatabaseTest {
     @Test
     void aHandlerThatIgnoresItsInterruptKeepsItsSlotAndCannotCommit() {
         createLedger();
-        app(SHORT_TIMEOUT, NO_BACKOFF, "rowcall.queues.q.concurrency=1")
+        app("rowcall.queues.q.timeout=2s", NO_BACKOFF, "rowcall.queues.q.concurrency=1")
                 .transactional("q", Integer.class, job -> {
                     record(job.attempt());
                     if (job.attempt() == 1) {

@@ -94,7 +94,9 @@ class WorkerProcessTest extends DatabaseTest {
         assertThat(db.number("SELECT count(*) FROM ledger")).isEqualTo(20_000);
         assertThat(db.number("SELECT count(DISTINCT entry) FROM ledger")).isEqualTo(20_000);
         assertThat(workers)
-                .allSatisfy(worker -> assertThat(db.jobs("last_error LIKE '% " + worker.pid() + "@%'"))
+                .allSatisfy(worker -> assertThat(db.number(
+                                "SELECT count(*) FROM rowcall.finished_job WHERE errors::text LIKE ?",
+                                "% " + worker.pid() + "@%"))
                         .as("jobs lost with it")
                         .isPositive());
     }

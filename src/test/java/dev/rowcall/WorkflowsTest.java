@@ -52,7 +52,7 @@ class WorkflowsTest extends DatabaseTest {
 
         assertThat(app.awaitState(top[0], JobState.SUCCEEDED).result(Integer.class))
                 .isEqualTo(322);
-        assertThat(app.job(top[0]).after()).hasSize(3);
+        assertThat(app.job(top[0]).parents()).hasSize(3);
         assertThat(app.awaitState(enqueue("sums", 0, top[0]), JobState.SUCCEEDED)
                         .result(Integer.class))
                 .as("after a finished parent")
@@ -231,5 +231,31 @@ class WorkflowsTest extends DatabaseTest {
         assertThat(api.claim("q", "{'wait': 30, 'max': 2}"))
                 .extracting(job -> job.get("id").asLong())
                 .containsExactly(first);
+    }
+
+    @Test
+    void aCancelledChildThatIsRetriedStillGetsItsParentsResults() {
+        Api api = new Api(app(NO_POLLING)
+                .with(Api.ENABLED)
+                .web()
+                .handler("part", Integer.class, job -> job.result(job.payload()))
+                .handler(
+                        "sum",
+                        Integer.class,
+                        job -> job.result(job.parentResults(Integer.class).values()))
+                .start());
+        long needed = app.awaitState(app.enqueue("part", 7), JobState.SUCCEEDED).id();
+        long other = app.awaitState(app.enqueue("part", 8), JobState.SUCCEEDED).id();
+        long child = app.jobs()
+                .enqueue(NewJob.of("sum", 0).after(needed).delay(Duration.ofDays(1)))
+                .id();
+        app.jobs().cancel(child);
+
+        api.patch("part", "{'keepSucceeded': '1ms'}").is(200);
+        eventually(() -> assertThat(app.jobs().find(other)).isEmpty());
+        app.jobs().retry(child);
+
+        assertThat(app.awaitState(child, JobState.SUCCEEDED).result(int[].class))
+                .containsExactly(7);
     }
 }

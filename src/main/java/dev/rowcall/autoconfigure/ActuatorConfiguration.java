@@ -7,7 +7,6 @@ import dev.rowcall.internal.actuator.RowcallEndpoint;
 import dev.rowcall.internal.actuator.SnapshotAge;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.worker.Worker;
 import io.micrometer.core.instrument.Gauge;
@@ -22,8 +21,8 @@ import org.springframework.context.annotation.Configuration;
 class ActuatorConfiguration {
 
     @Bean
-    QueueDepths rowcallQueueDepths(DatabaseQueues queues, Core core) {
-        return new QueueDepths(queues, core);
+    QueueDepths rowcallQueueDepths(Operations operations, Core core) {
+        return new QueueDepths(operations.queues(), core);
     }
 
     @Bean

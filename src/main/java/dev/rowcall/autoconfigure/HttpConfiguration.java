@@ -7,10 +7,7 @@ import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.sqs.SqsApi;
 import org.springframework.beans.factory.ObjectProvider;
@@ -31,26 +28,20 @@ class HttpConfiguration {
 
     @Bean
     ServletContextInitializer rowcallServlet(
-            Core core,
-            DatabaseJobs jobs,
-            DatabaseQueues queues,
-            Consumers consumers,
-            ObjectProvider<Standalone> standalone) {
+            Core core, Operations operations, Consumers consumers, ObjectProvider<Standalone> standalone) {
         boolean isHost = standalone.getIfAvailable() == null;
-        RowcallProperties.Http http = core.properties().http();
-
-        if (isHost && http.keys().isEmpty() && http.roles().byScope().isEmpty()) {
+        if (isHost && core.properties().http().admitsAnyone()) {
             throw new StartRefused(
                     "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
                             + " Set rowcall.http.keys.<name>.secret and .scopes, or admit your own users with rowcall.http.roles.");
         }
-        return HttpApi.servlet(core, jobs, queues, consumers, prefix(standalone));
+        return HttpApi.servlet(core, operations.jobs(), operations.queues(), consumers, prefix(standalone));
     }
 
     @Bean
     ServletContextInitializer rowcallSqs(
-            Core core, DatabaseQueues queues, Consumers consumers, ObjectProvider<Standalone> standalone) {
-        return SqsApi.servlet(core, queues, consumers, prefix(standalone));
+            Core core, Operations operations, Consumers consumers, ObjectProvider<Standalone> standalone) {
+        return SqsApi.servlet(core, operations.queues(), consumers, prefix(standalone));
     }
 
     @Bean
@@ -61,13 +52,19 @@ class HttpConfiguration {
     @Bean
     ServletContextInitializer rowcallConsole(
             Core core,
-            DatabaseJobs jobs,
-            DatabaseQueues queues,
+            Operations operations,
             QueueDepths depths,
             SnapshotAge snapshotAge,
             ObjectProvider<RequestDataValueProcessor> hostForms,
             ObjectProvider<Standalone> standalone) {
-        return Console.servlet(core, jobs, queues, depths, snapshotAge, hostForms::getIfUnique, prefix(standalone));
+        return Console.servlet(
+                core,
+                operations.jobs(),
+                operations.queues(),
+                depths,
+                snapshotAge,
+                hostForms::getIfUnique,
+                prefix(standalone));
     }
 
     private static String prefix(ObjectProvider<Standalone> standalone) {

@@ -1,5 +1,7 @@
 package dev.rowcall.autoconfigure;
 
+import dev.rowcall.Jobs;
+import dev.rowcall.Queues;
 import dev.rowcall.RowcallDataSource;
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.consumer.Consumers;
@@ -52,13 +54,18 @@ class RowcallAutoConfiguration {
     }
 
     @Bean
-    DatabaseJobs rowcallJobs(Core core) {
-        return new DatabaseJobs(core);
+    Operations rowcallOperations(Core core) {
+        return new Operations(new DatabaseJobs(core), new DatabaseQueues(core));
     }
 
     @Bean
-    DatabaseQueues rowcallQueues(Core core) {
-        return new DatabaseQueues(core);
+    Jobs rowcallJobs(Operations operations) {
+        return operations.jobs();
+    }
+
+    @Bean
+    Queues rowcallQueues(Operations operations) {
+        return operations.queues();
     }
 
     @Bean

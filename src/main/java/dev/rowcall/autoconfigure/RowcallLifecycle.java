@@ -129,7 +129,7 @@ final class RowcallLifecycle
         followSettings();
         RowcallProperties properties = core.properties();
         boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
-        boolean works = properties.worker().enabled() && !handlers.all().isEmpty() && !testKitDrives;
+        boolean works = properties.worker().enabled() && !handlers.queues().isEmpty() && !testKitDrives;
         boolean ticks = !properties.schedules().isEmpty() && !testKitDrives;
         if (!works && !ticks && !properties.http().enabled()) {
             return;
@@ -144,6 +144,9 @@ final class RowcallLifecycle
                         consumers.queues(),
                         listener().map(Listener::hears).orElse(null)));
         stops.push(upkeep::stop);
+        if (!testKitDrives) {
+            upkeep.startSchedules();
+        }
         Listener made = properties.notifications().enabled() ? new Listener(core.signals(), core.loops()) : null;
         if (made != null) {
             stops.push(made::stop);
@@ -179,7 +182,7 @@ final class RowcallLifecycle
     }
 
     private void startWorker(Upkeep upkeep) {
-        Worker started = new Worker(core, upkeep, handlers.all(), capacity());
+        Worker started = new Worker(core, upkeep, handlers, capacity());
         started.start();
         stops.push(() -> {
             LOG.info(

@@ -32,27 +32,31 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION ${schema}.refuse_event_loops() RETURNS trigger LANGUAGE plpgsql AS $$
+-- A job that ends makes jobs on other queues: its status events, and its dead letter. None may lead back.
+CREATE FUNCTION ${schema}.refuse_loops() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     looping text;
 BEGIN
     -- Or two changes could each close half of a loop.
     PERFORM pg_advisory_xact_lock(TG_RELID::integer, 0);
-    WITH RECURSIVE fed (origin, topic) AS (
-        SELECT name, topic FROM ${schema}.announcing_queue
+    WITH RECURSIVE feed (source, target, way) AS (
+        SELECT source.name, queue.name, 'topic ' || topic
+        FROM ${schema}.announcing_queue source JOIN ${schema}.queue ON queue.settings -> 'topics' @> to_jsonb(topic)
+        UNION ALL
+        SELECT name, settings ->> 'deadLetterQueue', 'dead letters' FROM ${schema}.queue WHERE settings ->> 'deadLetterQueue' <> ''
+    ), fed (origin, reached, first_way) AS (
+        SELECT * FROM feed
         UNION
-        SELECT origin, settings #>> '{events,topic}' FROM fed JOIN ${schema}.queue ON settings -> 'topics' @> to_jsonb(topic)
+        SELECT origin, target, first_way FROM fed JOIN feed ON source = reached
     )
-    SELECT string_agg(format('%s (topic %s)', name, settings #>> '{events,topic}'), ', ' ORDER BY name) INTO looping
-    FROM ${schema}.queue WHERE EXISTS (SELECT FROM fed WHERE origin = name AND settings -> 'topics' @> to_jsonb(topic));
+    SELECT string_agg(format('%s (%s)', origin, first_way), ', ' ORDER BY origin) INTO looping FROM fed WHERE origin = reached;
     IF looping IS NOT NULL THEN
-        RAISE check_violation USING MESSAGE = looping, CONSTRAINT = 'no_event_loops';
+        RAISE check_violation USING MESSAGE = looping, CONSTRAINT = 'no_loops';
     END IF;
     RETURN NULL;
 END
 $$;
-CREATE TRIGGER no_event_loops AFTER INSERT OR UPDATE ON ${schema}.queue
-FOR EACH STATEMENT EXECUTE FUNCTION ${schema}.refuse_event_loops();
+CREATE TRIGGER no_loops AFTER INSERT OR UPDATE ON ${schema}.queue FOR EACH STATEMENT EXECUTE FUNCTION ${schema}.refuse_loops();
 
 CREATE TABLE ${schema}.schedule (
     name text COLLATE "C" PRIMARY KEY,

@@ -334,7 +334,7 @@ BEGIN
     touched := touched || ARRAY(SELECT ${schema}.make_ready(lineless)) || ARRAY(SELECT ${schema}.pass_turns(lines, defaults));
 
     SELECT coalesce(json_agg(earliest), '[]') INTO readied FROM (
-        SELECT queue, run_at <= statement_timestamp() AS due, (date_part('epoch', min(run_at)) * 1e6)::bigint AS "runAt"
+        SELECT queue, run_at <= statement_timestamp() AS due, ${schema}.micros(min(run_at)) AS "runAt"
         FROM unnest(touched) AS ready CROSS JOIN LATERAL (SELECT queue, run_at FROM ${schema}.job WHERE id = ready LIMIT 1) job
         GROUP BY 1, 2) earliest;
     again := EXISTS (SELECT FROM ${schema}.wake WHERE xid = pg_current_xact_id_if_assigned());

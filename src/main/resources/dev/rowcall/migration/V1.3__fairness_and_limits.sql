@@ -1,11 +1,11 @@
 -- The recent claims of queues that have a rate. With a running total, any window's count is two probes.
-CREATE TABLE ${schema}.spent (
+CREATE TABLE ${schema}.recent_claim (
     at timestamptz NOT NULL,
     total bigint NOT NULL,
     jobs integer NOT NULL,
     queue text COLLATE "C" NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
-CREATE INDEX spent_recently ON ${schema}.spent (queue, at);
+CREATE INDEX recent_claim_age ON ${schema}.recent_claim (queue, at);
 
 -- Tenants' ready jobs, by turn. Those that are not known to be due have the turn '', so that a search for the next
 -- tenant passes none that has nothing to run. "NOT IN" keeps the planner from using job_ready for these searches.

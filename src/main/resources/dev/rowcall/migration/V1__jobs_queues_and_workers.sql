@@ -12,6 +12,15 @@ CREATE TABLE ${schema}.installation (
 );
 INSERT INTO ${schema}.installation (version, serves_builds_from, max_payload) VALUES (1, 1, 1048576);
 
+-- Java passes intervals as microseconds, and times as microseconds since 1970. The planner inlines these functions.
+CREATE FUNCTION ${schema}.micros(span interval) RETURNS bigint IMMUTABLE RETURN date_part('epoch', span) * 1e6;
+CREATE FUNCTION ${schema}.micros(at timestamptz) RETURNS bigint STABLE RETURN date_part('epoch', at) * 1e6;
+CREATE FUNCTION ${schema}.interval_of(micros bigint) RETURNS interval IMMUTABLE RETURN micros * interval '1 microsecond';
+CREATE FUNCTION ${schema}.time_of(micros bigint) RETURNS timestamptz STABLE RETURN timestamptz 'epoch' + ${schema}.interval_of(micros);
+
+-- Null unless the line is a group's.
+CREATE FUNCTION ${schema}.group_of(line text) RETURNS text IMMUTABLE RETURN CASE WHEN line LIKE 'g:%' THEN substr(line, 3) END;
+
 -- A claim probes these twenty values, and would never find another.
 CREATE DOMAIN ${schema}.lane AS smallint CONSTRAINT lane_in_range CHECK (VALUE BETWEEN 0 AND 19);
 
@@ -127,7 +136,7 @@ CREATE TABLE ${schema}.queue (
     created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
     purged_at timestamptz,
     -- Changes with the settings. A claim shows the one that it knows, and gets nothing by outdated limits.
-    revision bigint NOT NULL DEFAULT (date_part('epoch', clock_timestamp()) * 1e6)::bigint
+    revision bigint NOT NULL DEFAULT ${schema}.micros(clock_timestamp())
 );
 CREATE INDEX queue_topics ON ${schema}.queue USING gin ((settings -> 'topics')) WITH (fastupdate = off);
 
@@ -206,23 +215,21 @@ FROM ${schema}.worker CROSS JOIN LATERAL (
     OFFSET 0 -- Keeps the planner from turning these probes into a join over the whole index.
 ) held;
 
+-- Upkeep has long since ended the leases that lapsed before this, and their index entries are dead.
+CREATE FUNCTION ${schema}.leases_count_from() RETURNS timestamptz STABLE RETURN statement_timestamp() - interval '10 seconds';
+
 CREATE VIEW ${schema}.running_job AS
 SELECT id, queue FROM ${schema}.held_job
 UNION ALL
--- Upkeep has long since ended the leases that lapsed before that, and their entries are dead.
-SELECT id, queue FROM ${schema}.job WHERE lapses_at > statement_timestamp() - interval '10 seconds';
+SELECT id, queue FROM ${schema}.job WHERE lapses_at > ${schema}.leases_count_from();
 
 -- The fields of ClaimedJob.Envelope.
-CREATE FUNCTION ${schema}.envelope(created_at timestamptz, first_leased_at timestamptz, line text, tenant text) RETURNS text[]
-LANGUAGE sql STABLE AS $$
-    SELECT ARRAY[
-        floor(date_part('epoch', created_at) * 1e3)::bigint::text, floor(date_part('epoch', first_leased_at) * 1e3)::bigint::text,
-        CASE WHEN line LIKE 'g:%' THEN substr(line, 3) END, tenant]
-$$;
+CREATE FUNCTION ${schema}.envelope(created_at timestamptz, first_leased_at timestamptz, line text, tenant text) RETURNS text[] STABLE
+RETURN ARRAY[${schema}.micros(created_at)::text, ${schema}.micros(first_leased_at)::text, ${schema}.group_of(line), tenant];
 
 -- A job that a consumer holds, with the columns that a claim returns.
 CREATE VIEW ${schema}.claimed_job AS
-SELECT id, attempts, attempts - forgiven AS spent, lane % 10 AS priority, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
+SELECT id, attempts, attempts - forgiven AS spent, lane % 10 AS priority, ${schema}.micros(run_at) AS run_at,
     false AS suspect, watched OR line <> '' AS followed, payload::text, headers::text,
     ${schema}.envelope(created_at, first_leased_at, line, tenant)
 FROM ${schema}.job;
@@ -241,7 +248,7 @@ CREATE VIEW ${schema}.jobs AS
 SELECT id, queue, state, priority, attempts, payload, result, coalesce(headers, '{}') AS headers,
     run_at, created_at, started_at, finished_at, worker,
     (errors -> -1 ->> 'type') || coalesce(': ' || nullif(errors -> -1 ->> 'message', ''), '') AS last_error,
-    CASE WHEN line LIKE 'g:%' THEN substr(line, 3) END AS group_key,
+    ${schema}.group_of(line) AS group_key,
     CASE WHEN line NOT LIKE 'd:%' THEN key END AS unique_key,
     CASE WHEN line LIKE 'd:%' THEN key END AS debounce_key,
     tenant

@@ -10,7 +10,9 @@ import dev.rowcall.faults.rig.Rig;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.DoubleSupplier;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -51,11 +53,15 @@ class RandomFaults {
     }
 
     private static void inflictAll(Load load) throws Exception {
-        DoubleSupplier done = () -> Math.min(
-                (double) load.jobs() / JOBS, (double) load.testimony().faults.size() / FAULTS);
+        DoubleSupplier ofJobs = () -> (double) load.jobs() / JOBS;
+        DoubleSupplier ofFaults = () -> (double) load.testimony().faults.size() / FAULTS;
+        DoubleSupplier done = () -> Math.min(ofJobs.getAsDouble(), ofFaults.getAsDouble());
+        // Spread over the jobs, or the workers would spend the cores on starting.
+        BooleanSupplier isDue = () -> ofFaults.getAsDouble() < ofJobs.getAsDouble() + 0.15;
         load.inflict(
                 DECKS,
-                () -> done.getAsDouble() >= 0.75
+                isDue,
+                () -> done.getAsDouble() >= 0.65
                         && DECKS.stream().flatMap(List::stream).allMatch(fault -> load.count(fault) > 0));
         // Some kills by themselves, to time a recovery that nothing else delays.
         for (int i = 0; i < FAULTS / 50; i++) {
@@ -66,6 +72,11 @@ class RandomFaults {
         }
         load.inflict(List.of(List.of(Fault.PGBOUNCER)), () -> load.count(Fault.PGBOUNCER) > 0);
         long unpooled = load.jobs();
-        load.inflict(DECKS, () -> done.getAsDouble() >= 1 && load.jobs() - unpooled >= JOBS / 4);
+        long faultsUnpooled = load.testimony().faults.size();
+        LongSupplier faultsLacking = () -> FAULTS / 5 - (load.testimony().faults.size() - faultsUnpooled);
+        load.inflict(
+                DECKS,
+                () -> isDue.getAsBoolean() || faultsLacking.getAsLong() > 0,
+                () -> done.getAsDouble() >= 1 && load.jobs() - unpooled >= JOBS / 4 && faultsLacking.getAsLong() <= 0);
     }
 }

@@ -39,7 +39,7 @@ class MessagesTest extends DatabaseTest {
     @Test
     void aBodyComesBackByteForByteWhetherItIsJsonOrNot() {
         start(app());
-        String url = sqs.create("q");
+        String url = sqs.create("q", "VisibilityTimeout=43200");
         List<String> samples = List.of(
                 " { \"b\" : 1.10, \"b\":9007199254740993 }\r\n",
                 "\"quoted\"",

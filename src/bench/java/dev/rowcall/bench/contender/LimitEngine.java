@@ -76,7 +76,7 @@ public final class LimitEngine implements Engine {
         for (ClaimedJob job : jobs) {
             // In a fresh table a job's id is its number.
             Tally.started(new Payload((int) job.claim().id(), 0));
-            done.add(new Outcome(job.claim(), Outcome.Kind.SUCCEEDED, null, null, null, true));
+            done.add(Outcome.succeeded(job.claim(), null, true));
         }
         outcomes.record(done, requeued -> {});
         return !jobs.isEmpty();

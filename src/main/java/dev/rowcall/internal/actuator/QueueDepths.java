@@ -4,8 +4,8 @@ import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.wakeup.FailureLog;
 import dev.rowcall.internal.wakeup.TimeBudget;
-import dev.rowcall.internal.wakeup.Troubles;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
@@ -37,7 +37,7 @@ public final class QueueDepths {
     private final TimeBudget budget = new TimeBudget();
     private final Queues queues;
     private final Fleet fleet;
-    private final Troubles troubles;
+    private final FailureLog failureLog;
     private Set<String> registered = Set.of();
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
@@ -52,7 +52,7 @@ public final class QueueDepths {
         MeterRegistry registry = core.hooks().meters().get();
         this.queues = queues;
         this.fleet = new Fleet(core.pool());
-        this.troubles = core.loops().troubles();
+        this.failureLog = core.loops().failureLog();
         this.depth = MultiGauge.builder("rowcall.queue.depth")
                 .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
                 .register(registry);
@@ -86,7 +86,7 @@ public final class QueueDepths {
             budget.runIfAllowed(this::count);
         } catch (DataAccessException e) {
             latest = null;
-            troubles.report("Counting jobs", e);
+            failureLog.report("Counting jobs", e);
         }
         freshUntil = System.nanoTime() + FRESH_NANOS;
     }

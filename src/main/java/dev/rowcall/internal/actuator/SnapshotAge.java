@@ -1,8 +1,8 @@
 package dev.rowcall.internal.actuator;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.Horizon;
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.store.OldestSnapshot;
+import dev.rowcall.internal.wakeup.FailureLog;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -13,16 +13,16 @@ import org.springframework.dao.DataAccessException;
 public final class SnapshotAge implements MeterBinder {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final Horizon horizon;
-    private final Troubles troubles;
+    private final OldestSnapshot snapshot;
+    private final FailureLog failureLog;
     private String heldId = "";
     private long heldSince;
     private double seconds;
     private long freshUntil = System.nanoTime();
 
     public SnapshotAge(Core core) {
-        this.horizon = new Horizon(core.pool());
-        this.troubles = core.loops().troubles();
+        this.snapshot = new OldestSnapshot(core.pool());
+        this.failureLog = core.loops().failureLog();
     }
 
     @Override
@@ -37,10 +37,10 @@ public final class SnapshotAge implements MeterBinder {
     public synchronized double read() {
         if (System.nanoTime() - freshUntil >= 0) {
             try {
-                seconds = horizon.oldest().map(this::age).orElse(0.0);
+                seconds = snapshot.oldest().map(this::age).orElse(0.0);
             } catch (DataAccessException e) {
                 seconds = Double.NaN;
-                troubles.report("Finding the oldest snapshot", e);
+                failureLog.report("Finding the oldest snapshot", e);
             }
             freshUntil = System.nanoTime() + FRESH_NANOS;
         }
@@ -48,7 +48,7 @@ public final class SnapshotAge implements MeterBinder {
     }
 
     /** PostgreSQL hides when another user's transaction began, but not its id, so that is timed from here. */
-    private double age(Horizon.Holder holder) {
+    private double age(OldestSnapshot.Holder holder) {
         if (!holder.transactionId().equals(heldId)) {
             heldId = holder.transactionId();
             heldSince = System.nanoTime();

@@ -41,7 +41,7 @@ public final class Console {
         JobPages jobPages = new JobPages(core, jobs, survey);
         List<Object> controllers = List.of(
                 new Assets(),
-                new Mishaps(door, signIn, core.loops().troubles()),
+                new ErrorPages(door, signIn, core.loops().failureLog()),
                 signIn,
                 queuePages,
                 new QueueActions(core, queues, queuePages),

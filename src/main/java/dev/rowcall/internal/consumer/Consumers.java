@@ -28,20 +28,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Claims for consumers. A call that finds nothing waits in its queue's {@link Line}, where it is only an object. */
+/** Claims for consumers. A call that finds nothing waits among its queue's {@link Waiters}, where it is only an object. */
 public final class Consumers {
     private static final Duration POLL_GAP = Duration.ofMillis(10);
 
     /** A busy queue's position must be measured this often, however long the poll interval is. */
     private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** An unused line is kept for its position, which may have been dear to find. */
+    /** An entry with no call in it is kept for its position, which may have been dear to find. */
     private static final Duration KEEP = Duration.ofMinutes(1);
 
     /** Claims for different queues that are under way at once, each on a connection of the host's pool. */
     private static final int THREADS = 4;
 
-    private final Map<String, Line> lines = new ConcurrentHashMap<>();
+    private final Map<String, Waiters> waitersByQueue = new ConcurrentHashMap<>();
     private final Core core;
     private final Sessions sessions;
     private final Deadlines deadlines;
@@ -61,7 +61,7 @@ public final class Consumers {
     }
 
     /** Completes with the jobs, or with none after the wait. Cancel it if the caller has gone. */
-    public CompletableFuture<List<ClaimedJob>> claim(Want want, Duration wait) {
+    public CompletableFuture<List<ClaimedJob>> claim(ConsumerRequest want, Duration wait) {
         Running now = running();
         QueueSettings settings = core.settings().of(want.queue());
         int mostAtOnce =
@@ -72,27 +72,27 @@ public final class Consumers {
                     "is %d, and the queue's limits never allow more than %d at once. Ask for fewer."
                             .formatted(want.min(), mostAtOnce));
         }
-        Line.Call call = new Line.Call(want);
+        Waiters.Call call = new Waiters.Call(want);
         CompletableFuture<Void> deadline = deadlines.after(wait);
         // A short wait might end before the poll that would find a job which no signal has announced.
         boolean looksForItself = wait.compareTo(core.properties().worker().pollInterval()) <= 0;
-        // Under the map's lock, so that the line is not dropped as unused just now.
-        Line line = lines.compute(InputRules.queue(want.queue()), (queue, known) -> {
-            Line joined = known == null ? new Line() : known;
+        // Under the map's lock, so that the entry is not dropped as unused just now.
+        Waiters waiters = waitersByQueue.compute(InputRules.queue(want.queue()), (queue, known) -> {
+            Waiters joined = known == null ? new Waiters() : known;
             if (joined.join(call, looksForItself)) {
                 now.threads().execute(() -> serve(joined, now));
             }
             return joined;
         });
-        if (line.isNew()) {
+        if (waiters.isNew()) {
             now.polls().ring();
         }
         var unusedExit = call.answer.whenComplete((jobs, thrown) -> {
-            line.leave(call);
+            waiters.leave(call);
             deadline.complete(null);
         });
         var unusedTimeout = deadline.thenRun(() -> {
-            if (line.timeOut(call)) {
+            if (waiters.timeOut(call)) {
                 call.answer.complete(List.of());
             }
         });
@@ -116,7 +116,7 @@ public final class Consumers {
 
     /** The queues that exist and have been claimed from in about the last minute. */
     public List<String> queues() {
-        return lines.keySet().stream()
+        return waitersByQueue.keySet().stream()
                 .filter(core.settings().all()::containsKey)
                 .sorted()
                 .toList();
@@ -169,11 +169,11 @@ public final class Consumers {
 
     private void hear(Signal signal) {
         Running now = running;
-        Line line = lines.get(signal.queue());
-        if (now != null && line != null && signal.kind() == Signal.Kind.READY) {
-            line.position().rewind(signal.since());
-            wake(line, now);
-        } else if (now != null && signal.asksForPoll(line != null)) {
+        Waiters waiters = waitersByQueue.get(signal.queue());
+        if (now != null && waiters != null && signal.kind() == Signal.Kind.READY) {
+            waiters.position().rewind(signal.since());
+            wake(waiters, now);
+        } else if (now != null && signal.asksForPoll(waiters != null)) {
             now.polls().ring();
         }
     }
@@ -181,12 +181,13 @@ public final class Consumers {
     private void poll() {
         Running now = running;
         Map<String, Position> positions = new HashMap<>();
-        for (String queue : lines.keySet()) {
-            // A line for a queue that does not exist goes at once, or callers could fill the memory with names.
+        for (String queue : waitersByQueue.keySet()) {
+            // The entry of a queue that does not exist goes at once, or callers could fill the memory with names.
             Duration keep = core.settings().all().containsKey(queue) ? KEEP : Duration.ZERO;
-            Line line = lines.computeIfPresent(queue, (name, known) -> known.isUnusedFor(keep) ? null : known);
-            if (line != null) {
-                positions.put(queue, line.position());
+            Waiters waiters =
+                    waitersByQueue.computeIfPresent(queue, (name, known) -> known.isUnusedFor(keep) ? null : known);
+            if (waiters != null) {
+                positions.put(queue, waiters.position());
             }
         }
         if (now == null || positions.isEmpty()) {
@@ -196,7 +197,7 @@ public final class Consumers {
         now.polls().ringIn(core.properties().worker().pollInterval());
         for (DueTimes.Peek peek : Position.poll(dueTimes, positions)) {
             if (peek.isClaimable()) {
-                wake(requireNonNull(lines.get(peek.queue())), now);
+                wake(requireNonNull(waitersByQueue.get(peek.queue())), now);
             }
             if (peek.nextIn() != null) {
                 now.polls().ringIn(peek.nextIn());
@@ -204,28 +205,28 @@ public final class Consumers {
         }
     }
 
-    private void wake(Line line, Running now) {
-        if (line.wake()) {
-            now.threads().execute(() -> serve(line, now));
+    private void wake(Waiters waiters, Running now) {
+        if (waiters.wake()) {
+            now.threads().execute(() -> serve(waiters, now));
         }
     }
 
     /** One claim for each task, so that a busy queue cannot keep a thread from the others. */
-    private void serve(Line line, Running now) {
-        List<Line.Call> group = line.nextGroup();
+    private void serve(Waiters waiters, Running now) {
+        List<Waiters.Call> group = waiters.nextGroup();
         if (group.isEmpty()) {
             return;
         }
         try {
-            int fewerThan = dealer.deal(line.position(), group, now.polls()::ringIn);
-            line.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
+            int fewerThan = dealer.deal(waiters.position(), group, now.polls()::ringIn);
+            waiters.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
             if (fewerThan == Integer.MAX_VALUE && System.nanoTime() - polledAt > BUSY_POLL_NANOS) {
                 now.polls().ring();
             }
         } catch (Throwable thrown) {
-            line.clear().forEach(call -> call.answer.completeExceptionally(thrown));
+            waiters.clear().forEach(call -> call.answer.completeExceptionally(thrown));
         }
-        now.threads().execute(() -> serve(line, now));
+        now.threads().execute(() -> serve(waiters, now));
     }
 
     private record Running(Executor threads, Executor readers, Loop loop, Alarm polls, Runnable unsubscribe) {}

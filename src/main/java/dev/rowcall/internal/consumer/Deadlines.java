@@ -8,17 +8,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** The deadlines of all calls that wait in this process. It bounds their number, and ends them at shutdown. */
-public final class Deadlines {
+final class Deadlines {
     private final Set<CompletableFuture<Void>> open = new HashSet<>();
     private final int most;
     private boolean running;
 
-    public Deadlines(int most) {
+    Deadlines(int most) {
         this.most = most;
     }
 
     /** Completes when the wait is over or the process stops. A caller that is done sooner must complete it. */
-    public CompletableFuture<Void> after(Duration wait) {
+    CompletableFuture<Void> after(Duration wait) {
         if (wait.isZero()) {
             return CompletableFuture.completedFuture(null);
         }
@@ -39,15 +39,15 @@ public final class Deadlines {
         return deadline;
     }
 
-    public synchronized int waiting() {
+    synchronized int waiting() {
         return open.size();
     }
 
-    public synchronized void start() {
+    synchronized void start() {
         running = true;
     }
 
-    public void stop() {
+    void stop() {
         List<CompletableFuture<Void>> all;
         synchronized (this) {
             running = false;

@@ -6,7 +6,7 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.queue.QueueMeters;
 import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Receipt;
@@ -37,9 +37,9 @@ final class Dealer {
      *
      * @param retryIn is told when the queue's rate will allow more
      */
-    int deal(Position position, List<Line.Call> group, Consumer<Duration> retryIn) {
-        List<Line.Call> present = new ArrayList<>();
-        for (Line.Call call : group) {
+    int deal(Position position, List<Waiters.Call> group, Consumer<Duration> retryIn) {
+        List<Waiters.Call> present = new ArrayList<>();
+        for (Waiters.Call call : group) {
             if (call.want.hungUp().getAsBoolean()) {
                 call.answer.complete(List.of());
             } else {
@@ -49,19 +49,19 @@ final class Dealer {
         if (present.isEmpty()) {
             return Integer.MAX_VALUE;
         }
-        Want first = present.get(0).want;
-        Batch batch = claimer.claim(
+        ConsumerRequest first = present.get(0).want;
+        ClaimResult result = claimer.claim(
                 first.queue(),
                 position,
                 tokens.nextLong(),
                 present.stream().mapToInt(call -> call.want.max()).sum(),
                 settings -> Claimant.consumer(
-                        first.consumer(), first.visibilityUnder(settings), first.min(), first.followers()));
-        if (batch.end() == Batch.End.OUTDATED) {
+                        first.consumer(), first.visibilityUnder(settings), first.min(), first.takes()));
+        if (result.end() == ClaimResult.End.OUTDATED) {
             return Integer.MAX_VALUE;
         }
-        Optional.ofNullable(batch.retryIn()).ifPresent(retryIn);
-        if (batch.jobs().isEmpty() && batch.end() == Batch.End.CUT_SHORT && batch.found() >= first.min()) {
+        Optional.ofNullable(result.retryIn()).ifPresent(retryIn);
+        if (result.jobs().isEmpty() && result.end() == ClaimResult.End.CUT_SHORT && result.found() >= first.min()) {
             present.get(0)
                     .answer
                     .completeExceptionally(new BadInput(
@@ -72,22 +72,22 @@ final class Dealer {
                             null));
             return Integer.MAX_VALUE;
         }
-        handOut(batch, present);
-        if (batch.jobs().isEmpty()) {
-            return Math.min(batch.found() + 1, first.min());
+        handOut(result, present);
+        if (result.jobs().isEmpty()) {
+            return Math.min(result.found() + 1, first.min());
         }
         core.signals().leased(first.visibilityUnder(core.settings().of(first.queue())));
         core.settings().name(first.queue());
-        return batch.end().isExhausted() ? 1 : Integer.MAX_VALUE;
+        return result.end().isExhausted() ? 1 : Integer.MAX_VALUE;
     }
 
-    private void handOut(Batch batch, List<Line.Call> calls) {
+    private void handOut(ClaimResult result, List<Waiters.Call> calls) {
         int dealt = 0;
-        for (Line.Call call : calls) {
-            List<ClaimedJob> jobs = batch.jobs()
+        for (Waiters.Call call : calls) {
+            List<ClaimedJob> jobs = result.jobs()
                     .subList(
                             dealt,
-                            Math.min(dealt + call.want.max(), batch.jobs().size()));
+                            Math.min(dealt + call.want.max(), result.jobs().size()));
             dealt += jobs.size();
             if (jobs.isEmpty()) {
                 return;
@@ -95,7 +95,7 @@ final class Dealer {
             // The claim may have waited long for a connection.
             if (!call.want.hungUp().getAsBoolean() && call.answer.complete(jobs)) {
                 QueueMeters meters = core.meters().of(call.want.queue());
-                jobs.forEach(job -> meters.waited(TimeUnit.MICROSECONDS.toNanos(batch.claimedAt() - job.runAt())));
+                jobs.forEach(job -> meters.waited(TimeUnit.MICROSECONDS.toNanos(result.claimedAt() - job.runAt())));
             } else {
                 call.answer.complete(List.of());
                 receipts.release(

@@ -3,9 +3,9 @@ package dev.rowcall.internal.http;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.RowcallProperties;
 import jakarta.servlet.http.HttpServletRequest;
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.Principal;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,13 +14,11 @@ import java.util.stream.Collectors;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
-/**
- * Tells who makes a request: the holder of a key, or a user whom the host has signed in. With no key and no role
- * anyone is let in, which only the service allows, and only on loopback.
- */
+/** Tells who makes a request: the holder of a key, or a user whom the host has signed in. */
 public final class Callers {
     private static final String BEARER = "Bearer ";
 
+    private final boolean admitsAnyone;
     private final List<Known> keys;
     private final Map<ApiKey.Scope, String> roles;
 
@@ -28,19 +26,16 @@ public final class Callers {
         this.keys = http.keys().entrySet().stream()
                 .map(key -> new Known(digest(key.getValue().secret()), Caller.of(key.getKey(), key.getValue())))
                 .toList();
+        this.admitsAnyone = http.admitsAnyone();
         this.roles = http.roles().byScope();
     }
 
     /** A key goes first, so that it has only its own rights in a browser that is signed in too. */
     public Optional<Caller> find(HttpServletRequest request) {
-        if (admitsAnyone()) {
+        if (admitsAnyone) {
             return Optional.of(Caller.ANYONE);
         }
         return bearerToken(request).flatMap(this::withSecret).or(() -> user(request));
-    }
-
-    public boolean admitsAnyone() {
-        return keys.isEmpty() && roles.isEmpty();
     }
 
     Caller require(HttpServletRequest request) {
@@ -81,7 +76,7 @@ public final class Callers {
     }
 
     private static byte[] digest(String secret) {
-        return HexFormat.of().parseHex(Hashes.sha256(secret));
+        return Hashes.digest(secret.getBytes(StandardCharsets.UTF_8));
     }
 
     @SuppressWarnings("ArrayRecordComponent")

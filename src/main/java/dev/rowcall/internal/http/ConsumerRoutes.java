@@ -3,14 +3,16 @@ package dev.rowcall.internal.http;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.Consumers;
-import dev.rowcall.internal.consumer.Want;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.Receipts;
+import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Receipt;
 import jakarta.servlet.http.HttpServletRequest;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -48,8 +51,8 @@ final class ConsumerRoutes {
     @Route(scope = ApiKey.Scope.CONSUME, summary = "Claim jobs, waiting for them if need be")
     DeferredResult<Claimed> claim(
             Caller caller, @PathVariable String queue, @Body ClaimRequest body, HttpServletRequest request) {
-        int min = InputRules.count("min", requireNonNullElse(body.min(), 1), Want.MOST);
-        int max = InputRules.count("max", requireNonNullElse(body.max(), min), Want.MOST);
+        int min = InputRules.count("min", requireNonNullElse(body.min(), 1), ConsumerRequest.MOST);
+        int max = InputRules.count("max", requireNonNullElse(body.max(), min), ConsumerRequest.MOST);
         if (min > max) {
             throw new BadInput(
                     "min", "is %d, more than the max of %d. Raise max, or leave it out.".formatted(min, max));
@@ -57,7 +60,8 @@ final class ConsumerRoutes {
         Duration visibility = body.visibility() == null ? null : InputRules.visibility(body.visibility());
         LongPoll poll = new LongPoll(request, body.waitFor());
         poll.watchSocket();
-        Want want = new Want(queue, holder(caller, request).name(), min, max, visibility, false, poll::hasHungUp);
+        ConsumerRequest want = new ConsumerRequest(
+                queue, holder(caller, request).name(), min, max, visibility, Claimant.Takes.JOBS, poll::hasHungUp);
         return poll.answer(
                 consumers.claim(want, poll.length()),
                 claimed -> new Claimed(claimed.stream().map(ClaimedJobView::of).toList()));
@@ -139,13 +143,15 @@ final class ConsumerRoutes {
 
     private void show(Caller caller, JobId id, String written, Predicate<Receipt> change) {
         Receipt receipt = Receipt.parse(written);
-        if (receipt.id() != id.value() || !change.test(receipt)) {
+        boolean fits = receipt.id() == id.value();
+        if (!fits || !change.test(receipt)) {
+            Optional<StoredJob> job = fits ? id.lookUp(jobs, caller) : Optional.of(id.find(jobs, caller));
             throw new Refusal(
                     HttpStatus.CONFLICT,
                     "Job %d is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
-                                    Scalar.name(id.find(jobs, caller).state())));
+                                    job.map(StoredJob::state).map(Scalar::name).orElse("gone")));
         }
     }
 

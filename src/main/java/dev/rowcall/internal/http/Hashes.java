@@ -15,10 +15,7 @@ public final class Hashes {
 
     /** In hexadecimal. */
     public static String sha256(byte[] bytes) {
-        return HexFormat.of()
-                .formatHex(ThrowingSupplier.of(() -> MessageDigest.getInstance("SHA-256"))
-                        .get()
-                        .digest(bytes));
+        return HexFormat.of().formatHex(digest(bytes));
     }
 
     public static String sha256(String text) {
@@ -33,5 +30,11 @@ public final class Hashes {
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("Every JVM has HmacSHA256", e);
         }
+    }
+
+    static byte[] digest(byte[] bytes) {
+        return ThrowingSupplier.of(() -> MessageDigest.getInstance("SHA-256"))
+                .get()
+                .digest(bytes);
     }
 }

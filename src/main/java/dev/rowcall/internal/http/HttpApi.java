@@ -41,7 +41,7 @@ public final class HttpApi {
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
         routes.setInterceptors(new Authorization(new Callers(core.properties().http())));
         List<Object> controllers = List.of(
-                new Problems(core.loops().troubles()),
+                new Problems(core.loops().failureLog()),
                 new ProducerRoutes(new Enqueuer(core)),
                 new ScheduleRoutes(new Schedules(core)),
                 new ConsumerRoutes(jobs, consumers, core.json()),

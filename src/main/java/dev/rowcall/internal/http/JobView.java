@@ -79,7 +79,7 @@ record JobView(
                 job.debounce().orElse(null),
                 job.unique().orElse(null),
                 job.tenant().orElse(null),
-                job.after(),
+                job.parents(),
                 job.waitingFor().map(WaitView::of).orElse(null),
                 job.progress().orElse(null));
     }

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.wakeup.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.MediaType;
@@ -14,10 +14,10 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @RestControllerAdvice
 final class Problems {
 
-    private final Troubles troubles;
+    private final FailureLog failureLog;
 
-    Problems(Troubles troubles) {
-        this.troubles = troubles;
+    Problems(FailureLog failureLog) {
+        this.failureLog = failureLog;
     }
 
     /** The caller has gone, and nobody could read an answer. */
@@ -28,7 +28,7 @@ final class Problems {
 
     @ExceptionHandler
     ResponseEntity<ProblemDetail> answer(Exception failure) {
-        ErrorResponse refusal = Refusal.of(failure, troubles);
+        ErrorResponse refusal = Refusal.of(failure, failureLog);
         return ResponseEntity.status(refusal.getStatusCode())
                 .contentType(MediaType.APPLICATION_PROBLEM_JSON)
                 .headers(refusal.getHeaders())

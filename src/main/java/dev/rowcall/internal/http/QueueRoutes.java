@@ -46,7 +46,7 @@ final class QueueRoutes {
 
     @PatchMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
-    QueueView changeQueue(Caller caller, @PathVariable String queue, @Body Body.Patch<Settings> patch) {
+    QueueView changeQueue(Caller caller, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
         patch.given().requireNames(caller);
         Boolean paused = patch.cleared().contains("paused")
                 ? Boolean.FALSE
@@ -79,14 +79,14 @@ final class QueueRoutes {
 
     private QueueView view(QueueStats stats) {
         return new QueueView(
-                stats, Settings.of(settings.of(stats.name()), stats.paused()), settings.overridden(stats.name()));
+                stats, SettingsView.of(settings.of(stats.name()), stats.paused()), settings.overridden(stats.name()));
     }
 
     record QueueList(List<QueueView> queues) {}
 
     record QueueView(
             @JsonUnwrapped QueueStats stats,
-            @About("Those in force.") Settings settings,
+            @About("Those in force.") SettingsView settings,
 
             @About("The settings that an operator has overridden.")
             List<String> overridden) {}

@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.Unavailable;
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.wakeup.FailureLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
@@ -35,7 +35,7 @@ public final class Refusal extends ErrorResponseException {
     }
 
     /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */
-    public static ErrorResponse of(Exception failure, Troubles troubles) {
+    public static ErrorResponse of(Exception failure, FailureLog failureLog) {
         if (failure instanceof AsyncRequestTimeoutException) {
             return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database did not answer in time. Try again.");
         }
@@ -51,7 +51,7 @@ public final class Refusal extends ErrorResponseException {
         if (failure instanceof Unavailable) {
             return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());
         }
-        troubles.report("An HTTP request", failure);
+        failureLog.report("An HTTP request", failure);
         return failure instanceof DataAccessException || failure instanceof TransactionException
                 ? new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database is not available. Try again.")
                 : new Refusal(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");

@@ -2,8 +2,8 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.JobState;
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.settings.GlobalConcurrency;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -68,17 +68,17 @@ record Scalar(
                     A_DURATION,
                     Durations::parse,
                     Map.of("type", List.of("string", "number"), "examples", List.of("30s", "PT30S", 30))),
-            Cap.class,
+            GlobalConcurrency.class,
             new Scalar(
                     TEXT.or(JsonToken::isNumeric),
                     "must be a whole number, or \"none\"",
-                    Cap::parse,
+                    GlobalConcurrency::parse,
                     Map.of("type", List.of("integer", "string"), "examples", List.of(8, "none"))),
-            Limit.class,
+            DurationOrNone.class,
             new Scalar(
                     TEXT.or(JsonToken::isNumeric),
                     A_DURATION,
-                    text -> new Limit(Durations.parseLimit(text), "none"),
+                    text -> new DurationOrNone(Durations.parseLimit(text), "none"),
                     Map.of("type", List.of("string", "number"), "examples", List.of("30s", 30, "none", "forever"))));
 
     /** Null for a type that holds other values. */

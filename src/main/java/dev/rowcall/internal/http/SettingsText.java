@@ -14,23 +14,19 @@ import tools.jackson.databind.JsonNode;
 
 /** A queue's settings as a form has them: one line of text for each, under its name in the API. */
 public final class SettingsText {
-    /** Stands for no dead-letter queue, no topics, or no events. No name starts with a dash. */
-    private static final String NONE = "-";
-
-    private static final Shape SHAPE = Shape.of(Settings.class);
+    private static final String NONE = "none";
+    private static final Shape SHAPE = Shape.of(SettingsView.class);
 
     private static final Map<String, String> HINTS = Map.of(
-            "deadLetterQueue",
-            "The queue that a job goes to in place of staying failed, or - for none.",
             "topics",
-            "The topics that the queue subscribes to, with commas, or - for none.",
+            "The topics that the queue subscribes to, with commas, or none.",
             "events",
-            "Where finished jobs are announced: a topic, or topic: failed, cancelled, or - for nowhere.");
+            "Where finished jobs are announced: a topic, or topic: failed, cancelled, or none.");
 
     private SettingsText() {}
 
     public static List<Line> of(QueueSettings settings) {
-        JsonNode written = HttpApi.ANSWERS.valueToTree(Settings.of(settings, false));
+        JsonNode written = HttpApi.ANSWERS.valueToTree(SettingsView.of(settings, false));
         return SHAPE.fields().stream()
                 .filter(field -> !field.name().equals("paused"))
                 .map(field -> new Line(
@@ -38,8 +34,6 @@ public final class SettingsText {
                         HINTS.getOrDefault(field.name(), field.about()),
                         switch (field.name()) {
                             case "topics" -> settings.topics().isEmpty() ? NONE : String.join(", ", settings.topics());
-                            case "deadLetterQueue" ->
-                                settings.deadLetterQueue().isEmpty() ? NONE : settings.deadLetterQueue();
                             case "events" -> text(settings.events());
                             default -> written.get(field.name()).asString();
                         }))
@@ -52,14 +46,13 @@ public final class SettingsText {
         lines.forEach((name, text) -> values.put(
                 name,
                 switch (name) {
-                    case "topics" -> text.equals(NONE) ? List.of() : words(text);
-                    case "deadLetterQueue" -> text.equals(NONE) ? "" : text;
+                    case "topics" -> words(text);
                     case "events" -> events(text);
                     default ->
                         Typed.value(
                                 name, text, SHAPE.field("settings", name).type().toClass());
                 }));
-        Settings settings = (Settings) SHAPE.make("", values);
+        SettingsView settings = (SettingsView) SHAPE.make("", values);
         settings.requireNames(caller);
         return InputRules.settings(queue, settings.properties());
     }
@@ -72,9 +65,7 @@ public final class SettingsText {
 
     private static Events events(String text) {
         String[] parts = text.split(":", 2);
-        return text.equals(NONE)
-                ? new Events(null, null)
-                : new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
+        return new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
     }
 
     private static List<String> words(String text) {

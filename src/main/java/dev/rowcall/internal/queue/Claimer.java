@@ -1,8 +1,8 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.Batch;
 import dev.rowcall.internal.store.ClaimRequest;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.Claims;
 import dev.rowcall.internal.store.Sessions;
@@ -19,19 +19,20 @@ public final class Claimer {
     }
 
     /** A batch that ends as outdated is empty, and the next claim goes by the new settings. */
-    public Batch claim(String queue, Position position, long token, int limit, Function<QueueSettings, Claimant> who) {
+    public ClaimResult claim(
+            String queue, Position position, long token, int limit, Function<QueueSettings, Claimant> who) {
         // In this order, so that the settings are at least as new as the revision.
         long revision = settings.revision(queue);
         QueueSettings inForce = settings.of(queue);
         Claimant claimant = who.apply(inForce);
         // A job that waited in memory would start outside the window that it was counted in.
         int most = inForce.hasLimits() ? Math.min(limit, claimant.atOnce()) : limit;
-        Batch batch = claims.claim(
+        ClaimResult result = claims.claim(
                 new ClaimRequest(queue, inForce, revision, token, most, position.begin(), position.served()), claimant);
-        position.advance(batch);
-        if (batch.end() == Batch.End.OUTDATED) {
+        position.advance(result);
+        if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
         }
-        return batch;
+        return result;
     }
 }

@@ -93,20 +93,12 @@ public final class DatabaseQueues implements Queues {
 
     /** Holds for all replicas. */
     public void change(String queue, QueueChange change) {
-        InputRules.settings(queue, change.set());
-        try {
-            rows.override(InputRules.queue(queue), change);
-        } catch (QueueRows.EventLoop e) {
-            throw new BadInput("events", String.valueOf(e.getMessage()), false, e);
-        }
-        announceChange(queue);
+        store(queue, change, () -> rows.override(queue, change));
     }
 
     /** Makes a queue unless it has a row. A process that handles or names it will replace what is configured here. */
     public void create(String queue, QueueProperties configured, QueueChange change) {
-        InputRules.settings(queue, change.set());
-        rows.create(InputRules.queue(queue), settings.defaults().with(configured), change);
-        announceChange(queue);
+        store(queue, change, () -> rows.create(queue, settings.defaults().with(configured), change));
     }
 
     @Override
@@ -166,6 +158,17 @@ public final class DatabaseQueues implements Queues {
         purge(queue, EnumSet.allOf(JobState.class));
         new Leftovers(pool).freeKeys(queue);
         rows.delete(queue);
+        announceChange(queue);
+    }
+
+    private void store(String queue, QueueChange change, Runnable statement) {
+        InputRules.settings(InputRules.queue(queue), change.set());
+        try {
+            statement.run();
+        } catch (QueueRows.EndlessLoop e) {
+            String field = change.set().deadLetterQueue() == null ? "events" : "deadLetterQueue";
+            throw new BadInput(field, String.valueOf(e.getMessage()), false, e);
+        }
         announceChange(queue);
     }
 

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.store.Failures;
+import dev.rowcall.internal.store.FailedRows;
 import dev.rowcall.internal.wakeup.Signal;
 import java.time.Instant;
 import java.util.Map;
@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The jobs of a queue that had failed by some time, and that match. */
 public final class FailedJobs {
     private final Core core;
-    private final Failures failures;
-    private final Failures.Filter filter;
+    private final FailedRows rows;
+    private final FailedRows.Filter filter;
 
     /** The error type is that of a job's last error, or null for any. Both times are included. */
     public FailedJobs(
@@ -21,8 +21,8 @@ public final class FailedJobs {
             Instant from,
             Instant until) {
         this.core = core;
-        this.failures = new Failures(core.pool(), core.settings().defaults());
-        this.filter = new Failures.Filter(
+        this.rows = new FailedRows(core.pool(), core.settings().defaults());
+        this.filter = new FailedRows.Filter(
                 InputRules.queue(queue),
                 InputRules.errorType(errorType),
                 PayloadJson.writeHeaders(InputRules.storable(headers)),
@@ -32,12 +32,12 @@ public final class FailedJobs {
 
     /** Up to 100,000. */
     public long count() {
-        return failures.count(filter);
+        return rows.count(filter);
     }
 
     /** Says how many. */
     public long retry() {
-        return failures.change(filter, true, dueAt -> {
+        return rows.change(filter, true, dueAt -> {
             core.signals().send(new Signal(Signal.Kind.READY, filter.queue(), dueAt));
             core.unblocking().soon();
         });
@@ -45,6 +45,6 @@ public final class FailedJobs {
 
     /** Says how many. */
     public long cancel() {
-        return failures.change(filter, false, time -> core.unblocking().soon());
+        return rows.change(filter, false, time -> core.unblocking().soon());
     }
 }

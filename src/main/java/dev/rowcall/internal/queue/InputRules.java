@@ -166,7 +166,7 @@ public final class InputRules {
 
     /** A type to search for, as it would have been stored. */
     static @Nullable String errorType(@Nullable String type) {
-        return type == null ? null : Failure.storedType(type);
+        return type == null ? null : StoredError.storedType(type);
     }
 
     private static BadInput badHeader(String name, String problem) {

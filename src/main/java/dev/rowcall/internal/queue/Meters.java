@@ -21,9 +21,9 @@ public final class Meters {
     }
 
     /** The attempts that are not yet in the fleet's figures, of the queues that have any. */
-    public Map<String, Activity.Attempts> unbooked() {
+    public Map<String, Activity.Attempts> unwritten() {
         Map<String, Activity.Attempts> ended = new HashMap<>();
-        byQueue.forEach((queue, meters) -> ended.put(queue, meters.unbooked()));
+        byQueue.forEach((queue, meters) -> ended.put(queue, meters.unwritten()));
         ended.values().removeIf(Activity.Attempts.NONE::equals);
         return ended;
     }

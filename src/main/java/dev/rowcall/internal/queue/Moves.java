@@ -2,7 +2,7 @@ package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.MoveRows;
@@ -58,32 +58,29 @@ public final class Moves {
 
     /** Takes a step of each task that is due for one. With none running, that needs no statement. */
     public void step() {
-        for (String queue : core.settings().all().keySet()) {
-            if (core.settings()
-                    .row(queue)
-                    .filter(row -> row.moving() && !row.paused())
-                    .isPresent()) {
-                core.pool()
-                        .slowly(() -> core.pool()
-                                .sessions()
-                                .inTransaction(() -> rows.lockIfDue(queue).map(this::step)));
-            }
+        for (String queue : core.settings().moving()) {
+            core.pool()
+                    .slowly(() -> core.pool().sessions().inTransaction(() -> {
+                        Optional<MoveRows.Move> due = rows.lockIfDue(queue);
+                        due.ifPresent(this::step);
+                        return due;
+                    }));
         }
     }
 
-    private MoveRows.State step(MoveRows.Move move) {
+    private void step(MoveRows.Move move) {
         int limit = (int) Math.min(requireNonNullElse(move.perSecond(), MOST_PER_SECOND), move.total() - move.moved());
-        Batch batch = claimer.claim(
+        ClaimResult result = claimer.claim(
                 move.source(),
                 Position.ofClaims(),
                 tokens.nextLong(),
                 Math.max(1, limit),
-                settings -> Claimant.consumer(MOVER.name(), settings.visibility(), 1, true));
-        List<ClaimedJob> movable = batch.jobs().stream()
+                settings -> Claimant.consumer(MOVER.name(), settings.visibility(), 1, Claimant.Takes.GROUPS));
+        List<ClaimedJob> movable = result.jobs().stream()
                 .takeWhile(job -> hasSomewhereToGo(move, job))
                 .toList();
         List<Receipt> all =
-                batch.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
+                result.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
         rows.copy(move, movable);
         receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
         receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
@@ -95,7 +92,6 @@ public final class Moves {
                 ? MoveRows.State.FAILED
                 : done ? MoveRows.State.COMPLETED : MoveRows.State.RUNNING;
         rows.stepped(move, movable.size(), state);
-        return state;
     }
 
     private boolean hasSomewhereToGo(MoveRows.Move move, ClaimedJob job) {

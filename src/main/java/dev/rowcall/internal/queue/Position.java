@@ -2,7 +2,7 @@ package dev.rowcall.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.Mark;
@@ -74,15 +74,15 @@ public final class Position {
         return List.copyOf(served);
     }
 
-    synchronized void advance(Batch batch) {
-        if (batch.served() != null) {
+    synchronized void advance(ClaimResult result) {
+        if (result.served() != null) {
             // Turns are not taken in order of time, so only polls can move the marks.
-            batch.served().forEach(served::set);
-        } else if (!batch.jobs().isEmpty()) {
-            ClaimedJob last = batch.jobs().get(batch.jobs().size() - 1);
-            Mark now = new Mark(batch.claimedAt() - MARGIN, 0);
+            result.served().forEach(served::set);
+        } else if (!result.jobs().isEmpty()) {
+            ClaimedJob last = result.jobs().get(result.jobs().size() - 1);
+            Mark now = new Mark(result.claimedAt() - MARGIN, 0);
             int reached = Mark.LANES - 1 - last.priority();
-            boolean drained = batch.end() == Batch.End.DRAINED;
+            boolean drained = result.end() == ClaimResult.End.DRAINED;
             Collections.fill(drained ? marks : marks.subList(0, reached + 1), now);
             if (!drained && last.runAt() < now.runAt()) {
                 marks.set(reached, new Mark(last.runAt(), last.claim().id()));

@@ -72,7 +72,7 @@ final class Purge {
         History.Shelf shelf = new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT));
         long from = 0;
         while (true) {
-            List<History.Pruned> step = history.prune(List.of(new History.Expiry(shelf, Duration.ZERO, from)), began);
+            List<History.Pruned> step = history.prune(List.of(new History.Cutoff(shelf, Duration.ZERO, from)), began);
             if (step.isEmpty()) {
                 return;
             }

@@ -54,11 +54,11 @@ public final class QueueMeters {
         }
     }
 
-    Activity.Attempts unbooked() {
+    Activity.Attempts unwritten() {
         return new Activity.Attempts(succeeded.sum(), failed.sum());
     }
 
-    public void booked(Activity.Attempts attempts) {
+    public void written(Activity.Attempts attempts) {
         succeeded.add(-attempts.succeeded());
         failed.add(-attempts.failed());
     }

@@ -14,6 +14,7 @@ import dev.rowcall.internal.wakeup.Signals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,16 +76,13 @@ public class Receipts {
         return stale;
     }
 
-    /** Completes the jobs that are running, and returns the receipts of those that are waiting again. */
+    /** Completes the jobs that pass the test, and returns the receipts of those that do not. It ignores stale ones. */
     @Transactional
-    public Set<Receipt> completeUnlessLapsed(Holder holder, Collection<Receipt> receipts) {
+    public Set<Receipt> completeIf(Holder holder, Collection<Receipt> receipts, Predicate<Leases.Lease> allowed) {
         List<Leases.Lease> good = lock(holder, receipts);
-        end(
-                holder.name(),
-                good.stream().filter(Leases.Lease::running).toList(),
-                lease -> policy.succeeded(lease.claim(), null));
+        end(holder.name(), good.stream().filter(allowed).toList(), lease -> policy.succeeded(lease.claim(), null));
         return good.stream()
-                .filter(lease -> !lease.running())
+                .filter(allowed.negate())
                 .map(lease -> Receipt.of(lease.claim()))
                 .collect(Collectors.toSet());
     }
@@ -92,11 +90,11 @@ public class Receipts {
     /** Ends the attempt as a failure. Like {@link #release}, it is false for a stale receipt. */
     @Transactional
     public boolean fail(Holder holder, Receipt receipt, Report report) {
-        Failure failure = new Failure(report.type(), report.message(), null);
+        StoredError error = new StoredError(report.type(), report.message(), null);
         return end(
                 holder.name(),
                 lock(holder, List.of(receipt)),
-                lease -> policy.reported(lease.claim(), failure, report.retryIn(), report.permanent()));
+                lease -> policy.reported(lease.claim(), error, report.retryIn(), report.permanent()));
     }
 
     /** Hands jobs back with their attempts, unless a lapse or a failure has spent those. With no delay they keep their place. */
@@ -105,15 +103,13 @@ public class Receipts {
         return end(
                 holder.name(),
                 lock(holder, receipts),
-                lease -> new Outcome(
+                lease -> Outcome.waiting(
                         lease.claim(),
                         !lease.running() && !lease.released()
                                 ? Outcome.Kind.RETRIED
                                 : delay == null ? Outcome.Kind.RELEASED : Outcome.Kind.SNOOZED,
                         null,
-                        null,
-                        delay,
-                        false));
+                        delay));
     }
 
     /**
@@ -124,6 +120,7 @@ public class Receipts {
     public Set<Receipt> changeVisibility(
             Holder holder, Map<Receipt, Duration> visibilities, Predicate<Leases.Lease> allowed) {
         Set<Receipt> changed = new HashSet<>();
+        Map<Duration, List<Leases.Lease>> counted = new HashMap<>();
         List<Leases.Lease> lapsing = new ArrayList<>();
         for (Leases.Lease lease :
                 lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
@@ -131,12 +128,17 @@ public class Receipts {
             Duration visibility = requireNonNull(visibilities.get(receipt));
             if (visibility.isZero()) {
                 lapsing.add(lease);
-                changed.add(receipt);
-            } else if (lease.counted() || hasRoom(lease.claim().queue())) {
+            } else if (lease.counted()) {
+                counted.computeIfAbsent(visibility, same -> new ArrayList<>()).add(lease);
+            } else if (hasRoom(lease.claim().queue())) {
+                // At once, so that the next is measured with this one.
                 hold(List.of(lease), holder, visibility);
-                changed.add(receipt);
+            } else {
+                continue;
             }
+            changed.add(receipt);
         }
+        counted.forEach((visibility, same) -> hold(same, holder, visibility));
         end(
                 holder.name(),
                 lapsing.stream().filter(Leases.Lease::running).toList(),
@@ -203,7 +205,7 @@ public class Receipts {
         Signals.afterCommit(() -> {
             for (int i = 0; i < locked.size(); i++) {
                 Leases.Lease lease = locked.get(i);
-                new Aftermath(core).of(lease.claim(), lease.followed());
+                settlement.committed(lease.claim(), lease.followed());
                 if (lease.running()) {
                     core.meters()
                             .of(lease.claim().queue())
@@ -222,7 +224,7 @@ public class Receipts {
                 .toList());
         return outcomes.stream()
                 .map(outcome -> early.contains(outcome.claim().id())
-                        ? new Outcome(outcome.claim(), Outcome.Kind.RETRIED, null, outcome.error(), null, false)
+                        ? Outcome.waiting(outcome.claim(), Outcome.Kind.RETRIED, outcome.error(), null)
                         : outcome)
                 .toList();
     }

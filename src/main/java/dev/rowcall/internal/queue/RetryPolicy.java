@@ -23,77 +23,73 @@ public final class RetryPolicy {
     }
 
     public Outcome succeeded(Claim claim, @Nullable String result) {
-        return new Outcome(
-                claim,
-                Outcome.Kind.SUCCEEDED,
-                result,
-                null,
-                null,
-                !settings.of(claim.queue()).keepSucceeded().isZero());
+        return Outcome.succeeded(
+                claim, result, !settings.of(claim.queue()).keepSucceeded().isZero());
     }
 
     public Outcome threw(Claim claim, Throwable thrown) {
-        for (Throwable link : Failure.chain(thrown)) {
+        for (Throwable link : StoredError.chain(thrown)) {
             if (link instanceof Snooze snooze) {
                 Duration delay = Durations.clamp(snooze.delay(), Duration.ZERO, Durations.LONGEST);
-                return new Outcome(claim, Outcome.Kind.SNOOZED, null, null, delay, false);
+                return Outcome.waiting(claim, Outcome.Kind.SNOOZED, null, delay);
             }
             if (link instanceof PermanentFailure) {
-                return failed(claim, Failure.of(thrown));
+                return failed(claim, StoredError.of(thrown));
             }
         }
-        return retriedOrFailed(claim, Failure.of(thrown));
+        return retriedOrFailed(claim, StoredError.of(thrown));
     }
 
     public Outcome timedOut(Claim claim, Duration timeout) {
         return retriedOrFailed(
                 claim,
-                new Failure("timeout", "The handler ran past its timeout of " + Durations.format(timeout), null));
+                new StoredError("timeout", "The handler ran past its timeout of " + Durations.format(timeout), null));
     }
 
     /** No backoff: the fault is probably not the job's. */
     public Outcome workerLost(Claim claim, WorkerId worker) {
-        Failure failure = new Failure(
+        StoredError error = new StoredError(
                 "worker lost", "The attempt ended with its worker lost: " + worker.name() + " fell silent", null);
         return isLast(claim)
-                ? failed(claim, failure)
-                : new Outcome(claim, Outcome.Kind.RECOVERED, null, failure.toJson(), null, false);
+                ? failed(claim, error)
+                : Outcome.waiting(claim, Outcome.Kind.RECOVERED, error.toJson(), null);
     }
 
     /** No backoff: the job has waited out its visibility already. */
     Outcome lapsed(Claim claim) {
-        Failure failure =
-                new Failure("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
+        StoredError error =
+                new StoredError("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
         return isLast(claim)
-                ? failed(claim, failure)
-                : new Outcome(claim, Outcome.Kind.RETRIED, null, failure.toJson(), null, false);
+                ? failed(claim, error)
+                : Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), null);
     }
 
     /** For a failure that a consumer reports. Its own wait, if it names one, replaces the backoff. */
-    Outcome reported(Claim claim, Failure failure, @Nullable Duration retryIn, boolean permanent) {
+    Outcome reported(Claim claim, StoredError error, @Nullable Duration retryIn, boolean permanent) {
         if (permanent || isLast(claim)) {
-            return failed(claim, failure);
+            return failed(claim, error);
         }
         return retryIn == null
-                ? retriedOrFailed(claim, failure)
-                : new Outcome(claim, Outcome.Kind.RETRIED, null, failure.toJson(), retryIn, false);
+                ? retriedOrFailed(claim, error)
+                : Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), retryIn);
     }
 
     /** For a job whose handler was not called. */
     public Outcome released(Claim claim) {
-        return new Outcome(claim, Outcome.Kind.RELEASED, null, null, null, false);
+        return Outcome.waiting(claim, Outcome.Kind.RELEASED, null, null);
     }
 
     /** For a job whose handler was stopped, or may have run, through no fault of the job's. */
     public Outcome interrupted(Claim claim) {
         return settings.of(claim.queue()).maxAttempts() == 1
-                ? failed(claim, new Failure("shutdown", "The worker stopped during the job's only attempt", null))
+                ? failed(claim, new StoredError("shutdown", "The worker stopped during the job's only attempt", null))
                 : released(claim);
     }
 
     /** The error, as JSON, of a job that is cancelled for having waited this long. */
     public static String expired(Duration age) {
-        return new Failure("expired", "The job waited past its queue's expire-after of " + Durations.format(age), null)
+        return new StoredError(
+                        "expired", "The job waited past its queue's expire-after of " + Durations.format(age), null)
                 .toJson();
     }
 
@@ -104,27 +100,22 @@ public final class RetryPolicy {
                 (long) (Math.min(doubled, (double) queue.maxBackoff().toNanos()) * (1 - JITTER * random)));
     }
 
-    private Outcome retriedOrFailed(Claim claim, Failure failure) {
+    private Outcome retriedOrFailed(Claim claim, StoredError error) {
         if (isLast(claim)) {
-            return failed(claim, failure);
+            return failed(claim, error);
         }
         Duration delay = backoff(
                 settings.of(claim.queue()),
                 claim.spent(),
                 ThreadLocalRandom.current().nextDouble());
-        return new Outcome(claim, Outcome.Kind.RETRIED, null, failure.toJson(), delay, false);
+        return Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), delay);
     }
 
-    private Outcome failed(Claim claim, Failure failure) {
+    private Outcome failed(Claim claim, StoredError error) {
         QueueSettings queue = settings.of(claim.queue());
-        return new Outcome(
-                claim,
-                Outcome.Kind.FAILED,
-                null,
-                failure.toJson(),
-                null,
-                !queue.keepFailed().isZero(),
-                queue.deadLetterQueue());
+        String target = queue.deadLetterQueue().isEmpty() ? null : queue.deadLetterQueue();
+        boolean keep = target == null && !queue.keepFailed().isZero();
+        return new Outcome(claim, Outcome.Kind.FAILED, null, error.toJson(), null, keep, target);
     }
 
     private boolean isLast(Claim claim) {

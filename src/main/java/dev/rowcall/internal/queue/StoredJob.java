@@ -83,7 +83,7 @@ public final class StoredJob implements JobInfo {
     }
 
     @Override
-    public List<Long> after() {
+    public List<Long> parents() {
         return row.ties().after();
     }
 

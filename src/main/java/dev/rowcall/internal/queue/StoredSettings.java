@@ -25,6 +25,8 @@ public final class StoredSettings {
     private volatile Map<String, QueueSettings> byQueue = Map.of();
     private volatile Map<String, QueueRows.QueueRow> rowByQueue = Map.of();
 
+    private volatile List<String> moving = List.of();
+
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
         this.onChange = onChange;
         this.rows = rows;
@@ -49,6 +51,11 @@ public final class StoredSettings {
         return row(queue).map(QueueRows.QueueRow::paused).orElse(false);
     }
 
+    /** The queues whose jobs a task is moving, and that are not paused. */
+    List<String> moving() {
+        return moving;
+    }
+
     long revision(String queue) {
         return row(queue).map(QueueRows.QueueRow::revision).orElse(0L);
     }
@@ -71,8 +78,8 @@ public final class StoredSettings {
         own = configured;
         try {
             rows.configure(configured);
-        } catch (QueueRows.EventLoop e) {
-            throw new StartRefused("Status events " + e.getMessage(), e);
+        } catch (QueueRows.EndlessLoop e) {
+            throw new StartRefused("The queues' settings " + e.getMessage(), e);
         }
         refresh();
     }
@@ -100,6 +107,10 @@ public final class StoredSettings {
             Map<String, QueueSettings> before = byQueue;
             byQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, this::inForce));
             rowByQueue = stored.stream().collect(Collectors.toMap(QueueRows.QueueRow::name, row -> row));
+            moving = stored.stream()
+                    .filter(row -> row.moving() && !row.paused())
+                    .map(QueueRows.QueueRow::name)
+                    .toList();
             if (!byQueue.equals(before)) {
                 onChange.run();
             }
@@ -109,17 +120,17 @@ public final class StoredSettings {
         }
     }
 
-    /** An override that went with the queue may have been all that kept its events from feeding themselves. */
+    /** An override that went with the queue may have been all that kept its settings from forming a loop. */
     private void restore(Map<String, QueueSettings> deleted) {
         try {
             rows.configure(deleted);
-        } catch (QueueRows.EventLoop e) {
+        } catch (QueueRows.EndlessLoop e) {
             LoggerFactory.getLogger(StoredSettings.class)
                     .error(
-                            "The deleted queues {} are restored without their topics, because events {}",
+                            "The deleted queues {} are restored without their topics and dead-letter queues, which {}",
                             deleted.keySet(),
                             e.getMessage());
-            deleted.replaceAll((queue, settings) -> settings.unsubscribed());
+            deleted.replaceAll((queue, settings) -> settings.disconnected());
             rows.configure(deleted);
         }
     }

@@ -57,7 +57,7 @@ public final class Tracing {
             call.proceed();
         } catch (Throwable thrown) {
             // A batch that throws is split, so only a call for one job tells whose fault it is.
-            if (jobs.size() == 1 && Failure.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
+            if (jobs.size() == 1 && StoredError.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
                 attempts.get(0).error(thrown);
             }
             throw thrown;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -27,7 +26,7 @@ public final class ConfiguredQueues {
             List<String> meant = handled.contains(key)
                     ? List.of()
                     : handled.stream()
-                            .filter(queue -> inEnvironment(queue).equals(key))
+                            .filter(queue -> QueueNames.inEnvironment(queue).equals(key))
                             .sorted()
                             .toList();
             if (meant.isEmpty()) {
@@ -56,10 +55,5 @@ public final class ConfiguredQueues {
             }
         });
         return byQueue;
-    }
-
-    /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
-    private static String inEnvironment(String queue) {
-        return queue.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
     }
 }

@@ -17,7 +17,10 @@ public record Events(@Nullable String topic, @Nullable List<String> states) {
 
     public Events {
         topic = topic == null ? null : topic.strip();
-        if (states != null) {
+        if ("none".equalsIgnoreCase(topic)) {
+            topic = null;
+            states = null;
+        } else if (states != null) {
             states = states.stream()
                     .map(state -> state.strip().toLowerCase(Locale.ROOT))
                     .distinct()

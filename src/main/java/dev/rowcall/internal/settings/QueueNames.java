@@ -1,5 +1,6 @@
 package dev.rowcall.internal.settings;
 
+import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -15,5 +16,15 @@ public final class QueueNames {
 
     public static boolean isValid(@Nullable String name) {
         return name != null && VALID.matcher(name).matches();
+    }
+
+    /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
+    static String inEnvironment(String name) {
+        return name.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
+    }
+
+    /** Where a setting names a queue or a topic, this word turns it off, as it does a limit. */
+    public static boolean meansNone(String name) {
+        return name.isBlank() || name.strip().equalsIgnoreCase("none");
     }
 }

@@ -53,10 +53,13 @@ public record QueueProperties(
 
     public QueueProperties {
         onGroupFailure = onGroupFailure == null ? null : onGroupFailure.strip().toLowerCase(Locale.ROOT);
-        deadLetterQueue = deadLetterQueue == null ? null : deadLetterQueue.strip();
+        deadLetterQueue =
+                deadLetterQueue == null ? null : QueueNames.meansNone(deadLetterQueue) ? "" : deadLetterQueue.strip();
         topics = topics == null
                 ? null
-                : topics.stream().map(String::strip).distinct().toList();
+                : topics.size() == 1 && topics.get(0).strip().equalsIgnoreCase("none")
+                        ? List.of()
+                        : topics.stream().map(String::strip).distinct().toList();
     }
 
     /** Those with these names, in camel case. */
@@ -78,7 +81,7 @@ public record QueueProperties(
         if (Duration.ZERO.equals(expireAfter)) {
             faults.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
         }
-        checkSyntax("globalConcurrency", globalConcurrency, Cap::parse, faults);
+        checkSyntax("globalConcurrency", globalConcurrency, GlobalConcurrency::parse, faults);
         checkSyntax("rate", rate, Rate::parse, faults);
         if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
             faults.accept("onGroupFailure", "must be hold or continue");

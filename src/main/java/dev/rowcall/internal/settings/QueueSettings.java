@@ -6,7 +6,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** The settings of a queue, with nothing left unset. They are stored in the database as JSON.
+/**
+ * The settings of a queue, with nothing left unset. They are stored in the database as JSON.
  *
  * @param deadLetterQueue empty for none
  */
@@ -21,7 +22,7 @@ public record QueueSettings(
         Duration keepFailed,
         Duration visibility,
         Duration expireAfter,
-        Cap globalConcurrency,
+        GlobalConcurrency globalConcurrency,
         Rate rate,
         String onGroupFailure,
         String deadLetterQueue,
@@ -38,7 +39,7 @@ public record QueueSettings(
             Durations.UNLIMITED,
             Duration.ofSeconds(30),
             Durations.UNLIMITED,
-            Cap.NONE,
+            GlobalConcurrency.NONE,
             Rate.NONE,
             "hold",
             "",
@@ -62,7 +63,9 @@ public record QueueSettings(
                 requireNonNullElse(given.keepFailed(), keepFailed),
                 requireNonNullElse(given.visibility(), visibility),
                 requireNonNullElse(given.expireAfter(), expireAfter),
-                given.globalConcurrency() == null ? globalConcurrency : Cap.parse(given.globalConcurrency()),
+                given.globalConcurrency() == null
+                        ? globalConcurrency
+                        : GlobalConcurrency.parse(given.globalConcurrency()),
                 given.rate() == null ? rate : Rate.parse(given.rate()),
                 requireNonNullElse(given.onGroupFailure(), onGroupFailure),
                 requireNonNullElse(given.deadLetterQueue(), deadLetterQueue),
@@ -70,12 +73,13 @@ public record QueueSettings(
                 requireNonNullElse(given.events(), events));
     }
 
-    public QueueSettings unsubscribed() {
-        return with(QueueProperties.of(Map.of("topics", List.of())));
+    /** With no subscription and no dead-letter queue. */
+    public QueueSettings disconnected() {
+        return with(QueueProperties.of(Map.of("topics", List.of(), "deadLetterQueue", "")));
     }
 
     public boolean hasLimits() {
-        return !globalConcurrency.equals(Cap.NONE) || !rate.equals(Rate.NONE);
+        return !globalConcurrency.equals(GlobalConcurrency.NONE) || !rate.equals(Rate.NONE);
     }
 
     /** Those settings that each process has for itself. */

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.sqs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.queue.Receipts;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.store.Receipt;
@@ -42,11 +44,7 @@ record Acknowledging(Directory directory, Receipts receipts) {
 
     /** Returns the receipts to refuse. A stale one is none of them: it succeeds, and deletes nothing. */
     private Set<Receipt> complete(Call call, SqsQueue queue, Collection<Receipt> given) {
-        if (queue.isFifo()) {
-            return receipts.completeUnlessLapsed(holder(call, queue), given);
-        }
-        receipts.complete(holder(call, queue), given, null, false);
-        return Set.of();
+        return receipts.completeIf(holder(call, queue), given, lease -> lease.running() || !queue.isFifo());
     }
 
     private Object change(Call call, Entry entry) {
@@ -58,10 +56,10 @@ record Acknowledging(Directory directory, Receipts receipts) {
     private Entries.Answer changeBatch(Call call, BatchRequest request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
         Entries<Entry> entries = new Entries<>(request.entries());
-        Set<Receipt> changed =
-                change(call, queue, entries.each(entry -> entry.wanted(queue)).values());
-        return entries.answer(
-                entry -> done(entry, changed.contains(entry.wanted(queue).getKey())));
+        Map<Entry, Map.Entry<Receipt, Duration>> wanted = entries.each(entry -> entry.wanted(queue));
+        Set<Receipt> changed = change(call, queue, wanted.values());
+        return entries.answer(entry ->
+                done(entry, changed.contains(requireNonNull(wanted.get(entry)).getKey())));
     }
 
     private Set<Receipt> change(Call call, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> wanted) {
@@ -93,13 +91,10 @@ record Acknowledging(Directory directory, Receipts receipts) {
             implements Entries.Entry {
 
         private Map.Entry<Receipt, Duration> wanted(SqsQueue queue) {
-            if (visibilityTimeout == null) {
-                throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter VisibilityTimeout.");
-            }
+            int seconds = Members.required("VisibilityTimeout", visibilityTimeout);
             return Map.entry(
                     Handles.receipt(queue, receiptHandle),
-                    Duration.ofSeconds(
-                            Members.inRange("VisibilityTimeout", visibilityTimeout, 0, SqsQueue.LONGEST_VISIBILITY)));
+                    Duration.ofSeconds(Members.inRange("VisibilityTimeout", seconds, 0, SqsQueue.LONGEST_VISIBILITY)));
         }
     }
 

@@ -3,7 +3,6 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.Installation;
@@ -36,7 +35,7 @@ final class Calls implements HandlerMethodArgumentResolver {
 
     Calls(RowcallProperties.Http http, Installation installation) {
         this.keys = http.keys();
-        this.admitsAnyone = new Callers(http).admitsAnyone();
+        this.admitsAnyone = http.admitsAnyone();
         this.installation = installation;
     }
 

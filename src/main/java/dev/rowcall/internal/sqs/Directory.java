@@ -1,7 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.QueueNames;
 import java.util.Optional;
@@ -9,8 +9,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** Finds the queue that a request names, for a caller who may use it. */
-record Directory(StoredSettings settings) {
+/**
+ * Finds the queue that a request names, for a caller who may use it.
+ *
+ * @param isFresh whether the queues have been read again for this request
+ */
+record Directory(Core core, boolean isFresh) {
 
     /** By the end of the URL's path alone, so that a bare name will do, and so will a URL from AWS. */
     SqsQueue byUrl(Call call, @Nullable String url) {
@@ -41,7 +45,7 @@ record Directory(StoredSettings settings) {
 
     /** In order of name, whoever may see them. */
     Stream<SqsQueue> all() {
-        return settings.refresh().keySet().stream().sorted().flatMap(name -> known(name).stream());
+        return refreshed().core.settings().all().keySet().stream().sorted().flatMap(name -> known(name).stream());
     }
 
     Stream<SqsQueue> sourcesOf(SqsQueue deadLetterQueue) {
@@ -50,11 +54,15 @@ record Directory(StoredSettings settings) {
 
     /** For an action that must see what another replica has changed a moment ago. */
     Directory refreshed() {
-        settings.refresh();
-        return this;
+        if (!isFresh) {
+            core.pool().slowly(core.settings()::refresh);
+        }
+        return new Directory(core, true);
     }
 
     private Optional<SqsQueue> known(String name) {
-        return settings.row(name).map(row -> new SqsQueue(row, settings.of(name)));
+        return core.settings()
+                .row(name)
+                .map(row -> new SqsQueue(row, core.settings().of(name)));
     }
 }

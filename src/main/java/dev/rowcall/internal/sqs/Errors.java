@@ -1,7 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.http.Refusal;
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.wakeup.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;
@@ -16,10 +16,10 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @RestControllerAdvice
 final class Errors {
 
-    private final Troubles troubles;
+    private final FailureLog failureLog;
 
-    Errors(Troubles troubles) {
-        this.troubles = troubles;
+    Errors(FailureLog failureLog) {
+        this.failureLog = failureLog;
     }
 
     static void identify(HttpServletResponse response) {
@@ -36,7 +36,7 @@ final class Errors {
     @ExceptionHandler
     Map<String, String> answer(Exception failure, HttpServletResponse response) {
         SqsError.Refused refused =
-                failure instanceof SqsError.Refused own ? own : translate(Refusal.of(failure, troubles));
+                failure instanceof SqsError.Refused own ? own : translate(Refusal.of(failure, failureLog));
         identify(response);
         response.setStatus(refused.error.status);
         response.setHeader(

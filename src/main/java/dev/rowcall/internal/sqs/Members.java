@@ -15,11 +15,15 @@ final class Members {
 
     private Members() {}
 
-    static String required(String member, @Nullable String value) {
-        if (value == null || value.isEmpty()) {
-            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter " + member + '.');
+    static <T> T required(String member, @Nullable T value) {
+        if (value == null || value.equals("")) {
+            throw missing(member, SqsError.MISSING_PARAMETER);
         }
         return value;
+    }
+
+    static SqsError.Refused missing(String member, SqsError error) {
+        return error.because("The request must contain the parameter " + member + '.');
     }
 
     static int inRange(String member, int value, int least, int most) {

@@ -25,7 +25,8 @@ record MoveTasks(Directory directory, Moves moves) {
     private Object start(Call call, Request request) {
         call.caller().require(ApiKey.Scope.ADMIN);
         SqsQueue source = queue(call, "SourceArn", request.sourceArn());
-        List<SqsQueue> origins = directory.sourcesOf(source).toList();
+        Directory fresh = directory.refreshed();
+        List<SqsQueue> origins = fresh.sourcesOf(source).toList();
         if (origins.isEmpty()) {
             throw SqsError.INVALID_PARAMETER.because("The source queue must be the dead-letter queue of another.");
         }
@@ -45,8 +46,7 @@ record MoveTasks(Directory directory, Moves moves) {
                         source.name(),
                         destination == null ? null : destination.name(),
                         perSecond,
-                        directory
-                                .all()
+                        fresh.all()
                                 .map(SqsQueue::name)
                                 .filter(call.caller()::sees)
                                 .toList())

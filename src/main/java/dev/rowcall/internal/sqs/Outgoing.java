@@ -38,8 +38,8 @@ record Outgoing(
     /** Refuses what does not go with the queue's type. One such entry fails a whole batch. */
     void checkFits(SqsQueue queue) {
         if (queue.isFifo() && !StringUtils.hasLength(messageGroupId)) {
-            throw (id == null ? SqsError.MISSING_PARAMETER : SqsError.INVALID_PARAMETER)
-                    .because("The request must contain the parameter MessageGroupId.");
+            throw Members.missing(
+                    "MessageGroupId", id == null ? SqsError.MISSING_PARAMETER : SqsError.INVALID_PARAMETER);
         }
         if (queue.isFifo()
                 && messageDeduplicationId == null

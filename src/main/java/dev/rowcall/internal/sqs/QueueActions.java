@@ -52,7 +52,7 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
     /** Applications repeat it at every start, so for a queue that exists any key will do. */
     private Object create(Call call, Request request) {
         String name = Members.required("QueueName", request.queueName());
-        Map<String, String> given = new HashMap<>(requireNonNullElse(request.attributes(), Map.of()));
+        Map<String, String> given = requireNonNullElse(request.attributes(), Map.of());
         if (SqsQueue.isFifo(name) != Boolean.parseBoolean(given.get("FifoQueue"))) {
             throw SqsError.INVALID_PARAMETER.because(
                     "A queue's name ends in .fifo if its attribute FifoQueue is true, and only then.");
@@ -99,7 +99,7 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
     private Object set(Call call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
         if (request.attributes() == null || request.attributes().isEmpty()) {
-            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter Attributes.");
+            throw Members.missing("Attributes", SqsError.MISSING_PARAMETER);
         }
         queues.change(
                 queue.name(),

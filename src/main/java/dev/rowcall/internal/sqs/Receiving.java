@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.Consumers;
-import dev.rowcall.internal.consumer.Want;
 import dev.rowcall.internal.http.LongPoll;
 import dev.rowcall.internal.queue.Moves;
 import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.Receipts;
 import dev.rowcall.internal.queue.Unblocking;
 import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Receipt;
 import java.time.Duration;
@@ -62,7 +63,9 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         }
         LongPoll poll = new LongPoll(call.request(), wait);
         poll.watchSocket();
-        Want want = new Want(queue.name(), holder.name(), 1, max, visibility, queue.isFifo(), poll::hasHungUp);
+        Claimant.Takes takes = queue.isFifo() ? Claimant.Takes.GROUPS : Claimant.Takes.MESSAGES;
+        ConsumerRequest want =
+                new ConsumerRequest(queue.name(), holder.name(), 1, max, visibility, takes, poll::hasHungUp);
         return poll.answer(consumers.claim(want, wait), jobs -> {
             if (!jobs.isEmpty() && visibility.compareTo(SqsQueue.NO_VISIBILITY) <= 0) {
                 // Now and not a moment later, because the caller's next receive expects them.

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.settings.QueueNames;
 import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -53,6 +54,9 @@ record Redrive(String target, int receives) {
 
     Redrive checkedFor(Call call, Directory directory, String source) {
         SqsQueue queue = directory.refreshed().find(call, target).orElseThrow(() -> refusal("does not exist"));
+        if (QueueNames.meansNone(target)) {
+            throw refusal("has the name that stands for no queue");
+        }
         if (queue.isFifo() != SqsQueue.isFifo(source) || target.equals(source)) {
             throw refusal("must be another queue of the same type");
         }

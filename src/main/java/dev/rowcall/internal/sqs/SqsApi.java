@@ -42,7 +42,7 @@ public final class SqsApi {
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core, DatabaseQueues queues, Consumers consumers, String prefix) {
         Installation installation = new Installation(core.pool());
-        Directory directory = new Directory(core.settings());
+        Directory directory = new Directory(core, false);
         MessageIds ids = new MessageIds(installation);
         List<Action<?>> actions = Stream.of(
                         new Sending(
@@ -64,7 +64,7 @@ public final class SqsApi {
                         new RequestMappingHandlerMapping(),
                         new Calls(core.properties().http(), installation),
                         answers,
-                        List.of(new Endpoint(actions), new Errors(core.loops().troubles())),
+                        List.of(new Endpoint(actions), new Errors(core.loops().failureLog())),
                         "There is no such route.")
                 .register("rowcallSqs", prefix + "/sqs/*");
     }

@@ -49,19 +49,15 @@ record Tagging(Directory directory, DatabaseQueues queues) {
 
     private Object tag(Call call, Request request) {
         SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
-        if (request.tags() == null) {
-            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter Tags.");
-        }
-        return annotate(queue, annotations(tags(queue), request.tags()));
+        return annotate(queue, annotations(tags(queue), Members.required("Tags", request.tags())));
     }
 
     private Object untag(Call call, Request request) {
         SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
-        if (request.tagKeys() == null) {
-            throw SqsError.MISSING_PARAMETER.because("The request must contain the parameter TagKeys.");
-        }
         Map<String, @Nullable String> removed = new HashMap<>();
-        request.tagKeys().stream().filter(tags(queue)::containsKey).forEach(key -> removed.put(PREFIX + key, null));
+        Members.required("TagKeys", request.tagKeys()).stream()
+                .filter(tags(queue)::containsKey)
+                .forEach(key -> removed.put(PREFIX + key, null));
         return annotate(queue, removed);
     }
 

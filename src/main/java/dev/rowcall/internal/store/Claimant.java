@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param atOnce the jobs that can start now; any more wait in memory for a moment
  * @param suspectAt the number of workers that must have died with a job for it to be taken alone
  * @param takeSuspect whether it may take such a job
- * @param takesFollowers whether it takes, with a group's job, those behind it, and keeps their order itself
+ *
  */
 public record Claimant(
         String name,
@@ -23,15 +23,23 @@ public record Claimant(
         int atOnce,
         int suspectAt,
         boolean takeSuspect,
-        boolean takesFollowers) {
+        Takes takes) {
 
-    public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
-        return new Claimant(id.name(), id.id(), null, 1, slots, atOnce, 2, takeSuspect, false);
+    /** What it gets. Each costs more than the one before. */
+    public enum Takes {
+        JOBS,
+        /** Jobs with their envelopes. */
+        MESSAGES,
+        /** The same, and with a group's job those behind it, whose order it keeps itself. */
+        GROUPS
     }
 
-    public static Claimant consumer(String name, Duration visibility, int least, boolean takesFollowers) {
-        return new Claimant(
-                name, null, visibility, least, 1, Integer.MAX_VALUE, Integer.MAX_VALUE, true, takesFollowers);
+    public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
+        return new Claimant(id.name(), id.id(), null, 1, slots, atOnce, 2, takeSuspect, Takes.JOBS);
+    }
+
+    public static Claimant consumer(String name, Duration visibility, int least, Takes takes) {
+        return new Claimant(name, null, visibility, least, 1, Integer.MAX_VALUE, Integer.MAX_VALUE, true, takes);
     }
 
     boolean takesASet() {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param runAt its due time, in microseconds since 1970
  * @param suspect whether two workers have died holding it, so that it may be what kills them
  * @param followed whether other jobs may be waiting for its end
- * @param envelope null in a worker's claim, which should not pay for it
+ * @param envelope null unless the claimant has asked for it
  */
 public record ClaimedJob(
         Claim claim,
@@ -43,7 +43,8 @@ public record ClaimedJob(
             @Nullable String group,
             @Nullable String tenant) {
         private static Envelope of(String[] fields) {
-            return new Envelope(Long.parseLong(fields[0]), Long.parseLong(fields[1]), fields[2], fields[3]);
+            return new Envelope(
+                    Long.parseLong(fields[0]) / 1000, Long.parseLong(fields[1]) / 1000, fields[2], fields[3]);
         }
     }
 }

@@ -22,7 +22,7 @@ public class Claims {
                     CROSS JOIN LATERAL (
                         SELECT FROM rowcall.job
                         WHERE queue = :queue AND state = 'ready' AND lane = 20 - place
-                            AND run_at BETWEEN timestamptz 'epoch' + mark.run_at * interval '1 microsecond' AND statement_timestamp()
+                            AND run_at BETWEEN rowcall.time_of(mark.run_at) AND statement_timestamp()
                         LIMIT 1) due) AS has_tenants
                 FROM (SELECT) one LEFT JOIN rowcall.queue ON name = :queue
             ), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
@@ -34,9 +34,9 @@ public class Claims {
                         losses >= :suspectAt AS suspect, attempts - forgiven + 1 >= :maxAttempts AS last_attempt
                     FROM rowcall.job
                     WHERE queue = :queue AND state = 'ready' AND lane = mark.lane
-                        AND (run_at, id) >= (timestamptz 'epoch' + mark.run_at * interval '1 microsecond', mark.id)
+                        AND (run_at, id) >= (rowcall.time_of(mark.run_at), mark.id)
                         AND run_at <= statement_timestamp() AND losses < :lossesBelow
-                        AND coalesce(retried_at, created_at) > (SELECT statement_timestamp() - :expireAfter * interval '1 microsecond')
+                        AND coalesce(retried_at, created_at) > (SELECT statement_timestamp() - rowcall.interval_of(:expireAfter))
                     ORDER BY run_at, id
                     LIMIT :fromEach
                     FOR UPDATE SKIP LOCKED
@@ -56,7 +56,7 @@ public class Claims {
                 UPDATE rowcall.job
                 SET state = 'running', attempts = attempts + 1, claim = :token, started_at = statement_timestamp(),
                     worker = :name, worker_id = :workerId::bigint,
-                    lapses_at = statement_timestamp() + :visibility::bigint * interval '1 microsecond',
+                    lapses_at = statement_timestamp() + rowcall.interval_of(:visibility::bigint),
                     receipt = CASE WHEN :isLease THEN :token END, receipt_attempt = CASE WHEN :isLease THEN attempts + 1 END,
                     first_leased_at = coalesce(first_leased_at, CASE WHEN :isLease THEN statement_timestamp() END)
                 WHERE ctid = ANY (ARRAY(SELECT ctid FROM chosen)) AND (SELECT count(*) FROM chosen) >= :least
@@ -64,15 +64,15 @@ public class Claims {
                     AND (:isLease OR EXISTS (
                         SELECT FROM rowcall.worker WHERE id = :workerId::bigint AND EXISTS (SELECT FROM chosen)
                         FOR KEY SHARE SKIP LOCKED))
-                RETURNING id, attempts, attempts - forgiven AS spent, lane % 10, (date_part('epoch', run_at) * 1e6)::bigint AS run_at,
+                RETURNING id, attempts, attempts - forgiven AS spent, lane % 10, rowcall.micros(run_at) AS run_at,
                     losses >= :suspectAt AS suspect, watched OR line <> '' AS followed, payload::text, headers::text,
-                    CASE WHEN :isLease THEN rowcall.envelope(created_at, first_leased_at, line, tenant) END
+                    CASE WHEN :withEnvelope THEN rowcall.envelope(created_at, first_leased_at, line, tenant) END
             )
             SELECT * FROM claimed
             UNION ALL
             -- One more row, with no id, sums the claim up.
             SELECT NULL, (SELECT count(*) FROM candidate)::integer, (SELECT count(*) FROM chosen)::integer, NULL,
-                (date_part('epoch', statement_timestamp()) * 1e6)::bigint, outdated, has_tenants AND NOT paused, NULL, NULL, NULL
+                rowcall.micros(statement_timestamp()), outdated, has_tenants AND NOT paused, NULL, NULL, NULL
             FROM gate
             """;
 
@@ -81,15 +81,15 @@ public class Claims {
             SELECT pg_advisory_xact_lock(:key);
             SELECT rowcall.take_turns(:queue, :limit, :served::text[],
                 ARRAY(
-                    SELECT timestamptz 'epoch' + run_at * interval '1 microsecond'
+                    SELECT rowcall.time_of(run_at)
                     FROM unnest(:from::bigint[]) WITH ORDINALITY AS mark (run_at, place) ORDER BY place DESC),
-                statement_timestamp() - :expireAfter * interval '1 microsecond', :lossesBelow) AS ids
+                statement_timestamp() - rowcall.interval_of(:expireAfter), :lossesBelow) AS ids
             """;
 
     private static final String PLACES = """
             SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS taken (id, place)
             CROSS JOIN LATERAL (
-                SELECT lane, (date_part('epoch', run_at) * 1e6)::bigint, id, coalesce(tenant, '') FROM rowcall.job WHERE id = taken.id LIMIT 1
+                SELECT lane, rowcall.micros(run_at), id, coalesce(tenant, '') FROM rowcall.job WHERE id = taken.id LIMIT 1
             ) job
             ORDER BY place
             """;
@@ -118,7 +118,7 @@ public class Claims {
      * the handler would let a crash roll the count back, and a job that kills its JVM would run for ever.
      */
     @Transactional
-    public Batch claim(ClaimRequest request, Claimant claimant) {
+    public ClaimResult claim(ClaimRequest request, Claimant claimant) {
         QueueSettings settings = request.settings();
         if (!settings.hasLimits()) {
             if (claimant.workerId() == null) {
@@ -130,32 +130,38 @@ public class Claims {
         }
         Limits.Room room = limits.lockAndMeasure(request.queue(), settings, claimant.least());
         if (room.revision() != request.revision()) {
-            return Batch.none(Batch.End.OUTDATED, 0, null);
+            return ClaimResult.none(ClaimResult.End.OUTDATED, 0, null);
         }
         if (room.jobs() < claimant.least()) {
-            return Batch.none(Batch.End.AT_LIMIT, room.jobs(), room.retryIn());
+            return ClaimResult.none(ClaimResult.End.AT_LIMIT, room.jobs(), room.retryIn());
         }
-        Batch batch = take(request, claimant, Math.min(request.limit(), room.jobs()));
-        limits.spend(request.queue(), settings.rate(), batch.jobs().size());
-        return batch.jobs().size() == room.byConcurrency()
-                ? new Batch(batch.jobs(), Batch.End.AT_LIMIT, batch.claimedAt(), batch.found(), batch.served(), null)
-                : batch;
+        ClaimResult result = take(request, claimant, Math.min(request.limit(), room.jobs()));
+        limits.spend(request.queue(), settings.rate(), result.jobs().size());
+        return result.jobs().size() == room.byConcurrency()
+                ? new ClaimResult(
+                        result.jobs(),
+                        ClaimResult.End.AT_LIMIT,
+                        result.claimedAt(),
+                        result.found(),
+                        result.served(),
+                        null)
+                : result;
     }
 
-    private Batch take(ClaimRequest request, Claimant claimant, int limit) {
-        return claimant.takesFollowers()
+    private ClaimResult take(ClaimRequest request, Claimant claimant, int limit) {
+        return claimant.takes() == Claimant.Takes.GROUPS
                 ? followers.take(request, claimant, limit, () -> takeReady(request, claimant, 1))
                 : takeReady(request, claimant, limit);
     }
 
-    private Batch takeReady(ClaimRequest request, Claimant claimant, int limit) {
+    private ClaimResult takeReady(ClaimRequest request, Claimant claimant, int limit) {
         List<Place> lanes = IntStream.range(Mark.PRIORITIES, Mark.LANES)
                 .mapToObj(i -> new Place(Mark.LANES - 1 - i, request.from().get(i), ""))
                 .toList();
         Taken taken = run(request, claimant, limit, lanes, false);
         if (!taken.hasTenants) {
             taken.jobs.sort(CLAIM_ORDER);
-            return taken.batch(limit, null);
+            return taken.result(limit, null);
         }
         List<Place> places = takeTurns(request, claimant, limit);
         taken = run(request, claimant, limit, places, true);
@@ -172,7 +178,7 @@ public class Claims {
         }
         // A job that expired between the two statements has given its place to the next.
         taken.jobs.addAll(byId.values());
-        return taken.batch(limit, served);
+        return taken.result(limit, served);
     }
 
     private List<Place> takeTurns(ClaimRequest request, Claimant claimant, int limit) {
@@ -222,6 +228,7 @@ public class Claims {
                 Map.entry(
                         "visibility",
                         Sql.nullable(claimant.visibility() == null ? null : Sql.micros(claimant.visibility()))),
+                Map.entry("withEnvelope", claimant.takes() != Claimant.Takes.JOBS),
                 Map.entry("least", claimant.least()),
                 Map.entry("slots", claimant.slots()),
                 Map.entry("atOnce", claimant.atOnce()),
@@ -256,11 +263,13 @@ public class Claims {
             }
         }
 
-        Batch batch(int limit, @Nullable Map<Integer, String> served) {
-            Batch.End end = outdated
-                    ? Batch.End.OUTDATED
-                    : chosen < found ? Batch.End.CUT_SHORT : jobs.size() < limit ? Batch.End.DRAINED : Batch.End.FULL;
-            return new Batch(jobs, end, now, found, served, null);
+        ClaimResult result(int limit, @Nullable Map<Integer, String> served) {
+            ClaimResult.End end = outdated
+                    ? ClaimResult.End.OUTDATED
+                    : chosen < found
+                            ? ClaimResult.End.CUT_SHORT
+                            : jobs.size() < limit ? ClaimResult.End.DRAINED : ClaimResult.End.FULL;
+            return new ClaimResult(jobs, end, now, found, served, null);
         }
     }
 }

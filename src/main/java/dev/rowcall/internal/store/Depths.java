@@ -22,7 +22,7 @@ public final class Depths {
                         SELECT FROM rowcall.job
                         WHERE queue = name AND state = 'ready' AND lane = level AND run_at <= statement_timestamp()
                             AND (run_at, id) >= (
-                                timestamptz 'epoch' + (:fromRunAts::bigint[])[place * 20 - level] * interval '1 microsecond',
+                                rowcall.time_of((:fromRunAts::bigint[])[place * 20 - level]),
                                 (:fromIds::bigint[])[place * 20 - level])
                         ORDER BY run_at, id LIMIT :cap
                     ) jobs LIMIT :cap) capped) AS ready,

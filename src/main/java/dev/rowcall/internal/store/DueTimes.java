@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 public final class DueTimes {
     private static final String PEEK = """
             SELECT asked.queue, found.run_ats, found.ids,
-                (date_part('epoch', found.next_due - statement_timestamp()) * 1e6)::bigint AS next_in,
+                rowcall.micros(found.next_due - statement_timestamp()) AS next_in,
                 (SELECT paused FROM rowcall.queue WHERE name = asked.queue) AS paused,
-                (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS now,
-                (date_part('epoch', clock_timestamp() - statement_timestamp()) * 1e6)::bigint AS elapsed
+                rowcall.micros(statement_timestamp()) AS now,
+                rowcall.micros(clock_timestamp() - statement_timestamp()) AS elapsed
             FROM unnest(:queues::text[]) WITH ORDINALITY AS asked (queue, place)
             CROSS JOIN LATERAL (
-                SELECT array_agg((date_part('epoch', head.run_at) * 1e6)::bigint ORDER BY level DESC) AS run_ats,
+                SELECT array_agg(rowcall.micros(head.run_at) ORDER BY level DESC) AS run_ats,
                     array_agg(head.id ORDER BY level DESC) AS ids,
                     min(CASE WHEN head.run_at <= statement_timestamp() THEN (
                         SELECT run_at FROM rowcall.job
@@ -29,7 +29,7 @@ public final class DueTimes {
                 LEFT JOIN LATERAL (
                     SELECT run_at, id FROM rowcall.job
                     WHERE queue = asked.queue AND state = 'ready' AND lane = level AND (run_at, id) >= (
-                        timestamptz 'epoch' + (:fromRunAts::bigint[])[asked.place * 20 - level] * interval '1 microsecond',
+                        rowcall.time_of((:fromRunAts::bigint[])[asked.place * 20 - level]),
                         (:fromIds::bigint[])[asked.place * 20 - level])
                     ORDER BY run_at, id LIMIT 1
                 ) head ON true

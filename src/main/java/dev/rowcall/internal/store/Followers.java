@@ -16,7 +16,7 @@ final class Followers {
             WITH behind AS MATERIALIZED (
                 SELECT ctid, id, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
                     claim IS NULL AND run_at <= statement_timestamp()
-                        AND coalesce(retried_at, created_at) > statement_timestamp() - :expireAfter * interval '1 microsecond'
+                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
                         AND (SELECT true FROM rowcall.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL AS free
                 -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
                 FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows) AND line BETWEEN :line AND :line
@@ -29,7 +29,7 @@ final class Followers {
             )
             UPDATE rowcall.job SET state = 'running', follows = true, attempts = attempts + 1, claim = :token, worker = :name,
                 started_at = statement_timestamp(), first_leased_at = coalesce(first_leased_at, statement_timestamp()),
-                lapses_at = statement_timestamp() + :visibility * interval '1 microsecond', receipt = :token, receipt_attempt = attempts + 1
+                lapses_at = statement_timestamp() + rowcall.interval_of(:visibility), receipt = :token, receipt_attempt = attempts + 1
             WHERE ctid = ANY (ARRAY(SELECT ctid FROM counted WHERE unbroken AND bytes <= :maxBytes))
             RETURNING id
             """;
@@ -43,11 +43,11 @@ final class Followers {
     }
 
     /** Takes all that it can of one group before it has {@code nextReady} claim one job of another. */
-    Batch take(ClaimRequest request, Claimant claimant, int limit, Supplier<Batch> nextReady) {
+    ClaimResult take(ClaimRequest request, Claimant claimant, int limit, Supplier<ClaimResult> nextReady) {
         List<ClaimedJob> jobs = new ArrayList<>();
         long room = claimant.maxBytes();
         while (true) {
-            Batch ready = nextReady.get();
+            ClaimResult ready = nextReady.get();
             for (ClaimedJob first : ready.jobs()) {
                 List<ClaimedJob> run = new ArrayList<>(List.of(first));
                 run.addAll(behind(first, request, claimant, limit - jobs.size() - 1, room));
@@ -59,9 +59,10 @@ final class Followers {
             }
             if (ready.jobs().isEmpty() || jobs.size() == limit || room <= 0) {
                 // The next claim meets the change, and this one's jobs must not be dropped.
-                Batch.End end =
-                        ready.end() == Batch.End.OUTDATED && !jobs.isEmpty() ? Batch.End.CUT_SHORT : ready.end();
-                return new Batch(jobs, end, ready.claimedAt(), jobs.size(), Map.of(), null);
+                ClaimResult.End end = ready.end() == ClaimResult.End.OUTDATED && !jobs.isEmpty()
+                        ? ClaimResult.End.CUT_SHORT
+                        : ready.end();
+                return new ClaimResult(jobs, end, ready.claimedAt(), jobs.size(), Map.of(), null);
             }
         }
     }

@@ -21,15 +21,16 @@ public final class History {
                 CROSS JOIN LATERAL (
                     SELECT ctid, pg_column_size(payload) + coalesce(pg_column_size(result), 0) AS bytes FROM rowcall.finished_job
                     WHERE queue = shelf.queue AND state = shelf.state
-                        AND finished_at >= timestamptz 'epoch' + shelf.finished_at * interval '1 microsecond'
-                        AND finished_at < coalesce(:until::timestamptz, statement_timestamp()) - shelf.keep * interval '1 microsecond'
+                        AND finished_at >= rowcall.time_of(shelf.finished_at)
+                        AND finished_at < coalesce(:until::timestamptz, statement_timestamp()) - rowcall.interval_of(shelf.keep)
                         -- Unless it is purged, a job stays while it holds its group, or has a child that may yet run.
+                        -- A cancelled child can be retried, and then needs the results.
                         AND (:until::timestamptz IS NOT NULL OR coalesce(
                             (SELECT false FROM rowcall.turn
                                 WHERE finished_job.line <> '' AND turn.queue = shelf.queue AND turn.line = finished_job.line AND job_id = id),
                             (SELECT false FROM rowcall.edge
-                                WHERE parent = id AND (SELECT state FROM rowcall.any_job WHERE id = child) NOT IN ('succeeded', 'cancelled')
-                                LIMIT 1),
+                                WHERE parent = id AND (SELECT state FROM rowcall.any_job WHERE id = child) <> ALL (
+                                    CASE shelf.state WHEN 'succeeded' THEN '{succeeded}' ELSE '{succeeded,cancelled}' END::text[]) LIMIT 1),
                             true))
                     ORDER BY finished_at LIMIT :step FOR UPDATE SKIP LOCKED
                 ) old
@@ -40,7 +41,7 @@ public final class History {
                     WHERE before < :bytes))
                 RETURNING queue, state, finished_at
             )
-            SELECT queue, state, count(*), (date_part('epoch', max(finished_at)) * 1e6)::bigint,
+            SELECT queue, state, count(*), rowcall.micros(max(finished_at)),
                 (SELECT count(*) = :step OR sum(bytes) >= :bytes FROM expired)
             FROM removed GROUP BY queue, state
             """;
@@ -60,12 +61,12 @@ public final class History {
      *
      * @param until the time to count their ages to, or null for now
      */
-    public List<Pruned> prune(List<Expiry> expiries, @Nullable Instant until) {
+    public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until) {
         Map<String, Object> parameters = Map.of(
-                "queues", Sql.texts(expiries, expiry -> expiry.shelf().queue()),
-                "states", Sql.texts(expiries, expiry -> expiry.shelf().state()),
-                "keeps", Sql.longs(expiries, expiry -> Sql.micros(expiry.keep())),
-                "from", Sql.longs(expiries, Expiry::from),
+                "queues", Sql.texts(cutoffs, cutoff -> cutoff.shelf().queue()),
+                "states", Sql.texts(cutoffs, cutoff -> cutoff.shelf().state()),
+                "keeps", Sql.longs(cutoffs, cutoff -> Sql.micros(cutoff.keep())),
+                "from", Sql.longs(cutoffs, Cutoff::from),
                 "until", Sql.nullable(until),
                 "step", STEP,
                 "bytes", STEP_BYTES);
@@ -96,7 +97,7 @@ public final class History {
      *
      * @param from the finishing time to start looking at, in microseconds since 1970
      */
-    public record Expiry(Shelf shelf, Duration keep, long from) {}
+    public record Cutoff(Shelf shelf, Duration keep, long from) {}
 
     /**
      * What was deleted from a shelf.

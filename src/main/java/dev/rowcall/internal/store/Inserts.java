@@ -24,35 +24,35 @@ public final class Inserts {
     private static final String INSERT_ONE = """
             INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
             VALUES (:queue, :payload::json, :bytes, :priority, :headers::jsonb,
-                coalesce(:runAt::timestamptz, statement_timestamp() + :delay * interval '1 microsecond'))
-            RETURNING id, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+                coalesce(:runAt::timestamptz, statement_timestamp() + rowcall.interval_of(:delay)))
+            RETURNING id, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
             """;
 
     private static final String INSERT_MANY = """
             INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
             SELECT queue, payload::json, octet_length(payload), priority, headers::jsonb,
-                coalesce(run_at::timestamptz, statement_timestamp() + delay * interval '1 microsecond')
+                coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay))
             FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[])
                 WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, place)
             ORDER BY place
-            RETURNING id, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            RETURNING id, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
             """;
 
     private static final String INSERT_TIED = """
             WITH numbered AS MATERIALIZED (
                 SELECT *, nextval('rowcall.job_id_seq') AS new_id,
-                    coalesce(run_at::timestamptz, statement_timestamp() + delay * interval '1 microsecond') AS due_at
+                    coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay)) AS due_at
                 FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[],
                     :lines::text[], :keys::text[], :windows::bigint[], :windowsOnly::bigint[], :tenants::text[], :parents::text[])
                     WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, window_only, tenant, parents, place)
                 ORDER BY place
             ), added AS MATERIALIZED (
                 SELECT place, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
-                    line, key, key_window * interval '1 microsecond', window_only = 1, tenant, parents::bigint[]) AS id
+                    line, key, rowcall.interval_of(key_window), window_only = 1, tenant, parents::bigint[]) AS id
                 -- In one order of keys, or two batches with the same ones could deadlock.
                 FROM numbered ORDER BY key, queue, place
             )
-            SELECT id, id = new_id AS created, due_at <= statement_timestamp() AS due, (date_part('epoch', due_at) * 1e6)::bigint AS run_at
+            SELECT id, id = new_id AS created, due_at <= statement_timestamp() AS due, rowcall.micros(due_at) AS run_at
             FROM added ORDER BY place
             """;
 

@@ -34,14 +34,14 @@ public final class JobRows {
             "SELECT queue FROM rowcall.cancel(:id, NULL, :defaults::jsonb) AS queue WHERE queue IS NOT NULL";
 
     private static final String RETRY = """
-            SELECT queue, true AS due, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS run_at
+            SELECT queue, true AS due, rowcall.micros(statement_timestamp()) AS run_at
             FROM rowcall.retry(:id, false) AS queue WHERE queue IS NOT NULL
             """;
 
     private static final String RESCHEDULE = """
             -- Not "state = 'ready'", which could lure the planner from the primary key onto that state's index.
             UPDATE rowcall.job SET run_at = :runAt::timestamptz WHERE id = :id AND claim IS NULL
-            RETURNING queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            RETURNING queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
             """;
 
     private static final String PARENT_RESULTS = """

@@ -18,20 +18,19 @@ public final class Leases {
             SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (
                 SELECT id, queue, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
-                    claim IS NOT NULL AS running,
-                    -- A second short of what running_job counts, which after an outage is less than all that are running.
-                    lapses_at > statement_timestamp() - interval '9 seconds' AS counted, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
-                    (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
+                    claim IS NOT NULL AS running, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
+                    -- After an outage, running_job counts fewer than are running. The second covers this transaction.
+                    lapses_at > rowcall.leases_count_from() + interval '1 second' AS counted,
+                    rowcall.micros(statement_timestamp() - started_at) AS ran
                 FROM rowcall.job WHERE id = given.id AND receipt = given.token
                 FOR UPDATE
             ) held
             """;
 
     private static final String HOLD = """
-            UPDATE rowcall.job
-            SET state = 'running', follows = follows OR state = 'blocked', claim = receipt, attempts = receipt_attempt, worker = coalesce(worker, :name),
-                started_at = coalesce(started_at, statement_timestamp()),
-                lapses_at = statement_timestamp() + :visibility * interval '1 microsecond'
+            UPDATE rowcall.job SET state = 'running', follows = follows OR state = 'blocked', claim = receipt,
+                attempts = receipt_attempt, worker = coalesce(worker, :name), started_at = coalesce(started_at, statement_timestamp()),
+                lapses_at = statement_timestamp() + rowcall.interval_of(:visibility)
             WHERE id = ANY (:ids::bigint[])
             """;
 
@@ -42,18 +41,18 @@ public final class Leases {
             """;
 
     private static final String NEXT = """
-            SELECT (date_part('epoch', statement_timestamp()) * 1e6)::bigint, (
-                SELECT (date_part('epoch', lapses_at) * 1e6)::bigint FROM rowcall.job
-                WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond'
-                    AND statement_timestamp() + :ahead * interval '1 microsecond'
+            SELECT rowcall.micros(statement_timestamp()), (
+                SELECT rowcall.micros(lapses_at) FROM rowcall.job
+                WHERE lapses_at BETWEEN rowcall.time_of(:from)
+                    AND statement_timestamp() + rowcall.interval_of(:ahead)
                 ORDER BY lapses_at LIMIT 1)
             """;
 
     private static final String LAPSED = """
             SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS counted, false AS released, watched OR line <> '' AS followed,
-                (date_part('epoch', statement_timestamp() - started_at) * 1e6)::bigint AS ran
+                rowcall.micros(statement_timestamp() - started_at) AS ran
             FROM rowcall.job
-            WHERE lapses_at BETWEEN timestamptz 'epoch' + :from * interval '1 microsecond' AND statement_timestamp()
+            WHERE lapses_at BETWEEN rowcall.time_of(:from) AND statement_timestamp()
             ORDER BY lapses_at LIMIT 500 FOR UPDATE SKIP LOCKED
             """;
 

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.store;
 
-import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.settings.GlobalConcurrency;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.Rate;
 import java.time.Duration;
@@ -23,11 +23,11 @@ public final class Limits {
             SELECT pg_advisory_xact_lock(:key) WHERE :locks;
             SELECT coalesce((SELECT revision FROM rowcall.queue WHERE name = :queue), 0),
                 CASE WHEN :isCapped THEN (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue) ELSE 0 END,
-                (SELECT total FROM rowcall.spent WHERE queue = :queue ORDER BY at DESC LIMIT 1) - oldest.total + oldest.jobs,
-                (date_part('epoch', oldest.at - statement_timestamp()) * 1e6)::bigint + span
+                (SELECT total FROM rowcall.recent_claim WHERE queue = :queue ORDER BY at DESC LIMIT 1) - oldest.total + oldest.jobs,
+                rowcall.micros(oldest.at - statement_timestamp()) + span
             FROM unnest(:spans::bigint[]) WITH ORDINALITY AS asked (span, place)
             LEFT JOIN LATERAL (
-                SELECT * FROM rowcall.spent WHERE queue = :queue AND at > statement_timestamp() - span * interval '1 microsecond'
+                SELECT * FROM rowcall.recent_claim WHERE queue = :queue AND at > statement_timestamp() - rowcall.interval_of(span)
                 ORDER BY at LIMIT 1
             ) oldest ON true
             ORDER BY place
@@ -35,14 +35,14 @@ public final class Limits {
 
     private static final String SPEND = """
             WITH last AS MATERIALIZED (
-                SELECT at, total FROM rowcall.spent WHERE queue = :queue ORDER BY at DESC LIMIT 1
+                SELECT at, total FROM rowcall.recent_claim WHERE queue = :queue ORDER BY at DESC LIMIT 1
             ), forgotten AS (
                 -- Only since the last claim, or an old snapshot would have it walk all that it ever deleted.
-                DELETE FROM rowcall.spent
-                WHERE queue = :queue AND at BETWEEN (SELECT at FROM last) - 2 * :span * interval '1 microsecond'
-                    AND statement_timestamp() - :span * interval '1 microsecond'
+                DELETE FROM rowcall.recent_claim
+                WHERE queue = :queue AND at BETWEEN (SELECT at FROM last) - 2 * rowcall.interval_of(:span)
+                    AND statement_timestamp() - rowcall.interval_of(:span)
             )
-            INSERT INTO rowcall.spent (queue, at, jobs, total)
+            INSERT INTO rowcall.recent_claim (queue, at, jobs, total)
             VALUES (:queue, greatest(statement_timestamp(), (SELECT at + interval '1 microsecond' FROM last)),
                 :jobs, coalesce((SELECT total FROM last), 0) + :jobs)
             """;
@@ -86,7 +86,7 @@ public final class Limits {
                         "locks",
                         locks,
                         "isCapped",
-                        !settings.globalConcurrency().equals(Cap.NONE),
+                        !settings.globalConcurrency().equals(GlobalConcurrency.NONE),
                         "spans",
                         new long[] {Sql.micros(padded(rate)), Sql.micros(rate.window()) / PARTS}),
                 row -> new Window(

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param delay how long until the job is due again; null leaves its due time, and so its place in the queue
  * @param keep whether a job that finishes goes into the history
- * @param deadLetterQueue where a job that fails goes instead; empty for nowhere
+ * @param deadLetterQueue where a job that fails goes instead, if anywhere
  */
 public record Outcome(
         Claim claim,
@@ -17,16 +17,15 @@ public record Outcome(
         @Nullable String error,
         @Nullable Duration delay,
         boolean keep,
-        String deadLetterQueue) {
+        @Nullable String deadLetterQueue) {
 
-    public Outcome(
-            Claim claim,
-            Kind kind,
-            @Nullable String result,
-            @Nullable String error,
-            @Nullable Duration delay,
-            boolean keep) {
-        this(claim, kind, result, error, delay, keep, "");
+    public static Outcome succeeded(Claim claim, @Nullable String result, boolean keep) {
+        return new Outcome(claim, Kind.SUCCEEDED, result, null, null, keep, null);
+    }
+
+    /** For the kinds after which the job waits again. */
+    public static Outcome waiting(Claim claim, Kind kind, @Nullable String error, @Nullable Duration delay) {
+        return new Outcome(claim, kind, null, error, delay, false, null);
     }
 
     /** What becomes of the job. */

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -19,10 +21,10 @@ public final class Outcomes {
 
     private static final String FINISH = """
             WITH ended AS MATERIALIZED (
-                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.keep,
+                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.keep, outcome.target,
                     CASE WHEN error IS NULL THEN errors ELSE rowcall.with_error(errors, attempts, error::jsonb) END AS all_errors
-                FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[],
-                    :keeps::bigint[]) AS outcome (id, token, state, result, error, keep)
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[], :keeps::bigint[],
+                    :targets::text[]) AS outcome (id, token, state, result, error, keep, target)
                 CROSS JOIN LATERAL (
                     SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
                 ) held
@@ -37,35 +39,22 @@ public final class Outcomes {
                 FROM ended WHERE keep = 1
             ), unkept AS (
                 INSERT INTO rowcall.gone (job_id) SELECT id FROM ended WHERE keep = 0 AND outcome = 'failed'
+            ), letters AS (
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, errors, attempts, forgiven, created_at,
+                    first_leased_at, run_at, retried_at, line, state, headers)
+                SELECT target, payload, payload_bytes, lane, tenant, all_errors, attempts, attempts, created_at,
+                    first_leased_at, statement_timestamp(), statement_timestamp(),
+                    CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, CASE WHEN line LIKE 'g:%' THEN 'blocked' ELSE 'ready' END,
+                    jsonb_build_object('rowcall-source-job', id::text) || coalesce(headers, '{}')
+                        || jsonb_build_object('rowcall-source-queue', queue)
+                FROM ended WHERE target IS NOT NULL ORDER BY id
+                RETURNING id
+            ), woken AS (
+                INSERT INTO rowcall.wake (job_id) SELECT id FROM letters
             )
             SELECT id, claim, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, outcome, attempts, payload, result::json, all_errors) END
             FROM ended
-            """;
-
-    private static final String DEAD_LETTER = """
-            WITH ended AS MATERIALIZED (
-                SELECT held.*, outcome.target, rowcall.with_error(errors, attempts, error::jsonb) AS all_errors
-                FROM unnest(:ids::bigint[], :tokens::bigint[], :errors::text[], :targets::text[]) AS outcome (id, token, error, target)
-                CROSS JOIN LATERAL (
-                    SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
-                ) held
-            ), removed AS (
-                DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
-            ), unkept AS (
-                INSERT INTO rowcall.gone (job_id) SELECT id FROM ended
-            ), letters AS (
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, errors, attempts, forgiven,
-                    created_at, first_leased_at, run_at, retried_at, line, state, headers)
-                SELECT target, payload, payload_bytes, lane, tenant, all_errors, attempts, attempts,
-                    created_at, first_leased_at, statement_timestamp(), statement_timestamp(),
-                    CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, CASE WHEN line LIKE 'g:%' THEN 'blocked' ELSE 'ready' END,
-                    jsonb_build_object('rowcall-source-job', id::text) || coalesce(headers, '{}') || jsonb_build_object('rowcall-source-queue', queue)
-                FROM ended ORDER BY id RETURNING id
-            ), woken AS (
-                INSERT INTO rowcall.wake (job_id) SELECT id FROM letters
-            )
-            SELECT id, claim, rowcall.announce(id, queue, 'failed', attempts, payload, NULL, all_errors) FROM ended
             """;
 
     private static final String REQUEUE = """
@@ -83,12 +72,12 @@ public final class Outcomes {
             UPDATE rowcall.job
             SET state = CASE WHEN follows THEN 'blocked' ELSE 'ready' END, follows = false,
                 claim = NULL, worker_id = NULL, lapses_at = NULL, worker = NULL, started_at = NULL,
-                run_at = coalesce(statement_timestamp() + delay::bigint * interval '1 microsecond', run_at),
+                run_at = coalesce(statement_timestamp() + rowcall.interval_of(delay::bigint), run_at),
                 attempts = attempts - (kind IN ('SNOOZED', 'RELEASED'))::integer,
                 losses = losses + (kind = 'RECOVERED')::integer,
                 errors = rowcall.with_error(errors, attempts, error::jsonb)
             FROM ended WHERE job.ctid = ended.ctid
-            RETURNING job.id, token, queue, run_at <= statement_timestamp() AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            RETURNING job.id, token, queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
             """;
 
     private static final String STILL_HELD = """
@@ -105,12 +94,10 @@ public final class Outcomes {
     /** Returns the outcomes that were recorded, and tells {@code requeued} of each job that waits again. */
     public Predicate<Claim> record(List<Outcome> outcomes, Consumer<Waiting> requeued) {
         Set<Held> recorded = new HashSet<>(outcomes.size() * 2);
-        Map<String, List<Outcome>> byStatement = outcomes.stream()
-                .collect(Collectors.groupingBy(outcome -> !outcome.kind().finishes()
-                        ? REQUEUE
-                        : outcome.deadLetterQueue().isEmpty() ? FINISH : DEAD_LETTER));
-        List<Outcome> finishing = byStatement.get(FINISH);
-        if (finishing != null) {
+        Map<Boolean, List<Outcome>> byFinishing = outcomes.stream()
+                .collect(Collectors.partitioningBy(outcome -> outcome.kind().finishes()));
+        List<Outcome> finishing = requireNonNull(byFinishing.get(true));
+        if (!finishing.isEmpty()) {
             Map<String, Object> parameters = fenced(finishing);
             parameters.put(
                     "states",
@@ -118,16 +105,11 @@ public final class Outcomes {
             parameters.put("results", Sql.texts(finishing, Outcome::result));
             parameters.put("keeps", Sql.longs(finishing, outcome -> outcome.keep() ? 1 : 0));
 
+            parameters.put("targets", Sql.texts(finishing, Outcome::deadLetterQueue));
             sql.forEach(FINISH, parameters, row -> recorded.add(Held.read(row)));
         }
-        List<Outcome> letters = byStatement.get(DEAD_LETTER);
-        if (letters != null) {
-            Map<String, Object> parameters = fenced(letters);
-            parameters.put("targets", Sql.texts(letters, Outcome::deadLetterQueue));
-            sql.forEach(DEAD_LETTER, parameters, row -> recorded.add(Held.read(row)));
-        }
-        List<Outcome> waiting = byStatement.get(REQUEUE);
-        if (waiting != null) {
+        List<Outcome> waiting = requireNonNull(byFinishing.get(false));
+        if (!waiting.isEmpty()) {
             Map<String, Object> parameters = fenced(waiting);
             parameters.put("kinds", Sql.texts(waiting, outcome -> outcome.kind().name()));
             parameters.put(

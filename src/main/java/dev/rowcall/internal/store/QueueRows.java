@@ -65,14 +65,14 @@ public final class QueueRows {
     private static final String BEGIN_PURGE = """
             INSERT INTO rowcall.queue AS old (name, purged_at) VALUES (:name, statement_timestamp())
             ON CONFLICT (name) DO UPDATE SET purged_at = excluded.purged_at
-            WHERE old.purged_at IS NULL OR old.purged_at <= excluded.purged_at - :gap * interval '1 microsecond'
+            WHERE old.purged_at IS NULL OR old.purged_at <= excluded.purged_at - rowcall.interval_of(:gap)
             RETURNING true
             """;
 
     private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
 
     private static final String DELETE = """
-            WITH claims AS (DELETE FROM rowcall.spent WHERE queue = :name),
+            WITH claims AS (DELETE FROM rowcall.recent_claim WHERE queue = :name),
             moves AS (DELETE FROM rowcall.move WHERE source = :name), attempts AS (
                     DELETE FROM rowcall.activity
                     WHERE ctid = ANY (ARRAY(SELECT ctid FROM rowcall.activity WHERE queue = :name FOR UPDATE SKIP LOCKED)))
@@ -168,8 +168,8 @@ public final class QueueRows {
         } catch (DataIntegrityViolationException e) {
             ServerErrorMessage refusal =
                     e.getMostSpecificCause() instanceof PSQLException cause ? cause.getServerErrorMessage() : null;
-            if (refusal != null && "no_event_loops".equals(refusal.getConstraint())) {
-                throw new EventLoop(String.valueOf(refusal.getMessage()), e);
+            if (refusal != null && "no_loops".equals(refusal.getConstraint())) {
+                throw new EndlessLoop(String.valueOf(refusal.getMessage()), e);
             }
             throw e;
         }
@@ -203,14 +203,14 @@ public final class QueueRows {
             @Nullable Instant createdAt,
             boolean moving) {}
 
-    /** Settings that were not stored. Its message goes on from the word "events". */
-    public static final class EventLoop extends RuntimeException {
+    /** Settings that were not stored. Its message goes on from the name of a setting. */
+    public static final class EndlessLoop extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        EventLoop(String queues, Throwable cause) {
+        EndlessLoop(String queues, Throwable cause) {
             super(
-                    "would feed themselves for ever, through the queues " + queues
-                            + ". Drop one of their subscriptions, or their events.",
+                    "would make jobs go round for ever, through the queues " + queues
+                            + ". Drop one of their subscriptions, events or dead-letter queues.",
                     cause);
         }
     }

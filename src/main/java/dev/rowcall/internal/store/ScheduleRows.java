@@ -67,7 +67,7 @@ public final class ScheduleRows {
             SELECT queue, payload, octet_length(payload::text), 4, statement_timestamp(),
                 jsonb_build_object('rowcall-tick', tick, 'rowcall-schedule', name)
             FROM won
-            RETURNING queue, true AS due, (date_part('epoch', run_at) * 1e6)::bigint AS run_at
+            RETURNING queue, true AS due, rowcall.micros(run_at) AS run_at
             """;
 
     private static final String RUN_NOW = """

@@ -15,7 +15,7 @@ public final class TestKitRows {
             """;
 
     private static final String CLEAR =
-            "WITH live AS (DELETE FROM rowcall.job), keys AS (DELETE FROM rowcall.unique_key), claims AS (DELETE FROM rowcall.spent) DELETE FROM rowcall.finished_job";
+            "WITH live AS (DELETE FROM rowcall.job), keys AS (DELETE FROM rowcall.unique_key), claims AS (DELETE FROM rowcall.recent_claim) DELETE FROM rowcall.finished_job";
 
     private final HostDatabase database;
 

@@ -14,7 +14,7 @@ public final class Workers {
             ), me AS (
                 INSERT INTO rowcall.worker AS old
                     (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set, handles, consumed, hears)
-                VALUES (:id, :name, :lease * interval '1 microsecond', statement_timestamp(), statement_timestamp(), :nextClaim,
+                VALUES (:id, :name, rowcall.interval_of(:lease), statement_timestamp(), statement_timestamp(), :nextClaim,
                     :scheduleSet, :handles::text[], :consumed::text[], :hears::boolean)
                 ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, consumed = excluded.consumed, hears = excluded.hears, connected_since = CASE
                     WHEN excluded.heartbeat_at > old.heartbeat_at + least(old.lease, (SELECT min(lease) FROM others)) / 2
@@ -22,7 +22,7 @@ public final class Workers {
                 RETURNING heartbeat_at, connected_since
             )
             -- Silence counts only while this worker could be heard itself, or an outage would cost everyone their jobs.
-            SELECT id, name, (date_part('epoch', lease) * 1e6)::bigint AS lease,
+            SELECT id, name, rowcall.micros(lease) AS lease,
                 greatest(others.heartbeat_at, me.connected_since) + lease <= me.heartbeat_at AS silent
             FROM others, me
             """;

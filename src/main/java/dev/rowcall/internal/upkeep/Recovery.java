@@ -1,6 +1,5 @@
 package dev.rowcall.internal.upkeep;
 
-import dev.rowcall.internal.queue.Aftermath;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.queue.Settlement;
@@ -20,14 +19,14 @@ class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
     private final Workers workers;
-    private final Aftermath aftermath;
+
     private final RetryPolicy policy;
     private final Settlement settlement;
 
     Recovery(Core core) {
         this.workers = new Workers(core.pool());
         this.policy = new RetryPolicy(core.settings());
-        this.aftermath = new Aftermath(core);
+
         this.settlement = new Settlement(core);
     }
 
@@ -45,7 +44,7 @@ class Recovery {
         Predicate<Claim> recorded = settlement.record(
                 owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
         workers.remove(silent);
-        Signals.afterCommit(() -> owned.forEach(claim -> aftermath.of(claim, true)));
+        Signals.afterCommit(() -> owned.forEach(claim -> settlement.committed(claim, true)));
         long recovered = owned.stream().filter(recorded).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);

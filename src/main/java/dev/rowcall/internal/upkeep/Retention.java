@@ -66,10 +66,10 @@ final class Retention {
     }
 
     private void step(Map<History.Shelf, Long> from) {
-        List<History.Expiry> expiries = keeps.entrySet().stream()
-                .map(keep -> new History.Expiry(keep.getKey(), keep.getValue(), from.getOrDefault(keep.getKey(), 0L)))
+        List<History.Cutoff> cutoffs = keeps.entrySet().stream()
+                .map(keep -> new History.Cutoff(keep.getKey(), keep.getValue(), from.getOrDefault(keep.getKey(), 0L)))
                 .toList();
-        for (History.Pruned pruned : expiries.isEmpty() ? List.<History.Pruned>of() : history.prune(expiries, null)) {
+        for (History.Pruned pruned : cutoffs.isEmpty() ? List.<History.Pruned>of() : history.prune(cutoffs, null)) {
             reached.put(pruned.shelf(), pruned.reached());
             if (pruned.full()) {
                 steps.ring();

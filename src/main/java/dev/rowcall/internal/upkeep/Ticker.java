@@ -75,7 +75,7 @@ final class Ticker {
             Schedules.cron(tick.cron(), tick.zone());
             return true;
         } catch (IllegalArgumentException e) {
-            core.loops().troubles().report("Reading the schedule " + tick.name(), e);
+            core.loops().failureLog().report("Reading the schedule " + tick.name(), e);
             return false;
         }
     }

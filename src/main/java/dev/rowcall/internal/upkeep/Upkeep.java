@@ -26,7 +26,7 @@ public final class Upkeep {
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
     private final Core core;
     private final Supplier<Presence> presence;
-    private final Bookkeeper bookkeeper;
+    private final ActivityWriter activity;
     private final Workers workers;
     private final Recovery recovery;
     private final Loop heartbeats;
@@ -41,7 +41,7 @@ public final class Upkeep {
     private Upkeep(Core core, Supplier<Presence> presence) {
         this.core = core;
         this.presence = presence;
-        this.bookkeeper = new Bookkeeper(core);
+        this.activity = new ActivityWriter(core);
         this.workers = new Workers(core.pool());
         this.recovery = Recovery.on(core);
         // Apart, so that nothing can make this process look dead, and no bulk work delays a recovery or a tick.
@@ -61,7 +61,7 @@ public final class Upkeep {
             // Until the database knows this process, its claims get nothing.
             upkeep.beat();
         } catch (DataAccessException e) {
-            core.loops().troubles().report("The first heartbeat", e);
+            core.loops().failureLog().report("The first heartbeat", e);
             upkeep.beats.ring();
         }
         new Lapses(core, upkeep.lapses).start();
@@ -69,11 +69,15 @@ public final class Upkeep {
         new Expiry(core).start(upkeep.chores);
         new Sweeper(core, upkeep.chores).start();
         upkeep.chores.every(Duration.ofMillis(250), new Moves(core)::step);
-        upkeep.chores.every(Bookkeeper.PERIOD, upkeep.bookkeeper::write);
-        upkeep.unsubscribes.add(new Ticker(core, upkeep.schedules).start());
+        upkeep.chores.every(ActivityWriter.PERIOD, upkeep.activity::write);
+
         upkeep.unsubscribes.add(core.unblocking()
                 .watch(upkeep.rescues, core.properties().worker().pollInterval()));
         return upkeep;
+    }
+
+    public void startSchedules() {
+        unsubscribes.add(new Ticker(core, schedules).start());
     }
 
     public static Duration heartbeatPeriod(RowcallProperties properties) {
@@ -92,7 +96,7 @@ public final class Upkeep {
     public void stop() {
         unsubscribes.forEach(Runnable::run);
         schedules.stop(Duration.ofMillis(250));
-        chores.stopAfter(bookkeeper::write, Duration.ofMillis(250));
+        chores.stopAfter(activity::write, Duration.ofMillis(250));
         lapses.stop(Duration.ofMillis(100));
         rescues.stop(Duration.ofMillis(150));
         heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
@@ -107,7 +111,7 @@ public final class Upkeep {
                 recoveries.ring();
             }
         }
-        core.loops().troubles().databaseAnswers();
+        core.loops().failureLog().databaseAnswers();
     }
 
     private void recover() {

@@ -17,15 +17,15 @@ import org.springframework.util.PropertyPlaceholderHelper;
 public final class Loop {
 
     private final String name;
-    private final Troubles troubles;
+    private final FailureLog failureLog;
     private final Consumer<Loop> onStop;
     private final ScheduledThreadPoolExecutor executor;
     private volatile boolean inStep;
     private volatile long stepStartedAt;
 
-    Loop(String name, boolean daemon, Troubles troubles, Consumer<Loop> onStop) {
+    Loop(String name, boolean daemon, FailureLog failureLog, Consumer<Loop> onStop) {
         this.name = name;
-        this.troubles = troubles;
+        this.failureLog = failureLog;
         this.onStop = onStop;
         ThreadFactory threads = work -> {
             Thread thread = new Thread(work, name);
@@ -116,6 +116,6 @@ public final class Loop {
     }
 
     private void report(Throwable thrown) {
-        troubles.report(name, thrown);
+        failureLog.report(name, thrown);
     }
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Loops {
 
     private final Set<Loop> running = ConcurrentHashMap.newKeySet();
-    private final Troubles troubles = new Troubles();
+    private final FailureLog failureLog = new FailureLog();
 
     /** Starts a loop that does not keep the JVM alive. */
     public Loop start(String name) {
@@ -30,12 +30,12 @@ public final class Loops {
                 .toList();
     }
 
-    public Troubles troubles() {
-        return troubles;
+    public FailureLog failureLog() {
+        return failureLog;
     }
 
     private Loop start(String name, boolean daemon) {
-        Loop loop = new Loop("rowcall-" + name, daemon, troubles, running::remove);
+        Loop loop = new Loop("rowcall-" + name, daemon, failureLog, running::remove);
         running.add(loop);
         return loop;
     }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** A claimed job, from its claim until its outcome is recorded. */
 final class Attempt {
 
-    private final Lane lane;
+    private final LocalQueue local;
     private final ClaimedJob job;
     private final long claimedAt;
     private final long dueAt;
@@ -20,8 +20,8 @@ final class Attempt {
     private long endedAt;
 
     /** Both times are {@link System#nanoTime} readings. */
-    Attempt(Lane lane, ClaimedJob job, long claimedAt, long dueAt) {
-        this.lane = lane;
+    Attempt(LocalQueue local, ClaimedJob job, long claimedAt, long dueAt) {
+        this.local = local;
         this.job = job;
         this.claimedAt = claimedAt;
         this.dueAt = dueAt;
@@ -56,7 +56,7 @@ final class Attempt {
         if (run == null) {
             startedAt = now;
             run = by;
-            lane.meters().waited(now - dueAt);
+            local.meters().waited(now - dueAt);
         }
     }
 
@@ -83,8 +83,8 @@ final class Attempt {
         result = json;
     }
 
-    Lane lane() {
-        return lane;
+    LocalQueue local() {
+        return local;
     }
 
     ClaimedJob job() {

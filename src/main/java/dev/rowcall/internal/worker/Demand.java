@@ -1,10 +1,10 @@
 package dev.rowcall.internal.worker;
 
 /**
- * What a lane wants claimed.
+ * What a queue wants claimed.
  *
  * @param slots the slots that are kept free for it
  * @param atOnce the jobs that can start in those
  * @param ahead further jobs that would start within a moment
  */
-record Demand(Lane lane, int slots, int atOnce, int ahead) {}
+record Demand(LocalQueue local, int slots, int atOnce, int ahead) {}

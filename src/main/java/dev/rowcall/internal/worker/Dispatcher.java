@@ -10,15 +10,15 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares this process's slots among its queues, and runs handlers in them. A free slot goes to the lane that has the
- * fewest. If that lane has no job in memory, the slot stays free until the poller has claimed one, so that quick queues
+ * Shares this process's slots among its queues, and runs handlers in them. A free slot goes to the queue that has the
+ * fewest. If that queue has no job in memory, the slot stays free until the poller has claimed one, so that quick queues
  * cannot crowd out slow ones.
  */
 final class Dispatcher {
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Run> runs = new HashSet<>();
-    private final List<Lane> lanes;
+    private final List<LocalQueue> queues;
     private final Executor threads;
     private final Consumer<Run> runner;
     private final Runnable onDemand;
@@ -30,8 +30,8 @@ final class Dispatcher {
     private boolean closed;
 
     /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
-    Dispatcher(List<Lane> lanes, Capacity capacity, Executor threads, Consumer<Run> runner, Runnable onDemand) {
-        this.lanes = lanes;
+    Dispatcher(List<LocalQueue> queues, Capacity capacity, Executor threads, Consumer<Run> runner, Runnable onDemand) {
+        this.queues = queues;
         this.free = capacity.handlers();
         this.freeTransactional = capacity.transactional();
         this.threads = threads;
@@ -39,21 +39,21 @@ final class Dispatcher {
         this.onDemand = onDemand;
     }
 
-    /** The database may have jobs for this lane. */
-    void wake(Lane lane) {
-        start(change(lane, started -> lane.wake()));
+    /** The database may have jobs for this queue. */
+    void wake(LocalQueue local) {
+        start(change(local, started -> local.wake()));
     }
 
-    /** What to claim next, taking the lanes in turn. The caller must answer with {@link #deliver}. */
+    /** What to claim next, taking the queues in turn. The caller must answer with {@link #deliver}. */
     @Nullable
     Demand nextDemand() {
         lock.lock();
         try {
-            for (int i = 0; i < lanes.size() && !closed; i++) {
-                Lane lane = lanes.get(nextToClaim);
-                nextToClaim = (nextToClaim + 1) % lanes.size();
-                if (lane.wantsClaim()) {
-                    return lane.demand();
+            for (int i = 0; i < queues.size() && !closed; i++) {
+                LocalQueue local = queues.get(nextToClaim);
+                nextToClaim = (nextToClaim + 1) % queues.size();
+                if (local.wantsClaim()) {
+                    return local.demand();
                 }
             }
             return null;
@@ -62,13 +62,13 @@ final class Dispatcher {
         }
     }
 
-    void deliver(Lane lane, HeldJobs.Claimed claimed) {
-        start(change(lane, started -> {
-            for (int slots = lane.receive(claimed); slots > 0; slots--) {
-                count(lane, 1);
-                // Straight back to this lane: a job on its last attempt was claimed only because it would start now.
-                if (lane.hasFetched() && !closed) {
-                    give(lane, started);
+    void deliver(LocalQueue local, HeldJobs.Claimed claimed) {
+        start(change(local, started -> {
+            for (int slots = local.receive(claimed); slots > 0; slots--) {
+                count(local, 1);
+                // Straight back to this queue: a job on its last attempt was claimed only because it would start now.
+                if (local.hasFetched() && !closed) {
+                    give(local, started);
                 }
             }
         }));
@@ -79,9 +79,9 @@ final class Dispatcher {
         List<Attempt> unstarted = new ArrayList<>();
         start(change(null, started -> {
             long now = System.nanoTime();
-            for (Lane lane : lanes) {
-                if (closed || lane.isStale(now)) {
-                    unstarted.addAll(lane.giveUpFetched());
+            for (LocalQueue local : queues) {
+                if (closed || local.isStale(now)) {
+                    unstarted.addAll(local.giveUpFetched());
                 }
             }
         }));
@@ -103,14 +103,14 @@ final class Dispatcher {
     }
 
     /** Makes a change under the lock, hands out the slots that are then free, and returns the runs to start. */
-    private List<Run> change(@Nullable Lane changed, Consumer<List<Run>> change) {
+    private List<Run> change(@Nullable LocalQueue changed, Consumer<List<Run>> change) {
         List<Run> started = new ArrayList<>(1);
         boolean demand;
         lock.lock();
         try {
             change.accept(started);
             demand = false;
-            for (Lane next = nextInLine(); next != null; next = nextInLine()) {
+            for (LocalQueue next = nextInLine(); next != null; next = nextInLine()) {
                 give(next, started);
                 demand |= next.wantsClaim();
             }
@@ -124,34 +124,34 @@ final class Dispatcher {
         return started;
     }
 
-    private @Nullable Lane nextInLine() {
+    private @Nullable LocalQueue nextInLine() {
         if (closed || free == 0) {
             return null;
         }
         long now = System.nanoTime();
-        Lane first = null;
-        for (Lane lane : lanes) {
-            if (lane.wantsSlot(now)
-                    && (freeTransactional > 0 || !lane.handler().transactional())
-                    && (first == null || lane.goesBefore(first))) {
-                first = lane;
+        LocalQueue first = null;
+        for (LocalQueue local : queues) {
+            if (local.wantsSlot(now)
+                    && (freeTransactional > 0 || !local.handler().transactional())
+                    && (first == null || local.goesBefore(first))) {
+                first = local;
             }
         }
         return first;
     }
 
-    private void give(Lane lane, List<Run> started) {
-        count(lane, -1);
-        Run run = lane.takeSlot(++turn);
+    private void give(LocalQueue local, List<Run> started) {
+        count(local, -1);
+        Run run = local.takeSlot(++turn);
         if (run != null) {
             runs.add(run);
             started.add(run);
         }
     }
 
-    private void count(Lane lane, int freed) {
+    private void count(LocalQueue local, int freed) {
         free += freed;
-        freeTransactional += lane.handler().transactional() ? freed : 0;
+        freeTransactional += local.handler().transactional() ? freed : 0;
     }
 
     private void start(List<Run> started) {
@@ -169,8 +169,8 @@ final class Dispatcher {
         lock.lock();
         try {
             runs.remove(run);
-            run.lane().putBack(run);
-            count(run.lane(), 1);
+            run.local().putBack(run);
+            count(run.local(), 1);
         } finally {
             lock.unlock();
         }
@@ -184,10 +184,10 @@ final class Dispatcher {
             long startedAt = System.nanoTime();
             runner.accept(run);
             long nanos = System.nanoTime() - startedAt;
-            List<Run> started = change(run.lane(), none -> {
+            List<Run> started = change(run.local(), none -> {
                 runs.remove(run);
-                run.lane().finished(run, nanos);
-                count(run.lane(), 1);
+                run.local().finished(run, nanos);
+                count(run.local(), 1);
             });
             next = started.isEmpty() ? null : started.remove(0);
             start(started);

@@ -11,7 +11,7 @@ import java.util.List;
  * @param transaction the one that {@code handle} declares, or else the one that {@code completeWith} opens
  * @param transactional whether {@code handle} declares one
  */
-public record Handler(
+record Handler(
         String queue,
         Body body,
         boolean batched,

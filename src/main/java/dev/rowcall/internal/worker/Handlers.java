@@ -40,7 +40,7 @@ public final class Handlers {
     }
 
     /** Looks for them at the first call, which must come after all beans exist: handlers may well inject {@code Jobs}. */
-    public List<Handler> all() {
+    List<Handler> all() {
         return all.obtain();
     }
 

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.queue.Aftermath;
 import dev.rowcall.internal.queue.Claimer;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
@@ -28,7 +28,7 @@ final class HeldJobs {
     private final ClaimTokens tokens;
     private final Claimer claimer;
     private final Workers workers;
-    private final Aftermath aftermath;
+    private final Settlement settlement;
     private final Runnable onSuspectCleared;
 
     /** At most one job that may kill its JVM is held at a time, so that no other is lost beside it a third time. */
@@ -39,7 +39,7 @@ final class HeldJobs {
         this.tokens = tokens;
         this.claimer = new Claimer(core, core.pool().sessions());
         this.workers = new Workers(core.pool());
-        this.aftermath = new Aftermath(core);
+        this.settlement = new Settlement(core);
         this.onSuspectCleared = onSuspectCleared;
     }
 
@@ -50,18 +50,18 @@ final class HeldJobs {
             workers.lock(worker);
             tokens.allEnded();
         }
-        Lane lane = demand.lane();
-        Batch batch = claimer.claim(
-                lane.queue(),
-                lane.position(),
+        LocalQueue local = demand.local();
+        ClaimResult result = claimer.claim(
+                local.queue(),
+                local.position(),
                 tokens.take(),
                 demand.atOnce() + demand.ahead(),
                 settings -> Claimant.worker(worker, demand.slots(), demand.atOnce(), !holdsSuspect));
         long now = System.nanoTime();
-        List<Attempt> attempts = new ArrayList<>(batch.jobs().size());
-        for (ClaimedJob job : batch.jobs()) {
+        List<Attempt> attempts = new ArrayList<>(result.jobs().size());
+        for (ClaimedJob job : result.jobs()) {
             Attempt attempt =
-                    new Attempt(lane, job, now, now - TimeUnit.MICROSECONDS.toNanos(batch.claimedAt() - job.runAt()));
+                    new Attempt(local, job, now, now - TimeUnit.MICROSECONDS.toNanos(result.claimedAt() - job.runAt()));
             if (job.suspect()) {
                 holdsSuspect = true;
             }
@@ -69,19 +69,19 @@ final class HeldJobs {
             attempts.add(attempt);
         }
         tokens.allEnded();
-        return new Claimed(attempts, batch.end(), batch.retryIn());
+        return new Claimed(attempts, result.end(), result.retryIn());
     }
 
     /** The attempt's outcome is in the database. */
     void settle(Attempt attempt, Outcome.Kind kind) {
         if (attempt.run() != null) {
-            attempt.lane().meters().ran(kind, attempt.runNanos());
+            attempt.local().meters().ran(kind, attempt.runNanos());
         }
         held.remove(attempt.claim());
-        aftermath.ofHandler(attempt.claim(), attempt.job().followed());
+        settlement.committedHere(attempt.claim(), attempt.job().followed());
         if (attempt.job().suspect()) {
             holdsSuspect = false;
-            attempt.lane().position().rewind(attempt.job().runAt());
+            attempt.local().position().rewind(attempt.job().runAt());
             onSuspectCleared.run();
         }
     }
@@ -104,7 +104,9 @@ final class HeldJobs {
         return held.values();
     }
 
-    /** What a claim got. {@link Batch} explains the rest. */
+    /** What a claim got. {@link ClaimResult} explains the rest. */
     record Claimed(
-            List<Attempt> attempts, Batch.End end, @Nullable Duration retryIn) {}
+            List<Attempt> attempts,
+            ClaimResult.End end,
+            @Nullable Duration retryIn) {}
 }

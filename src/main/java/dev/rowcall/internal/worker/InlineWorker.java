@@ -2,7 +2,7 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Unblocking;
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.store.WorkerId;
@@ -22,7 +22,7 @@ public final class InlineWorker {
     private final ClaimTokens tokens = new ClaimTokens();
     private final Workers workers;
     private final Unblocking unblocking;
-    private final SingletonSupplier<List<Lane>> lanes;
+    private final SingletonSupplier<List<LocalQueue>> queues;
     private final HeldJobs held;
     private final Completer completer;
     private final Runner runner;
@@ -30,8 +30,9 @@ public final class InlineWorker {
     public InlineWorker(Core core, Handlers handlers) {
         this.unblocking = core.unblocking();
         this.workers = new Workers(core.pool());
-        this.lanes = SingletonSupplier.of(() ->
-                handlers.all().stream().map(handler -> new Lane(handler, core)).toList());
+        this.queues = SingletonSupplier.of(() -> handlers.all().stream()
+                .map(handler -> new LocalQueue(handler, core))
+                .toList());
         this.held = new HeldJobs(core, id, tokens, () -> {});
         this.completer = new Completer(core, held, () -> {});
         this.runner = new Runner(core, held, completer);
@@ -47,8 +48,8 @@ public final class InlineWorker {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
                 unblocking.now();
-                for (Lane lane : lanes.obtain()) {
-                    attempts += runNext(lane, runsByJob);
+                for (LocalQueue local : queues.obtain()) {
+                    attempts += runNext(local, runsByJob);
                 }
             }
             return attempts;
@@ -57,15 +58,15 @@ public final class InlineWorker {
         }
     }
 
-    private int runNext(Lane lane, Map<Long, Integer> runsByJob) {
+    private int runNext(LocalQueue local, Map<Long, Integer> runsByJob) {
         HeldJobs.Claimed claimed;
         do {
-            lane.wake();
-            claimed = held.claim(new Demand(lane, 1, lane.jobsInACall(), 0));
-        } while (claimed.end() == Batch.End.OUTDATED);
+            local.wake();
+            claimed = held.claim(new Demand(local, 1, local.jobsInACall(), 0));
+        } while (claimed.end() == ClaimResult.End.OUTDATED);
         List<Attempt> attempts = claimed.attempts();
         if (!attempts.isEmpty()) {
-            runner.run(new Run(lane, attempts));
+            runner.run(new Run(local, attempts));
             while (!completer.isIdle()) {
                 completer.flush();
             }
@@ -74,7 +75,7 @@ public final class InlineWorker {
             if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MOST_RUNS_OF_ONE_JOB) {
                 throw new IllegalStateException(
                         "Job %d on %s has run %d times in one drain and is due again. Snooze it for longer than zero."
-                                .formatted(attempt.claim().id(), lane.queue(), MOST_RUNS_OF_ONE_JOB));
+                                .formatted(attempt.claim().id(), local.queue(), MOST_RUNS_OF_ONE_JOB));
             }
         }
         return attempts.size();

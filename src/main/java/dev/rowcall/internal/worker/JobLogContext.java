@@ -5,11 +5,7 @@ import java.util.List;
 import org.slf4j.MDC;
 
 /** Puts a job's id, queue and attempt into the logging context of the thread that runs it. */
-public final class JobLogContext {
-
-    /** A Logback pattern that shows them, and shows nothing outside a handler. */
-    public static final String PATTERN =
-            "%replace( [job %X{jobId} on %X{jobQueue} attempt %X{jobAttempt}]){'^ .job  .*',''}";
+final class JobLogContext {
 
     private JobLogContext() {}
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Position;
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
@@ -24,7 +24,7 @@ final class Poller {
     /** A busy queue's position must be measured this often, however long the poll interval is. */
     private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Map<String, Lane> lanes;
+    private final Map<String, LocalQueue> queues;
     private final Map<String, Position> positions;
     private final DueTimes dueTimes;
     private final Dispatcher dispatcher;
@@ -34,9 +34,9 @@ final class Poller {
     private final Alarm claims;
     private long polledAt = System.nanoTime();
 
-    Poller(Core core, Loop loop, List<Lane> lanes, Dispatcher dispatcher, HeldJobs held, Completer completer) {
-        this.lanes = lanes.stream().collect(Collectors.toMap(Lane::queue, lane -> lane));
-        this.positions = lanes.stream().collect(Collectors.toMap(Lane::queue, Lane::position));
+    Poller(Core core, Loop loop, List<LocalQueue> queues, Dispatcher dispatcher, HeldJobs held, Completer completer) {
+        this.queues = queues.stream().collect(Collectors.toMap(LocalQueue::queue, local -> local));
+        this.positions = queues.stream().collect(Collectors.toMap(LocalQueue::queue, LocalQueue::position));
         this.dueTimes = new DueTimes(core.pool());
         this.dispatcher = dispatcher;
         this.held = held;
@@ -51,7 +51,7 @@ final class Poller {
         polledAt = System.nanoTime();
         for (DueTimes.Peek peek : Position.poll(dueTimes, positions)) {
             if (peek.isClaimable()) {
-                dispatcher.wake(requireNonNull(lanes.get(peek.queue())));
+                dispatcher.wake(requireNonNull(queues.get(peek.queue())));
             }
             if (peek.nextIn() != null) {
                 polls.ringIn(peek.nextIn());
@@ -61,17 +61,17 @@ final class Poller {
     }
 
     void hear(Signal signal) {
-        Lane lane = lanes.get(signal.queue());
-        if (lane != null && signal.kind() == Signal.Kind.READY) {
-            lane.position().rewind(signal.since());
-            dispatcher.wake(lane);
-        } else if (signal.asksForPoll(lane != null)) {
+        LocalQueue local = queues.get(signal.queue());
+        if (local != null && signal.kind() == Signal.Kind.READY) {
+            local.position().rewind(signal.since());
+            dispatcher.wake(local);
+        } else if (signal.asksForPoll(local != null)) {
             pollSoon();
         }
     }
 
     boolean serves(String queue) {
-        return lanes.containsKey(queue);
+        return queues.containsKey(queue);
     }
 
     void pollSoon() {
@@ -92,17 +92,17 @@ final class Poller {
         if (demand == null) {
             return;
         }
-        HeldJobs.Claimed claimed = new HeldJobs.Claimed(List.of(), Batch.End.CUT_SHORT, null);
+        HeldJobs.Claimed claimed = new HeldJobs.Claimed(List.of(), ClaimResult.End.CUT_SHORT, null);
         try {
             claimed = held.claim(demand);
         } finally {
-            dispatcher.deliver(demand.lane(), claimed);
+            dispatcher.deliver(demand.local(), claimed);
         }
         claims.ring();
         if (claimed.retryIn() != null) {
             polls.ringIn(claimed.retryIn());
         }
-        if (System.nanoTime() - polledAt > BUSY_POLL_NANOS && claimed.end() != Batch.End.DRAINED) {
+        if (System.nanoTime() - polledAt > BUSY_POLL_NANOS && claimed.end() != ClaimResult.End.DRAINED) {
             pollSoon();
         }
     }

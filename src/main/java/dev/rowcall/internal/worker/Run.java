@@ -16,18 +16,18 @@ final class Run {
     /** How long the interrupt waits for the query's cancel. On a virtual thread it would close the socket first. */
     private static final long CANCEL_MILLIS = 500;
 
-    private final Lane lane;
+    private final LocalQueue local;
     private final List<Attempt> attempts;
 
     private @Nullable Call call;
 
-    Run(Lane lane, List<Attempt> attempts) {
-        this.lane = lane;
+    Run(LocalQueue local, List<Attempt> attempts) {
+        this.local = local;
         this.attempts = attempts;
     }
 
-    Lane lane() {
-        return lane;
+    LocalQueue local() {
+        return local;
     }
 
     List<Attempt> attempts() {

@@ -9,7 +9,7 @@ import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.Fence;
 import dev.rowcall.internal.store.OpenTransaction;
 import dev.rowcall.internal.store.Outcome;
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.wakeup.FailureLog;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -30,7 +30,7 @@ final class Runner {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final Core core;
-    private final Troubles troubles;
+    private final FailureLog failureLog;
     private final Fence fence;
     private final RetryPolicy policy;
     private final HeldJobs held;
@@ -38,7 +38,7 @@ final class Runner {
 
     Runner(Core core, HeldJobs held, Completer completer) {
         this.core = core;
-        this.troubles = core.loops().troubles();
+        this.failureLog = core.loops().failureLog();
         this.fence = new Fence(core.host(), core.properties());
         this.policy = new RetryPolicy(core.settings());
         this.held = held;
@@ -54,7 +54,7 @@ final class Runner {
         } catch (Throwable thrown) {
             // Memory ran out, say, or the handler's exception threw while it was being logged.
             run.attempts().forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
-            troubles.report("Recording a failure", thrown);
+            failureLog.report("Recording a failure", thrown);
         } finally {
             JobLogContext.leave();
         }
@@ -108,7 +108,7 @@ final class Runner {
         Call(Run run, List<Attempt> attempts) {
             this.run = run;
             this.attempts = attempts;
-            this.handler = run.lane().handler();
+            this.handler = run.local().handler();
         }
 
         /** Ends the attempts, or pushes onto {@code again} those that need another call to tell their fate. */
@@ -127,7 +127,7 @@ final class Runner {
                 attempts.forEach(
                         attempt -> completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result())));
             } else if (thrown != null && couldNotBegin) {
-                troubles.report("A handler's transaction", thrown);
+                failureLog.report("A handler's transaction", thrown);
                 LockSupport.parkNanos(PAUSE_NANOS);
                 attempts.forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
             } else if (thrown != null && attempts.size() == 1) {

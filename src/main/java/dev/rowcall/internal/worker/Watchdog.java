@@ -36,7 +36,7 @@ final class Watchdog {
     void check() {
         handBackUnstarted();
         for (Run run : dispatcher.runs()) {
-            Duration timeout = settings.of(run.lane().queue()).timeout();
+            Duration timeout = settings.of(run.local().queue()).timeout();
             List<Attempt> overdue = run.overdue(timeout);
             for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();

@@ -45,10 +45,11 @@ public final class Worker {
     private Duration lockedRowPause = COMPLETION_GAP;
     private Runnable unsubscribe = () -> {};
 
-    public Worker(Core core, Upkeep upkeep, List<Handler> handlers, Capacity capacity) {
+    public Worker(Core core, Upkeep upkeep, Handlers handlers, Capacity capacity) {
         this.core = core;
-        List<Lane> lanes =
-                handlers.stream().map(handler -> new Lane(handler, core)).toList();
+        List<LocalQueue> queues = handlers.all().stream()
+                .map(handler -> new LocalQueue(handler, core))
+                .toList();
         pollerLoop = core.loops().startForeground("poller");
         completerLoop = core.loops().start("completer");
         watchdogLoop = core.loops().start("watchdog");
@@ -56,8 +57,8 @@ public final class Worker {
         held = new HeldJobs(core, upkeep.id(), upkeep.tokens(), this::pollSoon);
         completer = new Completer(core, held, completions::ring);
         Runner runner = new Runner(core, held, completer);
-        dispatcher = new Dispatcher(lanes, capacity, threads, runner::run, this::claimSoon);
-        poller = new Poller(core, pollerLoop, lanes, dispatcher, held, completer);
+        dispatcher = new Dispatcher(queues, capacity, threads, runner::run, this::claimSoon);
+        poller = new Poller(core, pollerLoop, queues, dispatcher, held, completer);
         watchdog = new Watchdog(core, dispatcher, completer, threads);
         reconciler = new Reconciler(core, upkeep.id(), held, threads);
     }

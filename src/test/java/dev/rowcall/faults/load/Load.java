@@ -3,6 +3,7 @@ package dev.rowcall.faults.load;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.faults.rig.Node;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.Station;
@@ -61,6 +62,10 @@ public final class Load implements AutoCloseable {
             backlog().ifPresent(producers::backlogIs);
             Thread.sleep(500);
         }));
+        consumers.add(repeat(() -> consuming, random -> {
+            rig.nodes().forEach(Node::isUp);
+            Thread.sleep(100);
+        }));
         // Several, because a call to a frozen worker holds one up.
         IntStream.range(0, 4).forEach(n -> causes.add(repeat(() -> producing, operator::step)));
     }
@@ -76,6 +81,11 @@ public final class Load implements AutoCloseable {
 
     /** Inflicts the faults of each deck in shuffled order, the decks side by side, until it is enough or the backlog is stuck. */
     public void inflict(List<List<Fault>> decks, BooleanSupplier enough) throws Exception {
+        inflict(decks, () -> true, enough);
+    }
+
+    /** The same, but a fault that has hit before is inflicted only while another is due. */
+    public void inflict(List<List<Fault>> decks, BooleanSupplier isDue, BooleanSupplier enough) throws Exception {
         List<Future<?>> dealers = new ArrayList<>();
         for (List<Fault> deck : decks) {
             List<Fault> left = new ArrayList<>();
@@ -83,9 +93,11 @@ public final class Load implements AutoCloseable {
                 if (left.isEmpty()) {
                     left.addAll(deck);
                 }
-                Thread.sleep(random.nextInt(4000));
+                Thread.sleep(random.nextInt(2000));
                 Fault fault = left.get(random.nextInt(left.size()));
-                if (nemesis.inflict(fault, random.nextLong())) {
+                if ((count(fault) == 0 || isDue.getAsBoolean())
+                        && !enough.getAsBoolean()
+                        && nemesis.inflict(fault, random.nextLong())) {
                     left.remove(fault);
                 }
             }));

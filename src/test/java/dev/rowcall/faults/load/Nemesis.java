@@ -8,6 +8,7 @@ import dev.rowcall.faults.worker.Task;
 import dev.rowcall.faults.worker.WorkerApplication;
 import java.sql.Connection;
 import java.time.Duration;
+import java.time.LocalTime;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
@@ -86,6 +87,9 @@ final class Nemesis {
         }
         if (hasHit) {
             testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
+            System.out.printf(
+                    "%tT %s, %d ms, after %d jobs%n",
+                    LocalTime.now(), fault, (System.nanoTime() - began) / 1_000_000, producers.committed());
         }
         if (Fault.OF_WORKERS.contains(fault)) {
             rig.nodes().forEach(Node::awaitUp);

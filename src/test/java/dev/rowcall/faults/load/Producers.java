@@ -59,9 +59,10 @@ final class Producers {
         }
         Order order = orders.next(random);
         long now = System.nanoTime();
+        // A worker that has to share two cores with the full rate takes a minute to start.
+        long nanos = order.items().size() * nanosPerJob * (rig.nodes().stream().allMatch(Node::wasLastSeenUp) ? 1 : 3);
         // Up to a second that was lost is made up for.
-        long due = nextAt.updateAndGet(at ->
-                Math.max(at, now - TimeUnit.SECONDS.toNanos(1)) + order.items().size() * nanosPerJob);
+        long due = nextAt.updateAndGet(at -> Math.max(at, now - TimeUnit.SECONDS.toNanos(1)) + nanos);
         TimeUnit.NANOSECONDS.sleep(due - now);
         send(order, rig.any(random));
     }

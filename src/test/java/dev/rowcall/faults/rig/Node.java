@@ -61,6 +61,12 @@ public final class Node implements AutoCloseable {
         if (current != answered && get("/started", Duration.ofMillis(500)).status() == 200) {
             answered = current;
         }
+        return wasLastSeenUp();
+    }
+
+    /** The same as {@link #isUp}, without asking the process. */
+    public boolean wasLastSeenUp() {
+        Process current = process;
         return current == answered && current.isAlive();
     }
 

@@ -89,7 +89,7 @@ public final class Rig implements AutoCloseable {
     /** Restarts the workers without named statements, which an older PgBouncer cannot carry, and then moves them behind it. */
     public void pool() throws IOException {
         pooled = true;
-        nodes.forEach(node -> node.terminate(Duration.ZERO));
+        nodes.parallelStream().forEach(node -> node.terminate(Duration.ZERO));
         nodes.forEach(Node::awaitUp);
         pooler = new Pooler(folder, cluster);
         for (Node node : nodes) {
@@ -106,7 +106,7 @@ public final class Rig implements AutoCloseable {
 
     /** One that is up, if any is. */
     public Node any(Random random) {
-        List<Node> up = nodes.stream().filter(Node::isUp).toList();
+        List<Node> up = nodes.stream().filter(Node::wasLastSeenUp).toList();
         return up.isEmpty() ? nodes.get(0) : up.get(random.nextInt(up.size()));
     }
 

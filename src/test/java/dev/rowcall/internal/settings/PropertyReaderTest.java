@@ -58,7 +58,7 @@ class PropertyReaderTest {
                         Durations.UNLIMITED,
                         Duration.ofSeconds(30),
                         Durations.UNLIMITED,
-                        Cap.NONE,
+                        GlobalConcurrency.NONE,
                         Rate.NONE,
                         "hold",
                         "",
@@ -191,5 +191,29 @@ class PropertyReaderTest {
                         "rowcall.queues",
                         "rowcall.http.keys",
                         "rowcall.migration.url");
+    }
+
+    @Test
+    void aVariableChangesTheScheduleKeyOrQueueThatAFileNamesWithDashesAndMakesNoSecond() throws IOException {
+        RowcallProperties properties = read(
+                """
+                rowcall:
+                  schedules.nightly-report: {cron: "0 2 * * *", queue: reports}
+                  http.keys.billing-app: {scopes: read}
+                  queues.order-mail: {max-attempts: 3}
+                """,
+                Map.of(
+                        "ROWCALL_SCHEDULES_NIGHTLYREPORT_CRON",
+                        "0 3 * * *",
+                        "ROWCALL_HTTP_KEYS_BILLINGAPP_SECRET",
+                        "s",
+                        "ROWCALL_QUEUES_ORDERMAIL_RATE",
+                        "5/s"));
+
+        assertThat(properties.schedules())
+                .isEqualTo(Map.of("nightly-report", new ScheduleProperties("0 3 * * *", "UTC", "reports", "null")));
+        assertThat(properties.http().keys()).containsOnlyKeys("billing-app");
+        assertThat(properties.queues())
+                .isEqualTo(Map.of("order-mail", QueueProperties.of(Map.of("maxAttempts", 3, "rate", "5/s"))));
     }
 }

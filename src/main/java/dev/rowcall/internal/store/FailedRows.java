@@ -11,7 +11,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Counts, retries and cancels failed jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
-public final class Failures {
+public final class FailedRows {
     private static final String COUNT = """
             SELECT count(*) FROM (
                 SELECT FROM rowcall.finished_job
@@ -30,7 +30,7 @@ public final class Failures {
                 WINDOW so_far AS (ORDER BY finished_at, id ROWS UNBOUNDED PRECEDING)
                 ORDER BY finished_at, id LIMIT :step
             )
-            SELECT finished_at, id, (date_part('epoch', statement_timestamp()) * 1e6)::bigint AS now, (
+            SELECT finished_at, id, rowcall.micros(statement_timestamp()) AS now, (
                 SELECT count(CASE WHEN :retries THEN rowcall.retry(id, true) ELSE rowcall.cancel(id, NULL, :defaults::jsonb) END) FROM (
                     SELECT id FROM rowcall.finished_job
                     WHERE state NOT IN ('succeeded', 'cancelled') AND id = ANY (ARRAY(
@@ -44,7 +44,7 @@ public final class Failures {
     private final PrivatePool pool;
     private final QueueSettings defaults;
 
-    public Failures(PrivatePool pool, QueueSettings defaults) {
+    public FailedRows(PrivatePool pool, QueueSettings defaults) {
         this.pool = pool;
         this.defaults = defaults;
     }

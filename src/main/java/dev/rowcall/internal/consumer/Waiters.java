@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
  * The calls that wait for one queue in this process, first come first served. One claim at a time is made for those at
  * the front that could be served, so a new job costs one statement however many are waiting.
  */
-final class Line {
+final class Waiters {
     /** A claim is made for this many calls at first, and for twice as many each time that it finds enough for all. */
     private static final int FIRST_GROUP = 4;
 
@@ -46,7 +46,7 @@ final class Line {
     synchronized boolean join(Call call, boolean looksForItself) {
         call.arrival = arrivals++;
         usedAt = System.nanoTime();
-        // While others wait, signals and polls keep the line informed, and a newcomer needs no statement.
+        // While others wait, signals and polls keep this informed, and a newcomer needs no statement.
         boolean informed = !calls.isEmpty() && !looksForItself && call.want.min() >= lacks;
         calls.add(call);
         return !informed && wake();
@@ -98,7 +98,7 @@ final class Line {
             }
             if (!group.isEmpty()
                     && (group.size() == groupSize
-                            || jobs + call.want.max() > Want.MOST
+                            || jobs + call.want.max() > ConsumerRequest.MOST
                             || !call.want.goesWith(group.get(0).want))) {
                 break;
             }
@@ -119,7 +119,7 @@ final class Line {
         // Their own threads may be slow to take them out, and a second claim for one would use up a turn or a rate.
         group.stream().filter(call -> call.answer.isDone()).forEach(calls::remove);
         if (fewerThan == Integer.MAX_VALUE) {
-            groupSize = Math.min(2 * groupSize, Want.MOST);
+            groupSize = Math.min(2 * groupSize, ConsumerRequest.MOST);
             return List.of();
         }
         groupSize = FIRST_GROUP;
@@ -138,7 +138,7 @@ final class Line {
         return all;
     }
 
-    /** True once: no poll has yet told this line when its next job will be due. */
+    /** True once: no poll has yet told it when the next job will be due. */
     synchronized boolean isNew() {
         boolean first = !announced;
         announced = true;
@@ -149,15 +149,15 @@ final class Line {
         return calls.isEmpty() && !claiming && System.nanoTime() - usedAt > time.toNanos();
     }
 
-    /** One waiting call. Its line's lock guards what changes. */
+    /** One waiting call. The lock of its {@link Waiters} guards what changes. */
     static final class Call {
-        final Want want;
+        final ConsumerRequest want;
         final CompletableFuture<List<ClaimedJob>> answer = new CompletableFuture<>();
         private long arrival;
         private boolean inClaim;
         private boolean overdue;
 
-        Call(Want want) {
+        Call(ConsumerRequest want) {
             this.want = want;
         }
     }

@@ -6,9 +6,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A duration that may be without end, and the word that then stands for it. */
-record Limit(Duration duration, String unlimited) {
+record DurationOrNone(Duration duration, String unlimited) {
 
-    static @Nullable Duration unwrap(@Nullable Limit limit) {
+    static @Nullable Duration unwrap(@Nullable DurationOrNone limit) {
         return limit == null ? null : limit.duration;
     }
 

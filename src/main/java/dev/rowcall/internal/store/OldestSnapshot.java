@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Finds the oldest transaction id for whose sake PostgreSQL keeps dead rows. */
-public final class Horizon {
+public final class OldestSnapshot {
     private static final String OLDEST = """
             SELECT held::text, date_part('epoch', statement_timestamp() - since) FROM (
                 -- A session of another database holds this one back only if it has written. Vacuum holds back nothing.
@@ -19,7 +19,7 @@ public final class Horizon {
 
     private final Sql sql;
 
-    public Horizon(PrivatePool pool) {
+    public OldestSnapshot(PrivatePool pool) {
         this.sql = pool.sql();
     }
 

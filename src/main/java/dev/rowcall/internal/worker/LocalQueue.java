@@ -5,7 +5,7 @@ import dev.rowcall.internal.queue.Position;
 import dev.rowcall.internal.queue.QueueMeters;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.Batch;
+import dev.rowcall.internal.store.ClaimResult;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One queue within this worker. The {@link Dispatcher}'s lock guards all that changes here but the position. */
-final class Lane {
+final class LocalQueue {
 
     /** A job that was fetched ahead and has waited this long goes back, where another replica may be idle. */
     private static final long STALE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -43,7 +43,7 @@ final class Lane {
     private boolean lastClaimCutShort;
     private long servedInTurn;
 
-    Lane(Handler handler, Core core) {
+    LocalQueue(Handler handler, Core core) {
         this.handler = handler;
         this.stored = core.settings();
         this.settings = stored.of(handler.queue());
@@ -62,8 +62,8 @@ final class Lane {
         return slots() < settings.concurrency() && (fetched.isEmpty() ? due : !isStale(now));
     }
 
-    /** The lane with the fewest slots goes first, and of equals the one that has waited longest. */
-    boolean goesBefore(Lane other) {
+    /** The queue with the fewest slots goes first, and of equals the one that has waited longest. */
+    boolean goesBefore(LocalQueue other) {
         return slots() != other.slots() ? slots() < other.slots() : servedInTurn < other.servedInTurn;
     }
 
@@ -108,7 +108,7 @@ final class Lane {
     /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
     int receive(HeldJobs.Claimed claimed) {
         fetched.addAll(claimed.attempts());
-        lastClaimCutShort = claimed.end() == Batch.End.CUT_SHORT;
+        lastClaimCutShort = claimed.end() == ClaimResult.End.CUT_SHORT;
         if (claimed.end().isExhausted() && !wokenSinceClaim) {
             due = false;
             pace.forget();

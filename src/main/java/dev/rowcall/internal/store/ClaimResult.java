@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param served null if the jobs came in order of time; otherwise, for each priority at which tenants took turns, the last
  * @param retryIn when the queue's rate will allow more, if that is what ended it
  */
-public record Batch(
+public record ClaimResult(
         List<ClaimedJob> jobs,
         End end,
         long claimedAt,
@@ -40,7 +40,7 @@ public record Batch(
         }
     }
 
-    static Batch none(End end, int found, @Nullable Duration retryIn) {
-        return new Batch(List.of(), end, 0, found, null, retryIn);
+    static ClaimResult none(End end, int found, @Nullable Duration retryIn) {
+        return new ClaimResult(List.of(), end, 0, found, null, retryIn);
     }
 }

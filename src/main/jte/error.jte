@@ -1,5 +1,5 @@
 @param Visit visit
-@param Mishaps.Mishap page
+@param ErrorPages.ErrorPage page
 @template.layout(visit = visit, title = page.title(), content = @`
   <div class="card dialog">
     <h1>${page.title()}</h1>

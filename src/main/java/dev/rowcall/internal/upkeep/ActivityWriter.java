@@ -7,22 +7,22 @@ import java.time.Duration;
 import java.util.Map;
 
 /** Adds the attempts that have ended in this process to the fleet's figures. */
-final class Bookkeeper {
+final class ActivityWriter {
     static final Duration PERIOD = Duration.ofSeconds(5);
 
     private final Meters meters;
     private final Activity activity;
 
-    Bookkeeper(Core core) {
+    ActivityWriter(Core core) {
         this.meters = core.meters();
         this.activity = new Activity(core.pool());
     }
 
     void write() {
-        Map<String, Activity.Attempts> ended = meters.unbooked();
+        Map<String, Activity.Attempts> ended = meters.unwritten();
         if (!ended.isEmpty()) {
             activity.add(ended);
-            ended.forEach((queue, attempts) -> meters.of(queue).booked(attempts));
+            ended.forEach((queue, attempts) -> meters.of(queue).written(attempts));
         }
     }
 }

@@ -10,16 +10,16 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
 /** Logs failures of background work, so that an outage of any length is a line a minute and not thousands. */
-public final class Troubles {
+public final class FailureLog {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Troubles.class);
+    private static final Logger LOG = LoggerFactory.getLogger(FailureLog.class);
     private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
     private static final String DATABASE = "database";
 
     private final Map<String, Long> loggedAt = new HashMap<>();
     private boolean warnedOfDatabase;
 
-    Troubles() {}
+    FailureLog() {}
 
     public synchronized void report(String where, Throwable thrown) {
         boolean database = thrown instanceof DataAccessException || thrown instanceof TransactionException;

@@ -3,6 +3,7 @@ package dev.rowcall.internal.consumer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.store.Claimant;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -14,16 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param consumer recorded as the jobs' worker
  * @param min with fewer jobs than this, it takes none
  * @param visibility null for the queue's
- * @param followers whether it takes, with a group's job, those behind it
+ *
  * @param hungUp whether the caller is known to have gone, so that a job given to it would only lapse
  */
-public record Want(
+public record ConsumerRequest(
         String queue,
         String consumer,
         int min,
         int max,
         @Nullable Duration visibility,
-        boolean followers,
+        Claimant.Takes takes,
         BooleanSupplier hungUp) {
     /** The most jobs in one claim. */
     public static final int MOST = 1000;
@@ -33,9 +34,9 @@ public record Want(
     }
 
     /** Whether one statement can claim for both. */
-    boolean goesWith(Want other) {
-        return !followers
-                && !other.followers
+    boolean goesWith(ConsumerRequest other) {
+        return takes == other.takes
+                && takes != Claimant.Takes.GROUPS
                 && min == 1
                 && other.min == 1
                 && consumer.equals(other.consumer)

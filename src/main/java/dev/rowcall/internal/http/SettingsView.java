@@ -3,8 +3,8 @@ package dev.rowcall.internal.http;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.rowcall.internal.settings.Cap;
 import dev.rowcall.internal.settings.Events;
+import dev.rowcall.internal.settings.GlobalConcurrency;
 import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue's settings, as they are shown and as they are changed. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-record Settings(
+record SettingsView(
         @About("Attempts before a job is failed.") @Nullable Integer maxAttempts,
 
         @About("Wait before the second attempt. It doubles with each.") @Nullable
@@ -24,7 +24,7 @@ record Settings(
         @About("Longest wait between attempts.") @Nullable Duration maxBackoff,
 
         @About("Time after which a handler is interrupted, or none.") @Nullable
-        Limit timeout,
+        DurationOrNone timeout,
 
         @About("Handlers of the queue running at once in each process.") @Nullable
         Integer concurrency,
@@ -33,19 +33,19 @@ record Settings(
         Integer batchSize,
 
         @About("How long succeeded and cancelled jobs are kept, or forever.") @Nullable
-        Limit keepSucceeded,
+        DurationOrNone keepSucceeded,
 
         @About("How long failed jobs are kept, or forever.") @Nullable
-        Limit keepFailed,
+        DurationOrNone keepFailed,
 
         @About("How long a consumer holds a job, unless its claim says otherwise.") @Nullable
         Duration visibility,
 
         @About("Age at which a waiting job is cancelled, or none.") @Nullable
-        Limit expireAfter,
+        DurationOrNone expireAfter,
 
         @About("Jobs running at once across all replicas and consumers, or none.") @Nullable
-        Cap globalConcurrency,
+        GlobalConcurrency globalConcurrency,
 
         @About("Most claims across all replicas and consumers, such as 100/s, or none.") @Nullable
         String rate,
@@ -53,7 +53,7 @@ record Settings(
         @About("hold or continue: whether a failed job keeps its group waiting.") @Nullable
         String onGroupFailure,
 
-        @About("The queue that a job goes to in place of staying failed, or an empty text for none.") @Nullable
+        @About("The queue that a job goes to in place of staying failed, or none.") @Nullable
         String deadLetterQueue,
 
         @About("The topics that the queue subscribes to.") @Nullable
@@ -64,22 +64,22 @@ record Settings(
 
         @About("Whether claims are stopped.") @Nullable Boolean paused) {
 
-    static Settings of(QueueSettings queue, boolean paused) {
-        return new Settings(
+    static SettingsView of(QueueSettings queue, boolean paused) {
+        return new SettingsView(
                 queue.maxAttempts(),
                 queue.backoff(),
                 queue.maxBackoff(),
-                new Limit(queue.timeout(), "none"),
+                new DurationOrNone(queue.timeout(), "none"),
                 queue.concurrency(),
                 queue.batchSize(),
-                new Limit(queue.keepSucceeded(), "forever"),
-                new Limit(queue.keepFailed(), "forever"),
+                new DurationOrNone(queue.keepSucceeded(), "forever"),
+                new DurationOrNone(queue.keepFailed(), "forever"),
                 queue.visibility(),
-                new Limit(queue.expireAfter(), "none"),
+                new DurationOrNone(queue.expireAfter(), "none"),
                 queue.globalConcurrency(),
                 queue.rate().written(),
                 queue.onGroupFailure(),
-                queue.deadLetterQueue(),
+                queue.deadLetterQueue().isEmpty() ? "none" : queue.deadLetterQueue(),
                 queue.topics(),
                 queue.events(),
                 paused);
@@ -90,13 +90,13 @@ record Settings(
                 maxAttempts,
                 backoff,
                 maxBackoff,
-                Limit.unwrap(timeout),
+                DurationOrNone.unwrap(timeout),
                 concurrency,
                 batchSize,
-                Limit.unwrap(keepSucceeded),
-                Limit.unwrap(keepFailed),
+                DurationOrNone.unwrap(keepSucceeded),
+                DurationOrNone.unwrap(keepFailed),
                 visibility,
-                Limit.unwrap(expireAfter),
+                DurationOrNone.unwrap(expireAfter),
                 globalConcurrency == null ? null : globalConcurrency.written().toString(),
                 rate,
                 onGroupFailure,
@@ -107,7 +107,7 @@ record Settings(
 
     /** Refuses the topics and the dead-letter queue that are not the caller's. */
     void requireNames(Caller caller) {
-        requireNonNullElse(topics, List.<String>of()).forEach(caller::requireTopic);
+        requireNonNullElse(properties().topics(), List.<String>of()).forEach(caller::requireTopic);
         Optional.ofNullable(events).map(Events::topic).ifPresent(caller::requireTopic);
         Optional.ofNullable(properties().deadLetterQueue())
                 .filter(QueueNames::isValid)

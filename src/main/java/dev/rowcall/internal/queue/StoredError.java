@@ -12,7 +12,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /** An attempt's error as it is stored: cut to size, and free of what PostgreSQL would refuse. */
-record Failure(String type, String message, @Nullable String trace) {
+record StoredError(String type, String message, @Nullable String trace) {
 
     private static final int MAX_TYPE = 255;
     private static final int MAX_MESSAGE = 2_000;
@@ -21,15 +21,15 @@ record Failure(String type, String message, @Nullable String trace) {
     /** Frames kept of each exception in a chain, so that the size limit does not cut off the root cause. */
     private static final int FRAMES = 20;
 
-    static Failure of(Throwable thrown) {
+    static StoredError of(Throwable thrown) {
         String type = thrown instanceof PayloadMismatch
                 ? "payload mismatch"
                 : thrown.getClass().getName();
         try {
             String message = thrown instanceof PayloadMismatch mismatch ? mismatch.withValue() : thrown.getMessage();
-            return new Failure(type, requireNonNullElse(message, ""), trace(thrown));
+            return new StoredError(type, requireNonNullElse(message, ""), trace(thrown));
         } catch (Throwable unreadable) {
-            return new Failure(type, "Its message could not be read", null);
+            return new StoredError(type, "Its message could not be read", null);
         }
     }
 

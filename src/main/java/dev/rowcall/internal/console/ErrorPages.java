@@ -3,7 +3,7 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.http.Refusal;
-import dev.rowcall.internal.wakeup.Troubles;
+import dev.rowcall.internal.wakeup.FailureLog;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +16,15 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 
 /** Turns every failure into a page that says what to do, with no stack trace. */
 @RestControllerAdvice
-final class Mishaps {
+final class ErrorPages {
     private final Door door;
     private final SignIn signIn;
-    private final Troubles troubles;
+    private final FailureLog failureLog;
 
-    Mishaps(Door door, SignIn signIn, Troubles troubles) {
+    ErrorPages(Door door, SignIn signIn, FailureLog failureLog) {
         this.door = door;
         this.signIn = signIn;
-        this.troubles = troubles;
+        this.failureLog = failureLog;
     }
 
     @ExceptionHandler
@@ -35,7 +35,7 @@ final class Mishaps {
             return null;
         }
         Visit visit = door.visit(request);
-        ErrorResponse refusal = Refusal.of(failure, troubles);
+        ErrorResponse refusal = Refusal.of(failure, failureLog);
         if (refusal.getStatusCode() == HttpStatus.UNAUTHORIZED) {
             return signIn.ask(visit, visit.isPost() ? "Nothing was changed, because you are not signed in." : "");
         }
@@ -43,9 +43,9 @@ final class Mishaps {
         return Answers.page(
                 refusal.getStatusCode(),
                 visit,
-                "mishap",
-                new Mishap(String.valueOf(problem.getTitle()), requireNonNullElse(problem.getDetail(), "")));
+                "error",
+                new ErrorPage(String.valueOf(problem.getTitle()), requireNonNullElse(problem.getDetail(), "")));
     }
 
-    record Mishap(String title, String detail) {}
+    record ErrorPage(String title, String detail) {}
 }
