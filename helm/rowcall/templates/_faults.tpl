@@ -85,7 +85,7 @@
 - env.{{ $name }} is set by the chart. Use the value keys.
   {{- else if and (eq $setting "ROWCALLHTTPENABLED") (regexMatch "^(?i)(true|on|yes|1)$" (toString $value)) (not $.Values.keys) (not $hasRoles) }}
 - env.{{ $name }} turns the HTTP API on, which needs an API key or a role. Add one to keys, or set env.ROWCALL_HTTP_ROLES_READ.
-  {{- else if and $.Values.migration.job (hasPrefix "ROWCALLMIGRATION" $setting) }}
+  {{- else if and $.Values.migration.job (hasPrefix "ROWCALLMIGRATION" $setting) (ne $setting "ROWCALLMIGRATIONURL") }}
 - env.{{ $name }} would reach the pods, and the Job migrates for them. Use the value migration.
   {{- else if and $.Values.migration.job (eq $name "JDK_JAVA_OPTIONS") }}
 - env.{{ $name }} is set by the migration Job. Use env.JAVA_TOOL_OPTIONS.

@@ -2,6 +2,9 @@ package dev.rowcall;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
+import db.callback.HostsCallback;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Docs;
@@ -9,6 +12,7 @@ import dev.rowcall.fixture.TestDatabase;
 import java.io.IOException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.flyway.autoconfigure.FlywayMigrationStrategy;
 
@@ -133,5 +137,33 @@ class SchemaTest extends DatabaseTest {
                         .bean(FlywayMigrationStrategy.class, flyway -> {})
                         .refusal())
                 .contains("search path", "spring.flyway.default-schema=public");
+    }
+
+    @Test
+    void theHostsFlywayCallbacksRunOnlyForItsOwnMigrations() {
+        app().start();
+        assertThat(HostsCallback.DATABASES).doesNotContain(db.name());
+
+        app("spring.flyway.enabled=true", "spring.flyway.locations=classpath:host-migrations")
+                .start();
+        assertThat(HostsCallback.DATABASES).contains(db.name());
+    }
+
+    @Test
+    void aPoolThatMakesItsOwnCredentialsLendsThemToRowcallsConnections() {
+        HikariDataSource pool = closing(new HikariDataSource() {
+            @Override
+            public Credentials getCredentials() {
+                return Credentials.of(db.user(), db.password());
+            }
+        });
+        pool.setJdbcUrl(db.url());
+        pool.setUsername("nobody");
+
+        app().bean(DataSource.class, pool)
+                .handler("q", Integer.class, job -> {})
+                .start();
+
+        app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
     }
 }

@@ -15,6 +15,7 @@ import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.Migrations;
 import dev.rowcall.internal.worker.Handlers;
 import java.util.Arrays;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,7 +47,9 @@ class RowcallAutoConfiguration {
         RowcallProperties properties = PropertyReader.read(environment);
         DataSource dataSource = dataSource(beans, marked);
         Migrations migrations = new Migrations(dataSource, properties);
-        if (migrations.checkServer() && standalone.getIfAvailable() == null) {
+        boolean isShared = standalone.getIfAvailable() == null
+                && dataSource.equals(beans.getBeanProvider(DataSource.class).getIfUnique());
+        if (migrations.checkServer() && isShared) {
             checkSearchPath(properties.schema(), environment);
         }
         migrations.apply();
@@ -108,7 +111,9 @@ class RowcallAutoConfiguration {
         boolean hostHasFlyway =
                 ClassUtils.isPresent("org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration", null)
                         && environment.getProperty("spring.flyway.enabled", Boolean.class, true);
-        if (hostHasFlyway && !environment.containsProperty("spring.flyway.default-schema")) {
+        boolean namesItsSchema = Stream.of("default-schema", "schemas", "schemas[0]")
+                .anyMatch(name -> environment.containsProperty("spring.flyway." + name));
+        if (hostHasFlyway && !namesItsSchema) {
             throw new StartRefused(fault + " For Flyway alone, spring.flyway.default-schema=public will do.");
         }
         LOG.warn(fault);

@@ -49,7 +49,7 @@ class SabotageFaults {
                 "IF key_name IS NOT NULL AND", "IF false AND",
                 "IF topic IS NULL THEN", "IF true THEN",
                 "AND next_tick::text = given.tick::timestamptz::text", "",
-                "AND at > statement_timestamp\\(\\) - span", "AND false $0",
+                "AND at > statement_timestamp\\(\\) - ", "AND false $0",
                 "AND run_at <= statement_timestamp\\(\\) AND losses", "AND losses",
                 "to_jsonb\\(\\$1::text\\) ORDER BY name", "$0 LIMIT 1",
                 "\0ROLLBACK\0", "\0COMMIT\0",

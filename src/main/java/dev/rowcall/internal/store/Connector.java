@@ -140,8 +140,12 @@ final class Connector extends AbstractDataSource {
         if (credentials != null || pool == null) {
             return credentials;
         }
-        return pool.getCredentialsProvider() != null
-                ? pool.getCredentialsProvider().getCredentials()
-                : Credentials.of(pool.getUsername(), pool.getPassword());
+        if (pool.getCredentialsProvider() != null) {
+            return pool.getCredentialsProvider().getCredentials();
+        }
+        // As Hikari chooses, for a subclass may override either to make a token.
+        return Boolean.getBoolean("com.zaxxer.hikari.legacy.supportUserPassDataSourceOverride")
+                ? Credentials.of(pool.getUsername(), pool.getPassword())
+                : pool.getCredentials();
     }
 }

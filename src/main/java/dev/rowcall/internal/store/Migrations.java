@@ -3,7 +3,11 @@ package dev.rowcall.internal.store;
 import com.zaxxer.hikari.util.Credentials;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
+import java.io.IOException;
+import java.net.URL;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Enumeration;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
@@ -19,6 +23,9 @@ public final class Migrations {
     private static final int VERSION = 1;
 
     private static final int OLDEST_POSTGRESQL = 14;
+
+    /** As long as the chart lets a start take. Flyway asks for its lock once a second. */
+    private static final int SECONDS_FOR_ANOTHERS_MIGRATION = 300;
 
     private static final String SERVER = """
             SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
@@ -99,11 +106,12 @@ public final class Migrations {
                 : null;
         Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
         try {
-            Flyway.configure(Migrations.class.getClassLoader())
+            Flyway.configure(new WithoutCallbacks())
                     .dataSource(migrating)
                     .schemas(properties.schema())
                     .locations("classpath:dev/rowcall/migration")
                     .failOnMissingLocations(true)
+                    .lockRetryCount(SECONDS_FOR_ANOTHERS_MIGRATION)
                     .placeholders(Map.of("schema", '"' + properties.schema() + '"', "channel", properties.schema()))
                     .load()
                     .migrate();
@@ -138,5 +146,17 @@ public final class Migrations {
         String message = String.valueOf(
                 NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
         return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
+    }
+
+    /** Every Flyway runs the classes in db/callback, whatever its settings. Those are the host's. */
+    private static final class WithoutCallbacks extends ClassLoader {
+        WithoutCallbacks() {
+            super(Migrations.class.getClassLoader());
+        }
+
+        @Override
+        public Enumeration<URL> getResources(String name) throws IOException {
+            return name.startsWith("db/callback") ? Collections.emptyEnumeration() : super.getResources(name);
+        }
     }
 }

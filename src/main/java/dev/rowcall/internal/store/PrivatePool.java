@@ -2,19 +2,25 @@ package dev.rowcall.internal.store;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /**
  * Three connections for claims, heartbeats, completions and upkeep, which handlers can therefore not starve. Neither
@@ -32,6 +38,8 @@ public final class PrivatePool implements AutoCloseable {
         Duration timeout = timeout(properties);
         HikariConfig config = new HikariConfig();
         config.setPoolName("rowcall");
+        // They may have come from the host's hikaricp.configurationFile, and the connector has its own.
+        config.setCredentials(Credentials.of(null, null));
         config.setDataSource(new Connector(host, null, null, timeout));
         config.setMaximumPoolSize(SIZE);
         config.setMinimumIdle(0);
@@ -51,6 +59,17 @@ public final class PrivatePool implements AutoCloseable {
     /** Opens all connections now and keeps them: borrowed ones may not be there once handlers are busy. */
     public void keepOpen() {
         pool.setMinimumIdle(SIZE);
+        // By itself, Hikari would take up to 30 s.
+        List<Connection> open = new ArrayList<>();
+        try {
+            while (open.size() < SIZE) {
+                open.add(pool.getConnection());
+            }
+        } catch (SQLException e) {
+            LoggerFactory.getLogger(PrivatePool.class).debug("Could not open all connections ahead", e);
+        } finally {
+            open.forEach(JdbcUtils::closeConnection);
+        }
     }
 
     /** Closes the connections, to be opened again when they are needed. */
