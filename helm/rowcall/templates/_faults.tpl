@@ -39,9 +39,16 @@
 {{- if and (eq .Values.application "service") (not .Values.keys) }}
 - keys is empty, so the service would listen on loopback only and fail its probes. Add an API key, or set application=host if the image is your own application.
 {{- end }}
-{{- range $name, $_ := .Values.keys }}
+{{- $secrets := dict "database.password" (.Values.database | default dict).password "migration.password" .Values.migration.password }}
+{{- range $name, $key := .Values.keys }}
+  {{- $_ := set $secrets (print "keys." $name ".secret") ($key.secret | default "") }}
   {{- if not (regexMatch "^[a-z][a-z0-9]*$" $name) }}
 - keys.{{ $name }} has a name that an environment variable cannot carry. Use lower-case letters and digits, a letter first.
+  {{- end }}
+{{- end }}
+{{- range $name, $secret := $secrets }}
+  {{- if kindIs "string" $secret }}
+- {{ $name }} must be a reference, or the release would show it. Put it in a Secret, and write {secretName: <Secret>, key: <entry>}.
   {{- end }}
 {{- end }}
 

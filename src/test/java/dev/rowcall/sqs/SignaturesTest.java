@@ -208,6 +208,22 @@ class SignaturesTest extends DatabaseTest {
     }
 
     @Test
+    void aBodyThatCannotBeReadIsToldWhereOrWhatKindBelongs() {
+        Map.of(
+                        "{\"DelaySeconds\": 1,}", "The body is not one JSON object: see line 1, column 20.",
+                        "{\"MessageAttributes\": {\"a\": NaN}}", "The body is not one JSON object: see line 1",
+                        "{\"DelaySeconds\": 1.0}", "'DelaySeconds' has a value where a whole number",
+                        "{\"DelaySeconds\": 3000000000}", "'DelaySeconds' has a value where a whole number",
+                        "{\"MessageBody\": {}}", "'MessageBody' has a value where a string belongs",
+                        "{\"MessageAttributes\": []}", "'MessageAttributes' has a value where an object belongs")
+                .forEach((body, message) -> assertThat(
+                                post(endpoint, body, signed(endpoint, "SendMessage", body, Duration.ZERO))
+                                        .is(400)
+                                        .text("/message"))
+                        .contains(message));
+    }
+
+    @Test
     void noDamagedRequestGetsAServerError() {
         Sqs sqs = closing(Sqs.of(app));
         sqs.create("letters.fifo");

@@ -31,9 +31,9 @@ public record Events(@Nullable String topic, @Nullable List<String> states) {
     }
 
     void check(BiConsumer<String, String> faults) {
-        if (topic == null ? states != null : !QueueNames.isValid(topic)) {
-            faults.accept(
-                    "events.topic", (topic == null ? "is missing" : "is not a valid name") + "; " + QueueNames.RULE);
+        QueueProperties.checkSyntax("events.topic", topic, QueueNames::check, faults);
+        if (topic == null && states != null) {
+            faults.accept("events.topic", "is missing; " + QueueNames.RULE);
         }
         if (states != null && (states.isEmpty() || !FINISHED.containsAll(states))) {
             faults.accept("events.states", "must name some of " + FINISHED + ", and no other");

@@ -1,8 +1,11 @@
 package dev.rowcall.internal.settings;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -38,8 +41,12 @@ public final class PropertyReader implements BindHandler {
 
     private static final Set<String> LIMITS = Set.of("timeout", "keepsucceeded", "keepfailed", "expireafter");
     private static final Set<String> MAY_BE_EMPTY = Set.of("url", "username", "password", "secret");
+    private static final String QUOTE_THE_PAYLOAD =
+            "Write the payload as JSON in quotes, such as '{\"kind\": \"daily\"}', so that its types are not guessed.";
 
-    private final Set<ConfigurationPropertyName> known = new HashSet<>();
+    /** The type of each setting that the binder has asked for. */
+    private final Map<ConfigurationPropertyName, Class<?>> known = new HashMap<>();
+
     private final Map<ConfigurationPropertyName, String> faults = new TreeMap<>();
     private final PlaceholdersResolver placeholders;
     private ConfigurationPropertyName current = ROOT;
@@ -59,7 +66,7 @@ public final class PropertyReader implements BindHandler {
                 Double.class, Integer.class, number -> reader.refuse(number, "is not a whole number", 1));
         RowcallProperties properties = new Binder(sources, reader.placeholders, conversions)
                 .bindOrCreate(ROOT, Bindable.of(RowcallProperties.class), reader);
-        sources.forEach(reader::findUnknown);
+        sources.forEach(reader::findUnread);
         List<String> faults = new ArrayList<>(reader.faults.values());
         faults.addAll(PropertyRules.check(properties));
         StartRefused.ifAny(faults);
@@ -71,7 +78,7 @@ public final class PropertyReader implements BindHandler {
         current = name;
         Class<?> type = target.getType().toClass();
         if (!type.isRecord() && type != Map.class) {
-            known.add(name);
+            known.put(name, ClassUtils.resolvePrimitiveIfNecessary(type));
         }
         return target;
     }
@@ -85,7 +92,7 @@ public final class PropertyReader implements BindHandler {
                 && !MAY_BE_EMPTY.contains(lastElement(name))
                 && String.valueOf(placeholders.resolvePlaceholders(property.getValue()))
                         .isBlank()
-                && known.contains(name)) {
+                && known.containsKey(name)) {
             faults.put(name, name + " is empty. Give it a value, or remove it.");
         }
     }
@@ -99,10 +106,10 @@ public final class PropertyReader implements BindHandler {
             return null;
         }
         // What stands where a key belongs may be its secret.
-        if (known.contains(name) && property != null && !MAY_BE_EMPTY.contains(lastElement(name))) {
+        if (known.containsKey(name) && property != null && !MAY_BE_EMPTY.contains(lastElement(name))) {
             faults.putIfAbsent(
                     name, "%s is '%s', which %s.".formatted(name, property.getValue(), problem(target.getType())));
-        } else if (property == null || known.contains(name)) {
+        } else if (property == null || known.containsKey(name)) {
             faults.putIfAbsent(name, name + " cannot be read.");
         }
         return null;
@@ -133,7 +140,7 @@ public final class PropertyReader implements BindHandler {
                 : type == DataSize.class ? "is not a size, such as 512KB or 2MB" : "is not a whole number";
     }
 
-    private void findUnknown(ConfigurationPropertySource source) {
+    private void findUnread(ConfigurationPropertySource source) {
         if (!(source instanceof IterableConfigurationPropertySource names)) {
             return;
         }
@@ -141,7 +148,10 @@ public final class PropertyReader implements BindHandler {
         for (ConfigurationPropertyName name : names.filter(ROOT::isAncestorOf)) {
             ConfigurationPropertyName whole =
                     name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
-            if (!known.contains(whole) && !(isEnvironment && isKnownVariable(name))) {
+            Class<?> type = known.get(whole);
+            if (type != null) {
+                checkShape(whole, type, requireNonNull(source.getConfigurationProperty(name)));
+            } else if (!(isEnvironment && isKnownVariable(name))) {
                 faults.put(
                         name,
                         name + " is not a setting of Rowcall"
@@ -150,18 +160,33 @@ public final class PropertyReader implements BindHandler {
         }
     }
 
+    /** The binder would pass over a list where one value belongs, and make YAML's "off" into the name "false". */
+    private void checkShape(ConfigurationPropertyName setting, Class<?> type, ConfigurationProperty given) {
+        boolean isPayload = lastElement(setting).equals("payload");
+        if (!given.getName().equals(setting) && !Collection.class.isAssignableFrom(type)) {
+            faults.put(
+                    setting,
+                    setting + " is a list, and takes one value. " + (isPayload ? QUOTE_THE_PAYLOAD : "Give it one."));
+        } else if (given.getValue() instanceof Boolean && type != Boolean.class && !isPayload) {
+            faults.put(
+                    setting,
+                    setting + " is " + given.getValue()
+                            + ", as YAML also reads on, off, yes and no, but it is no switch. Write none to turn off a limit or a name, and put a text in quotes.");
+        }
+    }
+
     /** Spring also reads MAX_ATTEMPTS as max-attempts, but lists it as max.attempts. */
     private boolean isKnownVariable(ConfigurationPropertyName name) {
         String listed = name.toString();
         return SERVICE_LINK.matcher(listed).matches()
-                || known.stream()
+                || known.keySet().stream()
                         .anyMatch(
                                 setting -> setting.toString().replace('-', '.').equals(listed));
     }
 
     private String advice(ConfigurationPropertyName unknown) {
         if (unknown.toString().matches("rowcall\\.schedules.+\\.payload[.\\[].+")) {
-            return "Write the payload as JSON in quotes, such as '{\"kind\": \"daily\"}', so that its types are not guessed.";
+            return QUOTE_THE_PAYLOAD;
         }
         if (unknown.getNumberOfElements() > 4
                 && unknown.getElement(1, ConfigurationPropertyName.Form.UNIFORM).equals("queues")
@@ -169,7 +194,7 @@ public final class PropertyReader implements BindHandler {
             return "Write a dotted queue name as rowcall.queues[billing.invoices], and in an environment variable without its punctuation.";
         }
         ConfigurationPropertyName parent = unknown.getParent();
-        List<String> beside = known.stream()
+        List<String> beside = known.keySet().stream()
                 .filter(parent::isAncestorOf)
                 .map(name -> name.getElement(parent.getNumberOfElements(), ConfigurationPropertyName.Form.ORIGINAL))
                 .distinct()

@@ -91,9 +91,13 @@ final class PropertyRules {
         try {
             JsonMapper.shared().readTree(schedule.payload());
         } catch (JacksonException e) {
+            String where = e.getLocation() == null
+                    ? ""
+                    : " near column " + e.getLocation().getColumnNr();
             require(
                     false,
-                    path + ".payload is not JSON; write it as a text, such as '{\"kind\": \"daily\"}' or '\"daily\"'");
+                    path + ".payload is not JSON" + where
+                            + "; write it as a text, such as '{\"kind\": \"daily\"}' or '\"daily\"'");
         }
     }
 

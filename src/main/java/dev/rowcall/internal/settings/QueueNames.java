@@ -18,6 +18,13 @@ public final class QueueNames {
         return name != null && VALID.matcher(name).matches();
     }
 
+    /** For {@link QueueProperties#checkSyntax}. */
+    static void check(String name) {
+        if (!isValid(name)) {
+            throw new IllegalArgumentException("is not a valid name; " + RULE);
+        }
+    }
+
     /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
     static String inEnvironment(String name) {
         return name.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);

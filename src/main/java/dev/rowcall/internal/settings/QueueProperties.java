@@ -86,13 +86,18 @@ public record QueueProperties(
         if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
             faults.accept("onGroupFailure", "must be hold or continue");
         }
-        if (StringUtils.hasLength(deadLetterQueue) && !QueueNames.isValid(deadLetterQueue)) {
-            faults.accept("deadLetterQueue", "is not a valid name; " + QueueNames.RULE);
-        } else if (StringUtils.hasLength(deadLetterQueue) && deadLetterQueue.equals(queue)) {
-            faults.accept("deadLetterQueue", "is the queue itself, where a job would fail for ever; name another");
+        if (StringUtils.hasLength(deadLetterQueue)) {
+            checkSyntax("deadLetterQueue", deadLetterQueue, QueueNames::check, faults);
+            if (deadLetterQueue.equals(queue)) {
+                faults.accept("deadLetterQueue", "is the queue itself, where a job would fail for ever; name another");
+            }
         }
-        if (topics != null && !topics.stream().allMatch(QueueNames::isValid)) {
-            faults.accept("topics", "has a name that is not valid; " + QueueNames.RULE);
+        if (topics != null) {
+            topics.stream()
+                    .filter(topic -> !QueueNames.isValid(topic))
+                    .findFirst()
+                    .ifPresent(topic -> faults.accept(
+                            "topics", "has '%.100s', which is not a valid name; %s".formatted(topic, QueueNames.RULE)));
         }
         if (events != null) {
             events.check(faults);

@@ -18,12 +18,14 @@ public record ScheduleProperties(
         @DefaultValue("") String queue,
         @DefaultValue("null") String payload) {
 
+    public ScheduleProperties {
+        queue = queue.strip();
+    }
+
     /** Tells of each field that is wrong, by its name, and what is wrong with it. */
     public void check(BiConsumer<String, String> faults) {
         QueueProperties.checkSyntax("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), faults);
         QueueProperties.checkSyntax("zone", zone, Cron::zone, faults);
-        if (!QueueNames.isValid(queue)) {
-            faults.accept("queue", "is missing or not a valid name; " + QueueNames.RULE);
-        }
+        QueueProperties.checkSyntax("queue", queue, QueueNames::check, faults);
     }
 }

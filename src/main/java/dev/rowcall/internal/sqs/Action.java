@@ -1,12 +1,16 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.queue.BadInput;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.core.exc.InputCoercionException;
+import tools.jackson.databind.exc.MismatchedInputException;
 
 /** One action of the protocol, and the record that its request is read into. */
 record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answer) {
@@ -23,14 +27,27 @@ record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answ
             return Optional.ofNullable(SqsApi.JSON.readValue(call.body(), request))
                     .orElseThrow(() -> SqsError.SERIALIZATION.because("The body is null. Send a JSON object."));
         } catch (JacksonException e) {
-            String member = e.getPath().stream()
-                    .map(JacksonException.Reference::getPropertyName)
-                    .filter(Objects::nonNull)
-                    .collect(Collectors.joining("."));
-            throw SqsError.SERIALIZATION.because(
-                    member.isEmpty()
-                            ? "The body is not one JSON object."
-                            : "The member " + BadInput.quote(member) + " has a value of the wrong kind.");
+            throw SqsError.SERIALIZATION.because(describe(e));
         }
+    }
+
+    private static String describe(JacksonException fault) {
+        TokenStreamLocation at = fault.getLocation();
+        String member = fault.getPath().stream()
+                .map(JacksonException.Reference::getPropertyName)
+                .filter(Objects::nonNull)
+                .collect(Collectors.joining("."));
+        if (member.isEmpty()
+                || !(fault instanceof MismatchedInputException || fault instanceof InputCoercionException)) {
+            return "The body is not one JSON object"
+                    + (at == null ? "." : ": see line %d, column %d.".formatted(at.getLineNr(), at.getColumnNr()));
+        }
+        Class<?> type = fault instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : Integer.class;
+        String kind = type == Integer.class
+                ? "a whole number of up to 32 bits"
+                : type == String.class
+                        ? "a string"
+                        : type != null && List.class.isAssignableFrom(type) ? "an array" : "an object";
+        return "The member " + BadInput.quote(member) + " has a value where " + kind + " belongs.";
     }
 }

@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.YamlPropertySourceLoader;
@@ -162,6 +163,35 @@ class PropertyReaderTest {
                         "rowcall.http.keys.c.secret is missing, holds a ${placeholder}",
                         "rowcall.http.keys.c.scopes names none",
                         "rowcall.http.keys.d is not a setting");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            queues.q.rate: [100/s, 1000/h]       | queues.q.rate is a list
+            queues.q.timeout: [90]               | queues.q.timeout is a list
+            queues.q.topics: [[a]]               | queues.q.topics[0] is a list
+            schedules.s.payload: [1, 2]          | schedules.s.payload is a list, and takes one value. Write the payload as JSON in quotes
+            queues.q.timeout: off                | queues.q.timeout is false, as YAML also reads on, off
+            queues.q.dead-letter-queue: off      | queues.q.dead-letter-queue is false
+            queues.q.topics: no                  | queues.q.topics is false
+            queues.q.topics: [a, b c]            | queues.q.topics has 'b c', which is not a valid name
+            schedules.s.queue: a b               | schedules.s.queue is 'a b', which is not a valid name
+            schedules.s.payload: "[1, x]"        | schedules.s.payload is not JSON near column 5
+            """)
+    void aValueOfTheWrongShapeIsRefusedAndNotPassedOver(String yaml, String fault) {
+        assertThatThrownBy(() -> read("rowcall." + yaml, Map.of())).hasMessageContaining("rowcall." + fault);
+    }
+
+    @Test
+    void aListMayBeOverriddenAndAPayloadBeABoolean() throws IOException {
+        RowcallProperties properties = read("""
+                rowcall:
+                  queues.q.topics: [a, b]
+                  schedules.s: {cron: "@daily", queue: "q ", payload: true}
+                """, Map.of("ROWCALL_QUEUES_Q_TOPICS", "c"));
+
+        assertThat(properties.queues().get("q").topics()).containsExactly("c");
+        assertThat(properties.schedules().get("s")).isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true"));
     }
 
     @Test
