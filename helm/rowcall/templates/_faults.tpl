@@ -94,6 +94,8 @@
 - env.{{ $name }} turns the HTTP API on, which needs an API key or a role. Add one to keys, or set env.ROWCALL_HTTP_ROLES_READ.
   {{- else if and $.Values.migration.job (hasPrefix "ROWCALLMIGRATION" $setting) (ne $setting "ROWCALLMIGRATIONURL") }}
 - env.{{ $name }} would reach the pods, and the Job migrates for them. Use the value migration.
+  {{- else if and (hasPrefix "ROWCALL" $setting) (hasSuffix "URL" $setting) (regexMatch "[?&](ssl)?password=" (toString $value)) }}
+- env.{{ $name }} holds a password, which the Deployment would show. Leave it out, or use a reference for the URL.
   {{- else if and $.Values.migration.job (eq $name "JDK_JAVA_OPTIONS") }}
 - env.{{ $name }} is set by the migration Job. Use env.JAVA_TOOL_OPTIONS.
   {{- else if and (eq $setting "SERVERSERVLETCONTEXTPATH") $probesUseMainPort (kindIs "string" $value) }}

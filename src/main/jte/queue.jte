@@ -17,7 +17,7 @@
   </div>
   @template.board(visit = visit, board = page.board(), queue = queue.name())
   <section id="settings" class="card padded">
-    <h2>SettingsView</h2>
+    <h2>Settings</h2>
     @if(visit.isAdmin())
       <p class="hint">What you type overrides the configuration for all replicas, through restarts. Empty a field to go back to the configured value.</p>
       @template.form(visit = visit, action = queue.path() + "/settings", content = @`

@@ -72,6 +72,7 @@ class ConsolePagesTest extends DatabaseTest {
         workers.get(0).close();
         eventually(() ->
                 assertThat(user.open("/queues/a").texts("figcaption .state")).startsWith("4 succeeded", "1 failed"));
+        assertThat(user.open("/queues/a").texts("h2")).contains("Settings", "Send a test job", "Purge");
     }
 
     @Test

@@ -83,6 +83,24 @@ class DeadLetterQueueTest extends DatabaseTest {
     }
 
     @Test
+    void aDeletedQueueIsRestoredWithoutTheLinkThatWouldCloseALoop() {
+        Api api = api(
+                "rowcall.queues.a.events.topic=ended",
+                "rowcall.queues.a.dead-letter-queue=letters",
+                "rowcall.queues.a.max-attempts=1",
+                "rowcall.queues.b.topics=ended");
+        api.patch("a", "{'events': {'topic': 'none'}}").is(200);
+        api.patch("b", "{'deadLetterQueue': 'a'}").is(200);
+
+        api.start("DELETE", "/queues/a", "").join().is(204);
+
+        Http.Answer restored = api.get("/queues/a").is(200);
+        assertThat(restored.text("/settings/deadLetterQueue")).isEqualTo("letters");
+        assertThat(restored.text("/settings/maxAttempts")).isEqualTo("1");
+        assertThat(restored.body()).doesNotContain("ended");
+    }
+
+    @Test
     void deadLettersThatWouldGoRoundAreRefused() {
         assertThat(app("rowcall.queues.a.dead-letter-queue=b", "rowcall.queues.b.dead-letter-queue=a")
                         .refusal())

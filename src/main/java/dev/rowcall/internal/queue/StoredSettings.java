@@ -1,5 +1,6 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.QueueRows;
@@ -16,6 +17,10 @@ import org.slf4j.LoggerFactory;
 public final class StoredSettings {
     /** How often they are read again when no signal says so. */
     public static final Duration PERIOD = Duration.ofSeconds(10);
+
+    /** Between them these undo every link to another queue, the one whose loss costs least first. */
+    private static final List<Map<String, ?>> CUTS = List.of(
+            Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
 
     private final ReentrantLock reading = new ReentrantLock();
     private final QueueRows rows;
@@ -122,17 +127,21 @@ public final class StoredSettings {
 
     /** An override that went with the queue may have been all that kept its settings from forming a loop. */
     private void restore(Map<String, QueueSettings> deleted) {
-        try {
-            rows.configure(deleted);
-        } catch (QueueRows.EndlessLoop e) {
-            LoggerFactory.getLogger(StoredSettings.class)
-                    .error(
-                            "The deleted queues {} are restored without their topics and dead-letter queues, which {}",
-                            deleted.keySet(),
-                            e.getMessage());
-            deleted.replaceAll((queue, settings) -> settings.disconnected());
-            rows.configure(deleted);
+        for (Map<String, ?> cut : CUTS) {
+            try {
+                rows.configure(deleted);
+                return;
+            } catch (QueueRows.EndlessLoop e) {
+                LoggerFactory.getLogger(StoredSettings.class)
+                        .error(
+                                "The deleted queues {} are restored without {}, for their settings {}",
+                                deleted.keySet(),
+                                cut.keySet(),
+                                e.getMessage());
+                deleted.replaceAll((queue, settings) -> settings.with(QueueProperties.of(cut)));
+            }
         }
+        rows.configure(deleted);
     }
 
     private QueueSettings inForce(QueueRows.QueueRow row) {

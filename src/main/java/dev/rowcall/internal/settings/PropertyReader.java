@@ -1,13 +1,14 @@
 package dev.rowcall.internal.settings;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -83,6 +84,27 @@ public final class PropertyReader implements BindHandler {
         return target;
     }
 
+    /** With a variable for NIGHTLYREPORT beside a file's nightly-report, Spring makes an entry of each name, both from both. */
+    @Override
+    public Object onSuccess(ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
+        if (!(result instanceof Map<?, ?> entries)) {
+            return result;
+        }
+        Set<String> written = new HashSet<>();
+        for (ConfigurationPropertySource source : context.getSources()) {
+            if (source instanceof IterableConfigurationPropertySource names && !isEnvironment(source)) {
+                names.filter(name::isAncestorOf)
+                        .forEach(below -> written.add(
+                                below.getElement(name.getNumberOfElements(), ConfigurationPropertyName.Form.ORIGINAL)));
+            }
+        }
+        Map<?, ?> kept = new LinkedHashMap<>(entries);
+        written.stream()
+                .filter(key -> !written.contains(QueueNames.inEnvironment(key)))
+                .forEach(key -> kept.remove(QueueNames.inEnvironment(key), entries.get(key)));
+        return kept;
+    }
+
     @Override
     public void onFinish(
             ConfigurationPropertyName name, Bindable<?> target, BindContext context, @Nullable Object result) {
@@ -144,13 +166,14 @@ public final class PropertyReader implements BindHandler {
         if (!(source instanceof IterableConfigurationPropertySource names)) {
             return;
         }
-        boolean isEnvironment = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+        boolean isEnvironment = isEnvironment(source);
         for (ConfigurationPropertyName name : names.filter(ROOT::isAncestorOf)) {
             ConfigurationPropertyName whole =
                     name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
             Class<?> type = known.get(whole);
             if (type != null) {
-                checkShape(whole, type, requireNonNull(source.getConfigurationProperty(name)));
+                Optional.ofNullable(source.getConfigurationProperty(name))
+                        .ifPresent(given -> checkShape(whole, type, given));
             } else if (!(isEnvironment && isKnownVariable(name))) {
                 faults.put(
                         name,
@@ -203,6 +226,10 @@ public final class PropertyReader implements BindHandler {
         return beside.isEmpty()
                 ? "Correct it or remove it."
                 : "Under " + parent + " there are " + String.join(", ", beside) + '.';
+    }
+
+    private static boolean isEnvironment(ConfigurationPropertySource source) {
+        return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
     }
 
     private static String lastElement(ConfigurationPropertyName name) {

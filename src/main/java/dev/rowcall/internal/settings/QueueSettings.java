@@ -73,11 +73,6 @@ public record QueueSettings(
                 requireNonNullElse(given.events(), events));
     }
 
-    /** With no subscription and no dead-letter queue. */
-    public QueueSettings disconnected() {
-        return with(QueueProperties.of(Map.of("topics", List.of(), "deadLetterQueue", "")));
-    }
-
     public boolean hasLimits() {
         return !globalConcurrency.equals(GlobalConcurrency.NONE) || !rate.equals(Rate.NONE);
     }

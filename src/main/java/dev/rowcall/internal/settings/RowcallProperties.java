@@ -2,7 +2,6 @@ package dev.rowcall.internal.settings;
 
 import java.time.Duration;
 import java.util.EnumMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -32,23 +31,6 @@ public record RowcallProperties(
         @DefaultValue Map<String, ScheduleProperties> schedules,
         @DefaultValue Http http,
         @DefaultValue Embedded embedded) {
-
-    public RowcallProperties {
-        queues = withoutTwins(queues);
-        schedules = withoutTwins(schedules);
-    }
-
-    /** With a variable for NIGHTLYREPORT beside a file's nightly-report, Spring makes an entry of each name, both from both. */
-    private static <T> Map<String, T> withoutTwins(Map<String, T> byName) {
-        Map<String, T> kept = new LinkedHashMap<>(byName);
-        byName.forEach((name, value) -> {
-            String twin = QueueNames.inEnvironment(name);
-            if (!twin.equals(name)) {
-                kept.remove(twin, value);
-            }
-        });
-        return kept;
-    }
 
     /**
      * How the schema is kept up to date.
@@ -115,10 +97,6 @@ public record RowcallProperties(
             @DefaultValue("6000") int maxWaiting,
             @DefaultValue Map<String, ApiKey> keys,
             @DefaultValue Roles roles) {
-
-        public Http {
-            keys = withoutTwins(keys);
-        }
 
         /** With no key and no role anyone is let in, which only the service allows, and only on loopback. */
         public boolean admitsAnyone() {

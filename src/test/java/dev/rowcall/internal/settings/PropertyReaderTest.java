@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -192,6 +193,23 @@ class PropertyReaderTest {
 
         assertThat(properties.queues().get("q").topics()).containsExactly("c");
         assertThat(properties.schedules().get("s")).isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true"));
+    }
+
+    @Test
+    void queuesWhoseNamesDifferInPunctuationEachKeepTheirSettings() throws IOException {
+        RowcallProperties properties = read("""
+                rowcall.queues:
+                  "[orders.eu]": {max-attempts: 1}
+                  orderseu: {max-attempts: 1}
+                """, Map.of());
+
+        assertThat(properties.queues()).containsOnlyKeys("orders.eu", "orderseu");
+    }
+
+    @Test
+    void aNullLeavesASettingUnset() throws IOException {
+        assertThat(read("", Collections.singletonMap("ROWCALL_DEFAULTS_RATE", null)))
+                .isEqualTo(read("", Map.of()));
     }
 
     @Test
