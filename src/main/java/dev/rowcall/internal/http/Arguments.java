@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.queue.BadInput;
 import jakarta.servlet.http.HttpServletRequest;
+import java.io.FilterInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 
 /** Gives routes their {@link Caller}, {@link JobId}, {@link Query} and {@link Body}. */
@@ -76,8 +80,18 @@ final class Arguments implements HandlerMethodArgumentResolver {
         if (parameter.hasParameterAnnotation(Query.class)) {
             return QueryReader.read(request.getQueryString(), type);
         }
-        Body.Patch<Object> body = new BodyReader(json, parser(request)).read(bodyType(parameter));
+        Body.Patch<Object> body = read(request, bodyType(parameter));
         return type == Body.Patch.class ? body : body.given();
+    }
+
+    private Body.Patch<Object> read(HttpServletRequest request, Class<?> type) throws IOException {
+        try {
+            return new BodyReader(json, parser(request)).read(type);
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
+        } catch (JacksonIOException e) {
+            throw new BadInput("body", "is not text in its charset. Send it in UTF-8.", false, e);
+        }
     }
 
     /** Whatever the content type: {@code curl -d} calls everything a form. */
@@ -86,11 +100,10 @@ final class Arguments implements HandlerMethodArgumentResolver {
             throw new BadInput("body", "is larger than 32 MB. Send less at a time.", true, null);
         }
         Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
+        InputStream bytes = new Arriving(request.getInputStream());
         return charset == null || charset.equals(StandardCharsets.UTF_8)
-                ? json.createParser(ObjectReadContext.empty(), request.getInputStream())
-                : json.createParser(
-                        ObjectReadContext.empty(),
-                        new InputStreamReader(request.getInputStream(), charset.newDecoder()));
+                ? json.createParser(ObjectReadContext.empty(), bytes)
+                : json.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, charset.newDecoder()));
     }
 
     private static @Nullable Charset declaredCharset(@Nullable String contentType) {
@@ -104,6 +117,22 @@ final class Arguments implements HandlerMethodArgumentResolver {
                     "is " + BadInput.quote(contentType) + ", which cannot be read. Send application/json.",
                     false,
                     e);
+        }
+    }
+
+    /** Jackson reports a failed connection as it does bytes that are no text, so this lets that failure pass it by. */
+    private static final class Arriving extends FilterInputStream {
+        Arriving(InputStream body) {
+            super(body);
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) {
+            try {
+                return super.read(into, offset, length);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
     }
 }

@@ -20,10 +20,9 @@ final class Problems {
         this.failureLog = failureLog;
     }
 
-    /** The caller has gone, and nobody could read an answer. */
     @ExceptionHandler(IOException.class)
-    void hungUp(HttpServletResponse response) {
-        response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+    void brokenOff(HttpServletResponse response) {
+        Refusal.answerBrokenCall(response);
     }
 
     @ExceptionHandler

@@ -3,6 +3,7 @@ package dev.rowcall.internal.http;
 import dev.rowcall.internal.consumer.Unavailable;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.wakeup.FailureLog;
+import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
@@ -16,13 +17,14 @@ import org.springframework.web.context.request.async.AsyncRequestTimeoutExceptio
 /** A request that gets this status, with a message that says what to do about it. */
 public final class Refusal extends ErrorResponseException {
     private static final long serialVersionUID = 1L;
+    private static final String RETRY_SECONDS = "2";
 
     public Refusal(HttpStatus status, @Nullable String detail) {
         super(status, ProblemDetail.forStatusAndDetail(status, detail), null);
         if (status == HttpStatus.UNAUTHORIZED) {
             getHeaders().set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
         } else if (status == HttpStatus.SERVICE_UNAVAILABLE) {
-            getHeaders().set(HttpHeaders.RETRY_AFTER, "2");
+            getHeaders().set(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
         }
     }
 
@@ -32,6 +34,15 @@ public final class Refusal extends ErrorResponseException {
 
     public static Refusal noSchedule(String name) {
         return new Refusal(HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.");
+    }
+
+    /**
+     * For a call whose connection has failed, so that no body can be written. The caller may still be listening, as when
+     * the server stops under it, and must learn that it can try again.
+     */
+    public static void answerBrokenCall(HttpServletResponse response) {
+        response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
+        response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
     }
 
     /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */

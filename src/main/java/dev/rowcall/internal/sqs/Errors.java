@@ -27,10 +27,9 @@ final class Errors {
         response.setHeader("x-amzn-RequestId", new UUID(random.nextLong(), random.nextLong()).toString());
     }
 
-    /** The caller has gone, and nobody could read an answer. */
     @ExceptionHandler(IOException.class)
-    void hungUp(HttpServletResponse response) {
-        response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+    void brokenOff(HttpServletResponse response) {
+        Refusal.answerBrokenCall(response);
     }
 
     @ExceptionHandler

@@ -2,6 +2,7 @@ package dev.rowcall.faults.load;
 
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.fixture.Http;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,7 +15,8 @@ record Calls(Rig rig, Testimony testimony) {
     Http.Answer call(String method, String path, Object body) {
         Http.Answer answer = rig.any(ThreadLocalRandom.current()).call(method, "/rowcall/v1" + path, body);
         if (answer.status() == 500 || answer.status() == 400) {
-            testimony.violations.add("answer: %s %s got %s".formatted(method, path, answer.body()));
+            testimony.violations.add("answer: %s %s got %d at %s: %s"
+                    .formatted(method, path, answer.status(), Instant.now(), answer.body()));
         } else if (answer.status() == 0 || answer.status() == 503) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
         }
