@@ -127,13 +127,16 @@ class SchedulesTest extends DatabaseTest {
                                 "rowcall.schedules.a.cron=daily",
                                 "rowcall.schedules.a.zone=Berlin",
                                 "rowcall.schedules.a.payload=hello",
-                                "rowcall.schedules.b.payload.kind=x")
+                                "rowcall.schedules.b.payload.kind=x",
+                                "rowcall.schedules.c.queue=a b")
                         .refusal())
                 .contains(
                         "schedules.a.cron is 'daily'",
                         "schedules.a.zone is 'Berlin'",
                         "schedules.a.queue is missing",
                         "schedules.a.payload is not JSON",
+                        "schedules.c.cron is missing",
+                        "schedules.c.queue is 'a b'",
                         "Write the payload as JSON in quotes");
         assertThat(api().start("PUT", "/schedules/s", "{'cron': '0 9 1 * MON', 'queue': 'q'}")
                         .join()

@@ -2,6 +2,7 @@ package dev.rowcall.internal.settings;
 
 import java.time.ZoneOffset;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -24,8 +25,17 @@ public record ScheduleProperties(
 
     /** Tells of each field that is wrong, by its name, and what is wrong with it. */
     public void check(BiConsumer<String, String> faults) {
-        QueueProperties.checkSyntax("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), faults);
+        checkRequired("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), faults);
         QueueProperties.checkSyntax("zone", zone, Cron::zone, faults);
-        QueueProperties.checkSyntax("queue", queue, QueueNames::check, faults);
+        checkRequired("queue", queue, QueueNames::check, faults);
+    }
+
+    private static void checkRequired(
+            String name, String text, Consumer<String> parse, BiConsumer<String, String> faults) {
+        if (text.isBlank()) {
+            faults.accept(name, "is missing");
+        } else {
+            QueueProperties.checkSyntax(name, text, parse, faults);
+        }
     }
 }
