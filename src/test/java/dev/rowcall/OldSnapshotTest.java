@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 /** Counts the index entries that are read while a snapshot keeps dead ones alive, which is the same on every machine. */
@@ -31,12 +32,22 @@ class OldSnapshotTest extends DatabaseTest {
 
     @Test
     void claimsCountsAndRecoveryDoNotWalkTheDeadEntriesEachTime() throws SQLException {
-        app().handler("q", Integer.class, job -> {}).start();
+        AtomicLong lastClaim = new AtomicLong();
+        app().handler("q", Integer.class, job -> {
+                    if (job.payload() < 0) {
+                        lastClaim.set(db.number("SELECT claim FROM rowcall.job WHERE id = ?", job.id()));
+                    }
+                })
+                .start();
         holdSnapshot();
         app.enqueueNumbers("q", JOBS);
         eventually(
                 Duration.ofMinutes(2),
                 () -> assertThat(app.runs("q", "succeeded")).isEqualTo(JOBS));
+        // Counts start at the worker's mark, which moves once a heartbeat.
+        app.awaitState(app.enqueue("q", -1), JobState.SUCCEEDED);
+        eventually(() ->
+                assertThat(db.number("SELECT next_claim FROM rowcall.worker")).isGreaterThan(lastClaim.get()));
 
         // From the top, each of these would walk them all.
         int times = 200;
