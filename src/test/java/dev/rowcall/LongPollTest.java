@@ -7,6 +7,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import jakarta.servlet.Filter;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -19,7 +20,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.eclipse.jetty.ee11.servlet.ServletContextRequest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -147,6 +150,41 @@ class LongPollTest extends DatabaseTest {
                 .satisfies(job -> assertThat(job.get("attempt").asInt()).isOne());
         // The probed connection still carries further calls.
         assertThat(api.show(live.join().jobs().get(0), "complete")).isEqualTo(204);
+    }
+
+    @Test
+    void jettysIdleTimeoutCannotFallOnAWaitingCallAndStillClosesTheConnectionAfterIt() throws IOException {
+        AtomicInteger timeouts = new AtomicInteger();
+        // Only one that falls within the write does harm, and no test can aim so well. So none may fall at all.
+        Filter counting = (request, response, chain) -> {
+            chain.doFilter(request, response);
+            if (request.isAsyncStarted()) {
+                ServletContextRequest.getServletContextRequest(request).addIdleTimeoutListener(timeout -> {
+                    timeouts.incrementAndGet();
+                    return false;
+                });
+            }
+        };
+        Api api = new Api(app("server.jetty.connection-idle-timeout=500ms")
+                .with(Api.ENABLED)
+                .bean(Filter.class, counting)
+                .jetty()
+                .start());
+        long id = app.enqueue("other", 1);
+        for (String call : List.of("POST /rowcall/v1/queues/q/claims", "GET /rowcall/v1/jobs/" + id + "?wait=1")) {
+            String body = call.startsWith("POST") ? "{\"wait\":1}" : "";
+            byte[] request = "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n%s"
+                    .formatted(call, Api.KEY[1], body.length(), body)
+                    .getBytes(StandardCharsets.UTF_8);
+            try (Socket socket = new Socket("127.0.0.1", URI.create(api.url("")).getPort())) {
+                socket.setSoTimeout(45_000);
+                socket.getOutputStream().write(request);
+
+                // This returns only once the server has closed the connection.
+                assertThat(socket.getInputStream().readAllBytes()).asString().startsWith("HTTP/1.1 200");
+            }
+            assertThat(timeouts).as(call).hasValue(0);
+        }
     }
 
     @Test

@@ -49,7 +49,11 @@ public final class LongPoll {
 
     /** Answers when the future completes, and cancels it if the request ends first. */
     public <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
-        DeferredResult<R> answer = new DeferredResult<>(length.plus(OVERTIME).toMillis());
+        Duration limit = length.plus(OVERTIME);
+        if (waitsOnItsOwnSocket() && isOnJetty()) {
+            JettySocket.allowSilence(request, limit);
+        }
+        DeferredResult<R> answer = new DeferredResult<>(limit.toMillis());
         answer.onCompletion(() -> {
             watch(null);
             future.cancel(false);
@@ -71,12 +75,8 @@ public final class LongPoll {
                 .registerDeferredResultInterceptors(new DeferredResultProcessingInterceptor() {
                     @Override
                     public <T> void preProcess(NativeWebRequest started, DeferredResult<T> answer) throws IOException {
-                        if (!length.isZero()
-                                && request.getProtocol().startsWith("HTTP/1")
-                                && !answer.isSetOrExpired()) {
-                            boolean isJetty =
-                                    request.getServletContext().getServerInfo().startsWith("jetty");
-                            watch(isJetty ? JettySocket.probe(request) : tomcatProbe());
+                        if (waitsOnItsOwnSocket() && !answer.isSetOrExpired()) {
+                            watch(isOnJetty() ? JettySocket.probe(request) : tomcatProbe());
                         }
                     }
                 });
@@ -88,6 +88,14 @@ public final class LongPoll {
         } catch (IOException e) {
             return true;
         }
+    }
+
+    private boolean waitsOnItsOwnSocket() {
+        return !length.isZero() && request.getProtocol().startsWith("HTTP/1");
+    }
+
+    private boolean isOnJetty() {
+        return request.getServletContext().getServerInfo().startsWith("jetty");
     }
 
     private synchronized void watch(@Nullable Probe socket) {
