@@ -46,6 +46,16 @@ class LongPollTest extends DatabaseTest {
         return db.number("SELECT last_value - 1 FROM claims");
     }
 
+    private static Socket connect(Api api) throws IOException {
+        return new Socket("127.0.0.1", URI.create(api.url("")).getPort());
+    }
+
+    private static void send(Socket socket, String call, String body) throws IOException {
+        String request = "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n%s"
+                .formatted(call, Api.KEY[1], body.length(), body);
+        socket.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
+    }
+
     @Test
     void waitingCallsHoldNoThreadOrConnectionAndAJobWakesOnlyOne() {
         Api api = api(
@@ -133,11 +143,8 @@ class LongPollTest extends DatabaseTest {
     void aCallerThatHasHungUpGetsNoJob(boolean onJetty) throws IOException {
         AppBuilder host = app().with(Api.ENABLED).with("rowcall.defaults.visibility=1h");
         Api api = new Api((onJetty ? host.jetty() : host.web()).start());
-        try (Socket socket = new Socket("127.0.0.1", URI.create(api.url("")).getPort())) {
-            socket.getOutputStream()
-                    .write(("POST /rowcall/v1/queues/q/claims HTTP/1.1\r\nHost: localhost\r\nAuthorization: "
-                                    + Api.KEY[1] + "\r\nContent-Length: 11\r\n\r\n{\"wait\":60}")
-                            .getBytes(StandardCharsets.UTF_8));
+        try (Socket socket = connect(api)) {
+            send(socket, "POST /rowcall/v1/queues/q/claims", "{\"wait\":60}");
             api.awaitWaiting(1);
         }
         CompletableFuture<Http.Answer> live = api.startClaim("q", "{'wait': 40}");
@@ -173,12 +180,9 @@ class LongPollTest extends DatabaseTest {
         long id = app.enqueue("other", 1);
         for (String call : List.of("POST /rowcall/v1/queues/q/claims", "GET /rowcall/v1/jobs/" + id + "?wait=1")) {
             String body = call.startsWith("POST") ? "{\"wait\":1}" : "";
-            byte[] request = "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n%s"
-                    .formatted(call, Api.KEY[1], body.length(), body)
-                    .getBytes(StandardCharsets.UTF_8);
-            try (Socket socket = new Socket("127.0.0.1", URI.create(api.url("")).getPort())) {
+            try (Socket socket = connect(api)) {
                 socket.setSoTimeout(45_000);
-                socket.getOutputStream().write(request);
+                send(socket, call, body);
 
                 // This returns only once the server has closed the connection.
                 assertThat(socket.getInputStream().readAllBytes()).asString().startsWith("HTTP/1.1 200");
