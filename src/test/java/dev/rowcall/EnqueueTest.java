@@ -13,8 +13,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.transaction.event.TransactionPhase;
-import org.springframework.transaction.event.TransactionalApplicationListener;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.json.JsonMapper;
@@ -48,21 +46,6 @@ class EnqueueTest extends DatabaseTest {
     void withNoTransactionItCommitsEvenOnAPoolWithoutAutoCommit() {
         app("spring.datasource.hikari.auto-commit=false").start().enqueue("receipts", 1);
         assertThat(db.jobs("true")).isOne();
-    }
-
-    @Test
-    void jobsEnqueuedByAnAfterCommitListenerCommitByThemselves() {
-        app("spring.datasource.hikari.auto-commit=false").start();
-        app.context()
-                .addApplicationListener(TransactionalApplicationListener.forPayload(
-                        TransactionPhase.AFTER_COMMIT, event -> {
-                            app.enqueue("receipts", 1);
-                            // This joins the transaction that has ended, and changes what Spring says of it.
-                            app.inTransaction(tx -> app.jdbc().execute("SELECT 1"));
-                            app.enqueue("receipts", 2);
-                        }));
-        app.inTransaction(tx -> app.context().publishEvent("order placed"));
-        assertThat(db.jobs("true")).isEqualTo(2);
     }
 
     @Test

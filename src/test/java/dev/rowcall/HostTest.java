@@ -7,7 +7,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
-import dev.rowcall.fixture.TestDatabase;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
@@ -32,15 +31,12 @@ import org.springframework.boot.persistence.autoconfigure.EntityScan;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcOperations;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
-import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.TransactionManager;
-import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 class HostTest extends DatabaseTest {
@@ -165,18 +161,6 @@ class HostTest extends DatabaseTest {
                 .start();
 
         app.awaitState(db.number("SELECT rowcall.enqueue('q', '1')"), JobState.SUCCEEDED);
-    }
-
-    @Test
-    void aJobEnqueuedInAnotherDatabasesTransactionCommitsAtOnce() {
-        app("spring.datasource.hikari.auto-commit=false").start();
-        DataSource other = new SingleConnectionDataSource(
-                closing(closing(new TestDatabase()).connect()), true);
-        new TransactionTemplate(new DataSourceTransactionManager(other)).executeWithoutResult(tx -> {
-            app.jdbc().execute("SELECT 1");
-            app.enqueue("q", 1);
-            assertThat(db.jobs("true")).isOne();
-        });
     }
 
     static class Dormant {

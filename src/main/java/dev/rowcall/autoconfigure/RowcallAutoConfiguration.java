@@ -53,7 +53,12 @@ class RowcallAutoConfiguration {
             checkSearchPath(properties.schema(), environment);
         }
         migrations.apply();
-        return Core.open(properties, dataSource, mapper.getIfUnique(JsonMapper::shared), ApplicationHooks.in(beans));
+        return Core.open(
+                properties,
+                dataSource,
+                marked.getIfUnique() != null,
+                mapper.getIfUnique(JsonMapper::shared),
+                ApplicationHooks.in(beans));
     }
 
     @Bean

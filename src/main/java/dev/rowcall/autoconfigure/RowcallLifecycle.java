@@ -78,6 +78,7 @@ final class RowcallLifecycle
                         "The transaction manager " + name
                                 + " has SYNCHRONIZATION_NEVER, so Rowcall cannot take part in its transactions. Remove that setting.");
             }
+            core.host().watch(manager);
         });
         core.settings().store(handlers.configured().settings());
         new Schedules(core).storeConfigured();

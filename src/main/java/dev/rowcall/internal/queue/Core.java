@@ -28,14 +28,16 @@ public record Core(
         Hooks hooks)
         implements AutoCloseable {
 
-    public static Core open(RowcallProperties properties, DataSource dataSource, JsonMapper mapper, Hooks hooks) {
+    /** {@code dedicated} says that the application has marked the DataSource as the queue's own. */
+    public static Core open(
+            RowcallProperties properties, DataSource dataSource, boolean dedicated, JsonMapper mapper, Hooks hooks) {
         PrivatePool pool = new PrivatePool(dataSource, properties);
         Loops loops = new Loops();
         Signals signals = new Signals(
                 new Channel(dataSource, pool, properties),
                 properties.notifications().enabled(),
                 loops);
-        HostDatabase host = new HostDatabase(dataSource, properties.schema());
+        HostDatabase host = new HostDatabase(dataSource, dedicated, pool, properties.schema());
         PayloadJson json = new PayloadJson(mapper, properties.maxPayload());
         QueueSettings defaults = QueueSettings.of(properties.defaults());
         return new Core(

@@ -73,11 +73,11 @@ public final class DatabaseJobs implements Jobs {
     public Optional<StoredJob> findStored(String queue, String key) {
         InputRules.queue(queue);
         InputRules.key("key", key);
-        return core.host().inTransaction(() -> rows.find(queue, key)).map(new JobReader(core)::read);
+        return core.host().read(() -> rows.find(queue, key)).map(new JobReader(core)::read);
     }
 
     public Optional<StoredJob> findStored(long id) {
-        return core.host().inTransaction(() -> rows.find(id)).map(new JobReader(core)::read);
+        return core.host().read(() -> rows.find(id)).map(new JobReader(core)::read);
     }
 
     @Override
@@ -107,7 +107,7 @@ public final class DatabaseJobs implements Jobs {
 
     @Override
     public boolean cancel(long id) {
-        return core.host().inTransaction(() -> {
+        return core.host().write(() -> {
             while (true) {
                 Optional<String> queue = rows.cancel(id, core.settings().defaults());
                 if (queue.isPresent()) {
@@ -143,7 +143,7 @@ public final class DatabaseJobs implements Jobs {
 
     /** Makes a change, and wakes the pollers for its job once it has committed. */
     private boolean announced(Supplier<Optional<Waiting>> change) {
-        return core.host().inTransaction(() -> {
+        return core.host().write(() -> {
             Optional<Waiting> waiting = change.get();
             core.signals().sendAfterCommit(Signal.of(waiting.stream().toList()));
             return waiting.isPresent();

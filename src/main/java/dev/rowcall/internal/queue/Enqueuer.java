@@ -54,7 +54,7 @@ public final class Enqueuer {
     /** {@code jobOn} makes the job for a queue. */
     public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
         InputRules.name("topic", topic);
-        List<String> subscribers = core.host().inTransaction(() -> inserts.subscribers(topic));
+        List<String> subscribers = core.host().write(() -> inserts.subscribers(topic));
         if (subscribers.isEmpty()) {
             // So that a bad message is not first refused on the day that someone subscribes.
             checkParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
@@ -133,18 +133,18 @@ public final class Enqueuer {
             return enqueued;
         };
         return jobs.size() == 1
-                ? core.host().inOneStatement(insert)
-                : core.host().inTransaction(insert);
+                ? core.host().writeOneStatement(insert)
+                : core.host().write(insert);
     }
 
-    /** It throws outside {@code inTransaction}, which would mark the caller's transaction for rollback. */
+    /** It throws outside {@code read}, which would mark the caller's transaction for rollback. */
     private void checkParents(List<Inserts.Row> jobs, Predicate<String> visible) {
         Set<Long> parents = new LinkedHashSet<>();
         jobs.forEach(job -> parents.addAll(job.ties().after()));
         if (parents.isEmpty()) {
             return;
         }
-        Map<Long, String> queues = core.host().inTransaction(() -> inserts.queuesOf(parents));
+        Map<Long, String> queues = core.host().read(() -> inserts.queuesOf(parents));
         for (long parent : parents) {
             String queue = queues.get(parent);
             if (queue == null || !visible.test(queue)) {

@@ -55,7 +55,7 @@ public final class Notebook implements AutoCloseable {
 
     public <T> Map<Long, T> parentResults(long id, Class<T> type) {
         PayloadJson.Reader reader = json.readerFor(ResolvableType.forClass(type));
-        return host.inTransaction(() -> {
+        return host.read(() -> {
             Map<Long, T> results = new LinkedHashMap<>();
             rows.parentResults(id, (parent, result) -> results.put(parent, reader.read(result)));
             return results;

@@ -56,10 +56,12 @@ public final class Fence {
             FROM ended
             """;
 
+    private final HostDatabase database;
     private final Sql sql;
 
     public Fence(HostDatabase database, RowcallProperties properties) {
-        sql = new Sql(
+        this.database = database;
+        this.sql = new Sql(
                 database.dataSource(),
                 properties.schema(),
                 PREAMBLE.formatted(PrivatePool.timeout(properties).toMillis()));
@@ -70,6 +72,7 @@ public final class Fence {
         if (successes.isEmpty()) {
             return Set.of();
         }
+        database.checkRoute();
         Outcome first = successes.get(0);
         if (successes.size() == 1) {
             Map<String, Object> parameters = Map.of(

@@ -2,17 +2,25 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.store.TransactionTracker.State;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -20,56 +28,182 @@ import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** The host's DataSource, on which Rowcall's statements join the caller's transaction. */
+/** The host's DataSource, on which Rowcall's statements join the caller's transaction if that is really open. */
 public final class HostDatabase {
 
     private final DataSource dataSource;
-    private final PlatformTransactionManager transactions;
+    private final boolean dedicated;
+    private final JdbcTransactions transactions;
     private final TransactionTemplate joinOrBegin;
     private final TransactionTemplate begin;
+    private final TransactionTracker tracker = new TransactionTracker();
+    private final RoutingCheck routing;
     private final Sql sql;
 
-    public HostDatabase(DataSource host, String schema) {
-        dataSource = transactional(host);
-        transactions = new JdbcTransactionManager(dataSource);
-        joinOrBegin = new TransactionTemplate(transactions);
-        begin = new TransactionTemplate(transactions);
+    /** {@code dedicated} says that the application has chosen it for the queue, and so expects no shared transaction. */
+    public HostDatabase(DataSource host, boolean dedicated, PrivatePool pool, String schema) {
+        this.dataSource = transactional(host);
+        this.dedicated = dedicated;
+        this.transactions = new JdbcTransactions(dataSource);
+        this.joinOrBegin = new TransactionTemplate(transactions);
+        this.begin = new TransactionTemplate(transactions);
+        this.routing = new RoutingCheck(dataSource, pool);
+        this.sql = new Sql(dataSource, schema);
         begin.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
-        sql = new Sql(dataSource, schema);
+        tracker.watch(transactions, this::holder);
     }
 
-    /** Runs the work in the caller's transaction on this DataSource, or else in one of its own. */
-    public <T> T inTransaction(Supplier<T> work) {
-        ConnectionHolder bound = (ConnectionHolder) TransactionSynchronizationManager.getResource(dataSource);
-        if (bound != null && !TransactionSynchronizationManager.isSynchronizationActive()) {
-            // An AFTER_COMMIT listener still sees the old transaction's connection, which nobody will commit again.
-            return requireNonNull(begin.execute(status -> work.get()));
+    /** Follows this manager's transactions from now on, to tell an open one from one that has ended. */
+    public void watch(ConfigurableTransactionManager manager) {
+        tracker.watch(manager, isManagedBy(manager) ? this::holder : () -> null);
+    }
+
+    /** Runs the work in the caller's open transaction on this DataSource, or else in one of its own. */
+    public <T> T read(Supplier<T> work) {
+        return inTransaction(state(), work);
+    }
+
+    /** The same, but it throws where the change would not share the fate of the transaction that the caller is in. */
+    public <T> T write(Supplier<T> work) {
+        State state = state();
+        if (state == State.UNKNOWN && TransactionSynchronizationManager.isSynchronizationActive()) {
+            throw new IllegalStateException(
+                    "Rowcall was called after a commit, and cannot tell whether a transaction is open, because its manager"
+                            + " is not a bean. Declare the transaction manager as a bean, or make the call before the commit.");
         }
-        if (bound != null && !bound.isSynchronizedWithTransaction()) {
-            // JPA exposes its connection like this. A JDBC transaction manager would take it for idle, and commit it.
-            return work.get();
+        if (!dedicated && isOtherTransactionOpen(state)) {
+            throw new IllegalStateException(
+                    "Rowcall was called in a transaction that is not on its DataSource, so a rollback would not undo the"
+                            + " call. Use a transaction of Rowcall's DataSource, or make the call after the commit, in a"
+                            + " @TransactionalEventListener. If the queue is meant to have a database of its own, mark"
+                            + " that DataSource with @RowcallDataSource.");
         }
-        return requireNonNull(joinOrBegin.execute(status -> work.get()));
+        return inTransaction(state, work);
     }
 
     /** The same for work that is one statement, which with no transaction needs no round trip to commit. */
-    public <T> T inOneStatement(Supplier<T> work) {
-        if (TransactionSynchronizationManager.isSynchronizationActive()
-                || TransactionSynchronizationManager.hasResource(dataSource)) {
-            return inTransaction(work);
+    public <T> T writeOneStatement(Supplier<T> work) {
+        if (TransactionSynchronizationManager.isSynchronizationActive() || holder() != null) {
+            return write(work);
         }
-        Optional<T> done = new JdbcTemplate(dataSource).execute((Connection connection) -> {
+        Optional<T> done = new JdbcTemplate(dataSource)
+                .execute((Connection connection) -> connection.getAutoCommit()
+                        ? Optional.of(onConnection(connection, () -> checked(work)))
+                        : Optional.<T>empty());
+        return requireNonNull(done).orElseGet(() -> write(work));
+    }
+
+    /** Whether the caller is in an open transaction on this DataSource. */
+    public boolean isTransactionOpen() {
+        return state() == State.OPEN;
+    }
+
+    /** Whether the caller is in an open transaction on any resource. */
+    public boolean isAnyTransactionOpen() {
+        State state = state();
+        return state == State.OPEN || isOtherTransactionOpen(state);
+    }
+
+    /** Whether a transaction that Spring begins or joins here is one that commits with all of the caller's writes. */
+    public boolean canCommitForCaller() {
+        State state = state();
+        return state == State.OPEN || (state == State.NONE && !isOtherTransactionOpen(state));
+    }
+
+    /** Has JPA send the current transaction's writes. */
+    void flush() {
+        tracker.flush();
+    }
+
+    /** Fails if the current transaction's connection leads to another database than the one that workers poll. */
+    void checkRoute() {
+        routing.check(dataSource);
+    }
+
+    private State state() {
+        ConnectionHolder holder = holder();
+        // Spring also binds a connection that merely serves queries inside another resource's transaction.
+        return holder == null || (holder.isSynchronizedWithTransaction() && !transactions.exists())
+                ? State.NONE
+                : tracker.stateOf(holder);
+    }
+
+    private boolean isOtherTransactionOpen(State own) {
+        if (own == State.OPEN) {
+            return false;
+        }
+        State innermost = tracker.innermost();
+        // After a commit, a @Transactional method joins the ended transaction, and looks like one that is not watched.
+        return innermost == State.OPEN || (innermost == State.UNKNOWN && own == State.NONE);
+    }
+
+    private <T> T inTransaction(State state, Supplier<T> work) {
+        if (state == State.ENDED
+                || (state == State.UNKNOWN && !TransactionSynchronizationManager.isSynchronizationActive())) {
+            return afterTransaction(state, work);
+        }
+        if (state != State.NONE && !bound().isSynchronizedWithTransaction()) {
+            // JPA exposes its connection like this. A JDBC transaction manager would take it for idle, and commit it.
+            return checked(work);
+        }
+        return requireNonNull(joinOrBegin.execute(status -> checked(work)));
+    }
+
+    /** Reuses the connection that the thread still holds. Threads that each wait for a second one would deadlock the pool. */
+    private <T> T afterTransaction(State state, Supplier<T> work) {
+        Supplier<T> committing = () -> requireNonNull(begin.execute(status -> checked(work)));
+        Connection held = DataSourceUtils.getConnection(dataSource);
+        try {
+            return prepareForReuse(held, state) ? onConnection(held, committing) : committing.get();
+        } catch (SQLException e) {
+            throw new CannotGetJdbcConnectionException("The connection of the transaction that has ended is broken", e);
+        } finally {
+            DataSourceUtils.releaseConnection(held, dataSource);
+        }
+    }
+
+    /** False if it leads to a standby, or may hold writes of a transaction that is still open. */
+    private static boolean prepareForReuse(Connection connection, State state) throws SQLException {
+        TransactionState server = connection.unwrap(BaseConnection.class).getTransactionState();
+        if (state == State.UNKNOWN && server != TransactionState.IDLE) {
+            return false;
+        }
+        if (server == TransactionState.FAILED) {
+            // An earlier callback's statement has failed.
+            connection.rollback();
+        }
+        if (connection.isReadOnly()) {
+            if (RoutingCheck.isStandby(connection)) {
+                return false;
+            }
             if (!connection.getAutoCommit()) {
-                return Optional.<T>empty();
+                connection.commit();
             }
-            TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
-            try {
-                return Optional.of(work.get());
-            } finally {
-                TransactionSynchronizationManager.unbindResource(dataSource);
+            connection.setReadOnly(false);
+        }
+        return true;
+    }
+
+    private <T> T onConnection(Connection connection, Supplier<T> work) {
+        Object before = TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
+        TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
+        try {
+            return work.get();
+        } finally {
+            TransactionSynchronizationManager.unbindResource(dataSource);
+            if (before != null) {
+                TransactionSynchronizationManager.bindResource(dataSource, before);
             }
-        });
-        return requireNonNull(done).orElseGet(() -> inTransaction(work));
+        }
+    }
+
+    private <T> T checked(Supplier<T> work) {
+        checkRoute();
+        return work.get();
+    }
+
+    private @Nullable ConnectionHolder holder() {
+        return (ConnectionHolder) TransactionSynchronizationManager.getResource(dataSource);
     }
 
     /** Whether a transaction of this manager would hold Rowcall's statements too. */
@@ -89,10 +223,11 @@ public final class HostDatabase {
 
     /** What holds the connection of the current transaction. */
     ConnectionHolder bound() {
-        if (TransactionSynchronizationManager.getResource(dataSource) instanceof ConnectionHolder bound) {
-            return bound;
+        ConnectionHolder holder = holder();
+        if (holder == null) {
+            throw new IllegalTransactionStateException("The transaction manager does not expose its JDBC connection");
         }
-        throw new IllegalTransactionStateException("The transaction manager does not expose its JDBC connection");
+        return holder;
     }
 
     public DataSource dataSource() {
@@ -108,5 +243,19 @@ public final class HostDatabase {
         return dataSource instanceof TransactionAwareDataSourceProxy proxy
                 ? requireNonNull(proxy.getTargetDataSource())
                 : dataSource;
+    }
+
+    /** Spring tells only a subclass whether a bound connection is in a transaction. */
+    private static final class JdbcTransactions extends JdbcTransactionManager {
+
+        private static final long serialVersionUID = 1L;
+
+        JdbcTransactions(DataSource dataSource) {
+            super(dataSource);
+        }
+
+        boolean exists() {
+            return isExistingTransaction(doGetTransaction());
+        }
     }
 }

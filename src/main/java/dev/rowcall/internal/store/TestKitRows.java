@@ -36,6 +36,6 @@ public final class TestKitRows {
     }
 
     private List<String> run(String statement, Map<String, ?> parameters) {
-        return database.inTransaction(() -> database.sql().list(statement, parameters, row -> row.getString(1)));
+        return database.write(() -> database.sql().list(statement, parameters, row -> row.getString(1)));
     }
 }

@@ -214,6 +214,12 @@ final class Runner {
         }
 
         private void completeWith(Attempt attempt, Runnable writes) {
+            if (!core.host().canCommitForCaller()) {
+                throw new IllegalStateException(
+                        "completeWith was called in a transaction that is on another resource or has ended, so job "
+                                + attempt.claim().id()
+                                + " could succeed while that work rolls back. Call it after that transaction.");
+            }
             // A transactional handler's own transaction completes the job.
             handler.transaction()
                     .run(
