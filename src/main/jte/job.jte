@@ -60,6 +60,7 @@
       @template.fact("Unique key", job.unique())
       @template.fact("Debounce key", job.debounce())
       @template.fact("Tenant", job.tenant())
+      @template.fact("Idempotency key", Optional.of(job.idempotencyKey()))
     </dl>
     <div class="columns">
       <section class="card padded">

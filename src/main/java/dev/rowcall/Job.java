@@ -11,8 +11,14 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Job<P> {
 
-    /** The same for every attempt, so it serves as an idempotency key for calls to other systems. */
+    /** Names the job in this database. After a restore or a failover, another job may get the same. */
     long id();
+
+    /**
+     * The key to pass to other systems, so that they can drop a repeated call. It is a UUID that is the same in every
+     * attempt, retry and dead letter of this job, and never that of another, even after a restore.
+     */
+    String idempotencyKey();
 
     String queue();
 
@@ -37,11 +43,15 @@ public interface Job<P> {
      * job has meanwhile been cancelled or given to another worker, they roll back and this method throws. Inside a
      * transaction on Rowcall's DataSource it joins that one.
      *
-     * @throws IllegalStateException if the job has already been completed
+     * @throws IllegalStateException if the job has already been completed, or inside a transaction on another resource
      */
     void completeWith(Runnable writes);
 
-    /** The results of the jobs that this one runs after, by their ids in order. A parent with no result is left out. */
+    /**
+     * The results of the jobs that this one runs after, by their ids in order. A parent that set no result is left out.
+     *
+     * @throws PermanentFailure if a parent is no longer kept, as after its queue was deleted
+     */
     <T> Map<Long, T> parentResults(Class<T> type);
 
     /**
@@ -54,11 +64,12 @@ public interface Job<P> {
     void progress(double fraction, String note);
 
     /**
-     * Stores a state for later attempts to go on from. It commits at once, and stays even if the handler's transaction
-     * rolls back, so call it after the work that it describes has committed.
+     * Stores a state for later attempts to go on from. In a transaction it commits or rolls back with that transaction,
+     * and with none it commits at once.
      *
      * @throws IllegalArgumentException if it breaks a limit that holds for payloads
-     * @throws IllegalStateException if the job has been cancelled or given to another worker
+     * @throws IllegalStateException if the job has been cancelled or given to another worker; in a transaction, at the
+     *     latest from its commit
      */
     void checkpoint(Object state);
 

@@ -11,6 +11,9 @@ public interface JobInfo {
 
     long id();
 
+    /** The same as {@link Job#idempotencyKey}. */
+    String idempotencyKey();
+
     String queue();
 
     JobState state();

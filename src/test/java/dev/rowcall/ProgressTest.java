@@ -21,7 +21,7 @@ class ProgressTest extends DatabaseTest {
         db.execute("""
                 CREATE SEQUENCE writes;
                 CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('public.writes'); RETURN NULL; END $$;
-                CREATE TRIGGER counted AFTER INSERT ON rowcall.job_note EXECUTE FUNCTION count_it()
+                CREATE TRIGGER counted AFTER INSERT ON rowcall.job_progress EXECUTE FUNCTION count_it()
                 """);
         app("spring.datasource.hikari.transaction-isolation=TRANSACTION_REPEATABLE_READ")
                 .transactional("q", Integer.class, job -> {
@@ -44,15 +44,15 @@ class ProgressTest extends DatabaseTest {
                 .returns(Optional.empty(), JobInfo::progress);
         app.context().stop();
         app.context().start();
-        eventually(() ->
-                assertThat(db.number("SELECT count(*) FROM rowcall.job_note")).isZero());
+        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.job_progress"))
+                .isZero());
     }
 
     @Test
-    void aCheckpointOutlivesARollbackAndAManualRetry() {
+    void aCheckpointOutlivesAFailureAndAManualRetry() {
         List<Integer> resumedAt = new CopyOnWriteArrayList<>();
         app(NO_BACKOFF, "rowcall.defaults.max-attempts=2")
-                .transactional("q", Integer.class, job -> {
+                .handler("q", Integer.class, job -> {
                     int done = job.lastCheckpoint(Integer.class).orElse(0);
                     resumedAt.add(done);
                     job.checkpoint(done + 10);
@@ -65,6 +65,10 @@ class ProgressTest extends DatabaseTest {
 
         app.awaitState(id, JobState.SUCCEEDED);
         assertThat(resumedAt).containsExactly(0, 10, 20);
+        app.context().stop();
+        app.context().start();
+        eventually(() ->
+                assertThat(db.number("SELECT count(*) FROM rowcall.job_note")).isZero());
     }
 
     @Test

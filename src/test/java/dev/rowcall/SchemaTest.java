@@ -31,7 +31,7 @@ class SchemaTest extends DatabaseTest {
 
     @Test
     void withMigrationOffTheVersionIsOnlyChecked() {
-        assertThat(app("rowcall.migration.enabled=false").refusal()).contains("is at version 0", "needs version 1");
+        assertThat(app("rowcall.migration.enabled=false").refusal()).contains("is at version 0", "needs version 2");
         assertThat(db.texts("SELECT nspname::text FROM pg_namespace WHERE nspname = 'rowcall'"))
                 .isEmpty();
         app().start();
@@ -52,7 +52,7 @@ class SchemaTest extends DatabaseTest {
 
         db.execute("UPDATE rowcall.installation SET serves_builds_from = 5");
 
-        assertThat(app().refusal()).contains("is at version 7", "written for version 1");
+        assertThat(app().refusal()).contains("is at version 7", "written for version 2");
     }
 
     @Test

@@ -1,8 +1,12 @@
 package dev.rowcall.test;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.Job;
 import dev.rowcall.JobProgress;
+import dev.rowcall.internal.queue.IdempotencyKeys;
 import dev.rowcall.internal.queue.InputRules;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -20,6 +24,7 @@ public final class TestJob<P> implements Job<P> {
     private final P payload;
     private final Map<String, String> headers = new HashMap<>();
     private long id = 1;
+    private @Nullable String idempotencyKey;
     private String queue = "test";
     private int attempt = 1;
     private @Nullable Object result;
@@ -39,6 +44,12 @@ public final class TestJob<P> implements Job<P> {
 
     public TestJob<P> withId(long id) {
         this.id = id;
+        return this;
+    }
+
+    /** Without this, jobs have the same key if they have the same id. */
+    public TestJob<P> withIdempotencyKey(String key) {
+        this.idempotencyKey = key;
         return this;
     }
 
@@ -119,6 +130,11 @@ public final class TestJob<P> implements Job<P> {
     @Override
     public long id() {
         return id;
+    }
+
+    @Override
+    public String idempotencyKey() {
+        return requireNonNullElse(idempotencyKey, IdempotencyKeys.of(id, Instant.EPOCH, headers));
     }
 
     @Override

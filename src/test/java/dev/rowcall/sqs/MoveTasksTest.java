@@ -33,6 +33,12 @@ class MoveTasksTest extends DatabaseTest {
         return latest.get();
     }
 
+    private List<String> idempotencyKeys() {
+        return db.texts("SELECT id::text FROM rowcall.jobs WHERE finished_at IS NULL").stream()
+                .map(id -> app.job(Long.parseLong(id)).idempotencyKey())
+                .toList();
+    }
+
     @Test
     void eachMessageGoesBackToItsOwnSourceInOrderAsANewOne() {
         String letters = sqs.create("letters.fifo");
@@ -45,6 +51,7 @@ class MoveTasksTest extends DatabaseTest {
             failed.addAll(sqs.receive(url, request -> request.visibilityTimeout(0)));
         }
         assertThat(sqs.attributes(letters)).containsEntry("ApproximateNumberOfMessages", "6");
+        List<String> keys = idempotencyKeys();
 
         sqs.client()
                 .startMessageMoveTask(
@@ -57,6 +64,7 @@ class MoveTasksTest extends DatabaseTest {
                         "taskHandle",
                         "destinationArn")
                 .containsExactly(6L, 6L, null, null);
+        assertThat(idempotencyKeys()).hasSize(6).containsExactlyInAnyOrderElementsOf(keys);
         for (String url : urls) {
             List<Message> back = sqs.receive(url);
             assertThat(Sqs.bodies(back)).containsExactly("1", "2", "3");
@@ -64,6 +72,7 @@ class MoveTasksTest extends DatabaseTest {
                     .map(Message::messageId)
                     .doesNotContainAnyElementsOf(
                             failed.stream().map(Message::messageId).toList());
+            assertThat(back.get(0).messageAttributes()).isEmpty();
             assertThat(back.get(0).attributesAsStrings())
                     .containsEntry("ApproximateReceiveCount", "1")
                     .doesNotContainKey("DeadLetterQueueSourceArn");

@@ -7,6 +7,7 @@ import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
+import dev.rowcall.internal.queue.IdempotencyKeys;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.Receipts;
@@ -179,6 +180,10 @@ final class ConsumerRoutes {
     record ClaimedJobView(
             long id,
 
+            @About(
+                    "For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
+            String idempotencyKey,
+
             @About("Shown to complete, fail, extend or release the job.")
             String receipt,
 
@@ -188,6 +193,7 @@ final class ConsumerRoutes {
         static ClaimedJobView of(ClaimedJob job) {
             return new ClaimedJobView(
                     job.claim().id(),
+                    IdempotencyKeys.of(job),
                     Receipt.of(job.claim()).text(),
                     job.claim().attempt(),
                     new RawValue(job.payload()),

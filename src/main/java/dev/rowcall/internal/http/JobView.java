@@ -15,6 +15,10 @@ import tools.jackson.databind.util.RawValue;
 /** A job as the API shows it. Payload and result are the stored JSON, untouched. */
 record JobView(
         long id,
+
+        @About("For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
+        String idempotencyKey,
+
         String queue,
         JobState state,
         int priority,
@@ -62,6 +66,7 @@ record JobView(
     static JobView of(StoredJob job) {
         return new JobView(
                 job.id(),
+                job.idempotencyKey(),
                 job.queue(),
                 job.state(),
                 job.priority(),

@@ -135,9 +135,9 @@ public final class DatabaseQueues implements Queues {
         return counts;
     }
 
-    /** Deletes the jobs that are in these states now, and says how many. */
+    /** Deletes the jobs that are in these states now, and says how many. Results that a child may yet need stay. */
     public long purge(String queue, Set<JobState> states) {
-        return new Purge(core, InputRules.queue(queue), states).run();
+        return new Purge(core, InputRules.queue(queue), states, true).run();
     }
 
     /** Deletes the unfinished jobs and frees the keys. False, with nothing done, if that was last done less than the gap ago. */
@@ -154,8 +154,8 @@ public final class DatabaseQueues implements Queues {
     public void delete(String queue) {
         // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
         pause(queue);
-        purge(queue, EnumSet.allOf(JobState.class));
-        purge(queue, EnumSet.allOf(JobState.class));
+        new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
+        new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
         new Leftovers(pool).freeKeys(queue);
         rows.delete(queue);
         announceChange(queue);

@@ -81,7 +81,7 @@ public final class Moves {
                 .toList();
         List<Receipt> all =
                 result.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
-        rows.copy(move, movable);
+        rows.copy(move, movable, IdempotencyKeys::of);
         receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
         receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
         Signals.afterCommit(core.unblocking()::soon);

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.JobProgress;
+import dev.rowcall.PermanentFailure;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.HostDatabase;
 import dev.rowcall.internal.store.JobRows;
@@ -11,12 +12,12 @@ import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Loops;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.core.ResolvableType;
 
-/** What a running handler reads and writes beside its payload and its result. */
+/** Writes a running job's progress, and reads its parents' results. */
 public final class Notebook implements AutoCloseable {
     private static final Duration PROGRESS_GAP = Duration.ofMillis(100);
 
@@ -42,24 +43,17 @@ public final class Notebook implements AutoCloseable {
         writes.ring();
     }
 
-    public void checkpoint(Claim claim, Object state) {
-        if (!notes.checkpoint(claim, json.write("checkpoint", state).json())) {
-            throw new IllegalStateException("Job " + claim.id()
-                    + " has ended or gone to another worker, so this attempt cannot store a checkpoint");
-        }
-    }
-
-    public <T> Optional<T> lastCheckpoint(long id, Class<T> type) {
-        return notes.lastCheckpoint(id).map(state -> json.read(state, type));
-    }
-
     public <T> Map<Long, T> parentResults(long id, Class<T> type) {
         PayloadJson.Reader reader = json.readerFor(ResolvableType.forClass(type));
-        return host.read(() -> {
-            Map<Long, T> results = new LinkedHashMap<>();
-            rows.parentResults(id, (parent, result) -> results.put(parent, reader.read(result)));
-            return results;
-        });
+        Map<Long, T> results = new LinkedHashMap<>();
+        List<Long> gone =
+                host.read(() -> rows.parentResults(id, (parent, result) -> results.put(parent, reader.read(result))));
+        if (!gone.isEmpty()) {
+            throw new PermanentFailure("The results of job " + id + "'s parents are incomplete: job " + gone.get(0)
+                    + " is no longer kept. Its queue was deleted, or keep-succeeded ran out before this job's enqueue had"
+                    + " committed. Enqueue the workflow again.");
+        }
+        return results;
     }
 
     private void write() {

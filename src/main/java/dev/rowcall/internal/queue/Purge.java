@@ -16,13 +16,16 @@ final class Purge {
     private final Core core;
     private final String queue;
     private final Set<JobState> states;
+    private final boolean sparesResults;
     private final Instant began;
     private long count;
 
-    Purge(Core core, String queue, Set<JobState> states) {
+    /** {@code sparesResults} leaves the succeeded jobs whose children may yet run. */
+    Purge(Core core, String queue, Set<JobState> states, boolean sparesResults) {
         this.core = core;
         this.queue = queue;
         this.states = states;
+        this.sparesResults = sparesResults;
         this.began = core.pool().now();
     }
 
@@ -48,7 +51,8 @@ final class Purge {
             count += backlog.purgeRunning(queue, began);
             core.signals().send(new Signal(Signal.Kind.CANCELLED, queue, 0));
         }
-        Stream.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED)
+        // Succeeded jobs last, when the children that go too no longer need them.
+        Stream.of(JobState.FAILED, JobState.CANCELLED, JobState.SUCCEEDED)
                 .filter(states::contains)
                 .forEach(this::purgeFinished);
         core.unblocking().soon();
@@ -72,7 +76,10 @@ final class Purge {
         History.Shelf shelf = new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT));
         long from = 0;
         while (true) {
-            List<History.Pruned> step = history.prune(List.of(new History.Cutoff(shelf, Duration.ZERO, from)), began);
+            List<History.Pruned> step = history.prune(
+                    List.of(new History.Cutoff(shelf, Duration.ZERO, from)),
+                    began,
+                    state != JobState.SUCCEEDED || !sparesResults);
             if (step.isEmpty()) {
                 return;
             }

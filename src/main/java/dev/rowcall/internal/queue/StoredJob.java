@@ -38,6 +38,11 @@ public final class StoredJob implements JobInfo {
     }
 
     @Override
+    public String idempotencyKey() {
+        return IdempotencyKeys.of(id(), createdAt(), headers());
+    }
+
+    @Override
     public String queue() {
         return row.queue();
     }

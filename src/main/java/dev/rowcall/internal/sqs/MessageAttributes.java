@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.IdempotencyKeys;
 import dev.rowcall.internal.queue.Moves;
 import dev.rowcall.internal.queue.PayloadJson;
 import java.io.ByteArrayOutputStream;
@@ -108,7 +109,10 @@ record MessageAttributes(SortedMap<String, Value> byName) {
 
     /** A dead letter's origin is a system attribute, and its own attributes stay as they were. */
     private static boolean isOwn(String header) {
-        return header.startsWith(OWN) || header.equals(Moves.SOURCE_QUEUE) || header.equals(Moves.SOURCE_JOB);
+        return header.startsWith(OWN)
+                || header.equals(Moves.SOURCE_QUEUE)
+                || header.equals(Moves.SOURCE_JOB)
+                || header.equals(IdempotencyKeys.HEADER);
     }
 
     private static boolean matches(String pattern, String name) {

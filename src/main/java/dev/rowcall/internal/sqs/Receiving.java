@@ -115,7 +115,7 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         ClaimedJob.Envelope envelope = requireNonNull(job.envelope());
         Map<String, String> all = new HashMap<>(Map.of(
                 "SenderId", headers.getOrDefault(Outgoing.SENDER, Call.ACCOUNT),
-                "SentTimestamp", Long.toString(envelope.createdAt()),
+                "SentTimestamp", Long.toString(job.createdAt().toEpochMilli()),
                 "ApproximateFirstReceiveTimestamp", Long.toString(envelope.firstLeasedAt()),
                 "ApproximateReceiveCount", Integer.toString(job.claim().attempt())));
         String source = headers.get(Moves.SOURCE_QUEUE);
@@ -128,7 +128,7 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
             all.put("SequenceNumber", MessageIds.sequenceNumber(job.claim().id()));
         }
         Optional.ofNullable(envelope.group())
-                .or(() -> Optional.ofNullable(queue.isFifo() ? null : envelope.tenant()))
+                .or(() -> Optional.ofNullable(queue.isFifo() ? null : job.tenant()))
                 .ifPresent(group -> all.put("MessageGroupId", group));
         Optional.ofNullable(headers.get(Outgoing.TRACE)).ifPresent(trace -> all.put("AWSTraceHeader", trace));
         Optional.ofNullable(source).ifPresent(name -> all.put("DeadLetterQueueSourceArn", call.arn(name)));

@@ -66,13 +66,14 @@ public class Claims {
                         FOR KEY SHARE SKIP LOCKED))
                 RETURNING id, attempts, attempts - forgiven AS spent, lane % 10, rowcall.micros(run_at) AS run_at,
                     losses >= :suspectAt AS suspect, watched OR line <> '' AS followed, payload::text, headers::text,
-                    CASE WHEN :withEnvelope THEN rowcall.envelope(created_at, first_leased_at, line, tenant) END
+                    CASE WHEN :withEnvelope THEN rowcall.envelope(created_at, first_leased_at, line, tenant) END,
+                    rowcall.micros(created_at) AS created_at, tenant
             )
             SELECT * FROM claimed
             UNION ALL
             -- One more row, with no id, sums the claim up.
             SELECT NULL, (SELECT count(*) FROM candidate)::integer, (SELECT count(*) FROM chosen)::integer, NULL,
-                rowcall.micros(statement_timestamp()), outdated, has_tenants AND NOT paused, NULL, NULL, NULL
+                rowcall.micros(statement_timestamp()), outdated, has_tenants AND NOT paused, NULL, NULL, NULL, NULL, NULL
             FROM gate
             """;
 

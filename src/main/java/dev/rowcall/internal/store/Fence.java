@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import org.springframework.jdbc.core.SqlParameterValue;
 
-/** Completes jobs as the last statement of their handler's transaction, if they are still that handler's. */
+/** Completes a job or stores its checkpoint at the end of its handler's transaction, if the job is still that handler's. */
 public final class Fence {
 
     private static final String PREAMBLE = """
@@ -28,7 +28,7 @@ public final class Fence {
                 SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
                     watched, line, key, tenant, payload, :result::json,
                     headers, errors
-                FROM ended WHERE :keep
+                FROM ended WHERE CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, :result::text IS NOT NULL) END
             )
             SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, :result::json, errors) END
@@ -49,11 +49,19 @@ public final class Fence {
                 SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
                     watched, line, key, tenant, payload, result::json,
                     headers, errors
-                FROM ended WHERE :keep
+                FROM ended WHERE CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, result IS NOT NULL) END
             )
             SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, result::json, errors) END
             FROM ended
+            """;
+
+    private static final String CHECKPOINT = """
+            -- The lock keeps the job from its next run until this has committed.
+            INSERT INTO rowcall.job_note (job_id, checkpoint)
+            SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE
+            ON CONFLICT (job_id) DO UPDATE SET checkpoint = excluded.checkpoint
+            RETURNING true
             """;
 
     private final HostDatabase database;
@@ -65,6 +73,16 @@ public final class Fence {
                 database.dataSource(),
                 properties.schema(),
                 PREAMBLE.formatted(PrivatePool.timeout(properties).toMillis()));
+    }
+
+    /** False if the job is no longer this claim's, and the transaction must then not commit. */
+    public boolean checkpoint(Claim claim, String json) {
+        database.checkRoute();
+        // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
+        database.flush();
+        return sql.optional(
+                        CHECKPOINT, Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json), row -> true)
+                .isPresent();
     }
 
     /** Returns the ids of the jobs that it completed. Unless that is all of them, the transaction must not commit. */

@@ -23,9 +23,9 @@ public final class History {
                     WHERE queue = shelf.queue AND state = shelf.state
                         AND finished_at >= rowcall.time_of(shelf.finished_at)
                         AND finished_at < coalesce(:until::timestamptz, statement_timestamp()) - rowcall.interval_of(shelf.keep)
-                        -- Unless it is purged, a job stays while it holds its group, or has a child that may yet run.
+                        -- A job stays while it holds its group, or has a child that may yet run.
                         -- A cancelled child can be retried, and then needs the results.
-                        AND (:until::timestamptz IS NOT NULL OR coalesce(
+                        AND (:evenIfNeeded OR coalesce(
                             (SELECT false FROM rowcall.turn
                                 WHERE finished_job.line <> '' AND turn.queue = shelf.queue AND turn.line = finished_job.line AND job_id = id),
                             (SELECT false FROM rowcall.edge
@@ -60,16 +60,26 @@ public final class History {
      * Deletes one step's worth of jobs that have been kept long enough.
      *
      * @param until the time to count their ages to, or null for now
+     * @param evenIfNeeded whether those go too that hold a group or have a child that may yet run
      */
-    public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until) {
+    public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until, boolean evenIfNeeded) {
         Map<String, Object> parameters = Map.of(
-                "queues", Sql.texts(cutoffs, cutoff -> cutoff.shelf().queue()),
-                "states", Sql.texts(cutoffs, cutoff -> cutoff.shelf().state()),
-                "keeps", Sql.longs(cutoffs, cutoff -> Sql.micros(cutoff.keep())),
-                "from", Sql.longs(cutoffs, Cutoff::from),
-                "until", Sql.nullable(until),
-                "step", STEP,
-                "bytes", STEP_BYTES);
+                "queues",
+                Sql.texts(cutoffs, cutoff -> cutoff.shelf().queue()),
+                "states",
+                Sql.texts(cutoffs, cutoff -> cutoff.shelf().state()),
+                "keeps",
+                Sql.longs(cutoffs, cutoff -> Sql.micros(cutoff.keep())),
+                "from",
+                Sql.longs(cutoffs, Cutoff::from),
+                "until",
+                Sql.nullable(until),
+                "evenIfNeeded",
+                evenIfNeeded,
+                "step",
+                STEP,
+                "bytes",
+                STEP_BYTES);
         return pool.listSlowly(
                 PRUNE,
                 parameters,

@@ -2,7 +2,9 @@ package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -45,9 +47,11 @@ public final class JobRows {
             """;
 
     private static final String PARENT_RESULTS = """
-            SELECT parent, result FROM rowcall.edge
-            CROSS JOIN LATERAL (SELECT result FROM rowcall.finished_job WHERE id = parent LIMIT 1) finished
-            WHERE child = :id AND result IS NOT NULL ORDER BY parent
+            SELECT parent, result, kept FROM rowcall.edge
+            LEFT JOIN LATERAL (SELECT result, true AS kept FROM rowcall.finished_job WHERE id = parent LIMIT 1) finished ON true
+            WHERE child = :id
+                AND (result IS NOT NULL OR coalesce(kept, (SELECT true FROM rowcall.parent_without_result WHERE job_id = parent)) IS NULL)
+            ORDER BY parent
             """;
 
     private final Sql sql;
@@ -100,8 +104,16 @@ public final class JobRows {
         return sql.optional(RESCHEDULE, Map.of("id", id, "runAt", runAt.toString()), Waiting::read);
     }
 
-    /** Gives the id and the JSON of each result of the job's parents, in order of id. */
-    public void parentResults(long id, BiConsumer<Long, String> each) {
-        sql.forEach(PARENT_RESULTS, Map.of("id", id), row -> each.accept(row.getLong(1), row.getString(2)));
+    /** Gives the id and the JSON of each result of the job's parents, in order of id, and returns those whose result may be lost. */
+    public List<Long> parentResults(long id, BiConsumer<Long, String> each) {
+        List<Long> gone = new ArrayList<>();
+        sql.forEach(PARENT_RESULTS, Map.of("id", id), row -> {
+            if (row.getBoolean("kept")) {
+                each.accept(row.getLong(1), row.getString(2));
+            } else {
+                gone.add(row.getLong(1));
+            }
+        });
+        return gone;
     }
 }

@@ -57,7 +57,8 @@ public final class Leases {
             """;
 
     private static final String READ = """
-            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS given (id, place)
+            SELECT job.*, envelope[1]::bigint AS created_at, envelope[4] AS tenant
+            FROM unnest(:ids::bigint[]) WITH ORDINALITY AS given (id, place)
             CROSS JOIN LATERAL (SELECT * FROM rowcall.claimed_job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 

@@ -39,6 +39,8 @@ public final class Leftovers {
             SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
             """;
 
+    private static final String PARENTS = GONE.replace("rowcall.gone", "rowcall.parent_without_result");
+
     private static final String NOTES = """
             WITH stretch AS MATERIALIZED (
                 SELECT ctid, created_at AS at, job_id FROM rowcall.job_note WHERE (created_at, job_id) > (:at::timestamptz, :id)
@@ -52,6 +54,8 @@ public final class Leftovers {
             )
             SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
             """;
+
+    private static final String PROGRESS = NOTES.replace("job_note", "job_progress");
 
     private static final String CLAIMS = """
             WITH stretch AS MATERIALIZED (
@@ -79,7 +83,7 @@ public final class Leftovers {
 
     /** The first stretch of each kind of row. */
     public static List<Stretch> all() {
-        return Stream.of(KEYS, GONE, NOTES, CLAIMS)
+        return Stream.of(KEYS, GONE, PARENTS, NOTES, PROGRESS, CLAIMS)
                 .map(statement -> new Stretch(statement, Instant.EPOCH, 0))
                 .toList();
     }

@@ -20,7 +20,7 @@ import org.springframework.util.StringUtils;
 public final class Migrations {
 
     /** The schema version that this build is written for. */
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private static final int OLDEST_POSTGRESQL = 14;
 

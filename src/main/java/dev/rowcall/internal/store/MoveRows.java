@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The tasks that move jobs out of dead-letter queues. */
@@ -38,9 +39,10 @@ public final class MoveRows {
     private static final String COPY = """
             INSERT INTO rowcall.wake (job_id)
             SELECT rowcall.add_job(nextval('rowcall.job_id_seq'), coalesce(:destination::text, headers ->> 'rowcall-source-queue'),
-                payload, statement_timestamp(), lane % 10, nullif(headers - 'rowcall-source-queue' - 'rowcall-source-job', '{}'),
+                payload, statement_timestamp(), lane % 10,
+                (coalesce(headers, '{}') - 'rowcall-source-queue' - 'rowcall-source-job') || jsonb_build_object('rowcall-idempotency-key', given.key),
                 CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, NULL, '0', false, tenant, '{}')
-            FROM unnest(:ids::bigint[]) WITH ORDINALITY AS given (id, place)
+            FROM unnest(:ids::bigint[], :keys::text[]) WITH ORDINALITY AS given (id, key, place)
             CROSS JOIN LATERAL (SELECT * FROM rowcall.job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 
@@ -89,15 +91,17 @@ public final class MoveRows {
         return sql.optional(LOCK_IF_DUE, Map.of("source", source), Move::read);
     }
 
-    /** Enqueues a new job for each of these, in this order. */
-    public void copy(Move move, List<ClaimedJob> jobs) {
+    /** Enqueues a new job for each of these, in this order, with the same idempotency key. */
+    public void copy(Move move, List<ClaimedJob> jobs, Function<ClaimedJob, String> idempotencyKey) {
         sql.run(
                 COPY,
                 Map.of(
                         "destination",
                         Sql.nullable(move.destination()),
                         "ids",
-                        Sql.longs(jobs, job -> job.claim().id())));
+                        Sql.longs(jobs, job -> job.claim().id()),
+                        "keys",
+                        Sql.texts(jobs, idempotencyKey::apply)));
     }
 
     /** Whether its source has a job that is ready, scheduled or blocked. */

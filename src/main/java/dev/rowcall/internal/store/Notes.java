@@ -6,10 +6,10 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Progress and checkpoints. They commit at once, on Rowcall's own connections, and only while the claim is good. */
+/** Progress, and checkpoints outside a transaction. They commit at once, on Rowcall's own connections, and only while the claim is good. */
 public final class Notes {
     private static final String PROGRESS = """
-            INSERT INTO rowcall.job_note (job_id, fraction, note)
+            INSERT INTO rowcall.job_progress (job_id, fraction, note)
             SELECT held.id, fraction::float8, note
             FROM unnest(:ids::bigint[], :tokens::bigint[], :fractions::text[], :notes::text[]) AS given (id, token, fraction, note)
             CROSS JOIN LATERAL (SELECT id FROM rowcall.job WHERE id = given.id AND claim = token FOR KEY SHARE SKIP LOCKED) held

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * How an attempt ends. Result and error are JSON.
  *
  * @param delay how long until the job is due again; null leaves its due time, and so its place in the queue
- * @param keep whether a job that finishes goes into the history
+ * @param keep whether a job that finishes goes into the history. One whose result a child may need does so anyway
  * @param deadLetterQueue where a job that fails goes instead, if anywhere
  */
 public record Outcome(

@@ -36,7 +36,7 @@ public final class Outcomes {
                     watched, line, key, tenant, payload, result, headers, errors, cause)
                 SELECT id, queue, outcome, lane % 10, attempts, run_at, created_at, started_at, worker, receipt,
                     watched, line, key, tenant, payload, result::json, headers, all_errors, CASE WHEN outcome = 'failed' THEN all_errors -> -1 ->> 'type' END
-                FROM ended WHERE keep = 1
+                FROM ended WHERE CASE WHEN keep = 1 THEN true WHEN outcome = 'succeeded' THEN rowcall.keep_for_children(id, result IS NOT NULL) END
             ), unkept AS (
                 INSERT INTO rowcall.gone (job_id) SELECT id FROM ended WHERE keep = 0 AND outcome = 'failed'
             ), letters AS (

@@ -69,7 +69,8 @@ final class Retention {
         List<History.Cutoff> cutoffs = keeps.entrySet().stream()
                 .map(keep -> new History.Cutoff(keep.getKey(), keep.getValue(), from.getOrDefault(keep.getKey(), 0L)))
                 .toList();
-        for (History.Pruned pruned : cutoffs.isEmpty() ? List.<History.Pruned>of() : history.prune(cutoffs, null)) {
+        for (History.Pruned pruned :
+                cutoffs.isEmpty() ? List.<History.Pruned>of() : history.prune(cutoffs, null, false)) {
             reached.put(pruned.shelf(), pruned.reached());
             if (pruned.full()) {
                 steps.ring();

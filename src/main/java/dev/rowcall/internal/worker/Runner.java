@@ -201,7 +201,11 @@ final class Runner {
             for (Attempt attempt : attempts) {
                 try {
                     jobs.add(new RunningJob(
-                            attempt, handler.payloads().read(attempt.job().payload()), core, this::completeWith));
+                            attempt,
+                            handler.payloads().read(attempt.job().payload()),
+                            core,
+                            fence,
+                            this::completeWith));
                 } catch (PayloadMismatch e) {
                     mismatch = e;
                     fail(attempt, e);

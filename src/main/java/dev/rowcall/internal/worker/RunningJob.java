@@ -2,11 +2,14 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.IdempotencyKeys;
 import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.store.Fence;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 
 /** An attempt as its handler sees it. */
 final class RunningJob implements Job<Object> {
@@ -15,12 +18,14 @@ final class RunningJob implements Job<Object> {
     private final Object payload;
     private final Core core;
     private final BiConsumer<Attempt, Runnable> completion;
+    private final Checkpoints checkpoints;
 
-    RunningJob(Attempt attempt, Object payload, Core core, BiConsumer<Attempt, Runnable> completion) {
+    RunningJob(Attempt attempt, Object payload, Core core, Fence fence, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
         this.core = core;
         this.completion = completion;
+        this.checkpoints = new Checkpoints(attempt, core, fence);
     }
 
     Attempt source() {
@@ -30,6 +35,11 @@ final class RunningJob implements Job<Object> {
     @Override
     public long id() {
         return attempt.claim().id();
+    }
+
+    @Override
+    public String idempotencyKey() {
+        return IdempotencyKeys.of(attempt.job());
     }
 
     @Override
@@ -83,12 +93,12 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public void checkpoint(Object state) {
-        core.notebook().checkpoint(attempt.claim(), state);
+        checkpoints.set(core.json().write("checkpoint", state).json());
     }
 
     @Override
     public <T> Optional<T> lastCheckpoint(Class<T> type) {
-        return core.notebook().lastCheckpoint(id(), type);
+        return checkpoints.last().map(core.json().readerFor(ResolvableType.forClass(type))::read);
     }
 
     /** Without the payload, which must stay out of logs. */

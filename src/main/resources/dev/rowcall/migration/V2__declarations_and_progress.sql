@@ -1,0 +1,68 @@
+-- Progress is written beside the handler's transaction, and a checkpoint inside it. In one row of job_note, the first would
+-- wait for the second, and would fail a REPEATABLE READ transaction. Version 1 replicas still write progress there.
+CREATE TABLE ${schema}.job_progress (
+    job_id bigint PRIMARY KEY,
+    created_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    fraction double precision NOT NULL,
+    note text NOT NULL
+) WITH (fillfactor = 70, vacuum_truncate = off);
+
+CREATE INDEX job_progress_age ON ${schema}.job_progress (created_at, job_id);
+
+CREATE OR REPLACE VIEW ${schema}.job_detail AS
+SELECT any_job.*, fraction, note,
+    CASE WHEN watched THEN ARRAY(SELECT parent FROM ${schema}.edge WHERE child = id ORDER BY parent LIMIT 1000) END AS parents,
+    CASE WHEN watched AND state = 'blocked' THEN ARRAY(
+        SELECT parent FROM ${schema}.edge WHERE child = id AND edge.state IN ('cut', 'open') ORDER BY edge.state, parent LIMIT 100)
+    END AS awaited,
+    CASE WHEN line <> '' AND state = 'blocked' THEN nullif(coalesce(
+        (SELECT turn.job_id FROM ${schema}.turn WHERE turn.queue = any_job.queue AND turn.line = any_job.line),
+        (SELECT job.id FROM ${schema}.job
+            WHERE job.queue = any_job.queue AND job.state = 'blocked' AND job.line BETWEEN any_job.line AND any_job.line
+            ORDER BY job.line, job.id LIMIT 1)), id)
+    END AS behind,
+    CASE WHEN state = 'ready' THEN (SELECT paused FROM ${schema}.queue WHERE name = queue) END AS paused
+FROM ${schema}.any_job
+LEFT JOIN LATERAL (
+    SELECT fraction, note FROM ${schema}.job_progress WHERE job_id = id AND state <> 'succeeded'
+    UNION ALL
+    SELECT fraction, note FROM ${schema}.job_note WHERE job_id = id AND state <> 'succeeded'
+    LIMIT 1) noted ON true;
+
+-- Parents that succeeded with no result, and were not kept. Any other parent that is missing may have had a result.
+CREATE TABLE ${schema}.parent_without_result (
+    job_id bigint PRIMARY KEY,
+    created_at timestamptz NOT NULL DEFAULT statement_timestamp()
+) WITH (vacuum_truncate = off);
+
+CREATE INDEX parent_without_result_age ON ${schema}.parent_without_result (created_at, job_id);
+
+-- For a job that succeeds on a queue that keeps no history: whether it must be kept all the same, for its children's sake.
+CREATE FUNCTION ${schema}.keep_for_children(parent_id bigint, has_result boolean) RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM ${schema}.edge WHERE parent = parent_id) THEN
+        RETURN false;
+    END IF;
+    INSERT INTO ${schema}.parent_without_result (job_id) SELECT parent_id WHERE NOT has_result ON CONFLICT DO NOTHING;
+    RETURN has_result;
+END
+$$;
+
+-- Appends an attempt's error, if it has one that is not there already, and keeps the latest hundred. The time is in UTC,
+-- for the session's zone is the default zone of whichever JVM opened it.
+CREATE OR REPLACE FUNCTION ${schema}.with_error(errors jsonb, attempt integer, error jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN error IS NULL OR errors -> -1 @> (error || jsonb_build_object('attempt', attempt)) THEN errors
+        ELSE CASE WHEN jsonb_array_length(errors) >= 100 THEN errors - 0 ELSE coalesce(errors, '[]') END
+            || (error || jsonb_build_object(
+                'attempt', attempt, 'at', to_char(statement_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')))
+    END
+$$;
+
+-- With these defaults, a row that a test's cleaner has deleted can be made again.
+ALTER TABLE ${schema}.installation
+    ALTER version SET DEFAULT 2, ALTER serves_builds_from SET DEFAULT 1, ALTER max_payload SET DEFAULT 1048576;
+
+INSERT INTO ${schema}.installation DEFAULT VALUES ON CONFLICT (only_row) DO UPDATE SET version = excluded.version;
