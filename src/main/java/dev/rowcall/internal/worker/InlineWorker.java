@@ -35,7 +35,7 @@ public final class InlineWorker {
                 .toList());
         this.held = new HeldJobs(core, id, tokens, () -> {});
         this.completer = new Completer(core, held, () -> {});
-        this.runner = new Runner(core, held, completer);
+        this.runner = new Runner(core, held, completer, Runnable::run);
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */

@@ -14,14 +14,16 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
+import org.springframework.util.function.SingletonSupplier;
 
-/** Calls a handler on the current thread, and turns whatever happens into outcomes. */
+/** Calls a handler, and turns whatever happens into outcomes. */
 final class Runner {
 
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
@@ -35,28 +37,39 @@ final class Runner {
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Completer completer;
+    private final Executor calls;
+    private final SingletonSupplier<BatchContexts> contexts;
 
-    Runner(Core core, HeldJobs held, Completer completer) {
+    /** {@code calls} runs each call of a handler, and returns when that has. */
+    Runner(Core core, HeldJobs held, Completer completer, Executor calls) {
         this.core = core;
         this.failureLog = core.loops().failureLog();
         this.fence = new Fence(core.host(), core.properties());
         this.policy = new RetryPolicy(core.settings());
         this.held = held;
         this.completer = completer;
+        this.calls = calls;
+        this.contexts = SingletonSupplier.of(
+                () -> new BatchContexts(core.hooks().interceptors().get()));
     }
 
     void run(Run run) {
         try {
-            Deque<List<Attempt>> parts = new ArrayDeque<>(2);
-            for (List<Attempt> part = run.attempts(); part != null; part = parts.poll()) {
-                new Call(run, part).make(parts);
+            Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(run.attempts()));
+            while (!parts.isEmpty()) {
+                Call call = new Call(run, parts.remove());
+                calls.execute(() -> {
+                    try {
+                        call.make(parts);
+                    } finally {
+                        JobLogContext.leave();
+                    }
+                });
             }
         } catch (Throwable thrown) {
             // Memory ran out, say, or the handler's exception threw while it was being logged.
             run.attempts().forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
             failureLog.report("Recording a failure", thrown);
-        } finally {
-            JobLogContext.leave();
         }
     }
 

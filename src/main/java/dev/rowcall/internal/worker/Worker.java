@@ -11,16 +11,11 @@ import dev.rowcall.internal.wakeup.Signal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.task.VirtualThreadTaskExecutor;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** This process as a worker, from one start to the next stop. */
 public final class Worker {
@@ -31,7 +26,7 @@ public final class Worker {
     private static final Duration LONGEST_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
 
     private final Core core;
-    private final Executor threads = handlerThreads();
+    private final HandlerThreads threads = HandlerThreads.create();
     private final Loop pollerLoop;
     private final Loop completerLoop;
     private final Loop watchdogLoop;
@@ -56,7 +51,7 @@ public final class Worker {
         completions = completerLoop.alarm(COMPLETION_GAP, this::complete);
         held = new HeldJobs(core, upkeep.id(), upkeep.tokens(), this::pollSoon);
         completer = new Completer(core, held, completions::ring);
-        Runner runner = new Runner(core, held, completer);
+        Runner runner = new Runner(core, held, completer, threads::runClean);
         dispatcher = new Dispatcher(queues, capacity, threads, runner::run, this::claimSoon);
         poller = new Poller(core, pollerLoop, queues, dispatcher, held, completer);
         watchdog = new Watchdog(core, dispatcher, completer, threads);
@@ -148,15 +143,5 @@ public final class Worker {
                 && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
         }
-    }
-
-    /** Before Java 24, a handler that blocks inside {@code synchronized} would pin one of the few carrier threads. */
-    private static Executor handlerThreads() {
-        if (Runtime.version().feature() >= 24) {
-            return new VirtualThreadTaskExecutor("rowcall-job-");
-        }
-        CustomizableThreadFactory factory = new CustomizableThreadFactory("rowcall-job-");
-        factory.setDaemon(true);
-        return new ThreadPoolExecutor(0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), factory);
     }
 }
