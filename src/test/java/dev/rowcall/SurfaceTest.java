@@ -94,6 +94,7 @@ class SurfaceTest extends DatabaseTest {
     void theMeters() throws IOException {
         app().handler("q", Integer.class, job -> {}).start();
         app.bean(QueueDepths.class).read();
+        app.jobs().publish("t", 1);
 
         Snapshots.assertUnchanged(
                 "meters.txt",

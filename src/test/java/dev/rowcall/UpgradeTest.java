@@ -110,6 +110,17 @@ class UpgradeTest extends DatabaseTest {
                 .containsExactlyInAnyOrder("configured", "put"));
     }
 
+    @ParameterizedTest
+    @MethodSource("versions")
+    void aSchemaThatACleanerHasEmptiedIsMigrated(String version) throws IOException {
+        restore(version);
+        db.execute("TRUNCATE rowcall.flyway_schema_history, rowcall.installation");
+
+        app().handler("q", Integer.class, job -> {}).start();
+
+        app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
+    }
+
     private void restore(String version) throws IOException {
         Flyway.configure()
                 .dataSource(db.url(), db.user(), db.password())

@@ -1,12 +1,15 @@
 package dev.rowcall.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.queue.ConfiguredSchedules;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Schedules;
+import dev.rowcall.internal.queue.Registration;
 import dev.rowcall.internal.queue.StoredSettings;
+import dev.rowcall.internal.settings.Application;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
@@ -23,13 +26,17 @@ import dev.rowcall.internal.worker.Worker;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadata;
 import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
@@ -40,7 +47,10 @@ import org.springframework.transaction.support.AbstractPlatformTransactionManage
 
 /** Starts the background work once the application is ready, and stops it before anything that handlers use. */
 final class RowcallLifecycle
-        implements SmartLifecycle, SmartInitializingSingleton, ApplicationListener<ApplicationReadyEvent> {
+        implements SmartLifecycle,
+                SmartInitializingSingleton,
+                DisposableBean,
+                ApplicationListener<ApplicationReadyEvent> {
 
     private static final Logger LOG = LoggerFactory.getLogger(RowcallLifecycle.class);
 
@@ -53,6 +63,7 @@ final class RowcallLifecycle
     /** What to stop, the last started first. */
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
+    private @Nullable Registration registration;
     private boolean ready;
     private volatile boolean running;
     private volatile @Nullable Worker worker;
@@ -80,8 +91,16 @@ final class RowcallLifecycle
             }
             core.host().watch(manager);
         });
-        core.settings().store(handlers.configured().settings());
-        new Schedules(core).storeConfigured();
+        registration = Registration.of(core, application(), handlers.configured());
+    }
+
+    private Application application() {
+        String name = context.getEnvironment()
+                .getProperty("spring.application.name", "")
+                .strip();
+        BeanFactory beans = context.getAutowireCapableBeanFactory();
+        List<String> packages = AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of();
+        return new Application(name.isEmpty() ? null : name, packages.isEmpty() ? "application" : packages.get(0));
     }
 
     @Override
@@ -96,6 +115,7 @@ final class RowcallLifecycle
 
     @Override
     public synchronized void start() {
+        requireNonNull(registration).start();
         if (!running && ready) {
             begin();
         }
@@ -110,7 +130,16 @@ final class RowcallLifecycle
         }
         worker = null;
         listener = null;
+        destroy();
         core.pool().rest();
+    }
+
+    /** Spring does not call {@link #stop} for an application that fails before it has started. */
+    @Override
+    public void destroy() {
+        if (registration != null) {
+            registration.stop();
+        }
     }
 
     @Override
@@ -131,11 +160,11 @@ final class RowcallLifecycle
         RowcallProperties properties = core.properties();
         boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
         boolean works = properties.worker().enabled() && !handlers.queues().isEmpty() && !testKitDrives;
-        boolean ticks = !properties.schedules().isEmpty() && !testKitDrives;
+        long scheduleSet = ConfiguredSchedules.setOf(properties);
+        boolean ticks = scheduleSet != 0 && !testKitDrives;
         if (!works && !ticks && !properties.http().enabled()) {
             return;
         }
-        long scheduleSet = Schedules.setOf(properties);
         Set<String> handled = works ? handlers.queues() : Set.of();
         Upkeep upkeep = Upkeep.start(
                 core,

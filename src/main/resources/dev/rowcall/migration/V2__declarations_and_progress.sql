@@ -1,3 +1,78 @@
+-- One row for each start of an application, also of one that only produces and so has no row in "worker".
+CREATE TABLE ${schema}.process (
+    id bigint PRIMARY KEY,
+    started_at timestamptz NOT NULL,
+    renewed_at timestamptz NOT NULL DEFAULT statement_timestamp(),
+    -- The start of the current run of renewals without a gap.
+    connected_since timestamptz NOT NULL DEFAULT statement_timestamp(),
+    lease interval NOT NULL,
+    -- Set by the process as it stops, or by another once it has been silent for its lease.
+    stopped boolean NOT NULL DEFAULT false,
+    -- Its rowcall.worker.enabled.
+    works boolean NOT NULL,
+    -- Its spring.application.name, if it has one, and the package of its main class.
+    application text,
+    package text NOT NULL,
+    -- What it gives under rowcall.defaults.
+    defaults jsonb NOT NULL
+) WITH (fillfactor = 70, vacuum_truncate = off);
+
+-- What a process's configuration gives for one queue or schedule. It outlives the process until a later one replaces it.
+CREATE TABLE ${schema}.declaration (
+    process_id bigint,
+    -- Whether the process takes the queue's jobs.
+    handles boolean NOT NULL,
+    kind text COLLATE "C" CONSTRAINT declaration_kind CHECK (kind IN ('queue', 'schedule')),
+    name text COLLATE "C",
+    settings jsonb NOT NULL,
+    PRIMARY KEY (kind, name, process_id)
+) WITH (vacuum_truncate = off);
+
+CREATE INDEX declaration_process ON ${schema}.declaration (process_id);
+
+-- By name where both have one. Otherwise by package, where a test's or a tool's main class may lie below the application's.
+CREATE FUNCTION ${schema}.same_application(one ${schema}.process, other ${schema}.process) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(one.application = other.application,
+        starts_with(one.package || '.', other.package || '.') OR starts_with(other.package || '.', one.package || '.'))
+$$;
+
+-- Merges a queue's declarations, setting by setting, so that a process that leaves one out does not remove it.
+CREATE FUNCTION ${schema}.declared_settings(queue_name text, live_only boolean) RETURNS jsonb LANGUAGE sql STABLE AS $$
+    WITH given AS (
+        -- The queue's own settings go before defaults, and a live process's before a stopped one's.
+        SELECT key, value, started_at, rank() OVER (PARTITION BY key ORDER BY is_default, stopped) AS place
+        FROM ${schema}.declaration JOIN ${schema}.process ON id = process_id
+        CROSS JOIN LATERAL (
+            SELECT false, * FROM jsonb_each(settings) UNION ALL SELECT true, * FROM jsonb_each(defaults)
+        ) setting (is_default, key, value)
+        WHERE kind = 'queue' AND name = queue_name AND key <> 'sharedWith'
+            AND NOT (live_only AND (stopped OR renewed_at + lease < statement_timestamp()))
+    )
+    SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM (
+        -- Where they differ, the one that loses no job wins, or else that of the process that started last.
+        SELECT DISTINCT ON (key) key, CASE key
+            WHEN 'topics' THEN to_jsonb(ARRAY(
+                SELECT topic FROM given, jsonb_array_elements_text(value) WITH ORDINALITY AS listed (topic, position)
+                WHERE key = 'topics' AND place = 1 GROUP BY topic ORDER BY min(position), topic))
+            ELSE value END AS value
+        FROM given WHERE place = 1
+        ORDER BY key, CASE WHEN key IN ('keepSucceeded', 'keepFailed', 'expireAfter') THEN (value #>> '{}')::interval END DESC,
+            started_at DESC
+    ) merged
+$$;
+
+-- A version 1 replica makes no declaration, and writes all of a queue's settings as it starts.
+CREATE FUNCTION ${schema}.keep_declared_settings() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    new.configured := new.configured || ${schema}.declared_settings(new.name, true);
+    RETURN new;
+END
+$$;
+
+CREATE TRIGGER keep_declared_settings BEFORE INSERT ON ${schema}.queue
+FOR EACH ROW WHEN (NOT new.configured ? 'declared') EXECUTE FUNCTION ${schema}.keep_declared_settings();
+
 -- Progress is written beside the handler's transaction, and a checkpoint inside it. In one row of job_note, the first would
 -- wait for the second, and would fail a REPEATABLE READ transaction. Version 1 replicas still write progress there.
 CREATE TABLE ${schema}.job_progress (

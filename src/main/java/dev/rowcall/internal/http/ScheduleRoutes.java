@@ -52,7 +52,8 @@ final class ScheduleRoutes {
                         body.queue(),
                         body.payload() == null
                                 ? "null"
-                                : String.valueOf(body.payload().rawValue())));
+                                : String.valueOf(body.payload().rawValue()),
+                        null));
         return getSchedule(caller, name);
     }
 

@@ -78,7 +78,7 @@ record SettingsView(
                 new DurationOrNone(queue.expireAfter(), "none"),
                 queue.globalConcurrency(),
                 queue.rate().written(),
-                queue.onGroupFailure(),
+                queue.keepsFailedJobs() ? queue.onGroupFailure() : "continue",
                 queue.deadLetterQueue().isEmpty() ? "none" : queue.deadLetterQueue(),
                 queue.topics(),
                 queue.events(),
@@ -102,7 +102,8 @@ record SettingsView(
                 onGroupFailure,
                 deadLetterQueue,
                 topics,
-                events);
+                events,
+                null);
     }
 
     /** Refuses the topics and the dead-letter queue that are not the caller's. */

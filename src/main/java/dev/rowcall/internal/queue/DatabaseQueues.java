@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
@@ -152,17 +153,26 @@ public final class DatabaseQueues implements Queues {
 
     /** Deletes its jobs, keys, settings and subscriptions. A handler or a producer that goes on makes it exist again. */
     public void delete(String queue) {
+        settings.refresh();
+        boolean wasPaused = settings.isPaused(queue);
         // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
         pause(queue);
         new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
         new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
         new Leftovers(pool).freeKeys(queue);
-        rows.delete(queue);
+        rows.delete(queue, wasPaused);
         announceChange(queue);
     }
 
     private void store(String queue, QueueChange change, Runnable statement) {
         InputRules.settings(InputRules.queue(queue), change.set());
+        // Only a change of these, so that nothing keeps an operator from a pause.
+        if (Stream.concat(QueueRows.given(change.set()).stream(), change.cleared().stream())
+                .anyMatch(Set.of("onGroupFailure", "deadLetterQueue", "keepFailed")::contains)) {
+            rows.givenAfter(queue, change).whyHoldIsVoid().ifPresent(fault -> {
+                throw new BadInput("onGroupFailure", fault + '.');
+            });
+        }
         try {
             statement.run();
         } catch (QueueRows.EndlessLoop e) {

@@ -7,13 +7,19 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** The timers of each queue that this process has run or leased a job of. */
+/** The timers of each queue that this process has run or leased a job of, and the count of dropped messages. */
 public final class Meters {
     private final Map<String, QueueMeters> byQueue = new ConcurrentHashMap<>();
     private final Supplier<MeterRegistry> registry;
+    private final DroppedMessages dropped;
 
     Meters(Supplier<MeterRegistry> registry) {
         this.registry = registry;
+        this.dropped = new DroppedMessages(registry);
+    }
+
+    DroppedMessages dropped() {
+        return dropped;
     }
 
     public QueueMeters of(String queue) {

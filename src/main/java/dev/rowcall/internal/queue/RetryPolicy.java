@@ -114,8 +114,7 @@ public final class RetryPolicy {
     private Outcome failed(Claim claim, StoredError error) {
         QueueSettings queue = settings.of(claim.queue());
         String target = queue.deadLetterQueue().isEmpty() ? null : queue.deadLetterQueue();
-        boolean keep = target == null && !queue.keepFailed().isZero();
-        return new Outcome(claim, Outcome.Kind.FAILED, null, error.toJson(), null, keep, target);
+        return new Outcome(claim, Outcome.Kind.FAILED, null, error.toJson(), null, queue.keepsFailedJobs(), target);
     }
 
     private boolean isLast(Claim claim) {

@@ -1,24 +1,19 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.internal.settings.Cron;
-import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.ScheduleProperties;
-import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.ScheduleRows;
 import dev.rowcall.internal.wakeup.Signal;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeSet;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import tools.jackson.databind.util.RawValue;
 
-/** Stores schedules: those of this process's configuration, and those that operators make. */
+/** Stores and reads schedules. */
 public final class Schedules {
     private final Core core;
     private final ScheduleRows rows;
@@ -28,29 +23,8 @@ public final class Schedules {
         this.rows = new ScheduleRows(core.pool());
     }
 
-    /** Stands for the configured schedules. It is the same in every process that has the same, and 0 for none. */
-    public static long setOf(RowcallProperties properties) {
-        byte[] names = new TreeSet<>(properties.schedules().keySet()).toString().getBytes(StandardCharsets.UTF_8);
-        return properties.schedules().isEmpty()
-                ? 0
-                : UUID.nameUUIDFromBytes(names).getLeastSignificantBits();
-    }
-
     public static Cron cron(String expression, String zone) {
         return Cron.parse(expression, Cron.zone(zone));
-    }
-
-    public void storeConfigured() {
-        Map<String, ScheduleProperties> configured = core.properties().schedules();
-        long set = setOf(core.properties());
-        try {
-            if (!configured.isEmpty()) {
-                store(configured, set);
-            }
-        } catch (BadInput e) {
-            throw new StartRefused("Under rowcall.schedules, a " + e.getMessage(), e);
-        }
-        rows.forgetRemoved(set);
     }
 
     /** Makes or replaces one that no configuration holds. */
@@ -58,7 +32,7 @@ public final class Schedules {
         schedule.check((field, fault) -> {
             throw new BadInput(field, fault + '.');
         });
-        store(Map.of(InputRules.name("name", name), schedule), 0);
+        store(Map.of(InputRules.name("name", name), asStored(schedule)), 0);
     }
 
     public Optional<ScheduleRows.Schedule> find(String name) {
@@ -92,26 +66,33 @@ public final class Schedules {
         rows.delete(name);
     }
 
-    private void store(Map<String, ScheduleProperties> schedules, long set) {
+    /** The schedule in the form that is stored, which a version 1 replica can read too. */
+    ScheduleProperties asStored(ScheduleProperties given) {
+        return new ScheduleProperties(
+                given.cron().strip(),
+                Cron.zone(given.zone()).getId(),
+                given.queue(),
+                core.json().write("payload", new RawValue(given.payload())).json(),
+                given.sharedWith());
+    }
+
+    /** {@code set} stands for the configuration that they come from, and is 0 for none. */
+    void store(Map<String, ScheduleProperties> schedules, long set) {
+        if (schedules.isEmpty()) {
+            return;
+        }
         Instant now = core.pool().now();
-        rows.store(
-                schedules.entrySet().stream()
-                        .map(named -> {
-                            ScheduleProperties given = named.getValue();
-                            return new ScheduleRows.Schedule(
-                                    named.getKey(),
-                                    given.cron().strip(),
-                                    given.zone().strip(),
-                                    given.queue(),
-                                    core.json()
-                                            .write("payload", new RawValue(given.payload()))
-                                            .json(),
-                                    cron(given.cron(), given.zone()).next(now),
-                                    null,
-                                    set != 0);
-                        })
-                        .toList(),
-                set);
+        List<ScheduleRows.Schedule> stored = new ArrayList<>();
+        schedules.forEach((name, given) -> stored.add(new ScheduleRows.Schedule(
+                name,
+                given.cron(),
+                given.zone(),
+                given.queue(),
+                given.payload(),
+                cron(given.cron(), given.zone()).next(now),
+                null,
+                set != 0)));
+        rows.store(stored, set);
         core.signals().send(new Signal(Signal.Kind.CHANGED, "-", 0));
     }
 }

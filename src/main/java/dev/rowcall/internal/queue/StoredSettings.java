@@ -1,35 +1,33 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.QueueRows;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
-import org.slf4j.LoggerFactory;
 
 /** A copy of the queues' settings as the database has them, which is how all replicas come to follow the same ones. */
 public final class StoredSettings {
     /** How often they are read again when no signal says so. */
     public static final Duration PERIOD = Duration.ofSeconds(10);
 
-    /** Between them these undo every link to another queue, the one whose loss costs least first. */
-    private static final List<Map<String, ?>> CUTS = List.of(
-            Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
-
     private final ReentrantLock reading = new ReentrantLock();
     private final QueueRows rows;
     private final QueueSettings defaults;
     private final Runnable onChange;
     private volatile Map<String, QueueSettings> own = Map.of();
+    private volatile Runnable restore = () -> {};
     private volatile Map<String, QueueSettings> byQueue = Map.of();
     private volatile Map<String, QueueRows.QueueRow> rowByQueue = Map.of();
 
+    private volatile Map<String, List<String>> ownSubscribers = Map.of();
     private volatile List<String> moving = List.of();
 
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
@@ -78,15 +76,15 @@ public final class StoredSettings {
         return byQueue;
     }
 
-    /** Replaces the configured settings of these queues, which this process handles or names. */
-    public void store(Map<String, QueueSettings> configured) {
-        own = configured;
-        try {
-            rows.configure(configured);
-        } catch (QueueRows.EndlessLoop e) {
-            throw new StartRefused("The queues' settings " + e.getMessage(), e);
-        }
-        refresh();
+    /** Takes the settings of the queues that this process handles or names, and what to run when one's row is gone. */
+    void follow(Map<String, QueueSettings> configured, Runnable restore) {
+        this.own = configured;
+        this.restore = restore;
+    }
+
+    /** This process's own queues that subscribed to the topic when the settings were last read. */
+    List<String> subscribersHere(String topic) {
+        return ownSubscribers.getOrDefault(topic, List.of());
     }
 
     /** Keeps a queue in existence while all its jobs are with consumers, where no search by name would find them. */
@@ -102,11 +100,11 @@ public final class StoredSettings {
         reading.lock();
         try {
             List<QueueRows.QueueRow> stored = rows.all();
-            Map<String, QueueSettings> deleted = new HashMap<>(own);
+            Set<String> deleted = new HashSet<>(own.keySet());
             stored.stream().filter(row -> row.configured() != null).forEach(row -> deleted.remove(row.name()));
             if (!deleted.isEmpty()) {
                 // A queue that was deleted under its handler must not fall back from one attempt to ten, say.
-                restore(deleted);
+                restore.run();
                 stored = rows.all();
             }
             Map<String, QueueSettings> before = byQueue;
@@ -116,6 +114,14 @@ public final class StoredSettings {
                     .filter(row -> row.moving() && !row.paused())
                     .map(QueueRows.QueueRow::name)
                     .toList();
+            Map<String, List<String>> subscribers = new HashMap<>();
+            own.keySet()
+                    .forEach(queue -> of(queue)
+                            .topics()
+                            .forEach(topic -> subscribers
+                                    .computeIfAbsent(topic, any -> new ArrayList<>())
+                                    .add(queue)));
+            ownSubscribers = subscribers;
             if (!byQueue.equals(before)) {
                 onChange.run();
             }
@@ -123,25 +129,6 @@ public final class StoredSettings {
         } finally {
             reading.unlock();
         }
-    }
-
-    /** An override that went with the queue may have been all that kept its settings from forming a loop. */
-    private void restore(Map<String, QueueSettings> deleted) {
-        for (Map<String, ?> cut : CUTS) {
-            try {
-                rows.configure(deleted);
-                return;
-            } catch (QueueRows.EndlessLoop e) {
-                LoggerFactory.getLogger(StoredSettings.class)
-                        .error(
-                                "The deleted queues {} are restored without {}, for their settings {}",
-                                deleted.keySet(),
-                                cut.keySet(),
-                                e.getMessage());
-                deleted.replaceAll((queue, settings) -> settings.with(QueueProperties.of(cut)));
-            }
-        }
-        rows.configure(deleted);
     }
 
     private QueueSettings inForce(QueueRows.QueueRow row) {

@@ -12,14 +12,14 @@ import java.util.TreeMap;
 public final class ConfiguredQueues {
 
     private final QueueProperties defaults;
-    private final boolean works;
+    private final Set<String> worked;
 
     /** For each queue, the entries that speak of it, weakest first. */
     private final Map<String, List<QueueProperties>> layers = new TreeMap<>();
 
     public ConfiguredQueues(RowcallProperties properties, Set<String> handled) {
         defaults = properties.defaults();
-        works = properties.worker().enabled();
+        worked = properties.worker().enabled() ? handled : Set.of();
         handled.forEach(queue -> layers.put(queue, new ArrayList<>()));
         List<String> faults = new ArrayList<>();
         properties.queues().forEach((key, given) -> {
@@ -42,18 +42,27 @@ public final class ConfiguredQueues {
         StartRefused.ifAny(faults);
     }
 
-    /** The settings that this process has a say in: of the queues that it names, and that it works if it is a worker. */
-    public Map<String, QueueSettings> settings() {
-        Map<String, QueueSettings> byQueue = new TreeMap<>();
+    /** What is given for each queue that this process has a say in: one that it names, or works. Defaults are left out. */
+    public Map<String, QueueProperties> given() {
+        Map<String, QueueProperties> byQueue = new TreeMap<>();
         layers.forEach((queue, given) -> {
-            if (works || !given.isEmpty()) {
-                QueueSettings settings = QueueSettings.of(defaults);
-                for (QueueProperties layer : given) {
-                    settings = settings.with(layer);
-                }
-                byQueue.put(queue, settings);
+            if (isWorked(queue) || !given.isEmpty()) {
+                byQueue.put(queue, QueueProperties.merge(given));
             }
         });
         return byQueue;
+    }
+
+    /** The whole settings of the same queues, as this process alone would have them. */
+    public Map<String, QueueSettings> settings() {
+        Map<String, QueueSettings> byQueue = new TreeMap<>();
+        given().forEach((queue, given) ->
+                byQueue.put(queue, QueueSettings.of(defaults).with(given)));
+        return byQueue;
+    }
+
+    /** Whether this process takes the queue's jobs. */
+    public boolean isWorked(String queue) {
+        return worked.contains(queue);
     }
 }

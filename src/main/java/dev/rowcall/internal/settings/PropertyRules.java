@@ -87,6 +87,9 @@ final class PropertyRules {
     private void checkSchedule(String name, ScheduleProperties schedule) {
         String path = name.contains(".") ? "schedules[" + name + ']' : "schedules." + name;
         require(QueueNames.isValid(name), path + " is not a valid name; " + QueueNames.RULE);
+        if (schedule.switchedOff()) {
+            return;
+        }
         schedule.check((field, fault) -> require(false, path + '.' + field + ' ' + fault));
         try {
             JsonMapper.shared().readTree(schedule.payload());

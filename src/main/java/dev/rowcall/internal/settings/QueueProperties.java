@@ -1,6 +1,7 @@
 package dev.rowcall.internal.settings;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -31,6 +32,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param deadLetterQueue Queue that a job goes to in place of staying failed. Default none.
  * @param topics Topics that the queue subscribes to.
  * @param events Where its finished jobs are announced.
+ * @param sharedWith Other applications, by spring.application.name, that may handle the queue too.
  */
 public record QueueProperties(
         @Nullable Integer maxAttempts,
@@ -48,7 +50,11 @@ public record QueueProperties(
         @Nullable String onGroupFailure,
         @Nullable String deadLetterQueue,
         @Nullable List<String> topics,
-        @NestedConfigurationProperty @Nullable Events events) {
+        @NestedConfigurationProperty @Nullable Events events,
+        @Nullable List<String> sharedWith) {
+    /** Gives nothing. */
+    public static final QueueProperties NONE = of(Map.of());
+
     private static final int LARGEST_BATCH = 10_000;
 
     public QueueProperties {
@@ -65,6 +71,30 @@ public record QueueProperties(
     /** Those with these names, in camel case. */
     public static QueueProperties of(Map<String, ?> settings) {
         return JsonMapper.shared().convertValue(settings, QueueProperties.class);
+    }
+
+    /** What these give between them. A later one wins. */
+    public static QueueProperties merge(List<QueueProperties> layers) {
+        Map<String, Object> given = new HashMap<>();
+        for (QueueProperties layer : layers) {
+            JsonMapper.shared().valueToTree(layer).forEachEntry((name, value) -> {
+                if (!value.isNull()) {
+                    given.put(name, value);
+                }
+            });
+        }
+        return of(given);
+    }
+
+    /** Why a {@code hold} that these ask for could not be kept, in words that go on from that setting's name. */
+    public Optional<String> whyHoldIsVoid() {
+        String cause = StringUtils.hasLength(deadLetterQueue)
+                ? "dead-letter-queue moves a failed job away"
+                : Duration.ZERO.equals(keepFailed) ? "keep-failed of 0 deletes a failed job" : null;
+        return cause == null || !"hold".equals(onGroupFailure)
+                ? Optional.empty()
+                : Optional.of("is hold, but the queue's " + cause
+                        + ", so its group would move on. Drop that setting, or set on-group-failure to continue");
     }
 
     /** Tells of each of this queue's settings that is out of range, by its name in camel case, and what is wrong with it. */

@@ -77,6 +77,11 @@ public record QueueSettings(
         return !globalConcurrency.equals(GlobalConcurrency.NONE) || !rate.equals(Rate.NONE);
     }
 
+    /** Whether a job that fails for good stays on the queue, where it can hold its group. */
+    public boolean keepsFailedJobs() {
+        return deadLetterQueue.isEmpty() && !keepFailed.isZero();
+    }
+
     /** Those settings that each process has for itself. */
     public QueueProperties local() {
         return QueueProperties.of(Map.of("concurrency", concurrency, "batchSize", batchSize));

@@ -1,26 +1,35 @@
 package dev.rowcall.internal.settings;
 
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * A schedule.
  *
- * @param cron Five cron fields, or six with the second first.
+ * @param cron Five cron fields, or six with the second first. A "-" switches the schedule off.
  * @param zone Time zone of the expression.
  * @param queue Queue that gets a job at each tick.
  * @param payload Payload of those jobs, as JSON.
+ * @param sharedWith Other applications, by spring.application.name, that may have a schedule of this name too.
  */
 public record ScheduleProperties(
         @DefaultValue("") String cron,
         @DefaultValue("UTC") String zone,
         @DefaultValue("") String queue,
-        @DefaultValue("null") String payload) {
+        @DefaultValue("null") String payload,
+        @Nullable List<String> sharedWith) {
 
     public ScheduleProperties {
         queue = queue.strip();
+    }
+
+    /** Whether the configuration switches it off, as a "-" does in Spring's {@code @Scheduled}. */
+    public boolean switchedOff() {
+        return cron.matches("[\\s\\p{Z}]*-[\\s\\p{Z}]*");
     }
 
     /** Tells of each field that is wrong, by its name, and what is wrong with it. */

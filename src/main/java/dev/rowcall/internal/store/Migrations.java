@@ -8,10 +8,12 @@ import java.net.URL;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Enumeration;
+import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.configuration.FluentConfiguration;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
@@ -34,7 +36,20 @@ public final class Migrations {
 
     private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
 
-    private static final String INSTALLED = "SELECT version, serves_builds_from FROM rowcall.installation";
+    private static final String LAST_APPLIED = """
+            -- By an object that the last migration of each version makes. Null without Flyway's table.
+            SELECT CASE WHEN to_regclass('rowcall.flyway_schema_history') IS NULL THEN NULL
+                WHEN to_regclass('rowcall.process') IS NOT NULL THEN '2'
+                WHEN to_regproc('rowcall.retry') IS NOT NULL THEN '1.4' END
+            """;
+
+    private static final String HAS_HISTORY = "SELECT EXISTS (SELECT FROM rowcall.flyway_schema_history)";
+
+    private static final String INSTALLED = """
+            -- The columns' defaults are what the last migration had stored, in case a test's cleaner has deleted that.
+            INSERT INTO rowcall.installation (only_row) SELECT true WHERE NOT EXISTS (SELECT FROM rowcall.installation) ON CONFLICT DO NOTHING;
+            SELECT version, serves_builds_from FROM rowcall.installation
+            """;
 
     private static final String STORE_MAX_PAYLOAD =
             "UPDATE rowcall.installation SET max_payload = :bytes WHERE max_payload <> :bytes";
@@ -106,21 +121,33 @@ public final class Migrations {
                 : null;
         Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
         try {
-            Flyway.configure(new WithoutCallbacks())
-                    .dataSource(migrating)
-                    .schemas(properties.schema())
-                    .locations("classpath:dev/rowcall/migration")
-                    .failOnMissingLocations(true)
-                    .lockRetryCount(SECONDS_FOR_ANOTHERS_MIGRATION)
-                    .placeholders(Map.of("schema", '"' + properties.schema() + '"', "channel", properties.schema()))
-                    .load()
-                    .migrate();
-        } catch (FlywayException e) {
+            Sql owner = new Sql(migrating, properties.schema());
+            List<String> applied = owner.list(LAST_APPLIED, Map.of(), row -> row.getString(1));
+            if (applied.get(0) != null && !owner.single(HAS_HISTORY, Map.of(), row -> row.getBoolean(1))) {
+                // A test's cleaner has emptied the history, and Flyway would make every table a second time.
+                flyway(migrating)
+                        .target(applied.get(0))
+                        .skipExecutingMigrations(true)
+                        .load()
+                        .migrate();
+            }
+            flyway(migrating).load().migrate();
+        } catch (FlywayException | DataAccessException e) {
             throw new StartRefused(
                     "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."
                             .formatted(properties.schema(), migrating.address(), reason(e)),
                     e);
         }
+    }
+
+    private FluentConfiguration flyway(Connector migrating) {
+        return Flyway.configure(new WithoutCallbacks())
+                .dataSource(migrating)
+                .schemas(properties.schema())
+                .locations("classpath:dev/rowcall/migration")
+                .failOnMissingLocations(true)
+                .lockRetryCount(SECONDS_FOR_ANOTHERS_MIGRATION)
+                .placeholders(Map.of("schema", '"' + properties.schema() + '"', "channel", properties.schema()));
     }
 
     private void checkVersion() {

@@ -20,6 +20,6 @@ public record QueueChange(
     }
 
     public static QueueChange pausing(boolean paused) {
-        return new QueueChange(QueueProperties.of(Map.of()), Set.of(), paused);
+        return new QueueChange(QueueProperties.NONE, Set.of(), paused);
     }
 }

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -7,6 +8,7 @@ import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,10 +45,17 @@ public final class QueueRows {
 
     private static final String CONFIGURE = """
             INSERT INTO rowcall.queue AS old (name, configured)
-            SELECT name, configured::jsonb FROM unnest(:names::text[], :settings::text[]) AS given (name, configured)
+            -- The mark tells the trigger keep_declared_settings that these are merged already.
+            SELECT name, :builtIn::jsonb || rowcall.declared_settings(name, false) || :instead::jsonb || '{"declared": true}'
+            FROM unnest(:names::text[]) AS name
             ORDER BY name -- Replicas that start together would otherwise deadlock.
             ON CONFLICT (name) DO UPDATE SET configured = excluded.configured, revision = excluded.revision
             WHERE old.configured IS DISTINCT FROM excluded.configured
+            """;
+
+    private static final String GIVEN_AFTER = """
+            SELECT rowcall.declared_settings(:name, false)
+                || (coalesce((SELECT overrides FROM rowcall.queue WHERE name = :name), '{}') - :cleared::text[]) || :set::jsonb
             """;
 
     private static final String OVERRIDE = """
@@ -75,8 +84,19 @@ public final class QueueRows {
             WITH claims AS (DELETE FROM rowcall.recent_claim WHERE queue = :name),
             moves AS (DELETE FROM rowcall.move WHERE source = :name), attempts AS (
                     DELETE FROM rowcall.activity
-                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM rowcall.activity WHERE queue = :name FOR UPDATE SKIP LOCKED)))
-            DELETE FROM rowcall.queue WHERE name = :name
+                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM rowcall.activity WHERE queue = :name FOR UPDATE SKIP LOCKED))),
+            forgotten AS (
+                DELETE FROM rowcall.declaration WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.declaration
+                    WHERE kind = 'queue' AND name = :name AND (SELECT stopped FROM rowcall.process WHERE id = process_id)
+                    FOR UPDATE SKIP LOCKED))
+            ), removed AS (
+                DELETE FROM rowcall.queue WHERE name = :name RETURNING name
+            )
+            -- An application that handles or names the queue brings it back, now or at its next start.
+            INSERT INTO rowcall.queue (name, paused) SELECT name, true FROM removed
+            WHERE :wasPaused AND (EXISTS (SELECT FROM rowcall.declaration WHERE kind = 'queue' AND name = :name)
+                OR EXISTS (SELECT FROM rowcall.worker WHERE :name = ANY (handles)))
             """;
 
     /** A newer build may have stored settings that this one does not know. */
@@ -108,14 +128,19 @@ public final class QueueRows {
                         row.getBoolean("moving")));
     }
 
-    public void configure(Map<String, QueueSettings> settings) {
+    /** Stores the settings that processes have declared for these queues, with {@code instead} on top. */
+    public void configure(Collection<String> queues, QueueProperties instead) {
         change(
                 CONFIGURE,
                 Map.of(
-                        "names",
-                        Sql.texts(settings.keySet(), name -> name),
-                        "settings",
-                        Sql.texts(settings.values(), JSON::writeValueAsString)));
+                        "names", Sql.texts(queues, name -> name),
+                        "builtIn", write(QueueSettings.of(QueueProperties.NONE)),
+                        "instead", write(instead)));
+    }
+
+    /** The settings that configurations and operators would have given between them after this change. */
+    public QueueProperties givenAfter(String queue, QueueChange change) {
+        return sql.single(GIVEN_AFTER, parameters(queue, change), row -> requireNonNull(read(row.getString(1))));
     }
 
     public void override(String queue, QueueChange change) {
@@ -140,11 +165,12 @@ public final class QueueRows {
         sql.run(NAME, Map.of("name", queue));
     }
 
-    public void delete(String queue) {
-        sql.run(DELETE, Map.of("name", queue));
+    /** Leaves only the pause of a queue that was paused, and that an application will bring back. */
+    public void delete(String queue, boolean wasPaused) {
+        sql.run(DELETE, Map.of("name", queue, "wasPaused", wasPaused));
     }
 
-    static String write(QueueSettings settings) {
+    static String write(Record settings) {
         return JSON.writeValueAsString(settings);
     }
 

@@ -2,7 +2,9 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.settings.ScheduleProperties;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,8 +25,7 @@ public final class ScheduleRows {
                 -- A tick that is due still makes its job, and one that has made it does not come again.
                 next_tick = CASE
                     WHEN :set = 0 AND old.sets IS NOT NULL THEN excluded.next_tick
-                    WHEN (old.cron, old.zone) = (excluded.cron, excluded.zone) OR old.next_tick <= statement_timestamp()
-                        OR excluded.next_tick <= old.last_tick THEN old.next_tick
+                    WHEN old.next_tick <= statement_timestamp() OR excluded.next_tick <= old.last_tick THEN old.next_tick
                     ELSE excluded.next_tick END,
                 sets = CASE WHEN :set <> 0 THEN ARRAY(SELECT unnest(excluded.sets || array_remove(old.sets, :set::bigint)) LIMIT 20) END
             """;
@@ -37,7 +38,23 @@ public final class ScheduleRows {
     private static final String DELETE = "DELETE FROM rowcall.schedule WHERE name = :name";
 
     private static final String FORGET = """
-            DELETE FROM rowcall.schedule WHERE next_tick < statement_timestamp() - interval '30 days' AND sets IS NOT NULL AND :set <> ALL (sets)
+            DELETE FROM rowcall.schedule WHERE next_tick < statement_timestamp() - interval '30 days' AND sets IS NOT NULL AND :set <> ALL (sets);
+            -- One that is switched off, and that nobody else has, must not make up for its ticks when it is switched on again.
+            DELETE FROM rowcall.schedule off
+            WHERE name = ANY (:off::text[]) AND NOT EXISTS (SELECT FROM rowcall.live_schedule WHERE name = off.name) AND NOT EXISTS (
+                SELECT FROM rowcall.declaration JOIN rowcall.process other ON other.id = process_id, rowcall.process me
+                WHERE kind = 'schedule' AND name = off.name AND me.id = :process AND NOT (other.stopped AND rowcall.same_application(me, other)))
+            """;
+
+    private static final String OUTDATED = """
+            SELECT mine.name, latest.* FROM rowcall.declaration mine
+            CROSS JOIN LATERAL (
+                SELECT settings ->> 'cron' AS cron, settings ->> 'zone' AS zone, settings ->> 'queue' AS queue, settings ->> 'payload' AS payload
+                FROM rowcall.declaration JOIN rowcall.process ON id = process_id
+                WHERE kind = 'schedule' AND name = mine.name ORDER BY stopped, started_at DESC LIMIT 1) latest
+            WHERE mine.process_id = :process AND mine.kind = 'schedule' AND (
+                SELECT (cron, zone, queue, payload::text) = (latest.cron, latest.zone, latest.queue, latest.payload) AND :set = ANY (sets)
+                FROM rowcall.schedule WHERE name = mine.name) IS NOT TRUE
             """;
 
     private static final String NEXT = """
@@ -125,9 +142,26 @@ public final class ScheduleRows {
         sql.run(DELETE, Map.of("name", name));
     }
 
-    /** Deletes other configurations' schedules that nobody has ticked for a long time. */
-    public void forgetRemoved(long set) {
-        sql.run(FORGET, Map.of("set", set));
+    /** Deletes other configurations' schedules that nobody has ticked for a long time, and those that this process switches off. */
+    public void forgetRemoved(long set, List<String> off, long processId) {
+        sql.run(FORGET, Map.of("set", set, "off", Sql.texts(off, name -> name), "process", processId));
+    }
+
+    /** Those of the process's schedules that are not stored as the live process that started last declares them. */
+    public Map<String, ScheduleProperties> outdated(long processId, long set) {
+        Map<String, ScheduleProperties> latest = new HashMap<>();
+        sql.forEach(
+                OUTDATED,
+                Map.of("process", processId, "set", set),
+                row -> latest.put(
+                        row.getString("name"),
+                        new ScheduleProperties(
+                                row.getString("cron"),
+                                row.getString("zone"),
+                                row.getString("queue"),
+                                row.getString("payload"),
+                                null)));
+        return latest;
     }
 
     /** Some of the ticks that are due for a process with this configuration, and then the next one. */

@@ -2,6 +2,7 @@ package dev.rowcall.internal.upkeep;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.queue.ConfiguredSchedules;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.store.ScheduleRows;
@@ -30,7 +31,7 @@ final class Ticker {
     Ticker(Core core, Loop loop) {
         this.core = core;
         this.rows = new ScheduleRows(core.pool());
-        this.set = Schedules.setOf(core.properties());
+        this.set = ConfiguredSchedules.setOf(core.properties());
         this.alarm = loop.alarm(Duration.ZERO, this::look);
     }
 

@@ -192,7 +192,8 @@ class PropertyReaderTest {
                 """, Map.of("ROWCALL_QUEUES_Q_TOPICS", "c"));
 
         assertThat(properties.queues().get("q").topics()).containsExactly("c");
-        assertThat(properties.schedules().get("s")).isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true"));
+        assertThat(properties.schedules().get("s"))
+                .isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true", null));
     }
 
     @Test
@@ -259,7 +260,8 @@ class PropertyReaderTest {
                         "5/s"));
 
         assertThat(properties.schedules())
-                .isEqualTo(Map.of("nightly-report", new ScheduleProperties("0 3 * * *", "UTC", "reports", "null")));
+                .isEqualTo(
+                        Map.of("nightly-report", new ScheduleProperties("0 3 * * *", "UTC", "reports", "null", null)));
         assertThat(properties.http().keys()).containsOnlyKeys("billing-app");
         assertThat(properties.queues())
                 .isEqualTo(Map.of("order-mail", QueueProperties.of(Map.of("maxAttempts", 3, "rate", "5/s"))));

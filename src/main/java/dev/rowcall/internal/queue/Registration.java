@@ -1,0 +1,199 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.internal.settings.Application;
+import dev.rowcall.internal.settings.ConfiguredQueues;
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.settings.QueueProperties;
+import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.store.Declarations;
+import dev.rowcall.internal.store.QueueRows;
+import dev.rowcall.internal.wakeup.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Declares this process's queues and schedules in the database, and keeps them there while it runs. The stored settings are
+ * those of all declarations together, so an old replica that restarts removes nothing that a new one has configured.
+ */
+public final class Registration {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
+
+    /** Between them these undo every link to another queue, the one whose loss costs least first. */
+    private static final List<Map<String, ?>> CUTS = List.of(
+            Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
+
+    private final Core core;
+    private final Application application;
+    private final Map<String, QueueProperties> queues;
+    private final QueueRows rows;
+    private final ConfiguredSchedules schedules;
+    private final Declarations declarations;
+    private volatile @Nullable Loop loop;
+
+    /** Stands for the processes as they were when the stored settings were last brought up to date. */
+    private String fleet = "";
+
+    private Registration(Core core, Application application, ConfiguredQueues configured) {
+        this.core = core;
+        this.application = application;
+        this.queues = configured.given();
+        this.rows = new QueueRows(core.pool());
+        this.schedules = new ConfiguredSchedules(core);
+        List<Declarations.Declaration> own = new ArrayList<>();
+        queues.forEach((name, given) -> own.add(new Declarations.Declaration(name, configured.isWorked(name), given)));
+        schedules.active().forEach((name, given) -> own.add(new Declarations.Declaration(name, false, given)));
+        this.declarations = new Declarations(core.pool(), application, core.properties(), own);
+    }
+
+    /** Stores the configuration and {@link #start}s, or refuses the start and changes nothing. */
+    public static Registration of(Core core, Application application, ConfiguredQueues configured) {
+        Registration registration = new Registration(core, application, configured);
+        registration.register();
+        core.settings().follow(configured.settings(), registration::restore);
+        core.settings().refresh();
+        registration.start();
+        return registration;
+    }
+
+    /** From now on it renews its row, and takes up what other processes' starts and stops change. */
+    public synchronized void start() {
+        if (loop == null) {
+            Loop started = core.loops().start("registration");
+            loop = started;
+            Duration third = core.properties().worker().lease().dividedBy(3);
+            started.every(Durations.clamp(third, Duration.ZERO, StoredSettings.PERIOD), this::renew);
+        }
+    }
+
+    /** What only this process declares stays in force, until another process of its application replaces it. */
+    public synchronized void stop() {
+        Loop started = loop;
+        loop = null;
+        if (started != null) {
+            started.stopAfter(declarations::stop, Duration.ofSeconds(1));
+        }
+    }
+
+    private void register() {
+        core.settings().refresh();
+        refuseVoidHolds();
+        try {
+            declarations.alone(() -> {
+                declarations.declare();
+                refuseConflicts();
+                removeReplaced();
+                rows.configure(queues.keySet(), QueueProperties.NONE);
+            });
+        } catch (QueueRows.EndlessLoop e) {
+            throw new StartRefused("The queues' settings " + e.getMessage(), e);
+        }
+        schedules.storeAtStart(declarations.processId());
+    }
+
+    private void refuseVoidHolds() {
+        List<String> faults = new ArrayList<>();
+        queues.forEach((name, given) -> {
+            QueueProperties overrides =
+                    core.settings().row(name).map(QueueRows.QueueRow::overrides).orElse(QueueProperties.NONE);
+            QueueProperties.merge(List.of(core.properties().defaults(), given, overrides))
+                    .whyHoldIsVoid()
+                    .ifPresent(fault -> faults.add("On the queue '%s', on-group-failure %s.%s"
+                            .formatted(
+                                    name,
+                                    fault,
+                                    overrides.equals(QueueProperties.NONE)
+                                            ? ""
+                                            : " An operator has overridden " + QueueRows.given(overrides) + '.')));
+        });
+        StartRefused.ifAny(faults);
+    }
+
+    private void refuseConflicts() {
+        StartRefused.ifAny(declarations.overlaps().stream()
+                .filter(Declarations.Overlap::isConflict)
+                .map(this::describe)
+                .distinct()
+                .toList());
+    }
+
+    private String describe(Declarations.Overlap conflict) {
+        return ("The %1$s '%2$s' belongs to the application '%3$s', and this application, '%4$s', would %5$s. Give it another"
+                        + " name. To share it, to take it over, or if this is the same application under a new name, set"
+                        + " rowcall.%1$ss[%2$s].shared-with=%3$s.")
+                .formatted(
+                        conflict.kind(),
+                        conflict.name(),
+                        conflict.application(),
+                        application.label(),
+                        conflict.mine().handles() ? "take its jobs" : "overwrite it");
+    }
+
+    private void removeReplaced() {
+        declarations.remove(declarations.overlaps().stream()
+                .filter(Declarations.Overlap::isReplaced)
+                .toList());
+    }
+
+    private void renew() {
+        Optional<String> now = declarations.renew();
+        if (now.isEmpty() || !now.get().equals(fleet)) {
+            update(now.isEmpty());
+            fleet = now.orElse("");
+            core.settings().refresh();
+        }
+    }
+
+    /** For a queue that was deleted, or whose row a test's cleaner has removed. */
+    private void restore() {
+        if (loop != null) {
+            update(true);
+        }
+    }
+
+    private void update(boolean declareAgain) {
+        declarations.alone(() -> {
+            if (declareAgain) {
+                declarations.declare();
+            }
+            removeReplaced();
+        });
+        try {
+            configure(queues.keySet(), Map.of());
+        } catch (QueueRows.EndlessLoop e) {
+            queues.keySet().forEach(this::configureWithoutLoop);
+        }
+        schedules.storeChanged(declarations.processId());
+    }
+
+    /** An override that went with a deleted queue may have been all that kept its settings from forming a loop. */
+    private void configureWithoutLoop(String queue) {
+        Map<String, Object> instead = new HashMap<>();
+        for (Map<String, ?> cut : CUTS) {
+            try {
+                configure(List.of(queue), instead);
+                return;
+            } catch (QueueRows.EndlessLoop e) {
+                LOG.error(
+                        "The queue '{}' is stored without {}, for its settings {}",
+                        queue,
+                        cut.keySet(),
+                        e.getMessage());
+                instead.putAll(cut);
+            }
+        }
+        configure(List.of(queue), instead);
+    }
+
+    private void configure(Collection<String> names, Map<String, ?> instead) {
+        declarations.alone(() -> rows.configure(names, QueueProperties.of(instead)));
+    }
+}
