@@ -72,12 +72,16 @@ final class Dealer {
                             null));
             return Integer.MAX_VALUE;
         }
-        handOut(result, present);
         if (result.jobs().isEmpty()) {
             return Math.min(result.found() + 1, first.min());
         }
+        try {
+            // Before the answer, or the consumer's next request could find that its queue does not exist.
+            core.settings().name(first.queue());
+        } finally {
+            handOut(result, present);
+        }
         core.signals().leased(first.visibilityUnder(core.settings().of(first.queue())));
-        core.settings().name(first.queue());
         return result.end().isExhausted() ? 1 : Integer.MAX_VALUE;
     }
 
