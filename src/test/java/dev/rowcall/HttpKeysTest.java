@@ -20,7 +20,7 @@ class HttpKeysTest extends DatabaseTest {
     private static final List<Row> ROUTES = List.of(
             new Row("post /queues/{queue}/jobs", "produce", "{'payload': 1}"),
             new Row("post /queues/{queue}/jobs/batch", "produce", "{'jobs': [{'payload': 1}]}"),
-            new Row("post /queues/{queue}/claims", "consume", ""),
+            new Row("post /queues/{queue}/claims", "consume", "{'visibility': '1h'}"),
             new Row("post /queues/{queue}/completions", "consume", "{'receipts': ['RECEIPT']}"),
             new Row("post /jobs/{id}/complete", "consume", "{'receipt': 'RECEIPT'}"),
             new Row("post /jobs/{id}/fail", "consume", "{'receipt': 'RECEIPT'}"),
