@@ -25,45 +25,62 @@ public final class Cron {
     /** The number of values in each field but the day of the week. */
     private static final List<Integer> SIZES = List.of(60, 60, 24, 31, 12);
 
-    private final CronExpression expression;
+    private static final Pattern YEARS = Pattern.compile("[\\d*?,/-]+");
+    private static final int LONGEST_TEXT = 500;
+    private static final String FIELD_COUNT =
+            "must have five fields (minute, hour, day of month, month, day of week), or six with the second first";
+
+    private final String text;
+    private final CronCalendar calendar;
     private final boolean everyHour;
     private final ZoneId zone;
 
-    private Cron(CronExpression expression, boolean everyHour, ZoneId zone) {
-        this.expression = expression;
+    private Cron(String text, CronCalendar calendar, boolean everyHour, ZoneId zone) {
+        this.text = text;
+        this.calendar = calendar;
         this.everyHour = everyHour;
         this.zone = zone;
     }
 
     /** The message of a refusal goes on from "which". */
     public static Cron parse(String text, ZoneId zone) {
-        List<String> fields = new ArrayList<>(List.of(StringUtils.tokenizeToStringArray(text, " \t\r\n")));
-        if (fields.size() == 5) {
-            fields.add(0, "0");
+        if (text.length() > LONGEST_TEXT) {
+            throw new IllegalArgumentException(FIELD_COUNT + ", in at most " + LONGEST_TEXT + " characters");
         }
-        boolean isMacro = fields.size() == 1 && fields.get(0).startsWith("@");
-        if ((!isMacro && fields.size() != 6) || text.length() > 500) {
+        List<String> typed = List.of(StringUtils.tokenizeToStringArray(PastedText.clean(text), " "));
+        if (typed.equals(List.of("-"))) {
             throw new IllegalArgumentException(
-                    "must have five fields (minute, hour, day of month, month, day of week), or six with the second first");
+                    "switches a schedule off only in an application's properties. Over HTTP, delete the schedule");
         }
+        boolean isMacro = typed.size() == 1 && typed.get(0).startsWith("@");
+        List<String> fields = isMacro ? typed : sixFields(typed);
         CronExpression expression = spring(String.join(" ", fields));
         if (!isMacro) {
-            refuseAmbiguous(fields);
+            refuseAmbiguous(fields, typed.size() == 7);
         }
-        if (expression.next(LocalDate.EPOCH.atStartOfDay()) == null) {
+        CronCalendar calendar = CronCalendar.of(expression, fields);
+        if (calendar.next(LocalDate.EPOCH.atStartOfDay()) == null) {
             throw new IllegalArgumentException("names a day that never comes");
         }
         return new Cron(
-                expression, EVERY_HOUR.contains(fields.get(isMacro ? 0 : 2).toLowerCase(Locale.ROOT)), zone);
+                String.join(" ", typed.size() == 5 ? fields.subList(1, 6) : fields),
+                calendar,
+                EVERY_HOUR.contains(fields.get(isMacro ? 0 : 2).toLowerCase(Locale.ROOT)),
+                zone);
     }
 
     /** The message of a refusal goes on from "which". */
     public static ZoneId zone(String name) {
         try {
-            return ZoneId.of(name.strip());
+            return ZoneId.of(PastedText.clean(name));
         } catch (DateTimeException e) {
             throw new IllegalArgumentException("is not a time zone; write one such as Europe/Berlin or UTC", e);
         }
+    }
+
+    /** The expression as every release can read it: with single plain spaces, and without a year. */
+    public String text() {
+        return text;
     }
 
     /** The first tick after this time. */
@@ -103,7 +120,29 @@ public final class Cron {
     }
 
     private LocalDateTime following(LocalDateTime time) {
-        return requireNonNull(expression.next(time));
+        return requireNonNull(calendar.next(time));
+    }
+
+    /** The fields as Spring takes them, from the second to the day of the week. */
+    private static List<String> sixFields(List<String> typed) {
+        List<String> fields = new ArrayList<>(typed);
+        if (fields.size() == 5) {
+            fields.add(0, "0");
+        } else if (fields.size() == 7 && YEARS.matcher(fields.get(6)).matches()) {
+            String year = fields.remove(6);
+            if (!year.equals("*")) {
+                throw new IllegalArgumentException(
+                        "names a year, but a schedule ticks in every year. Write * for the year, or leave it out."
+                                + " For a single date, enqueue a job with runAt");
+            }
+        }
+        if (fields.size() != 6) {
+            throw new IllegalArgumentException(FIELD_COUNT);
+        }
+        // Quartz reads L and W in either case, and Spring only as capitals.
+        fields.set(
+                CronCalendar.DAY_OF_MONTH, fields.get(CronCalendar.DAY_OF_MONTH).toUpperCase(Locale.ROOT));
+        return fields;
     }
 
     private static CronExpression spring(String text) {
@@ -117,16 +156,18 @@ public final class Cron {
         }
     }
 
-    private static void refuseAmbiguous(List<String> fields) {
-        String dayOfMonth = fields.get(3);
-        String dayOfWeek = fields.get(5);
-        if (!dayOfMonth.matches("[*?]") && !dayOfWeek.matches("[*?]")) {
+    private static void refuseAmbiguous(List<String> fields, boolean hadYear) {
+        String dayOfMonth = fields.get(CronCalendar.DAY_OF_MONTH);
+        String dayOfWeek = fields.get(CronCalendar.DAY_OF_WEEK);
+        if (!CronCalendar.isAnyDay(dayOfMonth) && !CronCalendar.isAnyDay(dayOfWeek)) {
             throw new IllegalArgumentException(
                     "sets both the day of the month and the day of the week. Unix cron would tick on either,"
                             + " and Spring only on both. Make two schedules, or write the first Monday as MON#1");
         }
+        // In Quartz 1 is Sunday, and elsewhere Monday.
+        boolean mayBeQuartz = hadYear || dayOfMonth.equals("?");
         if (dayOfWeek.contains("/")
-                || (dayOfMonth.equals("?") && dayOfWeek.replaceAll("#\\d", "").matches(".*\\d.*"))) {
+                || (mayBeQuartz && dayOfWeek.replaceAll("#\\d", "").matches(".*\\d.*"))) {
             throw new IllegalArgumentException(
                     "counts days of the week, which Unix cron, Quartz and Spring each do differently. Name them, as in MON,WED");
         }

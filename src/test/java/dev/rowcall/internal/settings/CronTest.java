@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.util.DefaultLocale;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -57,6 +58,50 @@ class CronTest {
     }
 
     @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "0 0 9 ? * MON-FRI *",
+                "0\u00A00\u00A09\u00A0?\u00A0*\u00A0MON-FRI\u00A0",
+                "\uFEFF0 0\u202F9\u2003? \u3000* MON-\u200BFRI\u200E\r\n",
+                "0 0 9 ? * MON\u2013FRI",
+                // A no-break space and a zero-width one, as Spring Boot reads them from a .properties file in UTF-8.
+                "0 0\u00C2\u00A09 ? * MON-FRI\u00E2\u0080\u008B"
+            })
+    void aPastedExpressionIsTheCleanOne(String pasted) {
+        assertThat(Cron.parse(pasted, BERLIN).text()).isEqualTo("0 0 9 ? * MON-FRI");
+        assertThat(ticks(pasted, "2027-01-01T00:00:00Z", 2))
+                .map(Instant::toString)
+                .containsExactly("2027-01-01T08:00:00Z", "2027-01-04T08:00:00Z");
+    }
+
+    @Test
+    void aPastedZoneIsTheCleanOne() {
+        assertThat(Cron.zone("\u00A0Europe/\u200BBerlin\u202F")).isEqualTo(BERLIN);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ' 0  9 * * mon ' | 0 9 * * mon
+            0 0 9 * * 1      | 0 0 9 * * 1
+            0 0 9 * * * *    | 0 0 9 * * *
+            0 9 * * +MON#1   | 0 9 * * +MON#1
+            0 9 lw * *       | 0 9 LW * *
+            ' @Daily'        | @Daily
+            """)
+    void itsTextIsOneThatAnEarlierReleaseReads(String typed, String text) {
+        assertThat(Cron.parse(typed, BERLIN).text()).isEqualTo(text);
+    }
+
+    @Test
+    @DefaultLocale("tr")
+    void namesAreReadInAnyLocale() {
+        assertThat(Stream.of("0 9 * * fri#1", "0 9 * * fril", "0 9 * * fri", "@MIDNIGHT"))
+                .map(cron -> ticks(cron, "2027-01-02T00:00:00Z", 1).get(0).toString())
+                .containsExactly(
+                        "2027-02-05T08:00:00Z", "2027-01-29T08:00:00Z", "2027-01-08T08:00:00Z", "2027-01-02T23:00:00Z");
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             0 9 13 * FRI     | sets both
             0 9 */2 * MON    | sets both
@@ -65,7 +110,19 @@ class CronTest {
             */90 * * * *     | has a step
             0 0 30 2 *       | names a day that never comes
             0 12 * * ? *     | is not a cron expression
-            0 0 12 * * ? *   | must have five fields
+            0 0 9 * * 2 *    | counts days
+            0 0 9 ? * 6L *   | counts days
+            0 0 9 * * ? 2027 | names a year, but a schedule ticks in every year. Write *
+            0 0 9 * * ? */2  | names a year
+            0 0 9 * * ? * *  | must have five fields
+            0 9 * * * me run | must have five fields
+            0 0 30W 2 *      | names a day that never comes
+            0 0 31W 4,6 *    | names a day that never comes
+            0 0 L-29 2 *     | names a day that never comes
+            0 0 L-31 * *     | names a day that never comes
+            0 0 * * MON#6    | names a day that never comes
+            0 0 1\u00AD5 * * | is not a cron expression
+            ' - '            | switches a schedule off only in an application's properties. Over HTTP, delete
             61 * * * *       | is not a cron expression
             @reboot          | is not a cron expression
             """)
