@@ -79,7 +79,7 @@ class ParsersTest {
     @Test
     void anyTextIsADurationInRangeOrIsRefused() {
         readsOrRefuses(
-                List.of("30s", "PT1H30M", "1.5", "2e-3", "500ms", "36525d", "P7D"),
+                List.of("30s", "PT1H30M", "1.5", "2e-3", "500ms", "36525d", "P7D", "1h 30m", "1.5 weeks", "5_000ms"),
                 Durations::parse,
                 (text, duration) -> assertThat(duration).as(text).isBetween(Duration.ZERO, Durations.LONGEST));
     }
@@ -154,9 +154,12 @@ class ParsersTest {
                 "0 0 29 2 *",
                 "@daily",
                 "0 0 15W * ?",
+                "0 0 0 1,L-30,31W,LW 2,4 ? *",
+                "0 0 * * 0L,fri#2,WED",
                 "0 0 ? FEB FRI#5");
         ZoneId zone = ZoneId.of("Europe/Berlin");
         readsOrRefuses(samples, text -> Cron.parse(text, zone), (text, cron) -> {
+            assertThat(Cron.parse(cron.text(), zone).text()).isEqualTo(cron.text());
             Instant from = Instant.ofEpochSecond(random.nextLong(1_700_000_000L, 4_200_000_000L));
             assertThat(catchThrowable(() -> assertThat(cron.next(from)).isAfter(from)))
                     .as("%.200s after %s", text, from)

@@ -139,6 +139,7 @@ public final class PropertyReader implements BindHandler {
 
     private Duration duration(String text) {
         try {
+            DurationText.of(text).refuseLikelyMilliseconds();
             return LIMITS.contains(lastElement(current)) ? Durations.parseLimit(text) : Durations.parse(text);
         } catch (IllegalArgumentException e) {
             return refuse(text, String.valueOf(e.getMessage()), Duration.ofSeconds(1));

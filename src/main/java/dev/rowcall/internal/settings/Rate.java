@@ -2,6 +2,7 @@ package dev.rowcall.internal.settings;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,7 +13,7 @@ public record Rate(int count, Duration window) {
     private static final Pattern WRITTEN =
             Pattern.compile("(?i)(\\d{1,7}) */ *(\\d{0,5}) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)");
 
-    /** Reads {@code 100/s}, {@code 30/m}, {@code 1000/h}, {@code 5/10s} or {@code none}. */
+    /** Reads {@code 100/s}, {@code 30/m}, {@code 1000/h}, {@code 5/10s} or {@code none}, and any rate that is stored. */
     public static Rate parse(String text) {
         if (text.strip().equalsIgnoreCase("none")) {
             return NONE;
@@ -25,7 +26,7 @@ public record Rate(int count, Duration window) {
         Rate rate = new Rate(
                 Integer.parseInt(parts.group(1)),
                 Durations.parse((parts.group(2).isEmpty() ? "1" : parts.group(2))
-                        + parts.group(3).charAt(0)));
+                        + parts.group(3).toLowerCase(Locale.ROOT)));
         if (rate.count < 1
                 || rate.count > PropertyRules.MOST
                 || rate.window.isZero()
@@ -34,6 +35,16 @@ public record Rate(int count, Duration window) {
                     "must allow from 1 to 1,000,000 claims, in a second to a day; to stop a queue, pause it");
         }
         return rate;
+    }
+
+    /** Checks new input. It refuses {@code 100/M}, which earlier releases took as 100 a minute and may have stored. */
+    static void check(String text) {
+        Rate rate = parse(text);
+        if (text.strip().endsWith("M")) {
+            throw new IllegalArgumentException(
+                    "has a capital M, which could mean minutes or months; write %s for minutes. The longest window is a day, as in 100/d"
+                            .formatted(rate.written()));
+        }
     }
 
     @JsonValue
