@@ -210,6 +210,8 @@ class HttpTest extends DatabaseTest {
                 "POST /queues/q/purge {'states': ['dead']} -> states[0] is 'dead', which must be one of [scheduled,",
                 "PATCH /queues/q {'max-attempts': 3} -> body has the unknown field 'max-attempts'. The fields are [maxAttempts,",
                 "PATCH /queues/q {'maxAttempts': 0} -> maxAttempts is 0",
+                "PATCH /queues/q {'keepFailed': '1M'} -> keepFailed is '1M', which has a capital M",
+                "PATCH /queues/q {'rate': '100/M'} -> rate is '100/M', which has a capital M",
                 "PATCH /queues/q {'backoff': 'none'} -> backoff is 'none', which is not a duration",
                 "GET /jobs?status=failed  -> query has the unknown field 'status'",
                 "GET /jobs?limit=ten  -> limit is 'ten'",

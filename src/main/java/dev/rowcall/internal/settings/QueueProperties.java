@@ -58,6 +58,7 @@ public record QueueProperties(
     private static final int LARGEST_BATCH = 10_000;
 
     public QueueProperties {
+        rate = rate == null ? null : PastedText.clean(rate);
         onGroupFailure = onGroupFailure == null ? null : onGroupFailure.strip().toLowerCase(Locale.ROOT);
         deadLetterQueue =
                 deadLetterQueue == null ? null : QueueNames.meansNone(deadLetterQueue) ? "" : deadLetterQueue.strip();
@@ -112,7 +113,7 @@ public record QueueProperties(
             faults.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
         }
         checkSyntax("globalConcurrency", globalConcurrency, GlobalConcurrency::parse, faults);
-        checkSyntax("rate", rate, Rate::parse, faults);
+        checkSyntax("rate", rate, Rate::check, faults);
         if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
             faults.accept("onGroupFailure", "must be hold or continue");
         }

@@ -69,10 +69,67 @@ class PropertyReaderTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"90", "'90'", "90.0", "90s", "90S", "PT1M30S", "90000ms", "' 90s '", "'${other:90}'"})
+    @ValueSource(
+            strings = {
+                "90",
+                "'90'",
+                "90.0",
+                "90s",
+                "90S",
+                "PT1M30S",
+                "90000ms",
+                "' 90s '",
+                "'${other:90}'",
+                "1m30s",
+                "1.5 min",
+                "90\u00A0s"
+            })
     void aDurationMayBeWrittenInManyWays(String written) throws IOException {
         assertThat(read("rowcall.worker.lease: " + written, Map.of()).worker().lease())
                 .isEqualTo(Duration.ofSeconds(90));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"5000", "'5000'", "5_000", "'5_000'", "5000.0", "5e3", "+5000", "'${other:5000}'", "5000\u00A0"})
+    void aBareMultipleOfAThousandIsRefusedBecauseSpringWouldReadMilliseconds(String written) {
+        for (String setting : List.of("worker.lease", "defaults.timeout", "queues.q.backoff")) {
+            assertThatThrownBy(() -> read("rowcall." + setting + ": " + written, Map.of()))
+                    .hasMessageContainingAll(
+                            "rowcall." + setting, "write 5000ms or 5s for milliseconds, or 5000s for seconds");
+        }
+    }
+
+    @Test
+    void aVariableWithABareMultipleOfAThousandIsRefusedEvenBeyondTheRange() {
+        assertThatThrownBy(() -> read("", Map.of("ROWCALL_DEFAULTS_KEEPFAILED", "31536000000")))
+                .hasMessageContaining("write 31536000000ms or 31536000s for milliseconds");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0", "'\"0.000\"', 0", "3600, 3600", "'\"5.000\"', 5", "5000s, 5000", "5000ms, 5"})
+    void anyOtherNumberIsSeconds(String written, long seconds) throws IOException {
+        assertThat(read("rowcall.defaults.keep-failed: " + written, Map.of())
+                        .defaults()
+                        .keepFailed())
+                .isEqualTo(Duration.ofSeconds(seconds));
+    }
+
+    @Test
+    void aCapitalMIsRefusedBecauseItMayMeanAMonth() {
+        assertThatThrownBy(() -> read("rowcall.defaults: {keep-failed: 1M, rate: 100/M}", Map.of()))
+                .hasMessageContainingAll(
+                        "rowcall.defaults.keep-failed is '1M', which has a capital M",
+                        "write 1m for minutes, or 30d for months",
+                        "rowcall.defaults.rate is '100/M', which has a capital M",
+                        "write 100/m for minutes");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"100/M", "100/1M", "100 / MIN", "100/Minute", "100\u00A0/\u00A0m\u200B"})
+    void aStoredRateWithACapitalMIsStillOneAMinute(String stored) {
+        assertThat(QueueSettings.of(QueueProperties.of(Map.of("rate", stored))).rate())
+                .isEqualTo(new Rate(100, Duration.ofMinutes(1)));
     }
 
     @Test
