@@ -69,7 +69,7 @@ public final class Schedules {
     /** The schedule in the form that is stored, which a version 1 replica can read too. */
     ScheduleProperties asStored(ScheduleProperties given) {
         return new ScheduleProperties(
-                given.cron().strip(),
+                cron(given.cron(), given.zone()).text(),
                 Cron.zone(given.zone()).getId(),
                 given.queue(),
                 core.json().write("payload", new RawValue(given.payload())).json(),

@@ -29,7 +29,7 @@ public record ScheduleProperties(
 
     /** Whether the configuration switches it off, as a "-" does in Spring's {@code @Scheduled}. */
     public boolean switchedOff() {
-        return cron.matches("[\\s\\p{Z}]*-[\\s\\p{Z}]*");
+        return PastedText.clean(cron).equals("-");
     }
 
     /** Tells of each field that is wrong, by its name, and what is wrong with it. */

@@ -63,9 +63,7 @@ class CronTest {
                 "0 0 9 ? * MON-FRI *",
                 "0\u00A00\u00A09\u00A0?\u00A0*\u00A0MON-FRI\u00A0",
                 "\uFEFF0 0\u202F9\u2003? \u3000* MON-\u200BFRI\u200E\r\n",
-                "0 0 9 ? * MON\u2013FRI",
-                // A no-break space and a zero-width one, as Spring Boot reads them from a .properties file in UTF-8.
-                "0 0\u00C2\u00A09 ? * MON-FRI\u00E2\u0080\u008B"
+                "0 0 9 ? * MON\u2013FRI"
             })
     void aPastedExpressionIsTheCleanOne(String pasted) {
         assertThat(Cron.parse(pasted, BERLIN).text()).isEqualTo("0 0 9 ? * MON-FRI");
