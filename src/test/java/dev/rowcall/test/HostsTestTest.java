@@ -3,6 +3,7 @@ package dev.rowcall.test;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.JobHandler;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.Queues;
@@ -41,6 +42,9 @@ class HostsTestTest {
     @MockitoBean
     Queues queues;
 
+    @MockitoBean
+    JobHandler<String> replaced;
+
     @Autowired
     RowcallTester tester;
 
@@ -57,13 +61,13 @@ class HostsTestTest {
     }
 
     @Test
-    void jobsAndQueuesCanBeMocked() {
+    void jobsQueuesAndHandlersCanBeMocked() {
         DB.execute("SELECT rowcall.enqueue('countdown', '2')");
 
         tester.drain();
 
         Mockito.verify(jobs).enqueue("countdown", 1);
-        Mockito.verifyNoInteractions(queues);
+        Mockito.verifyNoInteractions(queues, replaced);
     }
 
     @Test

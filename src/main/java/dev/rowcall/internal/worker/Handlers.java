@@ -1,7 +1,5 @@
 package dev.rowcall.internal.worker;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.BatchJobHandler;
 import dev.rowcall.JobHandler;
 import dev.rowcall.internal.queue.BadInput;
@@ -9,7 +7,6 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.settings.ConfiguredQueues;
 import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.settings.StartRefused;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,15 +14,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.beans.BeanUtils;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.aop.scope.ScopedObject;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.ScopeNotActiveException;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Finds the application's handler beans, and refuses the start if any of them cannot work as it is declared. */
 public final class Handlers {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Handlers.class);
 
     private final ConfigurableListableBeanFactory beans;
     private final Core core;
@@ -53,50 +57,64 @@ public final class Handlers {
         return new ConfiguredQueues(core.properties(), queues());
     }
 
-    @SuppressWarnings("unchecked")
     private List<Handler> find() {
-        beans.getBeansOfType(JobHandler.class)
-                .forEach((name, bean) -> add(
-                        name,
-                        bean,
-                        JobHandler.class,
-                        bean.queue(),
-                        jobs -> ((JobHandler<Object>) bean).handle(jobs.get(0))));
-        beans.getBeansOfType(BatchJobHandler.class)
-                .forEach((name, bean) ->
-                        add(name, bean, BatchJobHandler.class, bean.queue(), ((BatchJobHandler<Object>) bean)::handle));
+        Stream.of(JobHandler.class, BatchJobHandler.class)
+                .flatMap(contract -> HandlerBean.allIn(beans, contract))
+                .forEach(handler -> {
+                    try {
+                        add(handler, fault -> faults.add("Handler " + handler.name() + ' ' + fault));
+                    } catch (ScopeNotActiveException e) {
+                        faults.add(
+                                ("Handler %s has a scope, such as a request's, that is not active where jobs run. Make it a"
+                                                + " singleton, and pass what it needs in the job's payload or headers.")
+                                        .formatted(handler.name()));
+                    }
+                });
         StartRefused.ifAny(faults);
         return List.copyOf(found);
     }
 
-    private void add(String name, Object bean, Class<?> contract, String queue, Handler.Body body) {
-        if (!QueueNames.isValid(queue)) {
-            faults.add("Handler %s names the queue %s; %s.".formatted(name, BadInput.quote(queue), QueueNames.RULE));
-        } else if (beanByQueue.putIfAbsent(queue, name) != null) {
-            faults.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
-                    .formatted(queue, beanByQueue.get(queue), name));
+    private void add(HandlerBean handler, Consumer<String> refuse) {
+        if (handler.isBlankMock()) {
+            LOG.info("Handler {} is a mock that names no queue, so its jobs wait", handler.name());
+            return;
         }
-        Class<?> target = AopProxyUtils.ultimateTargetClass(bean);
-        ResolvableType payload = payloadType(name, target, contract);
-        if (payload.resolve() == null) {
-            faults.add("Handler %s does not say what its payload is. Declare it as %s<YourPayload>."
-                    .formatted(name, contract.getSimpleName()));
-        }
-        Method handle = requireNonNull(BeanUtils.findDeclaredMethodWithMinimalParameters(contract, "handle"));
+        Class<?> target = handler.targetClass();
         DeclaredTransactions transactions = new DeclaredTransactions(beans, core.host());
-        Optional<HandlerTransaction> declared =
-                transactions.declaredBy(target, handle, fault -> faults.add("Handler " + name + ' ' + fault));
+        Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), refuse);
+        Optional<String> badAdvice = HandlerAdvice.refusal(handler, declared.isPresent());
+        if (badAdvice.isPresent()) {
+            // Advice on the whole class would meet the call of queue() too.
+            refuse.accept(badAdvice.get());
+            return;
+        }
+        String queue = handler.queue();
+        if (!QueueNames.isValid(queue)) {
+            refuse.accept("names the queue %s; %s.".formatted(BadInput.quote(queue), QueueNames.RULE));
+        } else if (beanByQueue.putIfAbsent(queue, handler.name()) != null) {
+            faults.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
+                    .formatted(queue, beanByQueue.get(queue), handler.name()));
+        }
+        ResolvableType payload = payloadType(handler, target);
+        if (payload.resolve() == null) {
+            refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
+                    .formatted(handler.contract().getSimpleName()));
+        }
         found.add(new Handler(
                 queue,
-                body,
-                contract == BatchJobHandler.class,
+                HandlerAdvice.body(handler, queue, declared.isPresent()),
+                handler.contract() == BatchJobHandler.class,
                 core.json().readerFor(payload),
                 declared.orElseGet(transactions::standard),
                 declared.isPresent()));
     }
 
     /** A generic class gets its type argument only from the {@code @Bean} method that makes it. */
-    private ResolvableType payloadType(String name, Class<?> target, Class<?> contract) {
+    private ResolvableType payloadType(HandlerBean handler, Class<?> target) {
+        Class<?> contract = handler.contract();
+        String name = handler.bean() instanceof ScopedObject
+                ? ScopedProxyUtils.getTargetBeanName(handler.name())
+                : handler.name();
         ResolvableType ofClass = ResolvableType.forClass(target).as(contract).getGeneric();
         if (target.getTypeParameters().length == 0 && ofClass.resolve() != null && !ofClass.hasUnresolvableGenerics()) {
             return ofClass;
