@@ -6,7 +6,19 @@
   <module name="FileLength">
     <property name="max" value="400"/>
   </module>
+  <module name="SuppressionSingleFilter">
+    <property name="id" value="jvmDefaults"/>
+    <property name="files" value="src[\\/](test|bench)[\\/]"/>
+  </module>
   <module name="TreeWalker">
+    <!-- Error Prone finds the calls that leave out a locale, a zone or a charset. These ask for the default by name. -->
+    <module name="RegexpSinglelineJava">
+      <property name="id" value="jvmDefaults"/>
+      <property name="format"
+                value="(Locale|TimeZone)\.getDefault\(|systemDefault(Zone)?\(|defaultCharset\(|WRITE_ENUMS_TO_LOWERCASE|new (Gregorian)?Calendar\(\)|Timestamp\.valueOf\("/>
+      <property name="ignoreComments" value="true"/>
+      <property name="message" value="This depends on the JVM''s default locale, zone or charset."/>
+    </module>
     <module name="AvoidStarImport"/>
     <module name="ConstantName"/>
     <module name="EmptyCatchBlock"/>

@@ -125,7 +125,7 @@ final class Diagnoses {
                 PROBLEM,
                 queue,
                 finding,
-                "Nothing else in %s runs until job %d is retried or cancelled."
+                "Nothing else in %s runs until job %s is retried or cancelled."
                         .formatted(BadInput.quote(held.group()), held.id()),
                 new Button(ACT, "Retry it", "/jobs/retry?id=" + held.id()),
                 new Button(LOOK, "See the job", "/jobs/" + held.id()));

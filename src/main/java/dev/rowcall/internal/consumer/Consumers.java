@@ -69,7 +69,7 @@ public final class Consumers {
         if (want.min() > mostAtOnce) {
             throw new BadInput(
                     "min",
-                    "is %d, and the queue's limits never allow more than %d at once. Ask for fewer."
+                    "is %s, and the queue's limits never allow more than %s at once. Ask for fewer."
                             .formatted(want.min(), mostAtOnce));
         }
         Waiters.Call call = new Waiters.Call(want);

@@ -55,7 +55,7 @@ final class BodyReader {
                     e);
         } catch (StreamReadException e) {
             TokenStreamLocation at = e.getLocation();
-            String where = at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
+            String where = at == null ? "" : " at line %s, column %s".formatted(at.getLineNr(), at.getColumnNr());
             throw new BadInput(
                     reading,
                     "is not valid JSON in UTF-8" + where + ": "

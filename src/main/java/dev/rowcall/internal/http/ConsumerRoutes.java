@@ -56,7 +56,7 @@ final class ConsumerRoutes {
         int max = InputRules.count("max", requireNonNullElse(body.max(), min), ConsumerRequest.MOST);
         if (min > max) {
             throw new BadInput(
-                    "min", "is %d, more than the max of %d. Raise max, or leave it out.".formatted(min, max));
+                    "min", "is %s, more than the max of %s. Raise max, or leave it out.".formatted(min, max));
         }
         Duration visibility = body.visibility() == null ? null : InputRules.visibility(body.visibility());
         LongPoll poll = new LongPoll(request, body.waitFor());
@@ -149,7 +149,7 @@ final class ConsumerRoutes {
             Optional<StoredJob> job = fits ? id.lookUp(jobs, caller) : Optional.of(id.find(jobs, caller));
             throw new Refusal(
                     HttpStatus.CONFLICT,
-                    "Job %d is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
+                    "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
                                     job.map(StoredJob::state).map(Scalar::name).orElse("gone")));

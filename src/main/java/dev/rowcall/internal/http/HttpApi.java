@@ -1,5 +1,6 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.JobState;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseJobs;
@@ -17,7 +18,6 @@ import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.core.Ordered;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
-import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializerBase;
@@ -25,7 +25,13 @@ import tools.jackson.databind.ser.std.ToStringSerializerBase;
 /** Builds the API's servlet. */
 public final class HttpApi {
     static final JsonMapper ANSWERS = JsonMapper.builder()
-            .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+            // Jackson's own feature for lower case goes by the default locale, and in Turkish writes a dotless i.
+            .addModule(new SimpleModule("states").addSerializer(new ToStringSerializerBase(JobState.class) {
+                @Override
+                public String valueToString(Object value) {
+                    return Scalar.name((JobState) value);
+                }
+            }))
             .addModule(new SimpleModule().addSerializer(new ToStringSerializerBase(Duration.class) {
                 @Override
                 public String valueToString(Object value) {

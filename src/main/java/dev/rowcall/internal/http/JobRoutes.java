@@ -112,7 +112,7 @@ final class JobRoutes {
         if (!change.test(id.find(jobs, caller).id())) {
             throw new Refusal(
                     HttpStatus.CONFLICT,
-                    "Job %d is %s. %s"
+                    "Job %s is %s. %s"
                             .formatted(
                                     id.value(),
                                     Scalar.name(id.find(jobs, caller).state()),

@@ -149,7 +149,7 @@ public final class InputRules {
         if (headers.size() > MAX_HEADERS || characters > MAX_HEADER_CHARACTERS) {
             throw new BadInput(
                     "headers",
-                    "number %d, of %d characters in all; the limits are %d and %d. Move the rest to the payload."
+                    "number %s, of %s characters in all; the limits are %s and %s. Move the rest to the payload."
                             .formatted(headers.size(), characters, MAX_HEADERS, MAX_HEADER_CHARACTERS));
         }
         return storable(headers);

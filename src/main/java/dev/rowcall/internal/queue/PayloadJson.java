@@ -103,7 +103,7 @@ public final class PayloadJson {
                 throw tooLarge(field);
             }
             String problem = e instanceof StreamConstraintsException
-                    ? "is nested more than %d levels deep, refers to itself, or has a number or name of absurd length: "
+                    ? "is nested more than %s levels deep, refers to itself, or has a number or name of absurd length: "
                             .formatted(MAX_DEPTH)
                     : "cannot be written as JSON: ";
             throw new BadInput(field, problem + e.getOriginalMessage(), false, e);
@@ -149,7 +149,7 @@ public final class PayloadJson {
     private BadInput tooLarge(String field) {
         return new BadInput(
                 field,
-                "is larger than the %d bytes of rowcall.max-payload. Store the data elsewhere and pass its id."
+                "is larger than the %s bytes of rowcall.max-payload. Store the data elsewhere and pass its id."
                         .formatted(maxBytes),
                 true,
                 null);

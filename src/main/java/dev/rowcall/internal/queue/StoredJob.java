@@ -174,6 +174,6 @@ public final class StoredJob implements JobInfo {
     /** Without the payload, which must stay out of logs. */
     @Override
     public String toString() {
-        return "Job %d on %s, %s after %d attempts".formatted(id(), queue(), state(), attempts());
+        return "Job %s on %s, %s after %s attempts".formatted(id(), queue(), state(), attempts());
     }
 }

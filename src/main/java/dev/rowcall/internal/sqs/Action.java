@@ -40,7 +40,7 @@ record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answ
         if (member.isEmpty()
                 || !(fault instanceof MismatchedInputException || fault instanceof InputCoercionException)) {
             return "The body is not one JSON object"
-                    + (at == null ? "." : ": see line %d, column %d.".formatted(at.getLineNr(), at.getColumnNr()));
+                    + (at == null ? "." : ": see line %s, column %s.".formatted(at.getLineNr(), at.getColumnNr()));
         }
         Class<?> type = fault instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : Integer.class;
         String kind = type == Integer.class

@@ -2,6 +2,7 @@ package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.queue.BadInput;
 import java.nio.charset.StandardCharsets;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,7 @@ final class Members {
     static int inRange(String member, int value, int least, int most) {
         if (value < least || value > most) {
             throw SqsError.INVALID_PARAMETER.because(
-                    "%s is %d; it must be from %d to %d.".formatted(member, value, least, most));
+                    "%s is %s; it must be from %s to %s.".formatted(member, value, least, most));
         }
         return value;
     }
@@ -47,8 +48,11 @@ final class Members {
     static String text(String member, String value, SqsError error) {
         Matcher forbidden = FORBIDDEN.matcher(value);
         if (forbidden.find()) {
-            throw error.because("%s holds U+%04X, which is not allowed. Encode binary data as Base64."
-                    .formatted(member, forbidden.group().codePointAt(0)));
+            throw error.because(String.format(
+                    Locale.ROOT,
+                    "%s holds U+%04X, which is not allowed. Encode binary data as Base64.",
+                    member,
+                    forbidden.group().codePointAt(0)));
         }
         return value;
     }

@@ -54,7 +54,7 @@ record Outgoing(
         long most = Math.min(queue.number("MaximumMessageSize"), maxPayload);
         if (size() > most) {
             throw SqsError.INVALID_PARAMETER.because(
-                    "The message has %d bytes with its attributes, more than the %d of %s."
+                    "The message has %s bytes with its attributes, more than the %s of %s."
                             .formatted(
                                     size(),
                                     most,

@@ -158,7 +158,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
     private static String number(String name, String text, int least, int most) {
         int number = text.matches("\\d{1,9}") ? Integer.parseInt(text) : -1;
         if (number < least || number > most) {
-            throw invalid(name, text, "it must be from %d to %d".formatted(least, most));
+            throw invalid(name, text, "it must be from %s to %s".formatted(least, most));
         }
         return Integer.toString(number);
     }

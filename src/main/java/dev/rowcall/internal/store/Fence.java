@@ -14,7 +14,7 @@ public final class Fence {
     private static final String PREAMBLE = """
             -- A worker that freezes before its commit would keep the job's row locked, and recovery out, for ever.
             -- A plan made while the table was empty would read all of it for every job.
-            SELECT set_config('idle_in_transaction_session_timeout', '%d', true), set_config('enable_seqscan', 'off', true);
+            SELECT set_config('idle_in_transaction_session_timeout', '%s', true), set_config('enable_seqscan', 'off', true);
             """;
 
     private static final String COMPLETE = """

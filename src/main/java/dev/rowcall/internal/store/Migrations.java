@@ -88,7 +88,7 @@ public final class Migrations {
                     e);
         }
         if (server.major() < OLDEST_POSTGRESQL) {
-            throw new StartRefused("The database runs PostgreSQL %d. Upgrade it to %d or later."
+            throw new StartRefused("The database runs PostgreSQL %s. Upgrade it to %s or later."
                     .formatted(server.major(), OLDEST_POSTGRESQL));
         }
         if (!server.encoding().equals("UTF8")) {
@@ -159,12 +159,12 @@ public final class Migrations {
                         : new Installed(0, 0);
         if (installed.version() < VERSION) {
             throw new StartRefused(
-                    "The schema '%s' is at version %d, and this build needs version %d. Start once with rowcall.migration.enabled=true."
+                    "The schema '%s' is at version %s, and this build needs version %s. Start once with rowcall.migration.enabled=true."
                             .formatted(properties.schema(), installed.version(), VERSION));
         }
         if (installed.servesBuildsFrom() > VERSION) {
             throw new StartRefused(
-                    "The schema '%s' is at version %d, which this build, written for version %d, cannot work on. Deploy a newer build."
+                    "The schema '%s' is at version %s, which this build, written for version %s, cannot work on. Deploy a newer build."
                             .formatted(properties.schema(), installed.version(), VERSION));
         }
     }

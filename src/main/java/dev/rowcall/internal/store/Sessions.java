@@ -21,9 +21,9 @@ public final class Sessions {
             -- All of it ends with the transaction, because behind a pooler the session is shared.
             SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
                 set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true),
-                set_config('statement_timeout', '%1$d', true), set_config('idle_in_transaction_session_timeout', '%1$d', true),
+                set_config('statement_timeout', '%1$s', true), set_config('idle_in_transaction_session_timeout', '%1$s', true),
                 -- Neither of those ends a reply that nobody reads. A server on another system would log a complaint each time.
-                CASE WHEN version() ~ 'linux' THEN set_config('tcp_user_timeout', '%1$d', true) END;
+                CASE WHEN version() ~ 'linux' THEN set_config('tcp_user_timeout', '%1$s', true) END;
             """;
 
     private static final String READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;\n";

@@ -74,7 +74,7 @@ public final class InlineWorker {
         for (Attempt attempt : attempts) {
             if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MOST_RUNS_OF_ONE_JOB) {
                 throw new IllegalStateException(
-                        "Job %d on %s has run %d times in one drain and is due again. Snooze it for longer than zero."
+                        "Job %s on %s has run %s times in one drain and is due again. Snooze it for longer than zero."
                                 .formatted(attempt.claim().id(), local.queue(), MOST_RUNS_OF_ONE_JOB));
             }
         }

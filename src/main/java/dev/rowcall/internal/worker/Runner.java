@@ -14,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -82,7 +83,8 @@ final class Runner {
             String next = outcome.delay() == null
                     ? "for good"
                     : "and will be retried in "
-                            + "%.1fs".formatted(outcome.delay().toMillis() / 1000.0);
+                            + String.format(
+                                    Locale.ROOT, "%.1fs", outcome.delay().toMillis() / 1000.0);
             // The cause of a mismatch quotes the payload.
             boolean isMismatch = thrown instanceof PayloadMismatch;
             LOG.atLevel(outcome.delay() == null ? Level.ERROR : Level.WARN)

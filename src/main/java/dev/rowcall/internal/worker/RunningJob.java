@@ -104,6 +104,6 @@ final class RunningJob implements Job<Object> {
     /** Without the payload, which must stay out of logs. */
     @Override
     public String toString() {
-        return "Job %d on %s, attempt %d".formatted(id(), queue(), attempt());
+        return "Job %s on %s, attempt %s".formatted(id(), queue(), attempt());
     }
 }

@@ -35,7 +35,7 @@ class Shipping {
             visibility.changeTo(1);
             throw new IllegalStateException("The printer has jammed");
         }
-        sqs.send("printed", "%d of %s at try %d".formatted(copies, label.parcel(), receives));
+        sqs.send("printed", "%s of %s at try %s".formatted(copies, label.parcel(), receives));
     }
 
     @SqsListener("scans.fifo")
