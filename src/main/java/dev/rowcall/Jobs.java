@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Enqueues, reads and changes jobs. Inject it as a bean; it is not for users to implement.
  *
  * <p>Every method but {@link #await} joins the caller's transaction on Rowcall's DataSource, and with none commits at once. Bad input is
- * refused with an {@link IllegalArgumentException} before any SQL runs, so that transaction stays usable.
+ * refused with an {@link IllegalArgumentException} before any SQL runs, so that transaction stays usable. A change
+ * that would outlive the rollback of another DataSource's transaction, or is routed to a database that no worker polls, is
+ * refused with an {@link IllegalStateException}.
  */
 public interface Jobs {
 
@@ -40,6 +42,7 @@ public interface Jobs {
      * transaction that enqueued the job. An interrupt ends the wait, and stays set.
      *
      * @return the succeeded, failed or cancelled job; empty if it has not finished in time, or is not kept
+     * @throws IllegalStateException inside the transaction that enqueued the job
      */
     Optional<JobInfo> await(long id, Duration timeout);
 

@@ -49,6 +49,16 @@ class EnqueueTest extends DatabaseTest {
     }
 
     @Test
+    void aWaitForAJobThatCannotRunBeforeTheCommitIsRefused() {
+        app().start().inTransaction(tx -> {
+            long id = app.enqueue("q", 1);
+            assertThatThrownBy(() -> app.jobs().await(id, Duration.ofSeconds(1)))
+                    .hasMessageContaining("after the commit");
+            assertThat(app.jobs().await(id + 1, Duration.ofSeconds(1))).isEmpty();
+        });
+    }
+
+    @Test
     void anEnqueueWaitsForNoOtherTransactionEvenOnANewQueue() {
         app().start().inTransaction(tx -> {
             app.enqueue("brand-new", 1);

@@ -10,6 +10,7 @@ import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +73,28 @@ class KeptSettingsTest extends DatabaseTest {
         api.patch("held", "{'onGroupFailure': null}").is(400);
 
         assertThat(api.get("/queues/plain").text("/settings/onGroupFailure")).isEqualTo("continue");
+    }
+
+    @Test
+    void settingsUnderAMisspeltNameStopTheStart() {
+        Function<String, AppBuilder> naming = name ->
+                app("rowcall.queues[" + name + "].max-attempts=1").handler("card-payments", Integer.class, job -> {});
+
+        assertThat(List.of(
+                        "card-paymnets",
+                        "card-payment",
+                        "card-paymentts",
+                        "card-peyments",
+                        "card_payments",
+                        "cardPayments"))
+                .allSatisfy(name -> assertThat(naming.apply(name).refusal()).contains(name, "'card-payments'"));
+
+        naming.apply("card-payment")
+                .with("rowcall.queues.card-payments.max-attempts=2")
+                .start();
+        naming.apply("cart-payments")
+                .with("rowcall.queues.card-payments2.max-attempts=2")
+                .start();
     }
 
     private void clean(String statement) {

@@ -1,10 +1,13 @@
 package dev.rowcall;
 
+import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -99,6 +102,29 @@ class TwoApplicationsTest extends DatabaseTest {
 
         mailing("store", nightly("mail")).start();
         assertThat(mailing("shop").refusal()).contains("belongs to the application 'store'");
+    }
+
+    @Test
+    void oneApplicationsDefaultsDeleteNoJobsThatAnothersKeep() {
+        App shop = named("shop", "rowcall.defaults.keep-succeeded=30d", "rowcall.defaults.expire-after=none")
+                .start();
+        List<Long> ids = shop.enqueueNumbers("unnamed", 2);
+        shop.close();
+        db.execute("UPDATE rowcall.job SET created_at = now() - interval '1 day'");
+
+        Api billing = api(
+                "spring.application.name=billing",
+                "rowcall.defaults.keep-succeeded=2h",
+                "rowcall.defaults.expire-after=1h");
+
+        billing.completeAll("unnamed", billing.claim("unnamed", "{'max': 2}"), true)
+                .is(200);
+        assertThat(billing.get("/queues/unnamed").text("/settings/keepSucceeded"))
+                .isEqualTo("30d");
+        assertThat(ids).map(id -> app.job(id).state()).containsExactly(JobState.SUCCEEDED, JobState.SUCCEEDED);
+        named("shop").start();
+        eventually(() -> assertThat(billing.get("/queues/unnamed").text("/settings/expireAfter"))
+                .isEqualTo("1h"));
     }
 
     @Test

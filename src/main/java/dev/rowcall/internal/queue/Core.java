@@ -12,7 +12,7 @@ import dev.rowcall.internal.wakeup.Signals;
 import javax.sql.DataSource;
 import tools.jackson.databind.json.JsonMapper;
 
-/** What producers, workers and upkeep share in one process. Opening it touches no database. */
+/** What producers, workers and upkeep share in one process. */
 public record Core(
         RowcallProperties properties,
         HostDatabase host,
@@ -39,7 +39,8 @@ public record Core(
                 loops);
         HostDatabase host = new HostDatabase(dataSource, dedicated, pool, properties.schema());
         PayloadJson json = new PayloadJson(mapper, properties.maxPayload());
-        QueueSettings defaults = QueueSettings.of(properties.defaults());
+        StoredSettings settings =
+                new StoredSettings(new QueueRows(pool), QueueSettings.of(properties.defaults()), signals::lookAgain);
         return new Core(
                 properties,
                 host,
@@ -47,9 +48,9 @@ public record Core(
                 loops,
                 signals,
                 json,
-                new StoredSettings(new QueueRows(pool), defaults, signals::lookAgain),
+                settings,
                 new Endings(pool, loops),
-                new Unblocking(new Unblocker(pool, defaults), signals, loops),
+                new Unblocking(new Unblocker(pool, settings::defaults), signals, loops),
                 new Notebook(pool, host, json, loops),
                 new Meters(hooks.meters()),
                 hooks);

@@ -87,6 +87,13 @@ public final class DatabaseJobs implements Jobs {
                         .toNanos();
         while (true) {
             Optional<StoredJob> job = core.endings().read(id).map(new JobReader(core)::read);
+            if (job.isEmpty()
+                    && core.host().isTransactionOpen()
+                    && findStored(id).filter(own -> !own.isFinished()).isPresent()) {
+                throw new IllegalStateException(
+                        "Job " + id
+                                + " cannot run before this transaction, which enqueued it, has committed. Wait for it after the commit.");
+            }
             long left = deadline - System.nanoTime();
             if (job.isEmpty()
                     || job.get().isFinished()

@@ -96,6 +96,7 @@ public final class Registration {
         } catch (QueueRows.EndlessLoop e) {
             throw new StartRefused("The queues' settings " + e.getMessage(), e);
         }
+        core.settings().respect(declarations.everyonesDefaults());
         schedules.storeAtStart(declarations.processId());
     }
 
@@ -171,6 +172,7 @@ public final class Registration {
         } catch (QueueRows.EndlessLoop e) {
             queues.keySet().forEach(this::configureWithoutLoop);
         }
+        core.settings().respect(declarations.everyonesDefaults());
         schedules.storeChanged(declarations.processId());
     }
 

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.QueueRows;
 import java.time.Duration;
@@ -20,8 +21,9 @@ public final class StoredSettings {
 
     private final ReentrantLock reading = new ReentrantLock();
     private final QueueRows rows;
-    private final QueueSettings defaults;
+    private final QueueSettings ownDefaults;
     private final Runnable onChange;
+    private volatile QueueSettings defaults;
     private volatile Map<String, QueueSettings> own = Map.of();
     private volatile Runnable restore = () -> {};
     private volatile Map<String, QueueSettings> byQueue = Map.of();
@@ -33,6 +35,7 @@ public final class StoredSettings {
     StoredSettings(QueueRows rows, QueueSettings defaults, Runnable onChange) {
         this.onChange = onChange;
         this.rows = rows;
+        this.ownDefaults = defaults;
         this.defaults = defaults;
     }
 
@@ -80,6 +83,11 @@ public final class StoredSettings {
     void follow(Map<String, QueueSettings> configured, Runnable restore) {
         this.own = configured;
         this.restore = restore;
+    }
+
+    /** A queue that nobody names may be another application's, or a newer version's, so its jobs are kept as long as any asks. */
+    void respect(List<QueueProperties> everyonesDefaults) {
+        defaults = ownDefaults.keepingAsLongAs(everyonesDefaults);
     }
 
     /** This process's own queues that subscribed to the topic when the settings were last read. */

@@ -39,6 +39,18 @@ public final class ConfiguredQueues {
                                 .formatted(key, meant, meant.get(0)));
             }
         });
+        List<String> unnamed = handled.stream()
+                .filter(queue -> requireNonNull(layers.get(queue)).isEmpty())
+                .sorted()
+                .toList();
+        layers.keySet().stream()
+                .filter(named -> !handled.contains(named))
+                .forEach(named -> unnamed.stream()
+                        .filter(queue -> QueueNames.looksLikeASlipFor(named, queue))
+                        .forEach(queue -> faults.add(
+                                ("rowcall.queues[%1$s] has no handler here, and looks like the queue '%2$s', which has one and no settings."
+                                                + " Correct the name, or if they are two queues, give '%2$s' a setting too.")
+                                        .formatted(named, queue))));
         StartRefused.ifAny(faults);
     }
 

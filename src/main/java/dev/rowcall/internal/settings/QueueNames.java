@@ -30,6 +30,34 @@ public final class QueueNames {
         return name.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
     }
 
+    /**
+     * Whether the names differ only in case and punctuation, or by one letter that is added, dropped, changed or swapped in
+     * a word of at least five. Shorter words and numbers often differ by one on purpose, as in shard-a and shard-b.
+     */
+    static boolean looksLikeASlipFor(String typed, String name) {
+        if (inEnvironment(typed).equals(inEnvironment(name))) {
+            return true;
+        }
+        int start = 0;
+        int shorter = Math.min(typed.length(), name.length());
+        while (start < shorter && typed.charAt(start) == name.charAt(start)) {
+            start++;
+        }
+        int end = 0;
+        while (start + end < shorter
+                && typed.charAt(typed.length() - 1 - end) == name.charAt(name.length() - 1 - end)) {
+            end++;
+        }
+        String wrong = typed.substring(start, typed.length() - end);
+        String right = name.substring(start, name.length() - end);
+        boolean isOneSlip = (wrong.length() <= 1 && right.length() <= 1)
+                || (wrong.length() == 2 && right.contentEquals(new StringBuilder(wrong).reverse()));
+        String word = name.substring(0, start).replaceFirst(".*[^a-z]", "")
+                + right
+                + name.substring(name.length() - end).replaceFirst("[^a-z].*", "");
+        return isOneSlip && (wrong + right).matches("[a-z]+") && word.length() >= 5;
+    }
+
     /** Where a setting names a queue or a topic, this word turns it off, as it does a limit. */
     public static boolean meansNone(String name) {
         return name.isBlank() || name.strip().equalsIgnoreCase("none");

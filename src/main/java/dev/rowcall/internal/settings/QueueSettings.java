@@ -5,6 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of a queue, with nothing left unset. They are stored in the database as JSON.
@@ -71,6 +76,19 @@ public record QueueSettings(
                 requireNonNullElse(given.deadLetterQueue(), deadLetterQueue),
                 requireNonNullElse(given.topics(), topics),
                 requireNonNullElse(given.events(), events));
+    }
+
+    /** These, with each time after which jobs are deleted or cancelled raised to the longest that one of the others gives. */
+    public QueueSettings keepingAsLongAs(List<QueueProperties> others) {
+        BiFunction<Duration, Function<QueueProperties, @Nullable Duration>, Duration> longest =
+                (own, setting) -> others.stream()
+                        .map(setting)
+                        .filter(Objects::nonNull)
+                        .reduce(own, BinaryOperator.maxBy(Duration::compareTo));
+        return with(QueueProperties.of(Map.of(
+                "keepSucceeded", longest.apply(keepSucceeded, QueueProperties::keepSucceeded),
+                "keepFailed", longest.apply(keepFailed, QueueProperties::keepFailed),
+                "expireAfter", longest.apply(expireAfter, QueueProperties::expireAfter))));
     }
 
     public boolean hasLimits() {

@@ -97,13 +97,11 @@ final class Connector extends AbstractDataSource {
     private static Connection leftAsFound(Connection borrowed) throws SQLException {
         int networkTimeout = borrowed.getNetworkTimeout();
         boolean autoCommit = borrowed.getAutoCommit();
-        int isolation = borrowed.getTransactionIsolation();
         MethodInterceptor restoring = call -> {
             if (!call.getMethod().getName().equals("close") || borrowed.isClosed()) {
                 return call.proceed();
             }
             try (borrowed) {
-                borrowed.setTransactionIsolation(isolation);
                 borrowed.setAutoCommit(autoCommit);
                 borrowed.setNetworkTimeout(Runnable::run, networkTimeout);
                 return null;

@@ -1,6 +1,9 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.settings.Application;
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.ScheduleProperties;
 import java.security.SecureRandom;
@@ -74,6 +77,14 @@ public final class Declarations {
             -- Live replicas of this application neither conflict with it nor are replaced by it.
             WHERE me.id = :id AND (other.stopped OR NOT rowcall.same_application(me, other))
             ORDER BY kind, name
+            """;
+
+    private static final String DEFAULTS = """
+            -- Of the live processes, and for a month of each application's last one, which may only be down for a while.
+            SELECT DISTINCT defaults FROM rowcall.process one
+            WHERE NOT stopped OR (renewed_at > statement_timestamp() - interval '30 days' AND NOT EXISTS (
+                SELECT FROM rowcall.process later
+                WHERE rowcall.same_application(later, one) AND (later.started_at > one.started_at OR NOT later.stopped)))
             """;
 
     private static final String REMOVE = """
@@ -164,6 +175,11 @@ public final class Declarations {
                                 row.getBoolean("same"),
                                 row.getBoolean("stopped"),
                                 row.getBoolean("given_up")));
+    }
+
+    /** What all applications on the database give under {@code rowcall.defaults}. */
+    public List<QueueProperties> everyonesDefaults() {
+        return pool.sql().list(DEFAULTS, Map.of(), row -> requireNonNull(QueueRows.read(row.getString(1))));
     }
 
     /** Deletes the other side of each. */

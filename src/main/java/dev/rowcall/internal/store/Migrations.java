@@ -3,22 +3,15 @@ package dev.rowcall.internal.store;
 import com.zaxxer.hikari.util.Credentials;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
-import java.io.IOException;
-import java.net.URL;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.Enumeration;
-import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
-import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
-import org.flywaydb.core.api.configuration.FluentConfiguration;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
 
-/** Brings the schema up to date with a Flyway of Rowcall's own, and refuses a database that Rowcall cannot work on. */
+/** Brings the schema up to date, and refuses a database that Rowcall cannot work on. */
 public final class Migrations {
 
     /** The schema version that this build is written for. */
@@ -26,24 +19,12 @@ public final class Migrations {
 
     private static final int OLDEST_POSTGRESQL = 14;
 
-    /** As long as the chart lets a start take. Flyway asks for its lock once a second. */
-    private static final int SECONDS_FOR_ANOTHERS_MIGRATION = 300;
-
     private static final String SERVER = """
             SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
                 current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows
             """;
 
     private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
-
-    private static final String LAST_APPLIED = """
-            -- By an object that the last migration of each version makes. Null without Flyway's table.
-            SELECT CASE WHEN to_regclass('rowcall.flyway_schema_history') IS NULL THEN NULL
-                WHEN to_regclass('rowcall.process') IS NOT NULL THEN '2'
-                WHEN to_regproc('rowcall.retry') IS NOT NULL THEN '1.4' END
-            """;
-
-    private static final String HAS_HISTORY = "SELECT EXISTS (SELECT FROM rowcall.flyway_schema_history)";
 
     private static final String INSTALLED = """
             -- The columns' defaults are what the last migration had stored, in case a test's cleaner has deleted that.
@@ -121,33 +102,13 @@ public final class Migrations {
                 : null;
         Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
         try {
-            Sql owner = new Sql(migrating, properties.schema());
-            List<String> applied = owner.list(LAST_APPLIED, Map.of(), row -> row.getString(1));
-            if (applied.get(0) != null && !owner.single(HAS_HISTORY, Map.of(), row -> row.getBoolean(1))) {
-                // A test's cleaner has emptied the history, and Flyway would make every table a second time.
-                flyway(migrating)
-                        .target(applied.get(0))
-                        .skipExecutingMigrations(true)
-                        .load()
-                        .migrate();
-            }
-            flyway(migrating).load().migrate();
+            new OwnFlyway(migrating, properties.schema()).migrate();
         } catch (FlywayException | DataAccessException e) {
             throw new StartRefused(
                     "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."
                             .formatted(properties.schema(), migrating.address(), reason(e)),
                     e);
         }
-    }
-
-    private FluentConfiguration flyway(Connector migrating) {
-        return Flyway.configure(new WithoutCallbacks())
-                .dataSource(migrating)
-                .schemas(properties.schema())
-                .locations("classpath:dev/rowcall/migration")
-                .failOnMissingLocations(true)
-                .lockRetryCount(SECONDS_FOR_ANOTHERS_MIGRATION)
-                .placeholders(Map.of("schema", '"' + properties.schema() + '"', "channel", properties.schema()));
     }
 
     private void checkVersion() {
@@ -173,17 +134,5 @@ public final class Migrations {
         String message = String.valueOf(
                 NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
         return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
-    }
-
-    /** Every Flyway runs the classes in db/callback, whatever its settings. Those are the host's. */
-    private static final class WithoutCallbacks extends ClassLoader {
-        WithoutCallbacks() {
-            super(Migrations.class.getClassLoader());
-        }
-
-        @Override
-        public Enumeration<URL> getResources(String name) throws IOException {
-            return name.startsWith("db/callback") ? Collections.emptyEnumeration() : super.getResources(name);
-        }
     }
 }

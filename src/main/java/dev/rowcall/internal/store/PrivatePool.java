@@ -40,15 +40,20 @@ public final class PrivatePool implements AutoCloseable {
         config.setPoolName("rowcall");
         // They may have come from the host's hikaricp.configurationFile, and the connector has its own.
         config.setCredentials(Credentials.of(null, null));
-        config.setDataSource(new Connector(host, null, null, timeout));
+        Connector connector = new Connector(host, null, null, timeout);
+        config.setDataSource(connector);
         config.setMaximumPoolSize(SIZE);
         config.setMinimumIdle(0);
         config.setConnectionTimeout(2000);
         config.setValidationTimeout(1000);
         config.setInitializationFailTimeout(-1);
-        config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+        boolean isReadCommitted = new Sql(connector, properties.schema())
+                .single(
+                        "SELECT current_setting('transaction_isolation') = 'read committed'",
+                        Map.of(),
+                        row -> row.getBoolean(1));
         pool = new HikariDataSource(config);
-        sessions = Sessions.onPrivatePool(pool, properties);
+        sessions = Sessions.onPrivatePool(pool, properties, isReadCommitted);
     }
 
     /** How long a statement may take. Under the default lease, a heartbeat that met a silent socket has time for another try. */

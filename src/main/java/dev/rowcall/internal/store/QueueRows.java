@@ -207,7 +207,7 @@ public final class QueueRows {
     }
 
     /** As properties, because an older build may have stored fewer settings than this one has. */
-    private static @Nullable QueueProperties read(@Nullable String json) {
+    static @Nullable QueueProperties read(@Nullable String json) {
         return json == null ? null : JSON.readValue(json, QueueProperties.class);
     }
 

@@ -26,7 +26,8 @@ public final class Sessions {
                 CASE WHEN version() ~ 'linux' THEN set_config('tcp_user_timeout', '%1$s', true) END;
             """;
 
-    private static final String READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;\n";
+    /** For one transaction. Set for the session, a pooler would pass it on to the host's stricter transactions. */
+    private static final String READ_COMMITTED = "SET transaction_isolation = 'read committed';\n";
 
     private final PlatformTransactionManager transactions;
     private final Sql sql;
@@ -36,8 +37,12 @@ public final class Sessions {
         this.sql = new Sql(requireNonNull(transactions.getDataSource()), properties.schema(), preamble);
     }
 
-    static Sessions onPrivatePool(DataSource pool, RowcallProperties properties) {
-        return new Sessions(new JdbcTransactionManager(pool), properties, settings(properties));
+    static Sessions onPrivatePool(DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
+        return new Sessions(
+                new JdbcTransactionManager(pool),
+                properties,
+                isReadCommitted ? "" : READ_COMMITTED,
+                settings(properties));
     }
 
     /**

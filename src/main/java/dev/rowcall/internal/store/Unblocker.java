@@ -3,6 +3,7 @@ package dev.rowcall.internal.store;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Turns wakes into ready jobs, a batch at a time. One thread may use it. The migrations describe how it works. */
@@ -14,13 +15,13 @@ public final class Unblocker {
             """;
 
     private final Sql sql;
-    private final String defaults;
+    private final Supplier<QueueSettings> defaults;
     private long nextXid;
     private String openXids = "{}";
 
-    public Unblocker(PrivatePool pool, QueueSettings defaults) {
+    public Unblocker(PrivatePool pool, Supplier<QueueSettings> defaults) {
         this.sql = pool.sql();
-        this.defaults = QueueRows.write(defaults);
+        this.defaults = defaults;
     }
 
     /** Starts from the top again. After a failover, transaction ids that it has passed may have been given out anew. */
@@ -35,7 +36,7 @@ public final class Unblocker {
                         "key",
                         sql.lockKey("the unblocking"),
                         "defaults",
-                        defaults,
+                        QueueRows.write(defaults.get()),
                         "nextXid",
                         Long.toString(nextXid),
                         "openXids",
