@@ -180,24 +180,24 @@ final class ConsumerRoutes {
     record ClaimedJobView(
             long id,
 
-            @About(
-                    "For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
-            String idempotencyKey,
-
             @About("Shown to complete, fail, extend or release the job.")
             String receipt,
 
             @About("Counts from 1.") int attempt,
             RawValue payload,
-            Map<String, String> headers) {
+            Map<String, String> headers,
+
+            @About(
+                    "For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
+            String idempotencyKey) {
         static ClaimedJobView of(ClaimedJob job) {
             return new ClaimedJobView(
                     job.claim().id(),
-                    IdempotencyKeys.of(job),
                     Receipt.of(job.claim()).text(),
                     job.claim().attempt(),
                     new RawValue(job.payload()),
-                    PayloadJson.readHeaders(job.headers()));
+                    PayloadJson.readHeaders(job.headers()),
+                    IdempotencyKeys.of(job));
         }
     }
 

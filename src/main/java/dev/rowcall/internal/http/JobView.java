@@ -15,10 +15,6 @@ import tools.jackson.databind.util.RawValue;
 /** A job as the API shows it. Payload and result are the stored JSON, untouched. */
 record JobView(
         long id,
-
-        @About("For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
-        String idempotencyKey,
-
         String queue,
         JobState state,
         int priority,
@@ -46,7 +42,10 @@ record JobView(
         @About("Why it is blocked, or is ready and cannot be claimed.") @Nullable
         WaitView waitingFor,
 
-        @Nullable JobProgress progress) {
+        @Nullable JobProgress progress,
+
+        @About("For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
+        String idempotencyKey) {
 
     record WaitView(
             @About("parents, group, debounce, paused, globalConcurrency or rate.")
@@ -66,7 +65,6 @@ record JobView(
     static JobView of(StoredJob job) {
         return new JobView(
                 job.id(),
-                job.idempotencyKey(),
                 job.queue(),
                 job.state(),
                 job.priority(),
@@ -86,6 +84,7 @@ record JobView(
                 job.tenant().orElse(null),
                 job.parents(),
                 job.waitingFor().map(WaitView::of).orElse(null),
-                job.progress().orElse(null));
+                job.progress().orElse(null),
+                job.idempotencyKey());
     }
 }
