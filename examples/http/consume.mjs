@@ -11,13 +11,14 @@ async function post(path, fields) {
   return answer;
 }
 
-async function send(email) {
-  console.log("Sending to", email.to);
+// A job can come twice. A mail service that is given the key drops the repeat.
+async function send(email, key) {
+  console.log("Sending to", email.to, "with the key", key);
   return "sent by node";
 }
 
-function work({ id, receipt, payload }) {
-  return send(payload).then(
+function work({ id, receipt, payload, idempotencyKey }) {
+  return send(payload, idempotencyKey).then(
     (result) => post(`/jobs/${id}/complete`, { receipt, result }),
     (error) => post(`/jobs/${id}/fail`, { receipt, error: { type: error.name, message: error.message } }),
   );

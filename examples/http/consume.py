@@ -16,8 +16,9 @@ def post(path: str, **fields: object) -> bytes:
         return answer.read()
 
 
-def send(email: dict[str, str]) -> str:
-    print("Sending to", email["to"], flush=True)
+def send(email: dict[str, str], key: str) -> str:
+    # A job can come twice. A mail service that is given the key drops the repeat.
+    print("Sending to", email["to"], "with the key", key, flush=True)
     return "sent by python"
 
 
@@ -25,7 +26,7 @@ while True:
     try:
         for job in json.loads(post("/queues/emails/claims", max=10, wait="20s"))["jobs"]:
             try:
-                action, outcome = "complete", {"result": send(job["payload"])}
+                action, outcome = "complete", {"result": send(job["payload"], job["idempotencyKey"])}
             except Exception as error:
                 action, outcome = "fail", {"error": {"type": type(error).__name__, "message": str(error)}}
             post(f"/jobs/{job['id']}/{action}", receipt=job["receipt"], **outcome)

@@ -41,6 +41,7 @@ class DocsTest extends DatabaseTest {
             import org.springframework.context.i18n.*;
             import org.springframework.stereotype.*;
             import org.springframework.transaction.annotation.*;
+            import org.springframework.transaction.support.*;
             record Payment(long order) {}
             record Order(long id) {}
             interface Ledger { void record(Payment payment); void recordAll(List<Payment> payments); }

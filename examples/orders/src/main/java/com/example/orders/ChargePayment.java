@@ -37,8 +37,8 @@ class ChargePayment implements JobHandler<ChargePayment.Payment> {
     @Override
     public void handle(Job<Payment> job) throws IOException {
         Payment payment = job.payload();
-        // Every attempt has the same id. With any other key, a crash after this call would charge twice.
-        Optional<String> charge = gateway.charge("job-" + job.id(), payment.cents());
+        // Every attempt has the same key. With any other, a crash after this call would charge twice.
+        Optional<String> charge = gateway.charge(job.idempotencyKey(), payment.cents());
 
         job.completeWith(() -> {
             Order order = orders.findById(payment.orderId())
