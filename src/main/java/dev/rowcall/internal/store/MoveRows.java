@@ -101,7 +101,7 @@ public final class MoveRows {
                         "ids",
                         Sql.longs(jobs, job -> job.claim().id()),
                         "keys",
-                        Sql.texts(jobs, idempotencyKey::apply)));
+                        Sql.texts(jobs, idempotencyKey)));
     }
 
     /** Whether its source has a job that is ready, scheduled or blocked. */
