@@ -71,6 +71,9 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("..store", "..service")
+                // It knows java.sql.Date and Timestamp as types in a payload.
+                .and()
+                .haveNameNotMatching(".*\\.LegacyDates.*")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.sql", "org.springframework.jdbc..", "org.postgresql..")
@@ -83,7 +86,7 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackages("..console", "..sqs", "..http", "..service")
                 .and()
-                .haveNameNotMatching(".*HttpConfiguration")
+                .haveNameNotMatching(".*(HttpConfiguration|ResponseJsonConfiguration.*)")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

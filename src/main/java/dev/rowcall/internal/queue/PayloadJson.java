@@ -5,9 +5,13 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.util.unit.DataSize;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -15,11 +19,8 @@ import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
-import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectReader;
-import tools.jackson.databind.SerializationFeature;
-import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
@@ -39,19 +40,17 @@ public final class PayloadJson {
     private final JsonMapper mapper;
     private final long maxBytes;
 
+    /** Earlier versions wrote the names of months and days in the JVM's locale, and their jobs must still be read. */
+    private final @Nullable Supplier<JsonMapper> inJvmLocale;
+
     PayloadJson(JsonMapper application, DataSize maxPayload) {
         this.maxBytes = maxPayload.toBytes();
-        this.mapper = application
-                .rebuild()
-                .deactivateDefaultTyping()
-                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.UNWRAP_ROOT_VALUE)
-                .disable(SerializationFeature.INDENT_OUTPUT, SerializationFeature.WRAP_ROOT_VALUE)
-                // Or an object whose fields Jackson cannot see would be stored as {}.
-                .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
-                // Or a payload that is read as a Map or a tree would lose digits.
-                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-                .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-                .build();
+        Locale locale = PayloadMapper.locale(application);
+        Locale ofApplication = application.serializationConfig().getLocale();
+        this.mapper = PayloadMapper.copyOf(application, locale);
+        this.inJvmLocale = locale.equals(ofApplication)
+                ? null
+                : SingletonSupplier.of(() -> PayloadMapper.copyOf(application, ofApplication));
     }
 
     /** {@code field} is what an error calls the value. */
@@ -112,11 +111,16 @@ public final class PayloadJson {
 
     /** Reads JSON into the type. */
     public Reader readerFor(ResolvableType type) {
-        return new Reader(mapper.readerFor(javaType(type)));
+        return new Reader(mapper.readerFor(javaType(type)), inJvmLocale);
+    }
+
+    /** Why no JSON could be read into the type or into a part of it, each with its remedy. Empty if all is well. */
+    public List<String> faultsIn(ResolvableType type) {
+        return PayloadTypeCheck.faults(mapper, javaType(type));
     }
 
     <T> @Nullable T read(@Nullable String json, Class<T> type) {
-        return json == null ? null : new Reader(mapper.readerFor(type)).read(json);
+        return json == null ? null : new Reader(mapper.readerFor(type), inJvmLocale).read(json);
     }
 
     public static Map<String, String> readHeaders(@Nullable String json) {
@@ -162,9 +166,11 @@ public final class PayloadJson {
     public static final class Reader {
 
         private final ObjectReader reader;
+        private final @Nullable Supplier<JsonMapper> inJvmLocale;
 
-        private Reader(ObjectReader reader) {
+        private Reader(ObjectReader reader, @Nullable Supplier<JsonMapper> inJvmLocale) {
             this.reader = reader;
+            this.inJvmLocale = inJvmLocale;
         }
 
         @SuppressWarnings("TypeParameterUnusedInFormals")
@@ -172,7 +178,14 @@ public final class PayloadJson {
             try {
                 return reader.readValue(json);
             } catch (JacksonException e) {
-                throw new PayloadMismatch(reader.getValueType(), e);
+                if (inJvmLocale == null) {
+                    throw new PayloadMismatch(reader.getValueType(), e);
+                }
+                try {
+                    return inJvmLocale.get().readValue(json, reader.getValueType());
+                } catch (JacksonException inEitherLocale) {
+                    throw new PayloadMismatch(reader.getValueType(), e);
+                }
             }
         }
     }
