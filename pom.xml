@@ -129,6 +129,17 @@
       <artifactId>spring-boot-flyway</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For hosts on another JSON library, and reactive ones. -->
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers-postgresql</artifactId>
