@@ -32,7 +32,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The beans of Rowcall's core. */
 @AutoConfiguration
-@Import({ActuatorConfiguration.class, HttpConfiguration.class})
+@Import({ActuatorConfiguration.class, HttpConfiguration.class, ResponseJsonConfiguration.class})
 class RowcallAutoConfiguration {
 
     private static final Logger LOG = LoggerFactory.getLogger(RowcallAutoConfiguration.class);
@@ -57,7 +57,7 @@ class RowcallAutoConfiguration {
                 properties,
                 dataSource,
                 marked.getIfUnique() != null,
-                mapper.getIfUnique(JsonMapper::shared),
+                ApplicationMapper.choose(mapper, beans, environment),
                 ApplicationHooks.in(beans));
     }
 

@@ -100,6 +100,7 @@ public final class Handlers {
             refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
                     .formatted(handler.contract().getSimpleName()));
         }
+        core.json().faultsIn(payload).forEach(refuse);
         found.add(new Handler(
                 queue,
                 HandlerAdvice.body(handler, queue, declared.isPresent()),
