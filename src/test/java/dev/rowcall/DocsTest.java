@@ -27,6 +27,7 @@ class DocsTest extends DatabaseTest {
     /** What the examples take for granted. */
     private static final String SURROUNDINGS = """
             import static org.assertj.core.api.Assertions.*;
+            import com.fasterxml.jackson.annotation.*;
             import com.zaxxer.hikari.*;
             import dev.rowcall.*;
             import dev.rowcall.test.*;
