@@ -30,7 +30,8 @@ class ArchitectureTest {
             "internal.queue",
             "internal.wakeup",
             "internal.store",
-            "internal.settings");
+            "internal.settings",
+            "internal.json");
 
     @Test
     void importsOnlyPointDownAndToTheApi() {

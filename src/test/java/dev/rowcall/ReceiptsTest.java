@@ -27,9 +27,10 @@ class ReceiptsTest extends DatabaseTest {
 
         Http.Answer claimed = api.startClaim("q", "{'max': 5}").join();
 
-        assertThat(claimed.body().replaceAll("\\d+-\\p{XDigit}{16}", "R")).isEqualTo("""
-                {"jobs":[{"id":3,"receipt":"R","attempt":1,"payload":9007199254740993,"headers":{"k":"v"}},\
-                {"id":1,"receipt":"R","attempt":1,"payload":1.10,"headers":{}}]}""");
+        assertThat(claimed.body().replaceAll("\\d+-\\p{XDigit}{16}", "R").replaceAll("[\\p{XDigit}-]{36}", "K"))
+                .isEqualTo("""
+                {"jobs":[{"id":3,"receipt":"R","attempt":1,"payload":9007199254740993,"headers":{"k":"v"},"idempotencyKey":"K"},\
+                {"id":1,"receipt":"R","attempt":1,"payload":1.10,"headers":{},"idempotencyKey":"K"}]}""");
         JsonNode job = claimed.jobs().get(0);
         assertThat(api.get("/queues/q").text("/running")).isEqualTo("2");
         assertThat(api.show(job, "complete", "'result': {'n': 1.0}")).isEqualTo(204);

@@ -1,6 +1,6 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.queue.PayloadMapper;
+import dev.rowcall.internal.json.PayloadMapper;
 import dev.rowcall.internal.settings.StartRefused;
 import java.util.Arrays;
 import java.util.List;

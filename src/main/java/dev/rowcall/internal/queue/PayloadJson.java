@@ -1,5 +1,7 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.json.PayloadMapper;
+import dev.rowcall.internal.json.PayloadTypeCheck;
 import java.io.Writer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;

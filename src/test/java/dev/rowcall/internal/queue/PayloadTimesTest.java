@@ -3,6 +3,7 @@ package dev.rowcall.internal.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
+import dev.rowcall.internal.json.PayloadMapper;
 import java.nio.charset.StandardCharsets;
 import java.sql.Date;
 import java.sql.Timestamp;

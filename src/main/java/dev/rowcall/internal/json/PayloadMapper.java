@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.Locale;
@@ -34,7 +34,7 @@ public final class PayloadMapper {
     }
 
     /** English unless the application chose otherwise, so that replicas agree on the name of a month. */
-    static Locale locale(JsonMapper application) {
+    public static Locale locale(JsonMapper application) {
         SerializationConfig config = application.serializationConfig();
         boolean isChosen = config.getAttributes().getAttribute(LOCALE_IS_CHOSEN) != null
                 || !config.getLocale()
@@ -42,7 +42,7 @@ public final class PayloadMapper {
         return isChosen ? config.getLocale() : Locale.ENGLISH;
     }
 
-    static JsonMapper copyOf(JsonMapper application, Locale locale) {
+    public static JsonMapper copyOf(JsonMapper application, Locale locale) {
         JsonMapper.Builder copy = application
                 .rebuild()
                 .deactivateDefaultTyping()

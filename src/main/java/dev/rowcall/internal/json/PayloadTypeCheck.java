@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import java.io.Writer;
@@ -45,7 +45,7 @@ import tools.jackson.databind.util.ClassUtil;
  * Finds the parts of a type that Jackson cannot build. Jackson says so only when it meets their JSON, so this walks the
  * deserializers that it would use. It trusts any that the application wrote, and whatever lies below them.
  */
-final class PayloadTypeCheck {
+public final class PayloadTypeCheck {
 
     private final DeserializationContext reading;
     private final SerializationContext writing;
@@ -57,7 +57,7 @@ final class PayloadTypeCheck {
         this.writing = writing;
     }
 
-    static List<String> faults(JsonMapper mapper, JavaType type) {
+    public static List<String> faults(JsonMapper mapper, JavaType type) {
         try (JsonParser parser = mapper.createParser("");
                 JsonGenerator generator = mapper.createGenerator(Writer.nullWriter())) {
             PayloadTypeCheck check =

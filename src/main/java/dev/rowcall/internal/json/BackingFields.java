@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import com.fasterxml.jackson.annotation.JacksonAnnotation;
 import java.lang.reflect.Modifier;

@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import java.util.Arrays;
 import java.util.Objects;

@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.DatabindException;

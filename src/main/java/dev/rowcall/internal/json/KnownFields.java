@@ -1,4 +1,4 @@
-package dev.rowcall.internal.queue;
+package dev.rowcall.internal.json;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import java.util.ArrayList;
@@ -102,7 +102,7 @@ final class KnownFields extends ValueDeserializerModifier {
                         handledType().getSimpleName(),
                         found.stream()
                                 .limit(NAMES_IN_AN_ERROR)
-                                .map(BadInput::quote)
+                                .map(name -> "'%.100s'".formatted(name))
                                 .collect(Collectors.joining(", ")));
             }
             try (JsonParser again = object.asParserOnFirstToken(context, parser)) {
