@@ -114,6 +114,22 @@ class CheckpointTest extends DatabaseTest {
     }
 
     @Test
+    void theOneThatWasSetLastHoldsThoughAnEarlierOneCommitsAfterIt() {
+        app().handler("q", Integer.class, job -> {
+                    app.inTransaction(outer -> {
+                        job.checkpoint("earlier");
+                        transaction(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
+                                .executeWithoutResult(tx -> job.checkpoint("later"));
+                    });
+                    job.result(job.lastCheckpoint(String.class).orElseThrow());
+                })
+                .start();
+
+        assertThat(app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED).result(String.class))
+                .isEqualTo("later");
+    }
+
+    @Test
     void itRollsBackToASavepoint() {
         app().handler("q", Integer.class, job -> {
                     app.inTransaction(outer -> {

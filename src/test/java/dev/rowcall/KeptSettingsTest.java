@@ -56,6 +56,8 @@ class KeptSettingsTest extends DatabaseTest {
                         fault -> assertThat(fault).contains("'a'", "is hold", "dead-letter-queue", "continue"),
                         fault -> assertThat(fault).contains("'b'", "is hold", "keep-failed of 0"));
 
+        assertThat(app(HOLD, "rowcall.defaults.keep-failed=0").refusal()).contains("defaults.on-group-failure is hold");
+
         app(HOLD, "rowcall.queues.a.dead-letter-queue=letters", "rowcall.queues.a.on-group-failure=continue")
                 .start();
     }

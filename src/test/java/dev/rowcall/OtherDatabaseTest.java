@@ -103,17 +103,22 @@ class OtherDatabaseTest extends DatabaseTest {
                 .satisfies(error -> assertThat(error.message()).contains("Call it after that transaction"));
     }
 
-    private AppBuilder routed() {
-        // The tenant's database has the schema too, so nothing else would fail there.
-        app().with(other.properties()).start().close();
+    private AbstractRoutingDataSource routingByTenant() {
         AbstractRoutingDataSource routing = new AbstractRoutingDataSource() {
             @Override
             protected Object determineCurrentLookupKey() {
                 return tenant.get();
             }
         };
-        routing.setDefaultTargetDataSource(dataSource(db));
         routing.setTargetDataSources(Map.of("acme", dataSource(other), "same", dataSource(db)));
+        return routing;
+    }
+
+    private AppBuilder routed() {
+        // The tenant's database has the schema too, so nothing else would fail there.
+        app().with(other.properties()).start().close();
+        AbstractRoutingDataSource routing = routingByTenant();
+        routing.setDefaultTargetDataSource(dataSource(db));
         routing.afterPropertiesSet();
         return app("rowcall.defaults.max-attempts=1")
                 .bean(DataSource.class, new LazyConnectionDataSourceProxy(routing));
@@ -135,6 +140,14 @@ class OtherDatabaseTest extends DatabaseTest {
                         .isInstanceOf(IllegalStateException.class)
                         .hasMessageContainingAll(other.name(), "@RowcallDataSource"));
         assertThat(other.jobs("true")).isZero();
+    }
+
+    @Test
+    void aRoutingDataSourceWithNoDefaultStopsTheStartWithTheRemedy() {
+        AbstractRoutingDataSource routing = routingByTenant();
+        routing.afterPropertiesSet();
+
+        assertThat(app().bean(DataSource.class, routing).refusal()).contains("default target", "@RowcallDataSource");
     }
 
     @Test

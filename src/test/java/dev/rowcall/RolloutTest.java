@@ -70,7 +70,7 @@ class RolloutTest extends DatabaseTest {
     void settingsHoldWhileTheirHandlerIsDownAndGoWhenItStartsWithoutThem() {
         replica(NEW).close();
 
-        Api api = api("rowcall.queues.q.rate=5/s");
+        Api api = api("rowcall.queues.q.rate=5/s", "rowcall.defaults.keep-succeeded=0");
         assertThat(settings(api)).isEqualTo("[orders] 30d 3");
 
         replica();

@@ -47,6 +47,8 @@ CREATE FUNCTION ${schema}.declared_settings(queue_name text, live_only boolean) 
             SELECT false, * FROM jsonb_each(settings) UNION ALL SELECT true, * FROM jsonb_each(defaults)
         ) setting (is_default, key, value)
         WHERE kind = 'queue' AND name = queue_name AND key <> 'sharedWith'
+            -- The defaults of a process that only names the queue are not meant for another application's handler.
+            AND (handles OR NOT is_default OR NOT EXISTS (SELECT FROM ${schema}.declaration WHERE kind = 'queue' AND name = queue_name AND handles))
             AND NOT (live_only AND (stopped OR renewed_at + lease < statement_timestamp()))
     )
     SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM (

@@ -57,6 +57,10 @@ final class PropertyRules {
                         && properties.defaults().events() == null
                         && properties.defaults().deadLetterQueue() == null,
                 "defaults cannot have topics, events or a dead-letter-queue, which would reach queues that nobody meant; set them under rowcall.queues.<name>");
+        properties
+                .defaults()
+                .whyHoldIsVoid()
+                .ifPresent(fault -> rules.require(false, "defaults.on-group-failure " + fault));
         properties.schedules().forEach(rules::checkSchedule);
         rules.checkCount("http.max-waiting", properties.http().maxWaiting());
         rules.checkKeys(properties.http().keys());

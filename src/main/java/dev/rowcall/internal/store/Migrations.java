@@ -64,8 +64,14 @@ public final class Migrations {
                     .get(0);
         } catch (DataAccessException e) {
             throw new StartRefused(
-                    "PostgreSQL cannot be reached at %s: %s. Check that it runs, and the DataSource's URL, user and password."
-                            .formatted(connector.address(), reason(e)),
+                    "PostgreSQL cannot be reached at %s: %s. %s"
+                            .formatted(
+                                    connector.address(),
+                                    reason(e),
+                                    // As a routing DataSource throws it where nothing has chosen a route.
+                                    e.getCause() instanceof IllegalStateException
+                                            ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
+                                            : "Check that it runs, and the DataSource's URL, user and password."),
                     e);
         }
         if (server.major() < OLDEST_POSTGRESQL) {

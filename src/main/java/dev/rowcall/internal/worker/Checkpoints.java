@@ -65,6 +65,8 @@ final class Checkpoints {
 
     private void store(String json, boolean inTransaction) {
         requireHeld(inTransaction ? fence.checkpoint(attempt.claim(), json) : notes.checkpoint(attempt.claim(), json));
+        // Those of the transactions around this one were set earlier, and must not replace it when they commit.
+        uncommitted.stream().filter(outer -> outer.activeOn == null).forEach(outer -> outer.json = null);
     }
 
     private void requireHeld(boolean held) {
