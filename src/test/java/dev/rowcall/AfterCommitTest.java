@@ -154,6 +154,26 @@ class AfterCommitTest extends DatabaseTest {
         assertThat(db.jobs("true")).isZero();
     }
 
+    static class ManagerFirst {
+        ManagerFirst(TransactionTemplate transaction, Jobs jobs) {
+            transaction.executeWithoutResult(tx -> afterCommit(() -> jobs.enqueue("q", 1)));
+        }
+    }
+
+    static class JobsFirst extends ManagerFirst {
+        JobsFirst(Jobs jobs, TransactionTemplate transaction) {
+            super(transaction, jobs);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ManagerFirst.class, JobsFirst.class})
+    void aCallbackWhileTheBeansAreMadeMakesItsJob(Class<?> bean) {
+        app("spring.datasource.hikari.auto-commit=false").beans(bean).start();
+
+        assertThat(db.jobs("true")).isOne();
+    }
+
     @Test
     void theWorkerIsWokenOnlyOnceTheJobHasCommitted() {
         app(NO_POLLING).handler("q", Integer.class, job -> {}).start();

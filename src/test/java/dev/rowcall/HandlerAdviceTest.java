@@ -112,7 +112,6 @@ class HandlerAdviceTest extends DatabaseTest {
 
     /** Puts advice of the application's own around the handler, which writes a row and fails its first call. */
     private AppBuilder advised(boolean transactional, MethodInterceptor advice) {
-        createLedger();
         AtomicInteger calls = new AtomicInteger();
         ThrowingConsumer<Job<Integer>> body = job -> {
             record(calls.incrementAndGet());
@@ -120,9 +119,16 @@ class HandlerAdviceTest extends DatabaseTest {
                 throw new IOException("first call");
             }
         };
+        return transactional
+                ? advising(advice).transactional("q", Integer.class, body)
+                : advising(advice).handler("q", Integer.class, body);
+    }
+
+    private AppBuilder advising(MethodInterceptor advice) {
+        createLedger();
         NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(advice);
         advisor.setMappedName("handle");
-        AppBuilder builder = app(NO_BACKOFF, "rowcall.defaults.max-attempts=2")
+        return app(NO_BACKOFF, "rowcall.defaults.max-attempts=2")
                 .bean(BeanPostProcessor.class, new BeanPostProcessor() {
                     @Override
                     public Object postProcessAfterInitialization(Object bean, String name) {
@@ -134,9 +140,6 @@ class HandlerAdviceTest extends DatabaseTest {
                         return proxy.getProxy();
                     }
                 });
-        return transactional
-                ? builder.transactional("q", Integer.class, body)
-                : builder.handler("q", Integer.class, body);
     }
 
     @ParameterizedTest
@@ -155,6 +158,38 @@ class HandlerAdviceTest extends DatabaseTest {
                 .extracting(JobError::message)
                 .containsExactly("first call");
         assertThat(ledger()).containsExactly(2L);
+    }
+
+    @Test
+    void aPlainHandlersFailureIsNotLostWhenAdviceSwallowsIt() {
+        advised(false, call -> {
+                    catchThrowable(call::proceed);
+                    return null;
+                })
+                .start();
+
+        assertThat(app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED).errors())
+                .extracting(JobError::message)
+                .containsExactly("first call");
+    }
+
+    @Test
+    void aJobThatAdviceTakesOutOfItsBatchDoesNotSucceed() {
+        advising(call -> {
+                    call.getArguments()[0] = ((List<?>) call.getArguments()[0])
+                            .stream()
+                                    .filter(job -> !((Job<?>) job).payload().equals(1))
+                                    .toList();
+                    return call.proceed();
+                })
+                .transactionalBatch("q", Integer.class, jobs -> jobs.forEach(job -> record(job.payload())))
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'failed' AND payload::text = '1'", 1);
+        awaitJobs("state = 'succeeded'", 2);
+        assertThat(ledger()).containsExactly(0L, 2L);
     }
 
     @ParameterizedTest

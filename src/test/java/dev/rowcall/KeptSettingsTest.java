@@ -136,6 +136,15 @@ class KeptSettingsTest extends DatabaseTest {
     }
 
     @Test
+    void aPublishInTheCleanersOwnTransactionFindsItsSubscriber() {
+        app("rowcall.queues.q.topics=orders").start().inTransaction(tx -> {
+            app.jdbc().execute("TRUNCATE rowcall.queue");
+
+            assertThat(app.jobs().publish("orders", 1)).hasSize(1);
+        });
+    }
+
+    @Test
     void aScheduleWhoseTableAloneWasEmptiedTicksAgain() {
         working(SHORT_LEASE, "rowcall.schedules.s.cron=* * * * * *", "rowcall.schedules.s.queue=ticks")
                 .start();

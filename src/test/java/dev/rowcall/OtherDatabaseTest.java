@@ -143,6 +143,42 @@ class OtherDatabaseTest extends DatabaseTest {
     }
 
     @Test
+    void afterATenantsCommitTheDefaultRouteTakesAJobAndACheckpointIsStored() {
+        routed().handler("q", Integer.class, job -> {
+                    tenant.set("acme");
+                    app.inTransaction(tx -> {
+                        app.jdbc().execute("SELECT 1");
+                        job.checkpoint("stored");
+                        app.context().publishEvent("done");
+                    });
+                    job.result(job.lastCheckpoint(String.class).orElseThrow());
+                })
+                .start()
+                .context()
+                .addApplicationListener(
+                        TransactionalApplicationListener.forPayload(TransactionPhase.AFTER_COMMIT, event -> {
+                            tenant.remove();
+                            app.enqueue("after", 1);
+                        }));
+
+        assertThat(app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED).result(String.class))
+                .isEqualTo("stored");
+        assertThat(db.jobs("queue = 'after'")).isOne();
+    }
+
+    @Test
+    void aCheckpointInAnotherDatabasesTransactionLeavesTheOneAroundItAsItWas() {
+        app().transactional("q", Integer.class, job -> {
+                    inOtherTransaction(tx -> job.checkpoint(1));
+                    job.result(app.jdbc().queryForObject("SHOW idle_in_transaction_session_timeout", String.class));
+                })
+                .start();
+
+        assertThat(app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED).result(String.class))
+                .isEqualTo("0");
+    }
+
+    @Test
     void aRoutingDataSourceWithNoDefaultStopsTheStartWithTheRemedy() {
         AbstractRoutingDataSource routing = routingByTenant();
         routing.afterPropertiesSet();

@@ -133,6 +133,33 @@ class RolloutTest extends DatabaseTest {
     }
 
     @Test
+    void whatAVersionOneHandlerHasConfiguredHoldsUntilTheLastOneIsGone() {
+        Api api = api();
+        db.execute("""
+                INSERT INTO rowcall.queue (name, configured) VALUES ('q', '{"topics": ["old"], "keepSucceeded": "PT48H", "maxAttempts": 2}');
+                INSERT INTO rowcall.worker (id, name, lease, heartbeat_at, connected_since, next_claim, handles)
+                VALUES (1, 'version 1', '1 hour', now(), now(), 0, '{q}')
+                """);
+
+        replica("rowcall.queues.q.topics=new", "rowcall.defaults.max-attempts=3");
+        assertThat(settings(api)).isEqualTo("[new,old] 2d 3");
+
+        db.execute("DELETE FROM rowcall.worker WHERE id = 1");
+        eventually(() -> assertThat(settings(api)).isEqualTo("[new] 1d 3"));
+    }
+
+    @Test
+    void aContextThatIsStartedAgainHasItsSettingsAtOnce() {
+        App paused = replica(NEW);
+        paused.context().stop();
+        replica().close();
+
+        paused.context().start();
+
+        assertThat(db.texts("SELECT settings ->> 'topics' FROM rowcall.queue")).containsExactly("[\"orders\"]");
+    }
+
+    @Test
     void aScheduleReturnsToTheNewDefinitionWhenTheOldReplicaIsGone() {
         Api api = api();
         replica("rowcall.schedules.s.queue=q", "rowcall.schedules.s.cron=0 4 * * *");

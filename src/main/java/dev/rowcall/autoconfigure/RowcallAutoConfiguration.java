@@ -40,7 +40,7 @@ class RowcallAutoConfiguration {
     @Bean
     Core rowcallCore(
             Environment environment,
-            ListableBeanFactory beans,
+            ConfigurableListableBeanFactory beans,
             @RowcallDataSource ObjectProvider<DataSource> marked,
             ObjectProvider<JsonMapper> mapper,
             ObjectProvider<Standalone> standalone) {
@@ -53,12 +53,14 @@ class RowcallAutoConfiguration {
             checkSearchPath(properties.schema(), environment);
         }
         migrations.apply();
-        return Core.open(
+        Core core = Core.open(
                 properties,
                 dataSource,
                 marked.getIfUnique() != null,
                 ApplicationMapper.choose(mapper, beans, environment),
                 ApplicationHooks.in(beans));
+        new TransactionWatch(core.host()).startOn(beans);
+        return core;
     }
 
     @Bean

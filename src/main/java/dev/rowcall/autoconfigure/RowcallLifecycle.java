@@ -89,7 +89,6 @@ final class RowcallLifecycle
                         "The transaction manager " + name
                                 + " has SYNCHRONIZATION_NEVER, so Rowcall cannot take part in its transactions. Remove that setting.");
             }
-            core.host().watch(manager);
         });
         registration = Registration.of(core, application(), handlers.configured());
     }

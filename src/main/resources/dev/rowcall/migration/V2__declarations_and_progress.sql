@@ -37,26 +37,30 @@ LANGUAGE sql IMMUTABLE AS $$
         starts_with(one.package || '.', other.package || '.') OR starts_with(other.package || '.', one.package || '.'))
 $$;
 
+-- Version 1 replicas make no declarations. What they last stored for a queue counts as one, of the process 0.
+INSERT INTO ${schema}.declaration (process_id, handles, kind, name, settings)
+SELECT 0, false, 'queue', name, configured FROM ${schema}.queue WHERE configured IS NOT NULL;
+
 -- Merges a queue's declarations, setting by setting, so that a process that leaves one out does not remove it.
 CREATE FUNCTION ${schema}.declared_settings(queue_name text, live_only boolean) RETURNS jsonb LANGUAGE sql STABLE AS $$
     WITH given AS (
-        -- The queue's own settings go before defaults, and a live process's before a stopped one's.
-        SELECT key, value, started_at, rank() OVER (PARTITION BY key ORDER BY is_default, stopped) AS place
-        FROM ${schema}.declaration JOIN ${schema}.process ON id = process_id
+        -- The queue's own settings go before defaults, those before version 1's, and a live process's before a stopped one's.
+        SELECT key, value, process_id, started_at, rank() OVER (PARTITION BY key ORDER BY process_id = 0, is_default, stopped) AS place
+        FROM ${schema}.declaration LEFT JOIN ${schema}.process ON id = process_id
         CROSS JOIN LATERAL (
             SELECT false, * FROM jsonb_each(settings) UNION ALL SELECT true, * FROM jsonb_each(defaults)
         ) setting (is_default, key, value)
         WHERE kind = 'queue' AND name = queue_name AND key <> 'sharedWith'
             -- The defaults of a process that only names the queue are not meant for another application's handler.
             AND (handles OR NOT is_default OR NOT EXISTS (SELECT FROM ${schema}.declaration WHERE kind = 'queue' AND name = queue_name AND handles))
-            AND NOT (live_only AND (stopped OR renewed_at + lease < statement_timestamp()))
+            AND (process_id = 0 OR NOT live_only OR (NOT stopped AND renewed_at + lease > statement_timestamp()))
     )
     SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM (
         -- Where they differ, the one that loses no job wins, or else that of the process that started last.
         SELECT DISTINCT ON (key) key, CASE key
             WHEN 'topics' THEN to_jsonb(ARRAY(
                 SELECT topic FROM given, jsonb_array_elements_text(value) WITH ORDINALITY AS listed (topic, position)
-                WHERE key = 'topics' AND place = 1 GROUP BY topic ORDER BY min(position), topic))
+                WHERE key = 'topics' AND (place = 1 OR process_id = 0) GROUP BY topic ORDER BY min(position), topic))
             ELSE value END AS value
         FROM given WHERE place = 1
         ORDER BY key, CASE WHEN key IN ('keepSucceeded', 'keepFailed', 'expireAfter') THEN (value #>> '{}')::interval END DESC,
@@ -64,10 +68,12 @@ CREATE FUNCTION ${schema}.declared_settings(queue_name text, live_only boolean) 
     ) merged
 $$;
 
--- A version 1 replica makes no declaration, and writes all of a queue's settings as it starts.
+-- A version 1 replica writes all of a queue's settings as it starts.
 CREATE FUNCTION ${schema}.keep_declared_settings() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    new.configured := new.configured || ${schema}.declared_settings(new.name, true);
+    INSERT INTO ${schema}.declaration (process_id, handles, kind, name, settings) VALUES (0, false, 'queue', new.name, new.configured)
+    ON CONFLICT (kind, name, process_id) DO UPDATE SET settings = excluded.settings;
+    new.configured := ${schema}.declared_settings(new.name, true);
     RETURN new;
 END
 $$;
@@ -143,3 +149,7 @@ ALTER TABLE ${schema}.installation
     ALTER version SET DEFAULT 2, ALTER serves_builds_from SET DEFAULT 1, ALTER max_payload SET DEFAULT 1048576;
 
 INSERT INTO ${schema}.installation DEFAULT VALUES ON CONFLICT (only_row) DO UPDATE SET version = excluded.version;
+
+-- False for a version 1 replica. This comes last because its lock stops heartbeats and claims, and the statements above may
+-- wait for the host's transactions.
+ALTER TABLE ${schema}.worker ADD declares boolean NOT NULL DEFAULT false;

@@ -11,7 +11,6 @@ import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +54,8 @@ public final class Enqueuer {
     /** {@code jobOn} makes the job for a queue. */
     public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
         InputRules.name("topic", topic);
-        List<String> subscribers = subscribers(topic);
+        List<String> subscribers = core.host()
+                .write(() -> inserts.subscribers(topic, core.settings().subscribersHere(topic)));
         if (subscribers.isEmpty()) {
             // So that a bad message is not first refused on the day that someone subscribes.
             checkParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
@@ -69,17 +69,6 @@ public final class Enqueuer {
                     .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp, producer))
                     .toList();
         });
-    }
-
-    private List<String> subscribers(String topic) {
-        Supplier<List<String>> find = () -> core.host().write(() -> inserts.subscribers(topic));
-        List<String> subscribers = find.get();
-        if (new HashSet<>(subscribers).containsAll(core.settings().subscribersHere(topic))) {
-            return subscribers;
-        }
-        // A subscriber's row is missing, as after a test's cleaner has emptied the tables. This makes it again.
-        core.settings().refresh();
-        return find.get();
     }
 
     private List<Enqueued> traced(

@@ -50,8 +50,8 @@ public final class Notebook implements AutoCloseable {
                 host.read(() -> rows.parentResults(id, (parent, result) -> results.put(parent, reader.read(result))));
         if (!gone.isEmpty()) {
             throw new PermanentFailure("The results of job " + id + "'s parents are incomplete: job " + gone.get(0)
-                    + " is no longer kept. Its queue was deleted, or keep-succeeded ran out before this job's enqueue had"
-                    + " committed. Enqueue the workflow again.");
+                    + " is no longer kept. Its queue was deleted, or it was not kept for as long as this job needed. Raise"
+                    + " that queue's keep-succeeded, and enqueue the workflow again.");
         }
         return results;
     }

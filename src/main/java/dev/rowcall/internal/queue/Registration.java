@@ -18,6 +18,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
 
 /**
  * Declares this process's queues and schedules in the database, and keeps them there while it runs. The stored settings are
@@ -67,6 +69,12 @@ public final class Registration {
     /** From now on it renews its row, and takes up what other processes' starts and stops change. */
     public synchronized void start() {
         if (loop == null) {
+            try {
+                // Before the application goes on: while it was stopped, another process may have replaced its settings.
+                renew();
+            } catch (DataAccessException | TransactionException e) {
+                core.loops().failureLog().report("Storing the settings", e);
+            }
             Loop started = core.loops().start("registration");
             loop = started;
             Duration third = core.properties().worker().lease().dividedBy(3);
@@ -90,7 +98,7 @@ public final class Registration {
             declarations.alone(() -> {
                 declarations.declare();
                 refuseConflicts();
-                removeReplaced();
+                removeReplaced(true);
                 rows.configure(queues.keySet(), QueueProperties.NONE);
             });
         } catch (QueueRows.EndlessLoop e) {
@@ -138,7 +146,8 @@ public final class Registration {
                         conflict.mine().handles() ? "take its jobs" : "overwrite it");
     }
 
-    private void removeReplaced() {
+    private void removeReplaced(boolean atStart) {
+        declarations.removeVersionOne(atStart);
         declarations.remove(declarations.overlaps().stream()
                 .filter(Declarations.Overlap::isReplaced)
                 .toList());
@@ -165,7 +174,7 @@ public final class Registration {
             if (declareAgain) {
                 declarations.declare();
             }
-            removeReplaced();
+            removeReplaced(false);
         });
         try {
             configure(queues.keySet(), Map.of());

@@ -99,6 +99,16 @@ public final class Declarations {
                     WHERE later.started_at > old.started_at AND later.works >= old.works AND rowcall.same_application(later, old))
             """;
 
+    private static final String REMOVE_VERSION_ONE = """
+            DELETE FROM rowcall.declaration WHERE ctid = ANY (ARRAY(
+                SELECT old.ctid FROM rowcall.declaration mine
+                CROSS JOIN LATERAL (
+                    -- Locked by a version 1 replica that is starting, and may be waiting for this transaction.
+                    SELECT ctid FROM rowcall.declaration WHERE kind = mine.kind AND name = mine.name AND process_id = 0 FOR UPDATE SKIP LOCKED) old
+                WHERE mine.process_id = :id AND (mine.handles OR :atStart) AND mine.name NOT IN (
+                    SELECT unnest(handles) FROM rowcall.worker WHERE NOT declares AND heartbeat_at + lease > statement_timestamp())))
+            """;
+
     private final PrivatePool pool;
     private final long id = new SecureRandom().nextLong();
     private final Map<String, Object> parameters = new HashMap<>();
@@ -191,6 +201,14 @@ public final class Declarations {
                                 "kinds", Sql.texts(replaced, Overlap::kind),
                                 "names", Sql.texts(replaced, Overlap::name),
                                 "ids", Sql.longs(replaced, Overlap::processId)));
+    }
+
+    /**
+     * Deletes what version 1 replicas have stored for this process's queues, unless one still handles the queue. For a queue
+     * that this process only names, that happens at its start alone, as it did in version 1.
+     */
+    public void removeVersionOne(boolean atStart) {
+        pool.sql().run(REMOVE_VERSION_ONE, Map.of("id", id, "atStart", atStart));
     }
 
     /**

@@ -77,12 +77,17 @@ public final class Fence {
 
     /** False if the job is no longer this claim's, and the transaction must then not commit. */
     public boolean checkpoint(Claim claim, String json) {
-        database.checkRoute();
+        Map<String, Object> parameters = Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json);
+        if (!database.isInnermost()) {
+            // Another resource's transaction is ending. This one goes on, and must get neither the lock nor the
+            // timeout.
+            return database.sql()
+                    .optional(CHECKPOINT.replace(" FOR KEY SHARE", ""), parameters, row -> true)
+                    .isPresent();
+        }
         // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
         database.flush();
-        return sql.optional(
-                        CHECKPOINT, Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json), row -> true)
-                .isPresent();
+        return sql.optional(CHECKPOINT, parameters, row -> true).isPresent();
     }
 
     /** Returns the ids of the jobs that it completed. Unless that is all of them, the transaction must not commit. */

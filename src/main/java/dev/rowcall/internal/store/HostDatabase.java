@@ -93,9 +93,9 @@ public final class HostDatabase {
         return requireNonNull(done).orElseGet(() -> write(work));
     }
 
-    /** Whether the caller is in an open transaction on this DataSource. */
+    /** Whether the caller is in an open transaction on the queue's database. */
     public boolean isTransactionOpen() {
-        return state() == State.OPEN;
+        return state() == State.OPEN && !routing.leadsElsewhere(dataSource);
     }
 
     /** Whether the caller is in an open transaction on any resource. */
@@ -108,6 +108,11 @@ public final class HostDatabase {
     public boolean canCommitForCaller() {
         State state = state();
         return state == State.OPEN || (state == State.NONE && !isOtherTransactionOpen(state));
+    }
+
+    /** Whether no other resource's transaction has been begun inside the one on this DataSource. */
+    boolean isInnermost() {
+        return tracker.isInnermost(bound());
     }
 
     /** Has JPA send the current transaction's writes. */
@@ -162,8 +167,11 @@ public final class HostDatabase {
         }
     }
 
-    /** False if it leads to a standby, or may hold writes of a transaction that is still open. */
-    private static boolean prepareForReuse(Connection connection, State state) throws SQLException {
+    /** False if it leads to another database or a standby, or may hold writes of a transaction that is still open. */
+    private boolean prepareForReuse(Connection connection, State state) throws SQLException {
+        if (!connection.isWrapperFor(BaseConnection.class)) {
+            return false;
+        }
         TransactionState server = connection.unwrap(BaseConnection.class).getTransactionState();
         if (state == State.UNKNOWN && server != TransactionState.IDLE) {
             return false;
@@ -171,6 +179,9 @@ public final class HostDatabase {
         if (server == TransactionState.FAILED) {
             // An earlier callback's statement has failed.
             connection.rollback();
+        }
+        if (onConnection(connection, () -> routing.leadsElsewhere(dataSource))) {
+            return false;
         }
         if (connection.isReadOnly()) {
             if (RoutingCheck.isStandby(connection)) {

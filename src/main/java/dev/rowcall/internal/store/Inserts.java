@@ -63,8 +63,13 @@ public final class Inserts {
             FROM unnest(:ids::bigint[]) AS parent
             """;
 
-    private static final String SUBSCRIBERS =
-            "SELECT name FROM rowcall.queue WHERE settings -> 'topics' @> to_jsonb(:topic::text) ORDER BY name";
+    private static final String SUBSCRIBERS = """
+            SELECT name FROM rowcall.queue WHERE settings -> 'topics' @> to_jsonb(:topic::text)
+            UNION
+            -- This process will store these again in a moment, after a deletion or a test's cleaner has removed them.
+            SELECT own FROM unnest(:own::text[]) AS own WHERE (SELECT configured IS NOT NULL FROM rowcall.queue WHERE name = own) IS NOT TRUE
+            ORDER BY name
+            """;
 
     private final Sql sql;
 
@@ -83,8 +88,10 @@ public final class Inserts {
         return queues;
     }
 
-    public List<String> subscribers(String topic) {
-        return sql.list(SUBSCRIBERS, Map.of("topic", topic), row -> row.getString(1));
+    /** {@code own} are the queues of this process that are known to subscribe. */
+    public List<String> subscribers(String topic, List<String> own) {
+        return sql.list(
+                SUBSCRIBERS, Map.of("topic", topic, "own", Sql.texts(own, queue -> queue)), row -> row.getString(1));
     }
 
     /** The answers come in the order given. */

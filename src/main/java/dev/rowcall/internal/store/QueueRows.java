@@ -54,7 +54,11 @@ public final class QueueRows {
             """;
 
     private static final String GIVEN_AFTER = """
-            SELECT rowcall.declared_settings(:name, false)
+            -- Version 1 stored every setting, so its hold may be no more than the default.
+            SELECT (rowcall.declared_settings(:name, false) - CASE WHEN EXISTS (
+                    SELECT FROM rowcall.declaration JOIN rowcall.process ON id = process_id
+                    WHERE kind = 'queue' AND name = :name AND (defaults || settings) -> 'onGroupFailure' IS NOT NULL)
+                THEN '' ELSE 'onGroupFailure' END)
                 || (coalesce((SELECT overrides FROM rowcall.queue WHERE name = :name), '{}') - :cleared::text[]) || :set::jsonb
             """;
 
@@ -68,7 +72,7 @@ public final class QueueRows {
 
     private static final String CREATE = """
             INSERT INTO rowcall.queue (name, configured, overrides, annotations)
-            VALUES (:name, :configured::jsonb, :set::jsonb, jsonb_strip_nulls(:annotations::jsonb)) ON CONFLICT DO NOTHING
+            VALUES (:name, :configured::jsonb || '{"declared": true}', :set::jsonb, jsonb_strip_nulls(:annotations::jsonb)) ON CONFLICT DO NOTHING
             """;
 
     private static final String BEGIN_PURGE = """
@@ -88,14 +92,14 @@ public final class QueueRows {
             forgotten AS (
                 DELETE FROM rowcall.declaration WHERE ctid = ANY (ARRAY(
                     SELECT ctid FROM rowcall.declaration
-                    WHERE kind = 'queue' AND name = :name AND (SELECT stopped FROM rowcall.process WHERE id = process_id)
+                    WHERE kind = 'queue' AND name = :name AND (SELECT stopped FROM rowcall.process WHERE id = process_id) IS NOT FALSE
                     FOR UPDATE SKIP LOCKED))
             ), removed AS (
                 DELETE FROM rowcall.queue WHERE name = :name RETURNING name
             )
             -- An application that handles or names the queue brings it back, now or at its next start.
             INSERT INTO rowcall.queue (name, paused) SELECT name, true FROM removed
-            WHERE :wasPaused AND (EXISTS (SELECT FROM rowcall.declaration WHERE kind = 'queue' AND name = :name)
+            WHERE :wasPaused AND (EXISTS (SELECT FROM rowcall.declaration WHERE kind = 'queue' AND name = :name AND process_id <> 0)
                 OR EXISTS (SELECT FROM rowcall.worker WHERE :name = ANY (handles)))
             """;
 

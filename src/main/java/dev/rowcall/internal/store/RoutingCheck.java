@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -7,6 +9,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import javax.sql.DataSource;
@@ -36,34 +39,47 @@ final class RoutingCheck {
         this.pool = pool;
     }
 
-    /** Checks the connection that the current transaction has from this DataSource. */
+    /** Fails unless the connection that the current transaction has from this DataSource leads to the polled database. */
     void check(DataSource host) {
-        if (canRoute) {
-            new JdbcTemplate(host).execute((Connection connection) -> check(connection));
-        }
+        otherTarget(host).ifPresent(target -> {
+            throw new IllegalStateException(
+                    "The DataSource has routed this call to " + target
+                            + ", which is not the one that Rowcall's workers poll. Make the call on the default route, or mark a"
+                            + " DataSource that does not route with @RowcallDataSource, so that the queue has a database of its own.");
+        });
+    }
+
+    boolean leadsElsewhere(DataSource host) {
+        return otherTarget(host).isPresent();
     }
 
     static boolean isStandby(Connection connection) throws SQLException {
         return identify(connection).standby();
     }
 
-    private boolean check(Connection connection) throws SQLException {
+    private Optional<String> otherTarget(DataSource host) {
+        return canRoute
+                ? requireNonNull(new JdbcTemplate(host).execute((Connection connection) -> otherTarget(connection)))
+                : Optional.empty();
+    }
+
+    private Optional<String> otherTarget(Connection connection) throws SQLException {
         if (!connection.isWrapperFor(PGConnection.class)) {
-            throw routedAway("a database that is not PostgreSQL");
+            return Optional.of("a database that is not PostgreSQL");
         }
         PGConnection physical = connection.unwrap(PGConnection.class);
-        if (checked.contains(physical)) {
-            return true;
+        if (!checked.contains(physical)) {
+            Identity found = identify(connection);
+            if (!found.serves(polled)) {
+                // The server may have restarted, or failed over.
+                polled = pool.sql().single(IDENTITY, Map.of(), Identity::read);
+            }
+            if (!found.serves(polled)) {
+                return Optional.of("the database '" + found.database() + "'");
+            }
+            checked.add(physical);
         }
-        Identity found = identify(connection);
-        if (!found.serves(polled)) {
-            // The server may have restarted, or failed over.
-            polled = pool.sql().single(IDENTITY, Map.of(), Identity::read);
-        }
-        if (!found.serves(polled)) {
-            throw routedAway("the database '" + found.database() + "'");
-        }
-        return checked.add(physical);
+        return Optional.empty();
     }
 
     private static Identity identify(Connection connection) throws SQLException {
@@ -72,13 +88,6 @@ final class RoutingCheck {
             row.next();
             return Identity.read(row);
         }
-    }
-
-    private static IllegalStateException routedAway(String target) {
-        return new IllegalStateException(
-                "The DataSource has routed this call to " + target
-                        + ", which is not the one that Rowcall's workers poll. Make the call on the default route, or mark a"
-                        + " DataSource that does not route with @RowcallDataSource, so that the queue has a database of its own.");
     }
 
     private record Identity(String database, double serverStart, boolean standby) {

@@ -79,6 +79,12 @@ final class TransactionTracker {
                 .orElse(State.UNKNOWN);
     }
 
+    boolean isInnermost(ConnectionHolder holder) {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                && innermostPhase()
+                        .equals(Optional.ofNullable(byConnection.get().get(holder)));
+    }
+
     /** Has JPA send the innermost transaction's writes. */
     void flush() {
         innermostPhase().ifPresent(phase -> {

@@ -13,9 +13,9 @@ public final class Workers {
                 SELECT * FROM rowcall.worker WHERE id <> :id
             ), me AS (
                 INSERT INTO rowcall.worker AS old
-                    (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set, handles, consumed, hears)
+                    (id, name, lease, heartbeat_at, connected_since, next_claim, schedule_set, handles, consumed, hears, declares)
                 VALUES (:id, :name, rowcall.interval_of(:lease), statement_timestamp(), statement_timestamp(), :nextClaim,
-                    :scheduleSet, :handles::text[], :consumed::text[], :hears::boolean)
+                    :scheduleSet, :handles::text[], :consumed::text[], :hears::boolean, true)
                 ON CONFLICT (id) DO UPDATE SET heartbeat_at = excluded.heartbeat_at, consumed = excluded.consumed, hears = excluded.hears, connected_since = CASE
                     WHEN excluded.heartbeat_at > old.heartbeat_at + least(old.lease, (SELECT min(lease) FROM others)) / 2
                     THEN excluded.heartbeat_at ELSE old.connected_since END

@@ -3,11 +3,13 @@ package dev.rowcall.internal.worker;
 import dev.rowcall.Job;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -18,6 +20,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.ReflectionUtils;
@@ -66,7 +69,7 @@ final class HandlerAdvice implements MethodInterceptor {
     }
 
     /** What calls the handler. */
-    static Handler.Body body(HandlerBean handler, String queue, boolean transactional) {
+    static Handler.Body body(HandlerBean handler, ConfigurableBeanFactory beans, String queue, boolean transactional) {
         List<Advised> proxies = proxies(handler.instance());
         Method handle = AopUtils.getMostSpecificMethod(handler.handleMethod(), handler.targetClass());
         List<String> names = proxies.stream()
@@ -80,9 +83,15 @@ final class HandlerAdvice implements MethodInterceptor {
                         ? aspect.getAspectName()
                         : advisor.getAdvice().getClass().getName())
                 .toList();
-        return names.isEmpty() || proxies.get(proxies.size() - 1).isFrozen()
-                ? jobs -> handler.handle(handler.bean(), jobs)
-                : new HandlerAdvice(handler, queue, transactional, names)::callWatched;
+        if (names.isEmpty() || proxies.get(proxies.size() - 1).isFrozen()) {
+            return handler::handle;
+        }
+        HandlerAdvice advice = new HandlerAdvice(handler, queue, transactional, names);
+        handler.forEachInstance(beans, instance -> {
+            List<Advised> around = proxies(instance);
+            around.get(around.size() - 1).addAdvice(advice);
+        });
+        return advice::callWatched;
     }
 
     /** The outermost first. */
@@ -93,26 +102,15 @@ final class HandlerAdvice implements MethodInterceptor {
     }
 
     private void callWatched(List<Job<Object>> jobs) throws Exception {
-        Object instance = watched(handler.instance());
-        Invocation invocation = new Invocation();
         List<Job<Object>> all = List.copyOf(jobs);
+        Invocation invocation = new Invocation();
         all.forEach(job -> running.put(job, invocation));
         try {
-            handler.handle(instance, jobs);
+            handler.handle(jobs);
         } finally {
             all.forEach(running::remove);
         }
-        invocation.requireDone();
-    }
-
-    /** A scope may have made a new instance since the last call. */
-    private synchronized Object watched(Object instance) {
-        List<Advised> proxies = proxies(instance);
-        Advised innermost = proxies.get(proxies.size() - 1);
-        if (innermost.indexOf(this) < 0) {
-            innermost.addAdvice(this);
-        }
-        return instance;
+        invocation.requireDone(all);
     }
 
     /** Runs after all other advice, just before the handler's own code. */
@@ -121,15 +119,17 @@ final class HandlerAdvice implements MethodInterceptor {
         Object given = call.getMethod().getName().equals("handle") && call.getArguments().length == 1
                 ? call.getArguments()[0]
                 : null;
-        Object first = given instanceof List<?> batch && !batch.isEmpty() ? batch.get(0) : given;
-        if (!(first instanceof RunningJob job) || !job.queue().equals(queue)) {
+        List<?> jobs = given instanceof List<?> batch ? new ArrayList<>(batch) : Collections.singletonList(given);
+        if (jobs.isEmpty()
+                || !(jobs.get(0) instanceof RunningJob job)
+                || !job.queue().equals(queue)) {
             return call.proceed();
         }
         Invocation invocation = running.get(job);
         if (invocation == null) {
             throw broken("called it after its job's attempt had ended");
         }
-        return invocation.proceed(call);
+        return invocation.proceed(call, jobs);
     }
 
     private IllegalStateException broken(String what) {
@@ -143,40 +143,37 @@ final class HandlerAdvice implements MethodInterceptor {
     private final class Invocation {
 
         private final Thread thread = Thread.currentThread();
-        private final AtomicInteger begun = new AtomicInteger();
-        private final AtomicInteger ended = new AtomicInteger();
+        private final Set<Object> handled = ConcurrentHashMap.newKeySet();
         private volatile @Nullable Throwable failure;
 
         @Nullable
-        Object proceed(MethodInvocation call) throws Throwable {
-            begun.incrementAndGet();
+        Object proceed(MethodInvocation call, List<?> jobs) throws Throwable {
+            Throwable earlier = failure;
+            if (transactional && earlier != null) {
+                // The failed call's writes are still in the job's transaction, which must roll back.
+                throw earlier;
+            }
             try {
-                Throwable earlier = failure;
-                if (earlier != null) {
-                    throw earlier;
-                }
                 if (transactional && !thread.equals(Thread.currentThread())) {
                     throw broken("called it on another thread, outside its job's transaction");
                 }
-                return call.proceed();
+                Object nothing = call.proceed();
+                handled.addAll(jobs);
+                return nothing;
             } catch (Throwable thrown) {
-                // Its writes are still in the job's transaction, which must now roll back whatever the advice does
-                // next.
-                failure = transactional ? thrown : null;
+                failure = thrown;
                 throw thrown;
-            } finally {
-                ended.incrementAndGet();
             }
         }
 
-        void requireDone() throws Exception {
-            int done = ended.get();
+        void requireDone(List<Job<Object>> jobs) throws Exception {
+            boolean done = handled.containsAll(jobs);
             Throwable thrown = failure;
-            if (thrown != null) {
+            if (thrown != null && (transactional || !done)) {
                 ReflectionUtils.rethrowException(thrown);
             }
-            if (done == 0 || done < begun.get()) {
-                throw broken("returned before the handler had run");
+            if (!done) {
+                throw broken("returned before the handler had run for every job");
             }
         }
     }

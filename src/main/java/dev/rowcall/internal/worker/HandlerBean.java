@@ -7,6 +7,7 @@ import dev.rowcall.Job;
 import dev.rowcall.JobHandler;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,8 @@ import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
@@ -47,19 +50,34 @@ record HandlerBean(String name, Object bean, Class<?> contract) {
         return requireNonNull(BeanUtils.findDeclaredMethodWithMinimalParameters(contract, "handle"));
     }
 
+    /** Asks the handler itself, for advice on its whole class, such as an access rule, is meant for jobs. */
     String queue() {
-        return bean instanceof JobHandler<?> single && contract == JobHandler.class
-                ? single.queue()
-                : ((BatchJobHandler<?>) bean).queue();
+        Object plain = AopProxyUtils.ultimateSingletonTarget(instance());
+        return contract == JobHandler.class ? ((JobHandler<?>) plain).queue() : ((BatchJobHandler<?>) plain).queue();
     }
 
-    /** Calls {@code handle} on the bean, or on an {@link #instance} of it. */
     @SuppressWarnings("unchecked")
-    void handle(Object on, List<Job<Object>> jobs) throws Exception {
+    void handle(List<Job<Object>> jobs) throws Exception {
         if (contract == JobHandler.class) {
-            ((JobHandler<Object>) on).handle(jobs.get(0));
+            ((JobHandler<Object>) bean).handle(jobs.get(0));
         } else {
-            ((BatchJobHandler<Object>) on).handle(jobs);
+            ((BatchJobHandler<Object>) bean).handle(jobs);
+        }
+    }
+
+    /** Passes on the present instance, and each that its scope makes later. */
+    void forEachInstance(ConfigurableBeanFactory beans, Consumer<Object> action) {
+        action.accept(instance());
+        if (bean instanceof ScopedObject) {
+            beans.addBeanPostProcessor(new BeanPostProcessor() {
+                @Override
+                public Object postProcessAfterInitialization(Object made, String madeName) {
+                    if (madeName.equals(ScopedProxyUtils.getTargetBeanName(name))) {
+                        action.accept(made);
+                    }
+                    return made;
+                }
+            });
         }
     }
 

@@ -82,12 +82,7 @@ public final class Handlers {
         Class<?> target = handler.targetClass();
         DeclaredTransactions transactions = new DeclaredTransactions(beans, core.host());
         Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), refuse);
-        Optional<String> badAdvice = HandlerAdvice.refusal(handler, declared.isPresent());
-        if (badAdvice.isPresent()) {
-            // Advice on the whole class would meet the call of queue() too.
-            refuse.accept(badAdvice.get());
-            return;
-        }
+        HandlerAdvice.refusal(handler, declared.isPresent()).ifPresent(refuse);
         String queue = handler.queue();
         if (!QueueNames.isValid(queue)) {
             refuse.accept("names the queue %s; %s.".formatted(BadInput.quote(queue), QueueNames.RULE));
@@ -103,7 +98,7 @@ public final class Handlers {
         core.json().faultsIn(payload).forEach(refuse);
         found.add(new Handler(
                 queue,
-                HandlerAdvice.body(handler, queue, declared.isPresent()),
+                HandlerAdvice.body(handler, beans, queue, declared.isPresent()),
                 handler.contract() == BatchJobHandler.class,
                 core.json().readerFor(payload),
                 declared.orElseGet(transactions::standard),
