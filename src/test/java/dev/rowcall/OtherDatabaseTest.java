@@ -142,9 +142,11 @@ class OtherDatabaseTest extends DatabaseTest {
         assertThat(other.jobs("true")).isZero();
     }
 
-    @Test
-    void afterATenantsCommitTheDefaultRouteTakesAJobAndACheckpointIsStored() {
-        routed().handler("q", Integer.class, job -> {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void afterATenantsCommitTheDefaultRouteTakesAJobAndACheckpointIsStored(boolean jpa) {
+        (jpa ? routed().with("spring.autoconfigure.exclude=") : routed())
+                .handler("q", Integer.class, job -> {
                     tenant.set("acme");
                     app.inTransaction(tx -> {
                         app.jdbc().execute("SELECT 1");

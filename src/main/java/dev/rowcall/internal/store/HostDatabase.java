@@ -159,7 +159,7 @@ public final class HostDatabase {
         Supplier<T> committing = () -> requireNonNull(begin.execute(status -> checked(work)));
         Connection held = DataSourceUtils.getConnection(dataSource);
         try {
-            return prepareForReuse(held, state) ? onConnection(held, committing) : committing.get();
+            return onConnection(prepareForReuse(held, state) ? held : null, committing);
         } catch (SQLException e) {
             throw new CannotGetJdbcConnectionException("The connection of the transaction that has ended is broken", e);
         } finally {
@@ -195,13 +195,16 @@ public final class HostDatabase {
         return true;
     }
 
-    private <T> T onConnection(Connection connection, Supplier<T> work) {
+    /** Binds this connection in place of the thread's own, or with null binds none, so that the work gets a new one. */
+    private <T> T onConnection(@Nullable Connection connection, Supplier<T> work) {
         Object before = TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
-        TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
+        if (connection != null) {
+            TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
+        }
         try {
             return work.get();
         } finally {
-            TransactionSynchronizationManager.unbindResource(dataSource);
+            TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
             if (before != null) {
                 TransactionSynchronizationManager.bindResource(dataSource, before);
             }
