@@ -3,11 +3,14 @@ package dev.rowcall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.fixture.DatabaseTest;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.slf4j.MDC;
@@ -52,6 +55,24 @@ class CleanThreadTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded'", 150);
         assertThat(found).containsExactly("null null null true true");
+    }
+
+    @Test
+    void theJdksSocketBuffersAreNotAllocatedAnewForEachJob() {
+        BufferPoolMXBean direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                .filter(pool -> pool.getName().equals("direct"))
+                .findAny()
+                .orElseThrow();
+        List<Long> buffers = new CopyOnWriteArrayList<>();
+        app("rowcall.worker.concurrency=1")
+                .transactional("q", Integer.class, job -> buffers.add(direct.getCount()))
+                .start();
+
+        app.enqueueNumbers("q", 300);
+
+        awaitJobs("state = 'succeeded'", 300);
+        assertThat(IntStream.range(1, 300).filter(n -> buffers.get(n) > buffers.get(n - 1)))
+                .hasSizeLessThan(100);
     }
 
     private List<String> callsOfABatchUnder(JobInterceptor interceptor) {

@@ -28,12 +28,16 @@ public final class Fence {
                 SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
                     watched, line, key, tenant, payload, :result::json,
                     headers, errors
-                FROM ended WHERE CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, :result::text IS NOT NULL) END
+                FROM ended
             )
             SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, :result::json, errors) END
             FROM ended
             """;
+
+    /** A text of its own, so that the usual job pays nothing for the test. */
+    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE.replace(
+            "FROM ended\n)", "FROM ended WHERE rowcall.keep_for_children(id, :result::text IS NOT NULL)\n)");
 
     private static final String COMPLETE_BATCH = """
             WITH ended AS MATERIALIZED (
@@ -101,9 +105,9 @@ public final class Fence {
             Map<String, Object> parameters = Map.of(
                     "id", first.claim().id(),
                     "token", first.claim().token(),
-                    "result", new SqlParameterValue(Types.VARCHAR, first.result()),
-                    "keep", first.keep());
-            return Set.copyOf(sql.list(COMPLETE, parameters, row -> row.getLong(1)));
+                    "result", new SqlParameterValue(Types.VARCHAR, first.result()));
+            return Set.copyOf(
+                    sql.list(first.keep() ? COMPLETE : COMPLETE_WITHOUT_HISTORY, parameters, row -> row.getLong(1)));
         }
         Map<String, Object> parameters = Map.of(
                 "ids", Sql.longs(successes, success -> success.claim().id()),

@@ -2,6 +2,7 @@ package dev.rowcall.internal.worker;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
@@ -10,6 +11,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
@@ -64,16 +66,17 @@ abstract class HandlerThreads implements Executor {
     }
 
     /**
-     * Starting a platform thread costs more than all the rest of a quick job, so these are reused and wiped. The JDK wipes its
-     * own pools' threads in the same way, but before Java 19 offers that to nobody else.
+     * Starting a platform thread costs more than all the rest of a quick job, so these are reused and their thread-locals
+     * removed. The JDK has no way to list those, so it reads the thread's own table.
      */
     private static final class Pooled extends HandlerThreads {
 
         private final ClassLoader application = Thread.currentThread().getContextClassLoader();
         private final Executor pool;
-        private final MethodHandle putObject;
+        private final MethodHandle getObject;
         private final long locals;
         private final long inheritableLocals;
+        private final long table;
 
         Pooled() throws ReflectiveOperationException {
             Class<?> type = Class.forName("sun.misc.Unsafe");
@@ -81,11 +84,13 @@ abstract class HandlerThreads implements Executor {
             instance.setAccessible(true);
             Object unsafe = instance.get(null);
             Method offsetOf = type.getMethod("objectFieldOffset", Field.class);
-            locals = (long) offsetOf.invoke(unsafe, Thread.class.getDeclaredField("threadLocals"));
+            Field ofThread = Thread.class.getDeclaredField("threadLocals");
+            locals = (long) offsetOf.invoke(unsafe, ofThread);
             inheritableLocals =
                     (long) offsetOf.invoke(unsafe, Thread.class.getDeclaredField("inheritableThreadLocals"));
-            putObject = MethodHandles.lookup()
-                    .unreflect(type.getMethod("putObject", Object.class, long.class, Object.class))
+            table = (long) offsetOf.invoke(unsafe, ofThread.getType().getDeclaredField("table"));
+            getObject = MethodHandles.lookup()
+                    .unreflect(type.getMethod("getObject", Object.class, long.class))
                     .bindTo(unsafe);
             CustomizableThreadFactory factory = new CustomizableThreadFactory(NAME);
             factory.setDaemon(true);
@@ -102,12 +107,8 @@ abstract class HandlerThreads implements Executor {
         void runClean(Runnable call) {
             Thread thread = Thread.currentThread();
             String name = thread.getName();
-            try {
-                putObject.invokeExact((Object) thread, locals, (Object) null);
-                putObject.invokeExact((Object) thread, inheritableLocals, (Object) null);
-            } catch (Throwable e) {
-                throw new IllegalStateException("The thread's local values cannot be removed", e);
-            }
+            removeAll(read(thread, locals));
+            removeAll(read(thread, inheritableLocals));
             thread.setContextClassLoader(application);
             try {
                 call.run();
@@ -115,6 +116,31 @@ abstract class HandlerThreads implements Executor {
                 if (!name.equals(thread.getName())) {
                     thread.setName(name);
                 }
+            }
+        }
+
+        private void removeAll(@Nullable Object map) {
+            if (map != null && read(map, table) instanceof Reference<?>[] entries) {
+                // A copy, because a removal moves other entries.
+                for (Reference<?> entry : entries.clone()) {
+                    if (entry != null && entry.get() instanceof ThreadLocal<?> local && !isTheJdks(local)) {
+                        local.remove();
+                    }
+                }
+            }
+        }
+
+        /** Such as its cache of socket buffers, without which each job would allocate native memory anew. */
+        private static boolean isTheJdks(ThreadLocal<?> local) {
+            Class<?> type = local.getClass();
+            return type.getClassLoader() == null && !type.getPackageName().equals("java.lang");
+        }
+
+        private @Nullable Object read(Object owner, long offset) {
+            try {
+                return getObject.invokeExact(owner, offset);
+            } catch (Throwable e) {
+                throw new IllegalStateException("The thread's local values cannot be read", e);
             }
         }
     }

@@ -35,7 +35,13 @@ public final class InlineWorker {
                 .toList());
         this.held = new HeldJobs(core, id, tokens, () -> {});
         this.completer = new Completer(core, held, () -> {});
-        this.runner = new Runner(core, held, completer, Runnable::run);
+        this.runner = new Runner(core, held, completer, call -> {
+            try {
+                call.run();
+            } finally {
+                JobLogContext.leave();
+            }
+        });
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */

@@ -59,13 +59,7 @@ final class Runner {
             Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(run.attempts()));
             while (!parts.isEmpty()) {
                 Call call = new Call(run, parts.remove());
-                calls.execute(() -> {
-                    try {
-                        call.make(parts);
-                    } finally {
-                        JobLogContext.leave();
-                    }
-                });
+                calls.execute(() -> call.make(parts));
             }
         } catch (Throwable thrown) {
             // Memory ran out, say, or the handler's exception threw while it was being logged.

@@ -18,14 +18,15 @@ final class RunningJob implements Job<Object> {
     private final Object payload;
     private final Core core;
     private final BiConsumer<Attempt, Runnable> completion;
-    private final Checkpoints checkpoints;
+    private final Fence fence;
+    private @Nullable Checkpoints checkpoints;
 
     RunningJob(Attempt attempt, Object payload, Core core, Fence fence, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
         this.core = core;
         this.completion = completion;
-        this.checkpoints = new Checkpoints(attempt, core, fence);
+        this.fence = fence;
     }
 
     Attempt source() {
@@ -93,12 +94,19 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public void checkpoint(Object state) {
-        checkpoints.set(core.json().write("checkpoint", state).json());
+        checkpoints().set(core.json().write("checkpoint", state).json());
     }
 
     @Override
     public <T> Optional<T> lastCheckpoint(Class<T> type) {
-        return checkpoints.last().map(core.json().readerFor(ResolvableType.forClass(type))::read);
+        return checkpoints().last().map(core.json().readerFor(ResolvableType.forClass(type))::read);
+    }
+
+    private synchronized Checkpoints checkpoints() {
+        if (checkpoints == null) {
+            checkpoints = new Checkpoints(attempt, core, fence);
+        }
+        return checkpoints;
     }
 
     /** Without the payload, which must stay out of logs. */
