@@ -40,19 +40,20 @@ public final class PrivatePool implements AutoCloseable {
         config.setPoolName("rowcall");
         // They may have come from the host's hikaricp.configurationFile, and the connector has its own.
         config.setCredentials(Credentials.of(null, null));
-        Connector connector = new Connector(host, null, null, timeout);
-        config.setDataSource(connector);
+        config.setDataSource(new Connector(host, null, null, timeout));
         config.setMaximumPoolSize(SIZE);
-        config.setMinimumIdle(0);
+        // The first connection is opened here, so that the start waits for a slow login and not only for the timeout
+        // below.
+        config.setMinimumIdle(1);
         config.setConnectionTimeout(2000);
         config.setValidationTimeout(1000);
-        config.setInitializationFailTimeout(-1);
-        boolean isReadCommitted = new Sql(connector, properties.schema())
+        pool = new HikariDataSource(config);
+        pool.setMinimumIdle(0);
+        boolean isReadCommitted = new Sql(pool, properties.schema())
                 .single(
                         "SELECT current_setting('transaction_isolation') = 'read committed'",
                         Map.of(),
                         row -> row.getBoolean(1));
-        pool = new HikariDataSource(config);
         sessions = Sessions.onPrivatePool(pool, properties, isReadCommitted);
     }
 
