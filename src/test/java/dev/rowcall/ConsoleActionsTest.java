@@ -76,7 +76,7 @@ class ConsoleActionsTest extends DatabaseTest {
                 .isEqualTo("Cancelled 61 jobs.");
         assertThat(user.text(".empty h2")).isEqualTo("No job matches");
         assertThat(user.open("/failures").texts("[data-label=jobs]")).containsExactly("2");
-        assertThat(log).contains("by their header 'customer'").doesNotContain("private", "all-secret");
+        assertThat(log).contains("by their header 'customer'").doesNotContain("private", Api.SECRET);
     }
 
     @Test

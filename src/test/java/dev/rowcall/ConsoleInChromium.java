@@ -88,7 +88,7 @@ class ConsoleInChromium extends DatabaseTest {
                 })
                 .start();
         browser.get(app.url("/rowcall/console"));
-        browser.switchTo().activeElement().sendKeys("all-secret", Keys.ENTER);
+        browser.switchTo().activeElement().sendKeys(Api.SECRET, Keys.ENTER);
         awaitText("#diagnoses", "Nothing needs attention");
 
         browser.findElement(By.cssSelector("#tiles a")).sendKeys(Keys.TAB);

@@ -99,7 +99,7 @@ class DocsTest extends DatabaseTest {
                 .toList();
         Path file = Files.writeString(folder.resolve("docs.yaml"), String.join("---\n", blocks));
 
-        Core core = app("spring.config.location=" + file, "BILLING_SECRET=x")
+        Core core = app("spring.config.location=" + file, "BILLING_SECRET=sixteen-characters")
                 .start()
                 .bean(Core.class);
 

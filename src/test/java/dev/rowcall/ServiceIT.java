@@ -187,15 +187,15 @@ class ServiceIT extends DatabaseTest {
     void withAKeyOnlyTheApiAsksForItAndItIsNeverLogged() throws Exception {
         ChildProcess service = service(onTestDatabase(
                 "server.address=127.0.0.1",
-                "rowcall.http.keys.ops.secret=hunter2",
+                "rowcall.http.keys.ops.secret=hunter2-hunter2-hunter2",
                 "rowcall.http.keys.ops.scopes=read"));
         String url = address(service);
         assertThat(Http.get(url + "/v1/queues").status()).isEqualTo(401);
-        assertThat(Http.get(url + "/v1/queues", "Authorization", "Bearer hunter2")
+        assertThat(Http.get(url + "/v1/queues", "Authorization", "Bearer hunter2-hunter2-hunter2")
                         .status())
                 .isEqualTo(200);
         assertThat(Http.get(url + "/actuator/health/readiness").status()).isEqualTo(200);
-        assertThat(service.output()).doesNotContain("hunter2");
+        assertThat(service.output()).doesNotContain("hunter2-hunter2-hunter2");
     }
 
     @Test

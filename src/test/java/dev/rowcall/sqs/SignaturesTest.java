@@ -39,7 +39,7 @@ class SignaturesTest extends DatabaseTest {
     @BeforeEach
     void start() {
         api(
-                "rowcall.http.keys.shop.secret=shop secret/+",
+                "rowcall.http.keys.shop.secret=the shop and its secret/+",
                 "rowcall.http.keys.shop.scopes=produce,read",
                 "rowcall.http.keys.shop.queues=bill*");
         endpoint = app.url("/rowcall/sqs");
@@ -56,7 +56,7 @@ class SignaturesTest extends DatabaseTest {
                 .build();
         Map<String, String> headers = new HashMap<>();
         AwsV4HttpSigner.create()
-                .sign(signing -> signing.identity(AwsBasicCredentials.create("all", "all-secret"))
+                .sign(signing -> signing.identity(AwsBasicCredentials.create("all", Api.SECRET))
                         .request(request)
                         .payload(ContentStreamProvider.fromUtf8String(body))
                         .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "sqs")
@@ -87,11 +87,11 @@ class SignaturesTest extends DatabaseTest {
         refused(
                 403,
                 "SignatureDoesNotMatch",
-                () -> closing(Sqs.at(endpoint, "shop", "all-secret")).send("billing", "x"));
+                () -> closing(Sqs.at(endpoint, "shop", Api.SECRET)).send("billing", "x"));
         refused(
                 403,
                 "InvalidClientTokenId",
-                () -> closing(Sqs.at(endpoint, "nobody", "all-secret")).send("billing", "x"));
+                () -> closing(Sqs.at(endpoint, "nobody", Api.SECRET)).send("billing", "x"));
         assertThat(error(post(endpoint, SEND, Map.of("X-Amz-Target", "AmazonSQS.SendMessage"))))
                 .isEqualTo("403 MissingAuthenticationToken;Sender");
         assertThat(error(post(endpoint, SEND, Map.of("X-Amz-Target", "AmazonSQS.SendMessage", Api.KEY[0], Api.KEY[1]))))
@@ -131,7 +131,7 @@ class SignaturesTest extends DatabaseTest {
 
     @Test
     void aKeyHasItsScopesAndQueues() {
-        Sqs shop = closing(Sqs.at(endpoint, "shop", "shop secret/+"));
+        Sqs shop = closing(Sqs.at(endpoint, "shop", "the shop and its secret/+"));
         app.queues().resume("secret");
 
         shop.send(shop.create("billing"), "x");

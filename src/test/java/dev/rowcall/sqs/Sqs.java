@@ -4,6 +4,7 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import java.net.URI;
 import java.util.HashMap;
@@ -45,7 +46,7 @@ record Sqs(SqsClient client) implements AutoCloseable {
 
     /** With the key of {@link Api}. */
     static Sqs of(App host) {
-        return at(host.url("/rowcall/sqs"), "all", "all-secret");
+        return at(host.url("/rowcall/sqs"), "all", Api.SECRET);
     }
 
     static SqsException refused(String code, ThrowingCallable call) {

@@ -26,7 +26,7 @@ import org.springframework.test.context.bean.override.mockito.MockitoBean;
             "spring.data.jpa.repositories.enabled=false",
             "spring.flyway.enabled=false",
             "rowcall.http.enabled=true",
-            "rowcall.http.keys.all.secret=s",
+            "rowcall.http.keys.all.secret=sixteen-characters",
             "rowcall.http.keys.all.scopes=read",
             "rowcall.schedules.beat.cron=* * * * * *",
             "rowcall.schedules.beat.queue=beats"

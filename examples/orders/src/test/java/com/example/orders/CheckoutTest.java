@@ -32,7 +32,7 @@ import org.springframework.transaction.support.TransactionTemplate;
         properties = {
             "orders.passwords.shop=test",
             "orders.passwords.operator=test",
-            "orders.passwords.warehouse=test",
+            "orders.passwords.warehouse=warehouse-test-secret",
             // A retry that came due by itself would run in the same drain() as its failed attempt.
             "rowcall.defaults.backoff=10m"
         })

@@ -28,7 +28,7 @@ import org.springframework.test.web.servlet.client.RestTestClient;
             "server.address=127.0.0.1",
             "orders.passwords.shop=shop-test",
             "orders.passwords.operator=operator-test",
-            "orders.passwords.warehouse=warehouse-test"
+            "orders.passwords.warehouse=warehouse-test-secret"
         })
 @Import(TestDatabase.class)
 class HttpTest {
@@ -71,7 +71,7 @@ class HttpTest {
                 .isCreated();
         RestTestClient warehouse = client(null)
                 .mutate()
-                .defaultHeader("Authorization", "Bearer warehouse-test")
+                .defaultHeader("Authorization", "Bearer warehouse-test-secret")
                 .build();
 
         await().atMost(Duration.ofSeconds(60))
