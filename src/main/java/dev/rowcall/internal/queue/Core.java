@@ -4,6 +4,7 @@ import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.Channel;
 import dev.rowcall.internal.store.HostDatabase;
+import dev.rowcall.internal.store.JobIds;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.store.Unblocker;
@@ -32,6 +33,7 @@ public record Core(
     public static Core open(
             RowcallProperties properties, DataSource dataSource, boolean dedicated, JsonMapper mapper, Hooks hooks) {
         PrivatePool pool = new PrivatePool(dataSource, properties);
+        new JobIds(pool).catchUp();
         Loops loops = new Loops();
         Signals signals = new Signals(
                 new Channel(dataSource, pool, properties),
