@@ -129,6 +129,36 @@
       <artifactId>spring-boot-flyway</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For hosts on another pool or driver, or on Liquibase. Spring Boot configures none of these unless a test asks. -->
+    <dependency>
+      <groupId>software.amazon.jdbc</groupId>
+      <artifactId>aws-advanced-jdbc-wrapper</artifactId>
+      <version>2.6.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat</groupId>
+      <artifactId>tomcat-jdbc</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <!-- The embedded Tomcat has the same classes. -->
+        <exclusion>
+          <groupId>org.apache.tomcat</groupId>
+          <artifactId>tomcat-juli</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-dbcp2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.liquibase</groupId>
+      <artifactId>liquibase-core</artifactId>
+      <version>4.33.0</version>
+      <scope>test</scope>
+    </dependency>
     <!-- For hosts on another JSON library, and reactive ones. -->
     <dependency>
       <groupId>com.google.code.gson</groupId>

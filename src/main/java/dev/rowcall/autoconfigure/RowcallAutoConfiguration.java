@@ -12,7 +12,9 @@ import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.PropertyReader;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.store.JobIds;
 import dev.rowcall.internal.store.Migrations;
+import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.worker.Handlers;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -21,6 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.ApplicationContext;
@@ -38,25 +41,57 @@ class RowcallAutoConfiguration {
     private static final Logger LOG = LoggerFactory.getLogger(RowcallAutoConfiguration.class);
 
     @Bean
-    Core rowcallCore(
+    static BeanFactoryPostProcessor rowcallMigrationOrder() {
+        return beans -> beans.addBeanPostProcessor(new MigrationOrder(beans));
+    }
+
+    @Bean
+    QueueDatabase rowcallDatabase(
             Environment environment,
             ConfigurableListableBeanFactory beans,
             @RowcallDataSource ObjectProvider<DataSource> marked,
-            ObjectProvider<JsonMapper> mapper,
             ObjectProvider<Standalone> standalone) {
         RowcallProperties properties = PropertyReader.read(environment);
         DataSource dataSource = dataSource(beans, marked);
-        Migrations migrations = new Migrations(dataSource, properties);
+        if (!ClassUtils.isPresent(
+                "com.zaxxer.hikari.HikariDataSource", getClass().getClassLoader())) {
+            throw new StartRefused(
+                    "HikariCP is not on the class path, and Rowcall keeps its own connections in it. Remove its exclusion, and"
+                            + " choose the application's pool with spring.datasource.type.");
+        }
         boolean isShared = standalone.getIfAvailable() == null
                 && dataSource.equals(beans.getBeanProvider(DataSource.class).getIfUnique());
-        if (migrations.checkServer() && isShared) {
-            checkSearchPath(properties.schema(), environment);
+        QueueDatabase database;
+        // The pool opens before this closes, so that a database that lives only while it has a connection is never
+        // without one.
+        try (Migrations migrations = new Migrations(dataSource, properties)) {
+            if (migrations.checkServer() && isShared) {
+                checkSearchPath(properties.schema(), environment);
+            }
+            migrations.apply();
+            database = new QueueDatabase(
+                    properties, dataSource, marked.getIfUnique() != null, new PrivatePool(dataSource, properties));
         }
-        migrations.apply();
+        try {
+            new JobIds(database.pool()).catchUp();
+            return database;
+        } catch (RuntimeException e) {
+            database.close();
+            throw e;
+        }
+    }
+
+    @Bean
+    Core rowcallCore(
+            QueueDatabase database,
+            Environment environment,
+            ConfigurableListableBeanFactory beans,
+            ObjectProvider<JsonMapper> mapper) {
         Core core = Core.open(
-                properties,
-                dataSource,
-                marked.getIfUnique() != null,
+                database.properties(),
+                database.dataSource(),
+                database.dedicated(),
+                database.pool(),
                 ApplicationMapper.choose(mapper, beans, environment),
                 ApplicationHooks.in(beans));
         new TransactionWatch(core.host()).startOn(beans);

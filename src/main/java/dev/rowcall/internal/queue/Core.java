@@ -4,7 +4,6 @@ import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.Channel;
 import dev.rowcall.internal.store.HostDatabase;
-import dev.rowcall.internal.store.JobIds;
 import dev.rowcall.internal.store.PrivatePool;
 import dev.rowcall.internal.store.QueueRows;
 import dev.rowcall.internal.store.Unblocker;
@@ -29,11 +28,14 @@ public record Core(
         Hooks hooks)
         implements AutoCloseable {
 
-    /** {@code dedicated} says that the application has marked the DataSource as the queue's own. */
+    /** {@code dedicated} says that the application has marked the DataSource as the queue's own. The caller closes the pool. */
     public static Core open(
-            RowcallProperties properties, DataSource dataSource, boolean dedicated, JsonMapper mapper, Hooks hooks) {
-        PrivatePool pool = new PrivatePool(dataSource, properties);
-        new JobIds(pool).catchUp();
+            RowcallProperties properties,
+            DataSource dataSource,
+            boolean dedicated,
+            PrivatePool pool,
+            JsonMapper mapper,
+            Hooks hooks) {
         Loops loops = new Loops();
         Signals signals = new Signals(
                 new Channel(dataSource, pool, properties),
@@ -64,6 +66,5 @@ public record Core(
         notebook.close();
         unblocking.close();
         signals.close();
-        pool.close();
     }
 }

@@ -7,6 +7,7 @@ import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.Declarations;
 import dev.rowcall.internal.store.QueueRows;
+import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,10 +40,10 @@ public final class Registration {
     private final QueueRows rows;
     private final ConfiguredSchedules schedules;
     private final Declarations declarations;
-    private volatile @Nullable Loop loop;
+    private volatile @Nullable Running running;
 
     /** Stands for the processes as they were when the stored settings were last brought up to date. */
-    private String fleet = "";
+    private volatile String fleet = "";
 
     private Registration(Core core, Application application, ConfiguredQueues configured) {
         this.core = core;
@@ -68,26 +69,34 @@ public final class Registration {
 
     /** From now on it renews its row, and takes up what other processes' starts and stops change. */
     public synchronized void start() {
-        if (loop == null) {
+        if (running == null) {
             try {
                 // Before the application goes on: while it was stopped, another process may have replaced its settings.
-                renew();
+                followFleet();
             } catch (DataAccessException | TransactionException e) {
                 core.loops().failureLog().report("Storing the settings", e);
             }
-            Loop started = core.loops().start("registration");
-            loop = started;
+            // Apart, because an update can wait for locks and connections for longer than a lease.
+            Running started =
+                    new Running(core.loops().start("registration"), core.loops().start("declarations"));
+            running = started;
+            Alarm update = started.updates().alarm(Duration.ZERO, this::followFleet);
             Duration third = core.properties().worker().lease().dividedBy(3);
-            started.every(Durations.clamp(third, Duration.ZERO, StoredSettings.PERIOD), this::renew);
+            started.renewals().every(Durations.clamp(third, Duration.ZERO, StoredSettings.PERIOD), () -> {
+                if (!declarations.renew().equals(Optional.of(fleet))) {
+                    update.ring();
+                }
+            });
         }
     }
 
     /** What only this process declares stays in force, until another process of its application replaces it. */
     public synchronized void stop() {
-        Loop started = loop;
-        loop = null;
+        Running started = running;
+        running = null;
         if (started != null) {
-            started.stopAfter(declarations::stop, Duration.ofSeconds(1));
+            started.updates().stop(Duration.ofMillis(500));
+            started.renewals().stopAfter(declarations::stop, Duration.ofSeconds(1));
         }
     }
 
@@ -97,6 +106,7 @@ public final class Registration {
         try {
             declarations.alone(() -> {
                 declarations.declare();
+                fleet = declarations.fleet();
                 refuseConflicts();
                 removeReplaced(true);
                 rows.configure(queues.keySet(), QueueProperties.NONE);
@@ -153,7 +163,7 @@ public final class Registration {
                 .toList());
     }
 
-    private void renew() {
+    private void followFleet() {
         Optional<String> now = declarations.renew();
         if (now.isEmpty() || !now.get().equals(fleet)) {
             update(now.isEmpty());
@@ -164,7 +174,7 @@ public final class Registration {
 
     /** For a queue that was deleted, or whose row a test's cleaner has removed. */
     private void restore() {
-        if (loop != null) {
+        if (running != null) {
             update(true);
         }
     }
@@ -207,4 +217,6 @@ public final class Registration {
     private void configure(Collection<String> names, Map<String, ?> instead) {
         declarations.alone(() -> rows.configure(names, QueueProperties.of(instead)));
     }
+
+    private record Running(Loop renewals, Loop updates) {}
 }

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
@@ -24,10 +25,13 @@ public final class Channel {
 
     private final Sql sql;
     private final Connector connector;
+    private final ConnectionRenewal renewal;
     private final String name;
 
     public Channel(DataSource host, PrivatePool pool, RowcallProperties properties) {
-        this.sql = pool.sql();
+        // A listener whose pings could not leave would take itself for deaf.
+        this.sql = pool.reservedSql();
+        this.renewal = pool.renewal();
         this.connector = new Connector(host, properties.notifications().url(), null, PrivatePool.timeout(properties));
         this.name = properties.schema();
     }
@@ -39,7 +43,8 @@ public final class Channel {
     /** Opens the fourth of Rowcall's connections. */
     public Subscription listen() {
         try {
-            Subscription subscription = new Subscription(connector.getConnection());
+            BooleanSupplier expiry = renewal.expiry();
+            Subscription subscription = new Subscription(connector.getConnection(), expiry);
             try (Statement statement = subscription.connection.createStatement()) {
                 statement.execute("LISTEN \"" + name + '"');
                 return subscription;
@@ -56,9 +61,16 @@ public final class Channel {
     public static final class Subscription implements AutoCloseable {
 
         private final Connection connection;
+        private final BooleanSupplier expiry;
 
-        private Subscription(Connection connection) {
+        private Subscription(Connection connection, BooleanSupplier expiry) {
             this.connection = connection;
+            this.expiry = expiry;
+        }
+
+        /** Whether it has outlived the host's connections, or Rowcall's others have been replaced. */
+        public boolean isOutdated() {
+            return expiry.getAsBoolean();
         }
 
         /** Returns as soon as there are messages, or else after the wait. */

@@ -1,33 +1,43 @@
 package dev.rowcall.internal.store;
 
-import com.zaxxer.hikari.HikariConfigMXBean;
-import com.zaxxer.hikari.HikariDataSource;
+import static java.util.Objects.requireNonNull;
+
 import com.zaxxer.hikari.util.Credentials;
+import com.zaxxer.hikari.util.UtilityElf;
+import dev.rowcall.internal.settings.Durations;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.Properties;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import javax.sql.DataSource;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.boot.jdbc.DataSourceUnwrapper;
+import org.postgresql.PGConnection;
+import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.util.StringUtils;
 
 /**
- * Opens connections to the host's database that lie outside the host's pool. Where that pool is not one whose
- * settings can be read, it borrows from it instead.
+ * Opens connections to the host's database that lie outside the host's pool, with the settings that the pool has at that
+ * moment. Where that pool is not one whose settings can be read, it borrows from it instead.
  */
 final class Connector extends AbstractDataSource {
 
-    private static final int LOGIN_SECONDS = 5;
+    /** A host may set a timeout below this to shed load. That says nothing of how long a login takes. */
+    private static final Duration SHORTEST_LOGIN_TIMEOUT = Duration.ofSeconds(5);
+
+    private static final Pattern LOGIN_IN_URL = Pattern.compile("(?<=[?&])(user|password)=([^&]*)&?");
 
     private final DataSource host;
-    private final @Nullable HikariDataSource pool;
     private final @Nullable String url;
     private final @Nullable Credentials credentials;
     private final Duration networkTimeout;
@@ -35,24 +45,23 @@ final class Connector extends AbstractDataSource {
     /** A URL and credentials, where given, replace the host's. A network timeout of zero is none. */
     Connector(DataSource host, @Nullable String url, @Nullable Credentials credentials, Duration networkTimeout) {
         this.host = host;
-        this.pool = DataSourceUnwrapper.unwrap(host, HikariConfigMXBean.class, HikariDataSource.class);
-        this.url = StringUtils.hasText(url)
-                ? url
-                : pool == null || pool.getDataSource() != null ? null : pool.getJdbcUrl();
+        this.url = StringUtils.hasText(url) ? url : null;
         this.credentials = credentials;
         this.networkTimeout = networkTimeout;
     }
 
     @Override
     public Connection getConnection() throws SQLException {
-        Connection connection = url == null ? borrow() : dial(url);
+        PoolSettings pool = settings();
+        boolean borrows = url == null && credentials == null && pool.kind() != PoolSettings.Kind.KNOWN_POOL;
+        Connection connection = borrows ? Borrowing.leftAsFound(host.getConnection()) : open(pool);
         try {
             connection.setNetworkTimeout(Runnable::run, (int) networkTimeout.toMillis());
             connection.setAutoCommit(true);
-            if (credentials == null && pool != null && pool.getConnectionInitSql() != null) {
-                // It may set the role that has the rights to the schema.
+            // It may set the role that has the rights to the schema.
+            for (String initSql : borrows || credentials != null ? List.<String>of() : pool.initSql()) {
                 try (Statement statement = connection.createStatement()) {
-                    statement.execute(pool.getConnectionInitSql());
+                    statement.execute(initSql);
                 }
             }
             return connection;
@@ -67,83 +76,124 @@ final class Connector extends AbstractDataSource {
         throw new SQLFeatureNotSupportedException("The credentials are the host's");
     }
 
-    /** Hikari passes its own timeout here. A driver-based DataSource would make that the whole JVM's. */
-    @Override
-    public void setLoginTimeout(int seconds) {}
+    PoolSettings settings() {
+        return PoolSettings.of(host);
+    }
 
-    /** A closing Hikari pool waits this long for a login that is under way, and warns if it is not done. */
-    @Override
-    public int getLoginTimeout() {
-        return 1;
+    Duration loginTimeout() {
+        return loginTimeout(settings());
     }
 
     /** The database's address for messages, without the parameters, which may hold a password. */
     String address() {
-        return url == null
+        String address = url == null ? settings().url() : url;
+        return address == null
                 ? "the DataSource's address"
-                : url.replaceFirst("\\?.*", "").replaceFirst("//.*@", "//");
+                : address.replaceFirst("\\?.*", "").replaceFirst("//.*@", "//");
     }
 
-    private Connection borrow() throws SQLException {
-        DataSource source = pool != null && pool.getDataSource() != null ? pool.getDataSource() : host;
-        Credentials login = source == host ? credentials : login();
-        return leftAsFound(
-                login == null || login.getUsername() == null
-                        ? source.getConnection()
-                        : source.getConnection(login.getUsername(), login.getPassword()));
+    /** By what the server has last reported of the session, which costs no round trip. */
+    static boolean isReadOnly(Connection connection) throws SQLException {
+        if (!connection.isWrapperFor(PGConnection.class)) {
+            return false;
+        }
+        PGConnection session = connection.unwrap(PGConnection.class);
+        return "on".equals(session.getParameterStatus("default_transaction_read_only"))
+                || "on".equals(session.getParameterStatus("in_hot_standby"));
     }
 
-    /** Not every pool resets these, and the host's next long query would die of Rowcall's timeout. */
-    private static Connection leftAsFound(Connection borrowed) throws SQLException {
-        int networkTimeout = borrowed.getNetworkTimeout();
-        boolean autoCommit = borrowed.getAutoCommit();
-        MethodInterceptor restoring = call -> {
-            if (!call.getMethod().getName().equals("close") || borrowed.isClosed()) {
-                return call.proceed();
+    private Connection open(PoolSettings pool) throws SQLException {
+        if (url != null) {
+            return dial(url, pool);
+        }
+        if (pool.kind() != PoolSettings.Kind.KNOWN_POOL) {
+            return asAnotherUser(requireNonNull(credentials), pool);
+        }
+        Supplier<DataSource> source = pool.source();
+        if (source == null) {
+            return dial(withoutLogin(requireNonNull(pool.url())), pool);
+        }
+        Credentials login = login(pool);
+        return Borrowing.leftAsFound(
+                login.getUsername() == null
+                        ? source.get().getConnection()
+                        : source.get().getConnection(login.getUsername(), login.getPassword()));
+    }
+
+    /** A pool may refuse to log in as another user, or hand out a connection of its own user without a word. */
+    private Connection asAnotherUser(Credentials login, PoolSettings pool) throws SQLException {
+        try {
+            Connection offered = Borrowing.leftAsFound(host.getConnection(login.getUsername(), login.getPassword()));
+            if (login.getUsername().equals(offered.getMetaData().getUserName())) {
+                return offered;
             }
-            try (borrowed) {
-                borrowed.setAutoCommit(autoCommit);
-                borrowed.setNetworkTimeout(Runnable::run, networkTimeout);
-                return null;
+            offered.close();
+        } catch (SQLFeatureNotSupportedException | UnsupportedOperationException e) {
+            LoggerFactory.getLogger(Connector.class).debug("The DataSource cannot log in as another user", e);
+        }
+        String address = pool.url();
+        if (address == null) {
+            try (Connection borrowed = host.getConnection()) {
+                address = borrowed.getMetaData().getURL();
             }
-        };
-        ProxyFactory proxy = new ProxyFactory(Connection.class, restoring);
-        proxy.setTarget(borrowed);
-        return (Connection) proxy.getProxy(Connector.class.getClassLoader());
+        }
+        return dial(withoutLogin(address), pool);
     }
 
-    private Connection dial(String address) throws SQLException {
+    private Connection dial(String address, PoolSettings pool) throws SQLException {
+        Duration timeout = loginTimeout(pool);
+        // The AWS JDBC wrapper takes milliseconds under the names that PostgreSQL's driver reads as seconds.
+        String patience = String.valueOf(
+                address.contains(":aws-wrapper:")
+                        ? timeout.toMillis()
+                        : timeout.plusMillis(999).toSeconds());
         Properties properties = new Properties();
         properties.setProperty("ApplicationName", "rowcall");
-        properties.setProperty("loginTimeout", String.valueOf(LOGIN_SECONDS));
+        properties.setProperty("loginTimeout", patience);
         // Without it, a login that was given up on keeps its thread and socket for as long as a proxy stays silent.
-        properties.setProperty("socketTimeout", String.valueOf(LOGIN_SECONDS));
-        if (pool != null) {
-            pool.getDataSourceProperties()
-                    .forEach((name, value) -> properties.setProperty(name.toString(), value.toString()));
-        }
-        Credentials login = login();
-        if (login != null && login.getUsername() != null) {
+        properties.setProperty("socketTimeout", patience);
+        pool.properties().forEach((name, value) -> properties.setProperty(name.toString(), value.toString()));
+        Credentials login = login(pool);
+        if (login.getUsername() != null) {
             properties.setProperty("user", login.getUsername());
         }
-        if (login != null && login.getPassword() != null) {
+        if (login.getPassword() != null) {
             properties.setProperty("password", login.getPassword());
         }
+        if (credentials == null && url != null) {
+            LOGIN_IN_URL
+                    .matcher(Objects.toString(pool.url(), ""))
+                    .results()
+                    .forEach(given -> properties.setProperty(
+                            given.group(1), URLDecoder.decode(given.group(2), StandardCharsets.UTF_8)));
+        }
         // DriverManager.getConnection would put the URL, with any password in it, into its error.
-        return DriverManager.getDriver(address).connect(address, properties);
+        return driver(address, pool.driver()).connect(address, properties);
     }
 
-    /** Read anew for each connection, so that a rotated password is picked up. */
-    private @Nullable Credentials login() {
-        if (credentials != null || pool == null) {
-            return credentials;
+    private Credentials login(PoolSettings pool) {
+        return credentials == null ? pool.login().get() : credentials;
+    }
+
+    /** The driver would prefer a user in the host's URL to the one that Rowcall was given. */
+    private String withoutLogin(String address) {
+        return credentials == null ? address : LOGIN_IN_URL.matcher(address).replaceAll("");
+    }
+
+    private static Driver driver(String address, @Nullable String className) throws SQLException {
+        if (className != null) {
+            Driver hosts = DriverManager.drivers()
+                    .filter(driver -> driver.getClass().getName().equals(className))
+                    .findFirst()
+                    .orElseGet(() -> UtilityElf.createInstance(className, Driver.class));
+            if (hosts.acceptsURL(address)) {
+                return hosts;
+            }
         }
-        if (pool.getCredentialsProvider() != null) {
-            return pool.getCredentialsProvider().getCredentials();
-        }
-        // As Hikari chooses, for a subclass may override either to make a token.
-        return Boolean.getBoolean("com.zaxxer.hikari.legacy.supportUserPassDataSourceOverride")
-                ? Credentials.of(pool.getUsername(), pool.getPassword())
-                : pool.getCredentials();
+        return DriverManager.getDriver(address);
+    }
+
+    private static Duration loginTimeout(PoolSettings pool) {
+        return Durations.clamp(pool.loginTimeout(), SHORTEST_LOGIN_TIMEOUT, Durations.LONGEST);
     }
 }

@@ -31,6 +31,12 @@ public final class Declarations {
             ON CONFLICT DO NOTHING
             """;
 
+    private static final String FLEET = """
+            -- Version 1 replicas show only as workers.
+            SELECT md5(string_agg(id || ' ' || stopped, ',' ORDER BY id))
+            FROM (SELECT id, stopped FROM rowcall.process UNION ALL SELECT id, false FROM rowcall.worker) fleet
+            """;
+
     private static final String RENEW = """
             WITH me AS (
                 UPDATE rowcall.process SET renewed_at = statement_timestamp(), connected_since = CASE
@@ -43,16 +49,12 @@ public final class Declarations {
                     WHERE id <> :id AND NOT stopped AND greatest(renewed_at, me.connected_since) + lease <= statement_timestamp()
                     FOR UPDATE OF other SKIP LOCKED)
             )
-            -- Version 1 replicas show only as workers.
-            SELECT (
-                SELECT md5(string_agg(id || ' ' || stopped, ',' ORDER BY id))
-                FROM (SELECT id, stopped FROM rowcall.process UNION ALL SELECT id, false FROM rowcall.worker) fleet)
-            FROM me
+            SELECT (%s) FROM me
             -- A test's cleaner may have emptied any of these.
             WHERE EXISTS (SELECT FROM rowcall.installation)
                 AND (:isEmpty OR EXISTS (SELECT FROM rowcall.declaration WHERE process_id = :id))
                 AND (:aSchedule::text IS NULL OR EXISTS (SELECT FROM rowcall.schedule WHERE name = :aSchedule::text))
-            """;
+            """.formatted(FLEET);
 
     private static final String STOP = "UPDATE rowcall.process SET stopped = true WHERE id = :id";
 
@@ -157,16 +159,18 @@ public final class Declarations {
         pool.sql().run(DECLARE, parameters);
     }
 
-    /**
-     * Says that the process lives, and returns a text that changes when any process starts or stops. Empty if this one was
-     * taken for stopped, or its rows were deleted.
-     */
+    /** A text that changes when any process starts or stops. */
+    public String fleet() {
+        return pool.sql().single(FLEET, Map.of(), row -> row.getString(1));
+    }
+
+    /** Says that the process lives, and returns the {@link #fleet}. Empty if this one was taken for stopped, or its rows were deleted. */
     public Optional<String> renew() {
-        return pool.sql().optional(RENEW, parameters, row -> row.getString(1));
+        return pool.reservedSql().optional(RENEW, parameters, row -> row.getString(1));
     }
 
     public void stop() {
-        pool.sql().run(STOP, parameters);
+        pool.reservedSql().run(STOP, parameters);
     }
 
     /** The declarations of the same queues and schedules by other applications, and by processes that have stopped. */

@@ -11,17 +11,21 @@ import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
 
-/** Brings the schema up to date, and refuses a database that Rowcall cannot work on. */
-public final class Migrations {
+/** Brings the schema up to date, and refuses a database that Rowcall cannot work on. It keeps a connection until it is closed. */
+public final class Migrations implements AutoCloseable {
 
     /** The schema version that this build is written for. */
     private static final int VERSION = 2;
 
     private static final int OLDEST_POSTGRESQL = 14;
 
+    /** Long enough for most transactions to end, and well within the five minutes that the chart lets a start take. */
+    private static final Duration PATIENCE_FOR_LOCKS = Duration.ofMinutes(2);
+
     private static final String SERVER = """
             SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
-                current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows
+                current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows,
+                current_setting('transaction_read_only')::boolean AS read_only
             """;
 
     private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
@@ -38,13 +42,15 @@ public final class Migrations {
     private final DataSource host;
     private final RowcallProperties properties;
     private final Connector connector;
+    private final KeptConnection connection;
     private final Sql sql;
 
     public Migrations(DataSource host, RowcallProperties properties) {
         this.host = host;
         this.properties = properties;
         this.connector = new Connector(host, null, null, PrivatePool.timeout(properties));
-        this.sql = new Sql(connector, properties.schema());
+        this.connection = new KeptConnection(connector);
+        this.sql = new Sql(connection, properties.schema());
     }
 
     /**
@@ -53,26 +59,20 @@ public final class Migrations {
      * @return whether Rowcall's schema comes first on the host's search path, as it does for a user of that name
      */
     public boolean checkServer() {
-        record Server(int major, String encoding, boolean shadows) {}
+        record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
         Server server;
         try {
             server = sql.list(
                             SERVER,
                             Map.of("schema", properties.schema()),
                             row -> new Server(
-                                    row.getInt("major"), row.getString("encoding"), row.getBoolean("shadows")))
+                                    row.getInt("major"),
+                                    row.getString("encoding"),
+                                    row.getBoolean("shadows"),
+                                    row.getBoolean("read_only")))
                     .get(0);
         } catch (DataAccessException e) {
-            throw new StartRefused(
-                    "PostgreSQL cannot be reached at %s: %s. %s"
-                            .formatted(
-                                    connector.address(),
-                                    reason(e),
-                                    // As a routing DataSource throws it where nothing has chosen a route.
-                                    e.getCause() instanceof IllegalStateException
-                                            ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
-                                            : "Check that it runs, and the DataSource's URL, user and password."),
-                    e);
+            throw unreachable(connector, e);
         }
         if (server.major() < OLDEST_POSTGRESQL) {
             throw new StartRefused("The database runs PostgreSQL %s. Upgrade it to %s or later."
@@ -83,7 +83,28 @@ public final class Migrations {
                     "The database's encoding is %s, which cannot hold every payload. Use a database created with ENCODING 'UTF8'."
                             .formatted(server.encoding()));
         }
+        if (server.readOnly()) {
+            throw new StartRefused(
+                    "The database at %s is read-only. Point the DataSource at the primary, or turn default_transaction_read_only off."
+                            .formatted(connector.address()));
+        }
+        if (connector.settings().kind() == PoolSettings.Kind.UNKNOWN) {
+            Borrowing.checkRoom(connector, PrivatePool.connections(properties));
+        }
         return server.shadows();
+    }
+
+    static StartRefused unreachable(Connector connector, Exception failure) {
+        return new StartRefused(
+                "PostgreSQL cannot be reached at %s: %s. %s"
+                        .formatted(
+                                connector.address(),
+                                reason(failure),
+                                // As a routing DataSource throws it where nothing has chosen a route.
+                                failure.getCause() instanceof IllegalStateException
+                                        ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
+                                        : "Check that it runs, and the DataSource's URL, user and password."),
+                failure);
     }
 
     public void apply() {
@@ -101,6 +122,11 @@ public final class Migrations {
         }
     }
 
+    @Override
+    public void close() {
+        connection.close();
+    }
+
     private void migrate() {
         RowcallProperties.Migration migration = properties.migration();
         Credentials credentials = StringUtils.hasText(migration.username())
@@ -108,7 +134,8 @@ public final class Migrations {
                 : null;
         Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
         try {
-            new OwnFlyway(migrating, properties.schema()).migrate();
+            MigrationRetries retries = new MigrationRetries(new Blockers(sql), properties.schema(), PATIENCE_FOR_LOCKS);
+            new OwnFlyway(migrating, properties.schema(), retries).migrate();
         } catch (FlywayException | DataAccessException e) {
             throw new StartRefused(
                     "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."

@@ -6,12 +6,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Enumeration;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.configuration.FluentConfiguration;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
@@ -31,27 +33,38 @@ final class OwnFlyway {
 
     private static final String HAS_HISTORY = "SELECT EXISTS (SELECT FROM rowcall.flyway_schema_history)";
 
-    private final DataSource migrating;
+    private final Connector migrating;
     private final String schema;
+    private final MigrationRetries retries;
 
-    OwnFlyway(DataSource migrating, String schema) {
+    OwnFlyway(Connector migrating, String schema, MigrationRetries retries) {
         this.migrating = migrating;
         this.schema = schema;
+        this.retries = retries;
     }
 
     void migrate() {
-        Sql owner = new Sql(migrating, schema);
-        List<String> applied = owner.list(LAST_APPLIED, Map.of(), row -> row.getString(1));
-        if (applied.get(0) != null && !owner.single(HAS_HISTORY, Map.of(), row -> row.getBoolean(1))) {
-            // A test's cleaner has emptied the history, and Flyway would make every table a second time.
-            flyway().target(applied.get(0)).skipExecutingMigrations(true).load().migrate();
+        // A test's cleaner has emptied the history, and Flyway would make every table a second time.
+        forgottenVersion()
+                .ifPresent(version -> flyway().target(version)
+                        .skipExecutingMigrations(true)
+                        .load()
+                        .migrate());
+        retries.run(flyway().callbacks(retries).load()::migrate);
+    }
+
+    private Optional<String> forgottenVersion() {
+        try (KeptConnection connection = new KeptConnection(migrating)) {
+            Sql owner = new Sql(connection, schema);
+            return Optional.ofNullable(owner.list(LAST_APPLIED, Map.of(), row -> row.getString(1))
+                            .get(0))
+                    .filter(applied -> !owner.single(HAS_HISTORY, Map.of(), row -> row.getBoolean(1)));
         }
-        flyway().load().migrate();
     }
 
     private FluentConfiguration flyway() {
         return Flyway.configure(new WithoutCallbacks())
-                .dataSource(keepingSearchPath(migrating))
+                .dataSource(intercepted())
                 .schemas(schema)
                 .locations("classpath:dev/rowcall/migration")
                 .failOnMissingLocations(true)
@@ -59,26 +72,41 @@ final class OwnFlyway {
                 .placeholders(Map.of("schema", '"' + schema + '"', "channel", schema));
     }
 
-    /**
-     * Flyway puts its schema first on the session's search path. A pooler would hand that session to the host, whose next
-     * CREATE TABLE would land in Rowcall's schema. The migrations name their schema, so the transaction's path is enough.
-     */
-    private static DataSource keepingSearchPath(DataSource migrating) {
-        MethodInterceptor forOneTransaction = call -> {
-            Object[] arguments = call.getArguments();
-            if (arguments.length > 0 && "SELECT set_config('search_path', ?, false)".equals(arguments[0])) {
-                arguments[0] = "SELECT set_config('search_path', ?, true)";
-            }
-            return call.proceed();
-        };
+    private DataSource intercepted() {
         return new DelegatingDataSource(migrating) {
             @Override
             public Connection getConnection() throws SQLException {
-                ProxyFactory proxy = new ProxyFactory(Connection.class, forOneTransaction);
-                proxy.setTarget(super.getConnection());
+                Connection connection = super.getConnection();
+                ProxyFactory proxy =
+                        new ProxyFactory(Connection.class, (MethodInterceptor) call -> intercept(call, connection));
+                proxy.setTarget(connection);
                 return (Connection) proxy.getProxy(OwnFlyway.class.getClassLoader());
             }
         };
+    }
+
+    private @Nullable Object intercept(MethodInvocation call, Connection connection) throws Throwable {
+        Object[] arguments = call.getArguments();
+        if (arguments.length == 0 && call.getMethod().getName().equals("rollback")) {
+            retries.rollBack(connection::rollback);
+            return null;
+        }
+        if (arguments.length > 0 && arguments[0] instanceof String statement) {
+            arguments[0] = leavingSessionAlone(statement);
+        }
+        return call.proceed();
+    }
+
+    /**
+     * Flyway puts its schema first on the session's search path. A pooler would hand that session to the host, whose next
+     * CREATE TABLE would land in Rowcall's schema. The migrations name their schema, so the transaction's path is enough.
+     * Flyway also sets the session's role back after each step, and no migration changes it.
+     */
+    private static String leavingSessionAlone(String statement) {
+        if (statement.equals("SELECT set_config('search_path', ?, false)")) {
+            return "SELECT set_config('search_path', ?, true)";
+        }
+        return statement.startsWith("SET ROLE '") ? "SELECT 1" : statement;
     }
 
     /** Every Flyway runs the classes in db/callback, whatever its settings. Those are the host's. */

@@ -1,8 +1,5 @@
 package dev.rowcall.internal.store;
 
-import com.zaxxer.hikari.HikariConfig;
-import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.util.Credentials;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import java.sql.Connection;
@@ -10,51 +7,65 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /**
- * Three connections for claims, heartbeats, completions and upkeep, which handlers can therefore not starve. Neither
- * the pool nor its transaction manager is a bean: either would make Spring Boot withhold the host's own.
+ * Rowcall's own connections, which handlers can therefore not starve. Two are shared by claims, completions and upkeep. One is
+ * reserved for the statements that show this process to be alive. Neither the pools nor their transaction manager is a bean:
+ * either would make Spring Boot withhold the host's own.
  */
 public final class PrivatePool implements AutoCloseable {
 
-    private static final int SIZE = 3;
+    private static final int SHARED = 2;
 
-    private final HikariDataSource pool;
+    private final ConnectionRenewal renewal;
+    private final OwnPool shared;
+    private final OwnPool reserved;
     private final Sessions sessions;
+    private final Sql reservedSql;
     private final ReentrantLock slowWork = new ReentrantLock(true);
 
+    /** Testcontainers' driver removes its database when the last connection closes, as all the others do at a {@link #rest}. */
+    private @Nullable Connection keepsContainer;
+
     public PrivatePool(DataSource host, RowcallProperties properties) {
-        Duration timeout = timeout(properties);
-        HikariConfig config = new HikariConfig();
-        config.setPoolName("rowcall");
-        // They may have come from the host's hikaricp.configurationFile, and the connector has its own.
-        config.setCredentials(Credentials.of(null, null));
-        config.setDataSource(new Connector(host, null, null, timeout));
-        config.setMaximumPoolSize(SIZE);
-        // The first connection is opened here, so that the start waits for a slow login and not only for the timeout
-        // below.
-        config.setMinimumIdle(1);
-        config.setConnectionTimeout(2000);
-        config.setValidationTimeout(1000);
-        pool = new HikariDataSource(config);
-        pool.setMinimumIdle(0);
-        boolean isReadCommitted = new Sql(pool, properties.schema())
-                .single(
-                        "SELECT current_setting('transaction_isolation') = 'read committed'",
-                        Map.of(),
-                        row -> row.getBoolean(1));
-        sessions = Sessions.onPrivatePool(pool, properties, isReadCommitted);
+        Connector connector = new Connector(host, null, null, timeout(properties));
+        renewal = new ConnectionRenewal(connector);
+        shared = new OwnPool("rowcall", SHARED, connector, renewal);
+        reserved = new OwnPool("rowcall-reserved", 1, connector, renewal);
+        boolean isReadCommitted;
+        try {
+            keepsContainer = connector.address().contains(":tc:") ? connector.getConnection() : null;
+            shared.open();
+            reserved.open();
+            isReadCommitted = new Sql(shared.patient(), properties.schema())
+                    .single(
+                            "SELECT current_setting('transaction_isolation') = 'read committed'",
+                            Map.of(),
+                            row -> row.getBoolean(1));
+        } catch (SQLException | RuntimeException e) {
+            close();
+            throw Migrations.unreachable(connector, e);
+        }
+        sessions = Sessions.onPrivatePool(shared.patient(), properties, isReadCommitted);
+        reservedSql = Sessions.onReservedConnection(reserved.prompt(), properties, isReadCommitted)
+                .sql();
+        renewal.start();
+    }
+
+    /** How many connections Rowcall keeps at most, with the listener's if that goes through the DataSource. */
+    static int connections(RowcallProperties properties) {
+        RowcallProperties.Notifications notifications = properties.notifications();
+        return SHARED + 1 + (notifications.enabled() && notifications.url() == null ? 1 : 0);
     }
 
     /** How long a statement may take. Under the default lease, a heartbeat that met a silent socket has time for another try. */
@@ -64,32 +75,21 @@ public final class PrivatePool implements AutoCloseable {
 
     /** Opens all connections now and keeps them: borrowed ones may not be there once handlers are busy. */
     public void keepOpen() {
-        pool.setMinimumIdle(SIZE);
-        // By itself, Hikari would take up to 30 s.
-        List<Connection> open = new ArrayList<>();
-        try {
-            while (open.size() < SIZE) {
-                open.add(pool.getConnection());
-            }
-        } catch (SQLException e) {
-            LoggerFactory.getLogger(PrivatePool.class).debug("Could not open all connections ahead", e);
-        } finally {
-            open.forEach(JdbcUtils::closeConnection);
-        }
+        reserved.keepOpen();
+        shared.keepOpen();
     }
 
     /** Closes the connections, to be opened again when they are needed. */
     public void rest() {
-        pool.setMinimumIdle(0);
-        pool.getHikariPoolMXBean().softEvictConnections();
+        shared.rest();
+        reserved.rest();
     }
 
-    /** Fails unless the database answers and takes writes. */
+    /** Fails unless the database answers and takes writes. Work that waits for a lock does not hold it up. */
     public void checkWritable() {
-        if (sql().single(
-                        "SELECT current_setting('transaction_read_only')::boolean",
-                        Map.of(),
-                        row -> row.getBoolean(1))) {
+        if (reservedSql.single(
+                "SELECT current_setting('transaction_read_only')::boolean", Map.of(), row -> row.getBoolean(1))) {
+            renewal.suspectSessions();
             throw new DataAccessResourceFailureException("The database is read-only");
         }
     }
@@ -132,8 +132,20 @@ public final class PrivatePool implements AutoCloseable {
         return sessions.sql();
     }
 
+    /** Only for single short statements that read and write no job. Each that waits here delays the heartbeat. */
+    Sql reservedSql() {
+        return reservedSql;
+    }
+
+    ConnectionRenewal renewal() {
+        return renewal;
+    }
+
     @Override
     public void close() {
-        pool.close();
+        shared.close();
+        reserved.close();
+        renewal.close();
+        JdbcUtils.closeConnection(keepsContainer);
     }
 }

@@ -2,7 +2,9 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
+import java.time.Duration;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.ProxyFactory;
@@ -29,6 +31,9 @@ public final class Sessions {
     /** For one transaction. Set for the session, a pooler would pass it on to the host's stricter transactions. */
     private static final String READ_COMMITTED = "SET transaction_isolation = 'read committed';\n";
 
+    /** A statement that waits for a lock must soon make way for the others, of which one is the heartbeat. */
+    private static final String LOCK_TIMEOUT = "SELECT set_config('lock_timeout', '%s', true);\n";
+
     private final PlatformTransactionManager transactions;
     private final Sql sql;
 
@@ -45,8 +50,19 @@ public final class Sessions {
                 settings(properties));
     }
 
+    static Sessions onReservedConnection(DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
+        Duration lockTimeout = Durations.clamp(
+                properties.worker().lease().dividedBy(10), Duration.ofMillis(100), Duration.ofMillis(700));
+        return new Sessions(
+                new JdbcTransactionManager(pool),
+                properties,
+                isReadCommitted ? "" : READ_COMMITTED,
+                settings(properties),
+                LOCK_TIMEOUT.formatted(lockTimeout.toMillis()));
+    }
+
     /**
-     * For consumers, whose traffic must not starve the heartbeats. The pool's isolation and auto-commit are the host's
+     * For consumers, whose traffic must not starve the workers. The pool's isolation and auto-commit are the host's
      * choice, so each statement here needs a transaction around it.
      */
     public static Sessions onHostPool(HostDatabase host, RowcallProperties properties) {

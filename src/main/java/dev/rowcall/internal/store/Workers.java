@@ -49,14 +49,16 @@ public final class Workers {
             "DELETE FROM rowcall.worker WHERE id = :id AND NOT EXISTS (SELECT FROM rowcall.held_job WHERE worker_id = :id)";
 
     private final Sql sql;
+    private final Sql reserved;
 
     public Workers(PrivatePool pool) {
         this.sql = pool.sql();
+        this.reserved = pool.reservedSql();
     }
 
     /** Records that the worker lives, and returns the others. */
     public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, Presence presence) {
-        return sql.list(
+        return reserved.list(
                 BEAT,
                 Map.of(
                         "id",

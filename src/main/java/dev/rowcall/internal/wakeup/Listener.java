@@ -65,7 +65,9 @@ public final class Listener {
                 return;
             }
             open.receive(WAIT).forEach(this::hear);
-            if (System.nanoTime() - pingedAt > PING_NANOS) {
+            if (open.isOutdated()) {
+                disconnect();
+            } else if (System.nanoTime() - pingedAt > PING_NANOS) {
                 checkAndPing();
             }
             alarm.ring();

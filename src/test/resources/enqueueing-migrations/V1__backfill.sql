@@ -1,0 +1,3 @@
+--liquibase formatted sql
+--changeset test:1
+SELECT rowcall.enqueue('backfill', '1');
