@@ -11,6 +11,8 @@ import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Loops;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -65,6 +67,62 @@ class ActuatorTest extends DatabaseTest {
 
         eventually(() -> assertThat(gauge("rowcall.queue.depth", "queue", "waiting", "state", "ready"))
                 .isNaN());
+    }
+
+    @Test
+    void behindALockDepthsAreUnknownNoScrapeHangsAndTheyAreBackWhenItEnds() throws SQLException {
+        app(
+                        "management.endpoints.web.exposure.include=rowcall,prometheus",
+                        "rowcall.queues.q.max-attempts=1",
+                        "rowcall.worker.lease=60s")
+                .web()
+                .start();
+        eventually(() -> assertThat(app.bean(MeterRegistry.class)
+                        .find("rowcall.queue.depth")
+                        .gauges())
+                .isNotEmpty());
+        Connection migration = closing(db.connect());
+        migration.setAutoCommit(false);
+        migration.createStatement().execute("LOCK TABLE rowcall.job");
+
+        assertThat(Http.get(app.url("/actuator/rowcall")).status()).isEqualTo(503);
+        assertThat(Http.get(app.url("/actuator/prometheus")).body())
+                .contains(
+                        "rowcall_queue_depth{queue=\"q\",state=\"ready\"} NaN",
+                        "rowcall_queue_paused{queue=\"q\"} NaN");
+        assertThat(db.number("SELECT count(*) FROM pg_locks WHERE relation = 'rowcall.job'::regclass AND NOT granted"))
+                .as("counts that still wait")
+                .isPositive();
+
+        migration.commit();
+        eventually(() ->
+                assertThat(Http.get(app.url("/actuator/rowcall")).status()).isEqualTo(200));
+        app.enqueue("q", 1);
+        eventually(
+                Duration.ofSeconds(20),
+                () -> assertThat(gauge("rowcall.queue.depth", "state", "ready")).isOne());
+    }
+
+    @Test
+    void heldGroupsAreCountedUntilTheirFailedJobsAreRetried() {
+        app("rowcall.queues.q.max-attempts=1", "rowcall.queues.q.on-group-failure=hold")
+                .handler("q", Integer.class, job -> {
+                    throw new IllegalStateException();
+                })
+                .start();
+        app.jobs()
+                .enqueueAll(List.of(
+                        NewJob.of("q", 1).group("a"),
+                        NewJob.of("q", 2).group("a"),
+                        NewJob.of("q", 3).group("b"),
+                        NewJob.of("q", 4)));
+
+        eventually(() ->
+                assertThat(gauge("rowcall.queue.held.groups", "queue", "q")).isEqualTo(2));
+        app.queues().pause("q");
+        app.queues().retryFailed("q");
+        eventually(() ->
+                assertThat(gauge("rowcall.queue.held.groups", "queue", "q")).isZero());
     }
 
     @Test

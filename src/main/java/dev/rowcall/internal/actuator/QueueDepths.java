@@ -3,28 +3,26 @@ package dev.rowcall.internal.actuator;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.store.Depths;
 import dev.rowcall.internal.store.Fleet;
-import dev.rowcall.internal.wakeup.FailureLog;
-import dev.rowcall.internal.wakeup.TimeBudget;
+import dev.rowcall.internal.store.PrivatePool;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.ToDoubleBiFunction;
 import java.util.function.ToDoubleFunction;
-import org.jspecify.annotations.Nullable;
-import org.springframework.dao.DataAccessException;
 
 /** The queues' depths as gauges, counted at a rate that does not follow the rate of scrapes. */
-public final class QueueDepths {
+public final class QueueDepths implements AutoCloseable {
 
-    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final Duration PAGE_PATIENCE = Duration.ofSeconds(10);
 
     private static final Map<String, ToDoubleFunction<QueueStats>> DEPTHS = Map.of(
             "ready", QueueStats::ready,
@@ -33,26 +31,25 @@ public final class QueueDepths {
             "running", QueueStats::running,
             "failed", QueueStats::failed);
 
-    private final ReentrantLock counting = new ReentrantLock();
-    private final TimeBudget budget = new TimeBudget();
     private final Queues queues;
+    private final PrivatePool pool;
+    private final Depths depths;
     private final Fleet fleet;
-    private final FailureLog failureLog;
-    private Set<String> registered = Set.of();
+    private final CachedReading<Count> latest;
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
     private final MultiGauge paused;
     private final MultiGauge served;
-
-    private volatile Set<String> servedQueues = Set.of();
-    private volatile @Nullable Map<String, QueueStats> latest;
-    private long freshUntil = System.nanoTime();
+    private final MultiGauge heldGroups;
+    private Set<String> registered = Set.of();
 
     public QueueDepths(Queues queues, Core core) {
         MeterRegistry registry = core.hooks().meters().get();
         this.queues = queues;
-        this.fleet = new Fleet(core.pool());
-        this.failureLog = core.loops().failureLog();
+        this.pool = core.pool();
+        this.depths = new Depths(pool);
+        this.fleet = new Fleet(pool);
+        this.latest = new CachedReading<>("depths", core.loops(), System::nanoTime, this::count);
         this.depth = MultiGauge.builder("rowcall.queue.depth")
                 .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
                 .register(registry);
@@ -66,37 +63,35 @@ public final class QueueDepths {
         this.served = MultiGauge.builder("rowcall.queue.served")
                 .description("1 while a worker handles the queue or a consumer claims from it")
                 .register(registry);
+        this.heldGroups = MultiGauge.builder("rowcall.queue.held.groups")
+                .description("Groups that a failed job holds, up to 100,000")
+                .register(registry);
     }
 
-    /** The depths by queue, in order of name; empty while the database is away. */
+    /** The depths by queue, in order of name; empty if they are not known. It waits as long as a page may take. */
     public Optional<Map<String, QueueStats>> read() {
-        counting.lock();
-        try {
-            if (System.nanoTime() - freshUntil >= 0) {
-                refresh();
-            }
-            return Optional.ofNullable(latest);
-        } finally {
-            counting.unlock();
-        }
+        return read(PAGE_PATIENCE);
     }
 
-    private void refresh() {
-        try {
-            budget.runIfAllowed(this::count);
-        } catch (DataAccessException e) {
-            latest = null;
-            failureLog.report("Counting jobs", e);
-        }
-        freshUntil = System.nanoTime() + FRESH_NANOS;
+    Optional<Map<String, QueueStats>> read(Duration patience) {
+        return latest.read(patience).map(Count::byQueue);
     }
 
-    private void count() {
-        Map<String, QueueStats> counted = new LinkedHashMap<>();
-        queues.stats().forEach(stats -> counted.put(stats.name(), stats));
-        servedQueues = fleet.served();
-        latest = counted;
-        register(counted.keySet());
+    @Override
+    public void close() {
+        latest.close();
+    }
+
+    private Count count(CachedReading.Stopwatch work) {
+        Count count = pool.slowly(() -> {
+            depths.awaitTableLocks();
+            work.start();
+            Map<String, QueueStats> byQueue = new LinkedHashMap<>();
+            queues.stats().forEach(stats -> byQueue.put(stats.name(), stats));
+            return new Count(byQueue, fleet.served(), depths.heldGroups(byQueue.keySet()));
+        });
+        register(count.byQueue().keySet());
+        return count;
     }
 
     /** Makes gauges for these queues and no others. Nothing is counted until one is read. */
@@ -105,31 +100,29 @@ public final class QueueDepths {
             return;
         }
         registered = names;
-        List<MultiGauge.Row<?>> depths = new ArrayList<>();
-
-        for (String queue : names) {
-            DEPTHS.forEach(
-                    (state, figure) -> depths.add(gauge(Tags.of("queue", queue, "state", state), queue, figure)));
-        }
-        depth.register(depths);
-        oldestReady.register(gauges(names, QueueStats::oldestReadySeconds));
-        paused.register(gauges(names, stats -> stats.paused() ? 1 : 0));
-        served.register(gauges(names, stats -> servedQueues.contains(stats.name()) ? 1 : 0));
+        List<MultiGauge.Row<?>> rows = new ArrayList<>();
+        DEPTHS.forEach((state, figure) ->
+                rows.addAll(gauges(Tags.of("state", state), (count, stats) -> figure.applyAsDouble(stats))));
+        depth.register(rows);
+        oldestReady.register(gauges(Tags.empty(), (count, stats) -> stats.oldestReadySeconds()));
+        paused.register(gauges(Tags.empty(), (count, stats) -> stats.paused() ? 1 : 0));
+        served.register(gauges(Tags.empty(), (count, stats) -> count.served().contains(stats.name()) ? 1 : 0));
+        heldGroups.register(
+                gauges(Tags.empty(), (count, stats) -> count.heldGroups().getOrDefault(stats.name(), 0L)));
     }
 
-    private List<MultiGauge.Row<?>> gauges(Set<String> names, ToDoubleFunction<QueueStats> figure) {
-        return names.stream()
-                .<MultiGauge.Row<?>>map(queue -> gauge(Tags.of("queue", queue), queue, figure))
+    private List<MultiGauge.Row<?>> gauges(Tags tags, ToDoubleBiFunction<Count, QueueStats> figure) {
+        return registered.stream()
+                .<MultiGauge.Row<?>>map(
+                        queue -> MultiGauge.Row.of(tags.and("queue", queue), this, self -> self.value(queue, figure)))
                 .toList();
     }
 
-    private MultiGauge.Row<?> gauge(Tags tags, String queue, ToDoubleFunction<QueueStats> figure) {
-        return MultiGauge.Row.of(
-                tags,
-                this,
-                self -> self.read()
-                        .map(all -> all.get(queue))
-                        .map(figure::applyAsDouble)
-                        .orElse(Double.NaN));
+    private double value(String queue, ToDoubleBiFunction<Count, QueueStats> figure) {
+        Count count = latest.read(CachedReading.SCRAPE_PATIENCE).orElse(null);
+        QueueStats stats = count == null ? null : count.byQueue().get(queue);
+        return count == null || stats == null ? Double.NaN : figure.applyAsDouble(count, stats);
     }
+
+    private record Count(Map<String, QueueStats> byQueue, Set<String> served, Map<String, Long> heldGroups) {}
 }

@@ -2,27 +2,24 @@ package dev.rowcall.internal.actuator;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.OldestSnapshot;
-import dev.rowcall.internal.wakeup.FailureLog;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.util.concurrent.TimeUnit;
-import org.springframework.dao.DataAccessException;
 
 /** The gauge of how long cleanup has been held back. */
-public final class SnapshotAge implements MeterBinder {
-    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
+public final class SnapshotAge implements MeterBinder, AutoCloseable {
+    private final CachedReading<Double> seconds;
 
-    private final OldestSnapshot snapshot;
-    private final FailureLog failureLog;
+    // Only the reading's own thread uses these.
     private String heldId = "";
     private long heldSince;
-    private double seconds;
-    private long freshUntil = System.nanoTime();
 
     public SnapshotAge(Core core) {
-        this.snapshot = new OldestSnapshot(core.pool());
-        this.failureLog = core.loops().failureLog();
+        OldestSnapshot snapshot = new OldestSnapshot(core.pool());
+        this.seconds = new CachedReading<>("snapshot-age", core.loops(), System::nanoTime, work -> {
+            work.start();
+            return snapshot.oldest().map(this::age).orElse(0.0);
+        });
     }
 
     @Override
@@ -33,18 +30,14 @@ public final class SnapshotAge implements MeterBinder {
                 .register(registry);
     }
 
-    /** In seconds; NaN while the database is away. */
-    public synchronized double read() {
-        if (System.nanoTime() - freshUntil >= 0) {
-            try {
-                seconds = snapshot.oldest().map(this::age).orElse(0.0);
-            } catch (DataAccessException e) {
-                seconds = Double.NaN;
-                failureLog.report("Finding the oldest snapshot", e);
-            }
-            freshUntil = System.nanoTime() + FRESH_NANOS;
-        }
-        return seconds;
+    /** In seconds; NaN if it is not known. */
+    public double read() {
+        return seconds.read(CachedReading.SCRAPE_PATIENCE).orElse(Double.NaN);
+    }
+
+    @Override
+    public void close() {
+        seconds.close();
     }
 
     /** PostgreSQL hides when another user's transaction began, but not its id, so that is timed from here. */

@@ -3,6 +3,7 @@ package dev.rowcall.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.QueueStats;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -39,10 +40,32 @@ public final class Depths {
             ORDER BY name COLLATE "C"
             """;
 
+    private static final String HELD_GROUPS = """
+            SELECT name, (SELECT count(*) FROM (SELECT FROM rowcall.turn WHERE queue = name AND held LIMIT :cap) capped)
+            FROM unnest(:names::text[]) AS name
+            """;
+
+    private static final String AWAIT_TABLE_LOCKS = """
+            -- It reads no row, but takes the locks that a count takes.
+            SELECT FROM rowcall.job, rowcall.finished_job, rowcall.queue, rowcall.worker, rowcall.move, rowcall.turn WHERE false
+            """;
+
     private final Sql sql;
 
     public Depths(PrivatePool pool) {
         this.sql = pool.sql();
+    }
+
+    /** Waits until no migration or operator has locked the tables, so that a count which follows can be timed by itself. */
+    public void awaitTableLocks() {
+        sql.run(AWAIT_TABLE_LOCKS, Map.of());
+    }
+
+    /** For each queue, the number of its groups that a failed job holds. */
+    public Map<String, Long> heldGroups(Collection<String> queues) {
+        Map<String, Object> parameters = Map.of("names", Sql.texts(queues, queue -> queue), "cap", CAP);
+        return sql.list(HELD_GROUPS, parameters, row -> Map.entry(row.getString(1), row.getLong(2))).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     /** Counts the queues that were just peeked at, each from the marks given for it, and sorts them by name. */
