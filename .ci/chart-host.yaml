@@ -33,6 +33,15 @@ serviceAccountName: "007"
 imagePullSecrets: [{name: pull}]
 podAnnotations:
   example.com/scrape: "true"
+podLabels:
+  team: "007"
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms: [{matchExpressions: [{key: disk, operator: In, values: [ssd]}]}]
+  podAntiAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app.kubernetes.io/instance: "true"}}}
 nodeSelector:
   pool: "1"
 tolerations: [{key: batch, operator: Exists, effect: NoExecute, tolerationSeconds: 10000000}]

@@ -99,3 +99,109 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, namespace: restricted, release: shop}
             exp_annotations: {summary: "No replica reports, or none can reach the database, so the other alerts cannot fire"}
+
+  - name: a new failure fires for a while, whether or not the depth shows it, and old ones do not
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="unkept", outcome="failed"}', values: 0x29 1x30}
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="unkept", state="failed"}', values: 0x60}
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="capped", outcome="failed"}', values: 7x29 8x30}
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="capped", state="failed"}', values: 100000x60}
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="first", outcome="failed"}', values: _x30 1x30}
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="unscraped", state="failed"}', values: 2x29 3x30}
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="old", outcome="failed"}', values: 5x60}
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="old", outcome="retried"}', values: 0+9x60}
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="old", state="failed"}', values: 5x27 NaN NaN 5 4x30}
+      - {series: 'rowcall_job_run_seconds_count{namespace="restricted", job="shop", pod="a", queue="restarted", outcome="failed"}', values: 5x29 0x30}
+    alert_rule_test:
+      - eval_time: 29m
+        alertname: RowcallJobsFailed
+      - eval_time: 31m
+        alertname: RowcallJobsFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: unkept, namespace: restricted, release: shop}
+            exp_annotations: {summary: "In the last 15 minutes, jobs on unkept have failed and will not be tried again"}
+          - exp_labels: {severity: warning, queue: capped, namespace: restricted, release: shop}
+            exp_annotations: {summary: "In the last 15 minutes, jobs on capped have failed and will not be tried again"}
+          - exp_labels: {severity: warning, queue: first, namespace: restricted, release: shop}
+            exp_annotations: {summary: "In the last 15 minutes, jobs on first have failed and will not be tried again"}
+          - exp_labels: {severity: warning, queue: unscraped, namespace: restricted, release: shop}
+            exp_annotations: {summary: "In the last 15 minutes, jobs on unscraped have failed and will not be tried again"}
+      - eval_time: 47m
+        alertname: RowcallJobsFailed
+
+  - name: held groups fire once for all replicas, and go on while they are not known
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_queue_held_groups{namespace="restricted", job="shop", pod="a", queue="held"}', values: 2x6 NaN NaN 2 0}
+      - {series: 'rowcall_queue_held_groups{namespace="restricted", job="shop", pod="b", queue="held"}', values: 2x6 NaN NaN 2 0}
+      - {series: 'rowcall_queue_held_groups{namespace="restricted", job="shop", pod="a", queue="retried"}', values: 1x2 0x8}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: RowcallGroupsHeld
+      - eval_time: 8m
+        alertname: RowcallGroupsHeld
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: held, namespace: restricted, release: shop}
+            exp_annotations: {summary: "On held, failed jobs hold 2 of the groups"}
+      - eval_time: 10m
+        alertname: RowcallGroupsHeld
+
+  - name: abandoned handlers name their pod, unless they soon return
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_worker_abandoned{namespace="restricted", job="shop", pod="a"}', values: 3x10}
+      - {series: 'rowcall_worker_abandoned{namespace="restricted", job="shop", pod="b"}', values: 1x2 0x8}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: RowcallHandlersAbandoned
+      - eval_time: 5m
+        alertname: RowcallHandlersAbandoned
+        exp_alerts:
+          - exp_labels: {severity: warning, job: shop, pod: a, namespace: restricted, release: shop}
+            exp_annotations: {summary: "In a, handlers that ignore their interrupt take up 3 of the slots"}
+
+  - name: a pause fires after an hour, across a lock and a rollout
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_queue_paused{namespace="restricted", job="shop", pod="a", queue="forgotten"}', values: 1x20 NaN NaN 1x10 stale}
+      - {series: 'rowcall_queue_paused{namespace="restricted", job="shop", pod="b", queue="forgotten"}', values: _x36 1x30}
+      - {series: 'rowcall_queue_paused{namespace="restricted", job="shop", pod="a", queue="resumed"}', values: 1x50 0x15}
+    alert_rule_test:
+      - eval_time: 59m
+        alertname: RowcallQueuePaused
+      - eval_time: 60m
+        alertname: RowcallQueuePaused
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: forgotten, namespace: restricted, release: shop}
+            exp_annotations: {summary: "The queue forgotten is still paused"}
+
+  - name: depths that nobody knows fire an alert of their own, and in an outage only the outage does
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="q", state="ready"}', values: 1 NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN}
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="b", queue="q", state="ready"}', values: 1x3 NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN}
+      - {series: 'rowcall_snapshot_oldest_seconds{namespace="restricted", job="shop", pod="a"}', values: 0x10 NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: RowcallDepthsUnknown
+      - eval_time: 9m
+        alertname: RowcallDepthsUnknown
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: restricted, release: shop}
+            exp_annotations: {summary: "No replica can count the jobs, so the alerts on queues cannot fire and the autoscaler stands still"}
+      - eval_time: 20m
+        alertname: RowcallDepthsUnknown
+
+  - name: depths that are known only now and then still fire their alerts
+    interval: 1m
+    input_series:
+      - {series: 'rowcall_queue_depth{namespace="restricted", job="shop", pod="a", queue="q", state="ready"}', values: 3 NaN NaN 3 NaN NaN}
+      - {series: 'rowcall_queue_served{namespace="restricted", job="shop", pod="a", queue="q"}', values: 0 NaN NaN 0 NaN NaN}
+      - {series: 'rowcall_queue_paused{namespace="restricted", job="shop", pod="a", queue="q"}', values: 0 NaN NaN 0 NaN NaN}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: RowcallQueueNotServed
+        exp_alerts:
+          - exp_labels: {severity: critical, queue: q, namespace: restricted, release: shop}
+            exp_annotations: {summary: "No worker or consumer serves q, which has jobs ready"}

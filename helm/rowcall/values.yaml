@@ -29,7 +29,8 @@ shutdownGraceSeconds: 20
 
 port: 8080
 
-# Actuator's own port, if it has one. The probes use it; the Service does not expose it.
+# Actuator's own port. The probes and the scrape use it; the Service does not expose it.
+# null is 8081 for the service, and no port of its own for a host.
 managementPort: null
 
 # Where the probes find Actuator, with the context path if there is one.
@@ -52,8 +53,10 @@ runAsUser: 10001
 serviceAccountName: ""
 imagePullSecrets: []
 podAnnotations: {}
+podLabels: {}
 nodeSelector: {}
 tolerations: []
+affinity: {}                                            # replicas prefer different nodes without it
 
 # Migrates the schema in a Job before each install and upgrade, so that the pods need no DDL rights.
 migration:
@@ -80,3 +83,4 @@ monitoring:
   oldestWaitSeconds: 300
   failurePercent: 20
   snapshotSeconds: 1800
+  pauseSeconds: 3600

@@ -8,8 +8,8 @@
       "MANAGEMENT_ENDPOINT_HEALTH_PROBES_ENABLED" true
       "MANAGEMENT_ENDPOINT_HEALTH_GROUP_LIVENESS_INCLUDE" "livenessState,rowcallLiveness"
       "MANAGEMENT_ENDPOINT_HEALTH_GROUP_READINESS_INCLUDE" "readinessState,rowcallReadiness" }}
-{{- with .Values.managementPort }}
-  {{- $_ := set $env "MANAGEMENT_SERVER_PORT" . }}
+{{- with include "rowcall.chosenPort" . | default .Values.managementPort }}
+  {{- $_ := set $env "MANAGEMENT_SERVER_PORT" (int .) }}
 {{- end }}
 {{- range $name, $value := .Values.database }}
   {{- if $value }}
@@ -29,6 +29,15 @@
   {{- range $name, $value := $variables }}
     {{- $_ := set $env $name $value }}
   {{- end }}
+{{- end }}
+{{- if and (include "rowcall.chosenPort" .) (ne (trimSuffix "/" .Values.actuatorPath) "/actuator") }}
+  {{- /* actuatorPath may begin with the API's context path, which does not apply on another port. */}}
+  {{- range $name := keys $env }}
+    {{- if has ($name | upper | replace "_" "") (list "MANAGEMENTENDPOINTSWEBBASEPATH" "MANAGEMENTSERVERBASEPATH") }}
+      {{- $_ := unset $env $name }}
+    {{- end }}
+  {{- end }}
+  {{- $_ := set $env "MANAGEMENT_ENDPOINTS_WEB_BASEPATH" .Values.actuatorPath }}
 {{- end }}
 
 {{- range $name, $value := $env }}

@@ -52,6 +52,12 @@
   {{- end }}
 {{- end }}
 
+{{- range $name := list "app.kubernetes.io/name" "app.kubernetes.io/instance" "pod-template-hash" }}
+  {{- if hasKey ($.Values.podLabels | default dict) $name }}
+- podLabels has {{ $name }}, by which the Deployment finds its pods. Leave it out.
+  {{- end }}
+{{- end }}
+
 {{- with .Values.autoscaling }}
   {{- if and (eq .kind "keda") (not .prometheusUrl) }}
 - autoscaling.prometheusUrl is not set, and KEDA reads the backlog from there. Give one like http://prometheus.monitoring:9090.

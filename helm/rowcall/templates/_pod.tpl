@@ -47,7 +47,25 @@ volumeMounts:
   {{- end }}
 {{- end }}
 
-{{/* The name of the container's port that Actuator answers on. */}}
+{{/*
+The port that the chart gives Actuator unasked, if it does. On the API's port, the service shows its meters only for a key,
+which Prometheus lacks. A host's own rules decide that, so a host gets none.
+*/}}
+{{- define "rowcall.chosenPort" -}}
+{{- with .Values }}
+  {{- $isScrapedWithoutKey := and (eq (int .managementPort) (int .port)) .monitoring.serviceMonitor }}
+  {{- if and (eq .application "service") (or (not .managementPort) $isScrapedWithoutKey) }}
+    {{- ternary 8082 8081 (eq (int .port) 8081) }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The number of the port that Actuator answers on. */}}
+{{- define "rowcall.managementPort" -}}
+{{ include "rowcall.chosenPort" . | default .Values.managementPort | default .Values.port | int }}
+{{- end }}
+
+{{/* The name of that port in the container. */}}
 {{- define "rowcall.actuatorPort" -}}
-{{ ternary "http" "management" (eq (int (.Values.managementPort | default .Values.port)) (int .Values.port)) }}
+{{ ternary "http" "management" (eq (int (include "rowcall.managementPort" .)) (int .Values.port)) }}
 {{- end }}

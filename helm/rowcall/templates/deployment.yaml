@@ -23,13 +23,33 @@ spec:
     metadata:
       labels:
         {{- include "rowcall.selector" . | nindent 8 }}
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       {{- with .Values.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
+      {{- /* A scrape by annotation follows Actuator to the port that the chart has chosen. */}}
+      {{- $scrapesTheApi := eq (get . "prometheus.io/port") (toString (int $.Values.port)) }}
+      {{- $moved := ternary (dict "prometheus.io/port" (include "rowcall.chosenPort" $)) dict $scrapesTheApi }}
+      annotations: {{- merge $moved . | toYaml | nindent 8 }}
       {{- end }}
     spec:
       # Beyond the grace: 5 s of preStop, 10 to hand jobs back, 30 for the web server to drain, 5 to exit.
       terminationGracePeriodSeconds: {{ add .Values.shutdownGraceSeconds 50 }}
       {{- include "rowcall.pod" . | nindent 6 }}
+      # A preference, so that a cluster of one node and a rollout's extra pod are never blocked. Zones are not named:
+      # the scheduler would then drop the whole preference on nodes that have no zone.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "rowcall.selector" . | nindent 14 }}
+          # Or the pods that a rollout is about to end would push the new ones together.
+          matchLabelKeys: [pod-template-hash]
+      {{- with .Values.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: application
           {{- include "rowcall.container" . | nindent 10 }}
@@ -40,7 +60,7 @@ spec:
               containerPort: {{ int .Values.port }}
             {{- if eq $probePort "management" }}
             - name: management
-              containerPort: {{ int .Values.managementPort }}
+              containerPort: {{ include "rowcall.managementPort" . }}
             {{- end }}
           # Five minutes, so that a slow start or a migration is not killed half-way.
           startupProbe:

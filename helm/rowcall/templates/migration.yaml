@@ -23,12 +23,20 @@ spec:
       # Not the Deployment's labels, or the Service and the disruption budget would count this pod.
       labels:
         app.kubernetes.io/name: rowcall-migration
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       {{- with .Values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
       restartPolicy: Never
       {{- include "rowcall.pod" . | nindent 6 }}
+      {{- /* Not the rules about other pods, which could leave no node for it beside the replicas. */}}
+      {{- with (.Values.affinity | default dict).nodeAffinity }}
+      affinity:
+        nodeAffinity: {{- toYaml . | nindent 10 }}
+      {{- end }}
       containers:
         - name: migration
           {{- include "rowcall.container" . | nindent 10 }}

@@ -14,7 +14,7 @@ spec:
     {{- include "rowcall.selector" . | nindent 4 }}
   ports:
     - name: metrics
-      port: {{ int (.Values.managementPort | default .Values.port) }}
+      port: {{ include "rowcall.managementPort" . }}
       targetPort: {{ include "rowcall.actuatorPort" . }}
 ---
 apiVersion: monitoring.coreos.com/v1
