@@ -1,62 +1,172 @@
 package dev.rowcall.faults;
 
+import static dev.rowcall.faults.worker.Task.Fate.FAILS_ONCE;
+import static dev.rowcall.faults.worker.Task.Fate.SUCCEEDS;
+import static dev.rowcall.faults.worker.Task.Fate.WAITS;
+import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.faults.checker.History;
-import dev.rowcall.faults.load.Fault;
-import dev.rowcall.faults.load.Load;
+import dev.rowcall.faults.load.Script;
+import dev.rowcall.faults.load.Testimony;
 import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.faults.worker.Order;
+import dev.rowcall.faults.worker.Station;
+import dev.rowcall.faults.worker.Task;
+import dev.rowcall.fixture.Gate;
+import java.io.IOException;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
-/** Shows that the checker can fail. The proxy takes safeguards out of the SQL on its way, so the product needs no switch. */
+/**
+ * Shows that the checker can fail. The proxy takes safeguards out of the SQL on its way, so the product needs no switch.
+ * Each test then forces the very order of events that a safeguard is there for.
+ */
 @Isolated
 class SabotageFaults {
+    /** Statements time out after half a lease, and some here are held up. */
+    private static final String LONG_LEASE = "rowcall.worker.lease=60s";
+
     private final Set<String> unmatched = ConcurrentHashMap.newKeySet();
+    private final AtomicReference<String> textToHold = new AtomicReference<>();
+    private final Gate heldStatement = new Gate();
+    private Rig rig;
+    private Script script;
+
+    @AfterEach
+    void stop() {
+        heldStatement.open();
+        if (rig != null) {
+            rig.close();
+        }
+        // Also after a failure, which this would explain.
+        assertThat(unmatched).as("patterns that no statement matched").isEmpty();
+    }
 
     @Test
     void withoutTheFenceAFrozenWorkersEffectComesTwice() throws Exception {
-        Map<String, String> alwaysCompletes = Map.of(
-                "(?s)job WHERE id = \\$1 AND claim = \\$2 RETURNING.*FROM ended",
-                "$0 RIGHT JOIN (SELECT \\$1 AS id) asked USING (id)");
+        textToHold.set("AND claim = $2 RETURNING");
+        start(
+                "no-fence",
+                Map.of(
+                        "coalesce\\(id, \\S+refuse_commit\\(\\)\\)", "coalesce(id, \\$1)",
+                        "pg_terminate_backend\\(pid\\)", "pid"));
 
-        assertThat(brokenRules("no-fence", alwaysCompletes, Fault.FREEZE, 2)).contains("effect");
+        // The first worker has written its effect and asked to complete the job when it freezes.
+        long first = script.awaitRun(script.commit(script.job(Station.PAYMENTS, SUCCEEDS)))
+                .pid();
+        heldStatement.awaitArrivals(1);
+        Runnable thaw = rig.nodes().stream()
+                .filter(node -> node.pid() == first)
+                .findFirst()
+                .orElseThrow()
+                .freeze();
+        script.await(1, "SELECT count(*) FROM rowcall.finished_job WHERE queue = 'payments'");
+        heldStatement.open();
+        thaw.run();
+        script.await(2, "SELECT count(*) FROM ledger JOIN produced USING (job_id)");
+
+        assertThat(brokenRules(script.finish(0))).contains("effect");
     }
 
     @Test
     void withoutTheWakeUpJobsAreStranded() throws Exception {
-        Map<String, String> leavesNoWake = Map.of("WHEN \\(old.watched OR old.line <> ''\\)", "WHEN (false)");
+        start("no-wake", Map.of("WHEN \\(old.watched OR old.line <> ''\\)", "WHEN (false)"), LONG_LEASE);
 
-        assertThat(brokenRules("no-wake", leavesNoWake, Fault.HELD_SNAPSHOT, 4)).contains("stranded");
+        // The first ends only after the wakes of the enqueue are used up.
+        script.awaitRun(script.commit(account(WAITS, "group"), account(SUCCEEDS, "group")));
+        script.await(1, "SELECT (NOT EXISTS (SELECT FROM rowcall.wake))::integer");
+
+        Testimony testimony = script.finish(1);
+
+        assertThat(rig.cluster().number("SELECT count(*) FROM rowcall.job WHERE state = 'blocked'"))
+                .isOne();
+        assertThat(brokenRules(testimony)).contains("stranded");
     }
 
     @Test
     void withoutTheLimitsLockTooManyRun() throws Exception {
-        Map<String, String> locksNothing = Map.of("pg_advisory_xact_lock(\\(\\$1\\) WHERE \\$2)", "$1");
+        start("no-lock", Map.of("pg_advisory_xact_lock(\\(\\$1\\) WHERE \\$2)", "$1"), LONG_LEASE);
+        rig.cluster().jdbc().execute("""
+                CREATE FUNCTION wait_for_the_test() RETURNS trigger LANGUAGE plpgsql AS
+                    'BEGIN PERFORM pg_advisory_xact_lock_shared(1, 1); RETURN NULL; END';
+                CREATE TRIGGER wait_for_the_test AFTER UPDATE ON rowcall.job
+                FOR EACH ROW WHEN (new.queue = 'partner') EXECUTE FUNCTION wait_for_the_test()
+                """);
 
-        assertThat(brokenRules("no-lock", locksNothing, Fault.DELAY, 4)).contains("limit");
+        // Neither worker's claim commits before both have counted the running jobs.
+        try (Connection barrier = rig.cluster().dataSource().getConnection()) {
+            barrier.createStatement().execute("SELECT pg_advisory_lock(1, 1)");
+            script.commit(2 * Station.CAP, Station.PARTNER, WAITS);
+            script.await(
+                    2,
+                    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid) = (1, 1) AND NOT granted");
+        }
+        eventually(() ->
+                assertThat(script.runs()).filteredOn(run -> run.serial() > 0).hasSizeGreaterThan(Station.CAP));
+
+        assertThat(brokenRules(script.finish(0))).contains("limit");
     }
 
     @Test
     void withoutTheOtherSafeguardsTheOtherRulesAreNamed() throws Exception {
-        Map<String, String> broken = Map.of(
-                "THEN 'ready' ELSE 'blocked' END", "THEN 'ready' ELSE 'ready' END",
-                "IF key_name IS NOT NULL AND", "IF false AND",
-                "IF topic IS NULL THEN", "IF true THEN",
-                "AND next_tick::text = given.tick::timestamptz::text", "",
-                "AND at > statement_timestamp\\(\\) - ", "AND false $0",
-                "AND run_at <= statement_timestamp\\(\\) AND losses", "AND losses",
-                "to_jsonb\\(\\$1::text\\) ORDER BY name", "$0 LIMIT 1",
-                "\0ROLLBACK\0", "\0COMMIT\0",
-                "FROM ended WHERE keep = 1", "$0 AND id % 10 > 0",
-                "attempts - forgiven AS spent, lane", "0 AS spent, lane");
+        textToHold.set("'rowcall-tick', tick");
+        start(
+                "no-other-safeguards",
+                Map.of(
+                        "THEN 'ready' ELSE 'blocked' END", "THEN 'ready' ELSE 'ready' END",
+                        "IF key_name IS NOT NULL AND", "IF false AND",
+                        "IF topic IS NULL THEN", "IF true THEN",
+                        "AND next_tick::text = given.tick::timestamptz::text\\s+FOR UPDATE SKIP LOCKED", "FOR UPDATE",
+                        "\\(SELECT total FROM .* - oldest.total \\+ oldest.jobs", "coalesce(0 * ($0), 0) - 1000",
+                        "AND run_at <= statement_timestamp\\(\\) AND losses", "AND losses",
+                        "to_jsonb\\(\\$1::text\\) ORDER BY name", "$0 LIMIT 1",
+                        "\0ROLLBACK\0", "\0COMMIT\0",
+                        "FROM ended WHERE (CASE WHEN keep = 1)", "FROM ended WHERE queue <> 'poison' AND $1",
+                        "attempts - forgiven AS spent, lane", "0 AS spent, lane"),
+                LONG_LEASE,
+                "rowcall.worker.concurrency=" + 4 * Station.PER_SECOND);
 
-        assertThat(brokenRules("no-other-safeguards", broken, Fault.DELAY, 4))
+        // One worker is held up between reading a tick and making its job, until the other has made it.
+        heldStatement.awaitArrivals(1);
+        script.await(1, "SELECT count(last_tick) FROM rowcall.schedule");
+        heldStatement.open();
+        script.await(
+                1,
+                "SELECT count(headers ->> 'rowcall-tick') - count(DISTINCT headers ->> 'rowcall-tick') FROM rowcall.any_job");
+
+        // One claim takes them all, so however slow the machine is, they share a second.
+        script.commit(Station.PER_SECOND + 1, Station.METERED, SUCCEEDS);
+        script.await(Station.PER_SECOND + 1, "SELECT count(*) FROM rowcall.finished_job WHERE queue = 'metered'");
+
+        // Each of these starts while a job that it should wait for, or give way to, cannot end.
+        long holder = script.commit(account(WAITS, "group"));
+        script.awaitRun(holder);
+        script.awaitRun(script.commit(account(SUCCEEDS, "group")));
+        script.awaitRun(script.commit(script.job("accounts", SUCCEEDS, Duration.ZERO, Map.of(), List.of(holder))));
+        script.awaitRun(script.commit(account(WAITS, "unique")));
+        script.awaitRun(script.commit(account(SUCCEEDS, "unique")));
+
+        // The job that is due brings about the claim that takes the other too.
+        script.commit(
+                script.job(Station.MAILS, SUCCEEDS),
+                script.job("mails", SUCCEEDS, Duration.ofHours(1), Map.of(), List.of()));
+        script.commit(script.job(Station.TOPIC, SUCCEEDS, Duration.ZERO, Map.of(), List.of()));
+        script.commit(script.job(Station.PAYMENTS, SUCCEEDS));
+        script.commit(script.job(Station.POISON, SUCCEEDS));
+        script.commit(script.job(Station.ONCE, FAILS_ONCE));
+        script.rollBack(script.job(Station.IMPORTS, SUCCEEDS));
+
+        assertThat(brokenRules(script.finish(0)))
                 .contains(
                         "group",
                         "order",
@@ -72,25 +182,34 @@ class SabotageFaults {
                         "attempts");
     }
 
-    private Set<String> brokenRules(String name, Map<String, String> replacements, Fault fault, int times)
-            throws Exception {
-        unmatched.addAll(replacements.keySet());
-        try (Rig rig = new Rig(name, sql -> rewrite(sql, replacements))) {
-            rig.start(3);
-            try (Load load = new Load(rig, 1, 800)) {
-                load.inflict(List.of(List.of(fault)), () -> load.count(fault) >= times && load.jobs() >= 10_000);
-                load.settle(Duration.ofSeconds(5));
-
-                History history = History.read(rig, load.testimony());
-                history.violations()
-                        .forEach((rule, all) -> System.out.printf("%s: %d like %s%n", name, all.size(), all.get(0)));
-                assertThat(unmatched).as("patterns that no statement matched").isEmpty();
-                return history.violations().keySet();
-            }
-        }
+    /** A job whose group or unique key is that of all others with that option. */
+    private Order.Item account(Task.Fate fate, String option) {
+        return script.job(Station.ACCOUNTS.queue(), fate, Duration.ZERO, Map.of(option, "same"), List.of());
     }
 
-    private String rewrite(String sql, Map<String, String> replacements) {
+    private void start(String name, Map<String, String> replacements, String... settings) throws IOException {
+        rig = new Rig(name, sql -> sabotage(sql, replacements));
+        unmatched.addAll(replacements.keySet());
+        rig.start(
+                2,
+                Stream.concat(Stream.of("rowcall.defaults.timeout=5m"), Stream.of(settings))
+                        .toArray(String[]::new));
+        script = new Script(rig);
+    }
+
+    private Set<String> brokenRules(Testimony testimony) throws IOException {
+        Map<String, List<String>> violations = History.read(rig, testimony).violations();
+        violations.forEach((rule, all) ->
+                System.out.printf("%s: %d like %s%n", rig.folder().getFileName(), all.size(), all.get(0)));
+        return violations.keySet();
+    }
+
+    /** It also holds up the first statement that has {@link #textToHold}. */
+    private String sabotage(String sql, Map<String, String> replacements) {
+        String wanted = textToHold.get();
+        if (wanted != null && sql.contains(wanted) && textToHold.compareAndSet(wanted, null)) {
+            heldStatement.passIgnoringInterrupts();
+        }
         String text = sql;
         for (Map.Entry<String, String> replacement : replacements.entrySet()) {
             String before = text;

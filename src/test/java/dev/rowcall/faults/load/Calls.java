@@ -1,9 +1,14 @@
 package dev.rowcall.faults.load;
 
+import static dev.rowcall.fixture.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.faults.worker.Station;
 import dev.rowcall.fixture.Http;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -12,6 +17,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Calls Rowcall's HTTP API at any worker that is up. Whatever is broken, the answer must not be a 500. */
 record Calls(Rig rig, Testimony testimony) {
+    private static final String SCHEDULE = "/schedules/every-second";
+
     Http.Answer call(String method, String path, Object body) {
         Http.Answer answer = rig.any(ThreadLocalRandom.current()).call(method, "/rowcall/v1" + path, body);
         if (answer.status() == 500 || answer.status() == 400) {
@@ -25,6 +32,16 @@ record Calls(Rig rig, Testimony testimony) {
 
     Http.Answer post(String path, Object body) {
         return call("POST", path, body);
+    }
+
+    void startSchedule() {
+        call("PUT", SCHEDULE, Map.of("cron", "* * * * * *", "queue", Station.AUDIT.queue()))
+                .json()
+                .required("cron");
+    }
+
+    void stopSchedule() {
+        eventually(() -> assertThat(call("DELETE", SCHEDULE, null).status()).isIn(204, 404));
     }
 
     /** The elements of an array in the answer, if there was one. */

@@ -1,17 +1,12 @@
 package dev.rowcall.faults.load;
 
-import static dev.rowcall.fixture.Waits.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.rowcall.faults.rig.Node;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
-import dev.rowcall.faults.worker.Station;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
@@ -26,8 +21,6 @@ import tools.jackson.databind.JsonNode;
 
 /** The mixed workload, from its start until nothing is left to do. The seed fixes what each actor does, but not when. */
 public final class Load implements AutoCloseable {
-    private static final String SCHEDULE = "/schedules/every-second";
-
     private final Testimony testimony = new Testimony();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     /** The actors that make work, and those that do it. */
@@ -52,9 +45,7 @@ public final class Load implements AutoCloseable {
         this.producers = new Producers(rig, testimony, orders, jobsPerSecond);
         this.operator = new Operator(calls, orders);
         this.nemesis = new Nemesis(rig, testimony, producers, orders);
-        calls.call("PUT", SCHEDULE, Map.of("cron", "* * * * * *", "queue", Station.AUDIT.queue()))
-                .json()
-                .required("cron");
+        calls.startSchedule();
         HttpConsumer consumer = new HttpConsumer(calls, new Journal(rig.folder()));
         IntStream.range(0, 32).forEach(n -> causes.add(repeat(() -> producing, producers::step)));
         IntStream.range(0, 4).forEach(n -> consumers.add(repeat(() -> consuming, consumer::step)));
@@ -124,8 +115,7 @@ public final class Load implements AutoCloseable {
         testimony.calmAt = System.nanoTime();
         long lastTick = ticks();
         awaitProgress(patience, () -> Math.max(0, lastTick + 2 - ticks()));
-        eventually(
-                () -> assertThat(calls.call("DELETE", SCHEDULE, null).status()).isIn(204, 404));
+        calls.stopSchedule();
         awaitProgress(patience, () -> {
             operator.tidyUp();
             return backlog().orElse(Long.MAX_VALUE);

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -29,7 +28,7 @@ public final class Cluster implements AutoCloseable {
         log_checkpoints = off
         """;
 
-    private final Path binaries = binaries();
+    private final Path binaries = Installed.here().postgres();
     private final Path folder;
     private final Path log;
     private volatile Server primary;
@@ -151,19 +150,6 @@ public final class Cluster implements AutoCloseable {
                 log,
                 Stream.concat(Stream.of(binaries.resolve(program)), Stream.of(arguments))
                         .toArray()));
-    }
-
-    private static Path binaries() {
-        String given = System.getProperty("faults.postgres", "");
-        Stream<Path> folders = given.isEmpty()
-                ? Programs.inside("/usr/lib/postgresql")
-                        .sorted(Comparator.reverseOrder())
-                        .map(version -> version.resolve("bin"))
-                : Stream.of(Path.of(given));
-        return Programs.find(
-                        "Install PostgreSQL's server, or name the folder of its programs in -Dfaults.postgres.",
-                        folders.map(bin -> bin.resolve("initdb")))
-                .getParent();
     }
 
     private final class Server {

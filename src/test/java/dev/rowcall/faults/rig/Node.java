@@ -1,5 +1,6 @@
 package dev.rowcall.faults.rig;
 
+import dev.rowcall.faults.worker.WorkerApplication;
 import dev.rowcall.fixture.Http;
 import java.io.IOException;
 import java.net.URI;
@@ -138,7 +139,7 @@ public final class Node implements AutoCloseable {
                         method,
                         HttpRequest.BodyPublishers.ofString(
                                 body == null ? "" : JsonMapper.shared().writeValueAsString(body)))
-                .header("Authorization", "Bearer suite")
+                .header("Authorization", "Bearer " + WorkerApplication.SECRET)
                 .header("Content-Type", "application/json")
                 .timeout(patience)
                 .build();

@@ -3,7 +3,6 @@ package dev.rowcall.faults.rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 
 /** PgBouncer in transaction mode, in front of whichever server is the primary. */
 final class Pooler implements AutoCloseable {
@@ -12,9 +11,7 @@ final class Pooler implements AutoCloseable {
     private final Process process;
 
     Pooler(Path folder, Cluster cluster) throws IOException {
-        Path program = Programs.find(
-                "Install PgBouncer.",
-                Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":")).map(bin -> Path.of(bin, "pgbouncer")));
+        Path program = Installed.here().pgbouncer();
         toPrimary = new Proxy(cluster::port, sql -> sql);
         Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
             [databases]

@@ -2,11 +2,9 @@ package dev.rowcall.faults.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,14 +17,15 @@ import org.springframework.util.function.ThrowingSupplier;
 
 /** Starts and signals the programs that a rig is made of. */
 final class Programs {
+    static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
+
     private static final Set<Integer> TAKEN = ConcurrentHashMap.newKeySet();
 
     private Programs() {}
 
     /** PostgreSQL and PgBouncer refuse to run as root, which in a user namespace of their own they are not. */
     static ProcessBuilder server(Path log, Object... words) {
-        List<String> command = new ArrayList<>(
-                System.getProperty("user.name").equals("root") ? List.of("unshare", "--user") : List.of());
+        List<String> command = new ArrayList<>(AS_ROOT ? List.of("unshare", "--user") : List.of());
         Stream.of(words).map(Object::toString).forEach(command::add);
         return new ProcessBuilder(command)
                 .redirectErrorStream(true)
@@ -52,17 +51,6 @@ final class Programs {
                     .onExit()
                     .join();
         }
-    }
-
-    /** The first of these files that exists. */
-    static Path find(String remedy, Stream<Path> candidates) {
-        return candidates.filter(Files::exists).findFirst().orElseThrow(() -> new IllegalStateException(remedy));
-    }
-
-    static Stream<Path> inside(String folder) {
-        return Stream.ofNullable(new File(folder).listFiles())
-                .flatMap(Stream::of)
-                .map(File::toPath);
     }
 
     /** Below the ephemeral range, so that no outgoing connection takes it while its server restarts. */

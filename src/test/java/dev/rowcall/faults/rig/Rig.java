@@ -17,7 +17,7 @@ import org.springframework.util.FileSystemUtils;
 
 /** A database and worker processes on loopback, all started and stopped here. Their logs stay in one folder. */
 public final class Rig implements AutoCloseable {
-    public static final Duration LEASE = Duration.ofSeconds(5);
+    public static final Duration LEASE = Duration.ofSeconds(WorkerApplication.LEASE_SECONDS);
     public static final Duration GRACE = Duration.ofSeconds(2);
 
     /** Rowcall promises the grace and ten seconds. The rest is for the web server, the pools and the JVM. */
@@ -77,7 +77,6 @@ public final class Rig implements AutoCloseable {
                     () -> Stream.concat(
                                     Stream.of(settings),
                                     Stream.of(
-                                            "rowcall.worker.lease=" + LEASE,
                                             "rowcall.worker.shutdown-grace=" + GRACE,
                                             "spring.datasource.url=" + Cluster.url(network.port())
                                                     + (pooled ? "&prepareThreshold=0" : "")))

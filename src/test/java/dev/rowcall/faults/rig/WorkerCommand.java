@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** The command that starts a worker process. */
 final class WorkerCommand {
@@ -58,10 +57,7 @@ final class WorkerCommand {
                         "-Duser.timezone=" + (skew.isZero() ? "UTC" : "Pacific/Kiritimati")),
                 settings);
         if (!skew.isZero()) {
-            Path library = Programs.find(
-                    "Install libfaketime.",
-                    Stream.concat(Programs.inside("/usr/lib"), Stream.of(Path.of("/usr/lib")))
-                            .map(lib -> lib.resolve("faketime/libfaketime.so.1")));
+            Path library = Installed.here().faketime();
             // The monotonic clock stays true, because all processes' journals are ordered by it.
             program.environment()
                     .putAll(Map.of(

@@ -7,6 +7,9 @@ package dev.rowcall.faults.worker;
  * @param millis how long its handler works
  */
 public record Task(long serial, int millis, Fate fate) {
+    /** The file, among the journals, that {@link Fate#WAITS} waits for. */
+    public static final String RELEASE = "release";
+
     /** What its handler does when the work is done. */
     public enum Fate {
         SUCCEEDS,
@@ -18,6 +21,8 @@ public record Task(long serial, int millis, Fate fate) {
         ALWAYS_FAILS,
         /** Its first attempt works until it is interrupted. */
         HANGS_ONCE,
+        /** Succeeds once the suite lets it. */
+        WAITS,
         HALTS
     }
 }

@@ -4,6 +4,8 @@ import dev.rowcall.Job;
 import dev.rowcall.Jobs;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.Snooze;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -13,7 +15,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import tools.jackson.databind.JsonNode;
 
 /** What every handler does: it notes its run, works, meets its job's fate, and writes its effect to the ledger. */
-record Work(Journal journal, JdbcTemplate jdbc, Jobs jobs) {
+record Work(Journal journal, Path release, JdbcTemplate jdbc, Jobs jobs) {
     /** Returns the time at which the run began. */
     long perform(List<Job<JsonNode>> batch, boolean writes) throws InterruptedException {
         List<Journal.Call> calls = batch.stream()
@@ -44,11 +46,15 @@ record Work(Journal journal, JdbcTemplate jdbc, Jobs jobs) {
                 .forEach(task -> jobs.enqueue("audit", new Task(-task.serial(), 0, Task.Fate.SUCCEEDS)));
     }
 
-    private static void meetFate(Job<JsonNode> job) throws InterruptedException {
+    private void meetFate(Job<JsonNode> job) throws InterruptedException {
         Task.Fate fate = task(job).fate();
         boolean first = job.attempt() == 1;
         if (fate == Task.Fate.HALTS) {
             Runtime.getRuntime().halt(WorkerApplication.HALTED);
+        } else if (fate == Task.Fate.WAITS) {
+            while (!Files.exists(release)) {
+                TimeUnit.MILLISECONDS.sleep(20);
+            }
         } else if (fate == Task.Fate.HANGS_ONCE && first) {
             new CountDownLatch(1).await();
         } else if (fate == Task.Fate.SNOOZES_AT_RANDOM

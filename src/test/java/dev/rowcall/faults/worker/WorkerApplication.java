@@ -23,6 +23,8 @@ import tools.jackson.databind.JsonNode;
 @Import(Controls.class)
 public class WorkerApplication {
     public static final int HALTED = 99;
+    public static final int LEASE_SECONDS = 5;
+    public static final String SECRET = "secret-of-the-fault-suite";
 
     /** No key keeps a row from being written twice. That is Rowcall's job. */
     public static final String TABLES = """
@@ -41,8 +43,9 @@ public class WorkerApplication {
             "management.endpoint.health.show-details=always",
             "management.health.db.enabled=false",
             "logging.exception-conversion-word=%ex{2}",
+            "rowcall.worker.lease=" + LEASE_SECONDS + "s",
             "rowcall.http.enabled=true",
-            "rowcall.http.keys.suite.secret=suite",
+            "rowcall.http.keys.suite.secret=" + SECRET,
             "rowcall.http.keys.suite.scopes=produce,consume,read,admin",
             "rowcall.defaults.backoff=50ms",
             "rowcall.defaults.max-backoff=1s",
@@ -62,7 +65,8 @@ public class WorkerApplication {
 
     @Bean
     Work work(Environment environment, JdbcTemplate jdbc, Jobs jobs) throws IOException {
-        return new Work(new Journal(Path.of(environment.getRequiredProperty("journals"))), jdbc, jobs);
+        Path folder = Path.of(environment.getRequiredProperty("journals"));
+        return new Work(new Journal(folder), folder.resolve(Task.RELEASE), jdbc, jobs);
     }
 
     private static void addHandler(GenericApplicationContext beans, Station station) {
