@@ -4,6 +4,7 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import org.springframework.transaction.support.TransactionSynchronization;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Gate;
@@ -57,6 +58,25 @@ class ExactlyOnceTest extends DatabaseTest {
                         db.number(
                                 "SELECT count(DISTINCT x) FROM (SELECT xmin::text FROM ledger UNION ALL SELECT xmin::text FROM rowcall.finished_job) t (x)"))
                 .isOne();
+    }
+
+    @Test
+    void theLastWriteOfASynchronizationCommitsWithTheJob() {
+        app().transactional("q", Integer.class, job -> {
+                    record(1);
+                    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void beforeCompletion() {
+                            record(2);
+                        }
+                    });
+                })
+                .start();
+
+        app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
+
+        assertThat(ledger()).containsExactly(1L, 2L);
+        assertThat(db.number("SELECT count(DISTINCT xmin::text) FROM ledger")).isOne();
     }
 
     @Test

@@ -115,8 +115,10 @@ class RunningJobsTest extends DatabaseTest {
                 .transactional("b", Integer.class, job -> gate.pass())
                 .handler("probe", Integer.class, job -> {})
                 .start();
-        app.enqueueNumbers("a", 10);
+        app.enqueue("a", 0);
+        gate.awaitArrivals(1);
         app.enqueueNumbers("b", 10);
+        app.enqueueNumbers("a", 10);
         gate.awaitArrivals(3);
 
         app.awaitState(app.enqueue("probe", 0), JobState.SUCCEEDED);

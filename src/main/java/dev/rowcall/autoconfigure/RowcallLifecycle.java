@@ -1,7 +1,6 @@
 package dev.rowcall.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.consumer.Consumers;
@@ -14,8 +13,10 @@ import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.store.Presence;
+import dev.rowcall.internal.store.ReadOnlySessions;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Alarm;
+import dev.rowcall.internal.wakeup.FailureLog;
 import dev.rowcall.internal.wakeup.Listener;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Signal;
@@ -26,6 +27,7 @@ import dev.rowcall.internal.worker.Worker;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -156,6 +158,7 @@ final class RowcallLifecycle
 
     private void begin() {
         followSettings();
+        watchFailures();
         RowcallProperties properties = core.properties();
         boolean testKitDrives = context.getBeanNamesForType(InlineWorker.class).length > 0;
         boolean works = properties.worker().enabled() && !handlers.queues().isEmpty() && !testKitDrives;
@@ -196,9 +199,7 @@ final class RowcallLifecycle
 
     private void followSettings() {
         Loop loop = core.loops().start("settings");
-        Alarm refresh = loop.every(
-                StoredSettings.PERIOD,
-                () -> depths.register(core.settings().refresh().keySet()));
+        Alarm refresh = loop.every(StoredSettings.PERIOD, () -> core.meters().retain(this::refreshQueues));
         Runnable unsubscribe = core.signals().subscribe(signal -> {
             if (signal.kind() == Signal.Kind.CHANGED) {
                 refresh.ring();
@@ -210,8 +211,38 @@ final class RowcallLifecycle
         });
     }
 
+    /** Returns the queues that exist, or that a handler will bring back. */
+    private Set<String> refreshQueues() {
+        Set<String> stored = core.settings().refresh().keySet();
+        depths.register(stored);
+        Set<String> existing = new HashSet<>(stored);
+        existing.addAll(handlers.queues());
+        return existing;
+    }
+
+    /** On a loop of its own, because it may wait for a connection of the host's pool. */
+    private void watchFailures() {
+        FailureLog failureLog = core.loops().failureLog();
+        ReadOnlySessions readOnly = core.host().readOnlySessions();
+        failureLog.onReadOnly(readOnly::suspect);
+        Loop loop = core.loops().start("failures");
+        loop.every(Duration.ofSeconds(1), failureLog.attempts()::countDue);
+        loop.every(Duration.ofSeconds(1), () -> {
+            if (readOnly.isSuspected()) {
+                // Until the database takes writes, new connections would be no better.
+                core.pool().checkWritable();
+                readOnly.discard();
+            }
+        });
+        stops.push(() -> {
+            loop.stop(Duration.ZERO);
+            failureLog.attempts().countAll();
+        });
+    }
+
     private void startWorker(Upkeep upkeep) {
-        Worker started = new Worker(core, upkeep, handlers, capacity());
+        Worker started =
+                new Worker(core, upkeep, handlers, Capacity.of(core.properties().worker(), poolSize()));
         started.start();
         stops.push(() -> {
             LOG.info(
@@ -222,12 +253,6 @@ final class RowcallLifecycle
         });
         worker = started;
         LOG.info("Worker {} handles the queues {}", upkeep.id().name(), handlers.queues());
-    }
-
-    private Capacity capacity() {
-        RowcallProperties.WorkerProperties settings = core.properties().worker();
-        int transactional = requireNonNullElse(settings.transactionalConcurrency(), Math.max(1, poolSize() / 2));
-        return new Capacity(settings.concurrency(), transactional);
     }
 
     /** A pool that will not say is taken for one of Hikari's default size. */

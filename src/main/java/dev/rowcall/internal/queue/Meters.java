@@ -3,8 +3,11 @@ package dev.rowcall.internal.queue;
 import dev.rowcall.internal.store.Activity;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The timers of each queue that this process has run or leased a job of, and the count of dropped messages. */
@@ -26,11 +29,26 @@ public final class Meters {
         return byQueue.computeIfAbsent(queue, name -> new QueueMeters(registry.get(), name));
     }
 
-    /** The attempts that are not yet in the fleet's figures, of the queues that have any. */
-    public Map<String, Activity.Attempts> unwritten() {
+    /** Removes the timers of the queues that no longer exist. {@code existing} is asked after the timers are listed. */
+    public void retain(Supplier<Set<String>> existing) {
+        Set<String> deleted = new HashSet<>(byQueue.keySet());
+        deleted.removeAll(existing.get());
+        // Under the map's lock, or a queue that comes back now could be given the timers that are being removed.
+        deleted.forEach(queue -> byQueue.computeIfPresent(queue, (name, meters) -> {
+            meters.removeFrom(registry.get(), name);
+            return null;
+        }));
+    }
+
+    /** Gives the writer the attempts that are not yet in the fleet's figures, if any, and forgets them unless it throws. */
+    public void write(Consumer<Map<String, Activity.Attempts>> writer) {
+        Map<String, QueueMeters> all = Map.copyOf(byQueue);
         Map<String, Activity.Attempts> ended = new HashMap<>();
-        byQueue.forEach((queue, meters) -> ended.put(queue, meters.unwritten()));
+        all.forEach((queue, meters) -> ended.put(queue, meters.unwritten()));
         ended.values().removeIf(Activity.Attempts.NONE::equals);
-        return ended;
+        if (!ended.isEmpty()) {
+            writer.accept(ended);
+            all.forEach((queue, meters) -> meters.written(ended.getOrDefault(queue, Activity.Attempts.NONE)));
+        }
     }
 }

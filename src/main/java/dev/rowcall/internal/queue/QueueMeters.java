@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 
 /** The timers of one queue's jobs. */
 public final class QueueMeters {
@@ -54,11 +55,18 @@ public final class QueueMeters {
         }
     }
 
+    /** A filter of the host's may have dropped the queue's tag, and other queues then share the timer. */
+    void removeFrom(MeterRegistry registry, String queue) {
+        Stream.concat(Stream.of(wait), runs.values().stream())
+                .filter(timer -> queue.equals(timer.getId().getTag("queue")))
+                .forEach(registry::remove);
+    }
+
     Activity.Attempts unwritten() {
         return new Activity.Attempts(succeeded.sum(), failed.sum());
     }
 
-    public void written(Activity.Attempts attempts) {
+    void written(Activity.Attempts attempts) {
         succeeded.add(-attempts.succeeded());
         failed.add(-attempts.failed());
     }

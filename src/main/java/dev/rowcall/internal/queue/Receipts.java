@@ -19,7 +19,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +36,7 @@ public class Receipts {
     private final Limits limits;
     private final RepeatableClaims repeatable;
     private final RetryPolicy policy;
-    private final Settlement settlement;
+    private final LeasedAttempts attempts;
 
     Receipts(Core core, Sessions sessions) {
         this.core = core;
@@ -45,7 +44,7 @@ public class Receipts {
         this.limits = new Limits(sessions);
         this.repeatable = new RepeatableClaims(sessions);
         this.policy = new RetryPolicy(core.settings());
-        this.settlement = new Settlement(core, sessions);
+        this.attempts = new LeasedAttempts(core, sessions);
     }
 
     public static Receipts on(Core core, Sessions sessions) {
@@ -53,13 +52,27 @@ public class Receipts {
     }
 
     /**
-     * Completes jobs, and returns the receipts that are stale. One that has completed its job before is not.
+     * Completes jobs, and returns the receipts that are stale. One that has completed its job before is not. One whose
+     * completion the database refuses is, for its job has then failed.
      *
      * @param result JSON, for each of them
      * @param atomic whether one stale receipt completes none
      */
-    @Transactional
     public Set<Receipt> complete(Holder holder, Collection<Receipt> receipts, @Nullable String result, boolean atomic) {
+        try {
+            return attempts.inTransaction(ending -> complete(ending, holder, receipts, result, atomic));
+        } catch (PartlyRefused e) {
+            complete(holder, e.refused, result, false);
+            return e.refused;
+        }
+    }
+
+    private Set<Receipt> complete(
+            LeasedAttempts.Ending ending,
+            Holder holder,
+            Collection<Receipt> receipts,
+            @Nullable String result,
+            boolean atomic) {
         List<Leases.Lease> good = lock(holder, receipts);
         Set<Receipt> stale = new HashSet<>(receipts);
         good.forEach(lease -> stale.remove(Receipt.of(lease.claim())));
@@ -71,79 +84,99 @@ public class Receipts {
             });
         }
         if (stale.isEmpty() || !atomic) {
-            end(holder.name(), good, lease -> policy.succeeded(lease.claim(), result));
+            Recorded recorded = ending.end(holder.name(), good, lease -> policy.succeeded(lease.claim(), result));
+            good.stream()
+                    .map(Leases.Lease::claim)
+                    .filter(recorded::wasRefused)
+                    .map(Receipt::of)
+                    .forEach(stale::add);
+            if (atomic && !stale.isEmpty() && stale.size() < good.size()) {
+                throw new PartlyRefused(stale);
+            }
         }
         return stale;
     }
 
     /** Completes the jobs that pass the test, and returns the receipts of those that do not. It ignores stale ones. */
-    @Transactional
     public Set<Receipt> completeIf(Holder holder, Collection<Receipt> receipts, Predicate<Leases.Lease> allowed) {
-        List<Leases.Lease> good = lock(holder, receipts);
-        end(holder.name(), good.stream().filter(allowed).toList(), lease -> policy.succeeded(lease.claim(), null));
-        return good.stream()
-                .filter(allowed.negate())
-                .map(lease -> Receipt.of(lease.claim()))
-                .collect(Collectors.toSet());
+        return attempts.inTransaction(ending -> {
+            List<Leases.Lease> good = lock(holder, receipts);
+            ending.end(
+                    holder.name(),
+                    good.stream().filter(allowed).toList(),
+                    lease -> policy.succeeded(lease.claim(), null));
+            return good.stream()
+                    .filter(allowed.negate())
+                    .map(lease -> Receipt.of(lease.claim()))
+                    .collect(Collectors.toSet());
+        });
     }
 
     /** Ends the attempt as a failure. Like {@link #release}, it is false for a stale receipt. */
-    @Transactional
     public boolean fail(Holder holder, Receipt receipt, Report report) {
-        StoredError error = new StoredError(report.type(), report.message(), null);
-        return end(
-                holder.name(),
-                lock(holder, List.of(receipt)),
-                lease -> policy.reported(lease.claim(), error, report.retryIn(), report.permanent()));
+        return attempts.inTransaction(ending -> {
+            StoredError error = new StoredError(report.type(), report.message(), null);
+            List<Leases.Lease> good = lock(holder, List.of(receipt));
+            ending.end(
+                    holder.name(),
+                    good,
+                    lease -> policy.reported(lease.claim(), error, report.retryIn(), report.permanent()));
+            return !good.isEmpty();
+        });
     }
 
     /** Hands jobs back with their attempts, unless a lapse or a failure has spent those. With no delay they keep their place. */
-    @Transactional
     public boolean release(Holder holder, Collection<Receipt> receipts, @Nullable Duration delay) {
-        return end(
-                holder.name(),
-                lock(holder, receipts),
-                lease -> Outcome.waiting(
-                        lease.claim(),
-                        !lease.running() && !lease.released()
-                                ? Outcome.Kind.RETRIED
-                                : delay == null ? Outcome.Kind.RELEASED : Outcome.Kind.SNOOZED,
-                        null,
-                        delay));
+        return attempts.inTransaction(ending -> {
+            List<Leases.Lease> good = lock(holder, receipts);
+            ending.end(
+                    holder.name(),
+                    good,
+                    lease -> Outcome.waiting(
+                            lease.claim(),
+                            !lease.running() && !lease.released()
+                                    ? Outcome.Kind.RETRIED
+                                    : delay == null ? Outcome.Kind.RELEASED : Outcome.Kind.SNOOZED,
+                            null,
+                            delay));
+            return !good.isEmpty();
+        });
     }
 
     /**
      * Makes each job the consumer's for so long from now, or with zero lets it lapse, and returns the receipts for which it
      * did. A job that is waiting again needs room under its queue's limit.
      */
-    @Transactional
     public Set<Receipt> changeVisibility(
             Holder holder, Map<Receipt, Duration> visibilities, Predicate<Leases.Lease> allowed) {
-        Set<Receipt> changed = new HashSet<>();
-        Map<Duration, List<Leases.Lease>> counted = new HashMap<>();
-        List<Leases.Lease> lapsing = new ArrayList<>();
-        for (Leases.Lease lease :
-                lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
-            Receipt receipt = Receipt.of(lease.claim());
-            Duration visibility = requireNonNull(visibilities.get(receipt));
-            if (visibility.isZero()) {
-                lapsing.add(lease);
-            } else if (lease.counted()) {
-                counted.computeIfAbsent(visibility, same -> new ArrayList<>()).add(lease);
-            } else if (hasRoom(lease.claim().queue())) {
-                // At once, so that the next is measured with this one.
-                hold(List.of(lease), holder, visibility);
-            } else {
-                continue;
+        return attempts.inTransaction(ending -> {
+            Set<Receipt> changed = new HashSet<>();
+            Map<Duration, List<Leases.Lease>> counted = new HashMap<>();
+            List<Leases.Lease> lapsing = new ArrayList<>();
+            for (Leases.Lease lease :
+                    lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
+                Receipt receipt = Receipt.of(lease.claim());
+                Duration visibility = requireNonNull(visibilities.get(receipt));
+                if (visibility.isZero()) {
+                    lapsing.add(lease);
+                } else if (lease.counted()) {
+                    counted.computeIfAbsent(visibility, same -> new ArrayList<>())
+                            .add(lease);
+                } else if (hasRoom(lease.claim().queue())) {
+                    // At once, so that the next is measured with this one.
+                    hold(List.of(lease), holder, visibility);
+                } else {
+                    continue;
+                }
+                changed.add(receipt);
             }
-            changed.add(receipt);
-        }
-        counted.forEach((visibility, same) -> hold(same, holder, visibility));
-        end(
-                holder.name(),
-                lapsing.stream().filter(Leases.Lease::running).toList(),
-                lease -> policy.lapsed(lease.claim()));
-        return changed;
+            counted.forEach((visibility, same) -> hold(same, holder, visibility));
+            ending.end(
+                    holder.name(),
+                    lapsing.stream().filter(Leases.Lease::running).toList(),
+                    lease -> policy.lapsed(lease.claim()));
+            return changed;
+        });
     }
 
     /** Lets the consumer {@link #repeat} this claim for five minutes. */
@@ -171,10 +204,13 @@ public class Receipts {
         return jobs;
     }
 
-    /** Ends some of the attempts whose visibility has lapsed since this time, and says whether there were any. */
-    @Transactional
+    /** Ends some of the attempts whose visibility has lapsed since this time, and says whether it ended any. */
     public boolean lapse(long from) {
-        return end("", leases.lapsed(from), lease -> policy.lapsed(lease.claim()));
+        return attempts.inTransaction(ending -> {
+            List<Leases.Lease> lapsed = leases.lapsed(from);
+            Recorded recorded = ending.end("", lapsed, lease -> policy.lapsed(lease.claim()));
+            return lapsed.stream().map(Leases.Lease::claim).anyMatch(recorded::has);
+        });
     }
 
     private void hold(List<Leases.Lease> locked, Holder holder, Duration visibility) {
@@ -194,39 +230,15 @@ public class Receipts {
                 .toList();
     }
 
-    private boolean end(String consumer, List<Leases.Lease> locked, Function<Leases.Lease, Outcome> ending) {
-        List<Leases.Lease> waiting =
-                locked.stream().filter(lease -> !lease.running()).toList();
-        if (!waiting.isEmpty()) {
-            leases.hold(waiting, consumer, Duration.ZERO);
-        }
-        List<Outcome> outcomes = failingOnlyInTurn(locked.stream().map(ending).toList());
-        settlement.record(outcomes);
-        Signals.afterCommit(() -> {
-            for (int i = 0; i < locked.size(); i++) {
-                Leases.Lease lease = locked.get(i);
-                settlement.committed(lease.claim(), lease.followed());
-                if (lease.running()) {
-                    core.meters()
-                            .of(lease.claim().queue())
-                            .ran(outcomes.get(i).kind(), lease.ran().toNanos());
-                }
-            }
-        });
-        return !locked.isEmpty();
-    }
+    /** Rolls back a completion that was to be all or none. */
+    private static final class PartlyRefused extends RuntimeException {
+        private static final long serialVersionUID = 1L;
 
-    /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
-    private List<Outcome> failingOnlyInTurn(List<Outcome> outcomes) {
-        Set<Long> early = leases.outOfTurn(outcomes.stream()
-                .filter(outcome -> outcome.kind() == Outcome.Kind.FAILED)
-                .map(outcome -> outcome.claim().id())
-                .toList());
-        return outcomes.stream()
-                .map(outcome -> early.contains(outcome.claim().id())
-                        ? Outcome.waiting(outcome.claim(), Outcome.Kind.RETRIED, outcome.error(), null)
-                        : outcome)
-                .toList();
+        private final transient Set<Receipt> refused;
+
+        PartlyRefused(Set<Receipt> refused) {
+            this.refused = refused;
+        }
     }
 
     /** Who shows a receipt, and the queues in which it counts. */

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class RetryPolicy {
 
     private static final double JITTER = 0.2;
+    private static final String REFUSED = "outcome refused";
 
     private final StoredSettings settings;
 
@@ -72,6 +73,32 @@ public final class RetryPolicy {
         return retryIn == null
                 ? retriedOrFailed(claim, error)
                 : Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), retryIn);
+    }
+
+    /** For a job whose outcome the database refuses. Another attempt would end the same way. */
+    Outcome refused(Outcome outcome, String cause) {
+        String what = switch (outcome.kind()) {
+            case SUCCEEDED -> "had succeeded";
+            case FAILED -> "had failed";
+            case RETRIED, RECOVERED, SNOOZED, RELEASED -> "was to run again";
+        };
+        String message = "Job %s %s, and the database refused to record that: %s";
+        return failed(
+                outcome.claim(),
+                new StoredError(REFUSED, message.formatted(outcome.claim().id(), what, cause), null));
+    }
+
+    /** The same for a completion in the handler's transaction. */
+    public Outcome couldNotCommit(Claim claim, String cause) {
+        String message = "The database refused to complete job %s, so its transaction was rolled back: %s";
+        return failed(claim, new StoredError(REFUSED, message.formatted(claim.id(), cause), null));
+    }
+
+    /** Whether a job whose handler threw through the database's fault may be handed back: neither queue nor handler says no. */
+    public boolean mayStartAgain(Claim claim, Throwable thrown) {
+        return settings.of(claim.queue()).maxAttempts() > 1
+                && StoredError.chain(thrown).stream()
+                        .noneMatch(link -> link instanceof Snooze || link instanceof PermanentFailure);
     }
 
     /** For a job whose handler was not called. */

@@ -3,6 +3,7 @@ package dev.rowcall.internal.queue;
 import dev.rowcall.internal.settings.GlobalConcurrency;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.DatabaseErrors;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Outcomes;
 import dev.rowcall.internal.store.Sessions;
@@ -11,13 +12,17 @@ import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.springframework.dao.DataAccessException;
 
 /** Records outcomes, and tells whoever may be waiting for them. */
 public final class Settlement {
     private final Core core;
     private final Outcomes rows;
+    private final RefusedOutcomes refusals;
 
     public Settlement(Core core) {
         this(core, core.pool().sessions());
@@ -26,17 +31,62 @@ public final class Settlement {
     Settlement(Core core, Sessions sessions) {
         this.core = core;
         this.rows = new Outcomes(sessions);
+        this.refusals = new RefusedOutcomes(core, sessions, this::recordAtOnce);
     }
 
-    /** Says which were recorded. Each of the others has lost its claim, or has its row locked for now. */
-    public Predicate<Claim> record(List<Outcome> outcomes) {
+    /** For a caller with no transaction. An outcome that the database refuses fails its job, and holds up no other. */
+    public Recorded record(List<Outcome> outcomes) {
+        Recorded recorded = new Recorded();
+        // Each part is one statement, and so is recorded whole or not at all.
+        for (List<Outcome> part : outcomes.stream()
+                .collect(Collectors.partitioningBy(outcome -> outcome.kind().finishes()))
+                .values()) {
+            try {
+                recordAtOnce(part, recorded);
+            } catch (DataAccessException e) {
+                if (!DatabaseErrors.mayBeOfOneRow(e)) {
+                    throw e;
+                }
+                refusals.recordApart(part, recorded);
+            }
+        }
+        return recorded;
+    }
+
+    /** The same inside a transaction, at the cost of a savepoint. */
+    public Recorded recordInTransaction(List<Outcome> outcomes) {
+        Recorded recorded = new Recorded();
+        refusals.recordApart(outcomes, recorded);
+        return recorded;
+    }
+
+    /** Throws if the database refuses any of them. */
+    Recorded recordAtOnce(List<Outcome> outcomes) {
+        Recorded recorded = new Recorded();
+        recordAtOnce(outcomes, recorded);
+        return recorded;
+    }
+
+    private void recordAtOnce(List<Outcome> outcomes, Recorded recorded) {
+        if (outcomes.isEmpty()) {
+            return;
+        }
         List<Waiting> requeued = new ArrayList<>();
-        Predicate<Claim> recorded = rows.record(outcomes, requeued::add);
+        Predicate<Claim> written = rows.record(outcomes, requeued::add);
+        for (Outcome outcome : outcomes) {
+            if (written.test(outcome.claim())) {
+                recorded.add(outcome.claim(), outcome.kind());
+            }
+        }
         core.signals().sendAfterCommit(Signal.of(requeued));
         if (outcomes.stream().anyMatch(outcome -> outcome.deadLetterQueue() != null)) {
             Signals.afterCommit(core.unblocking()::soon);
         }
-        return recorded;
+    }
+
+    /** Why the database would refuse this outcome, if it would. It records nothing. */
+    public Optional<String> whyRefused(Outcome outcome) {
+        return refusals.whyRefused(outcome);
     }
 
     /** Says which of these claims are still good. */

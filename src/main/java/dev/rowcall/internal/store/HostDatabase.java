@@ -4,20 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.store.TransactionTracker.State;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
-import org.springframework.jdbc.CannotGetJdbcConnectionException;
+import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.ConnectionHolder;
-import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -38,6 +34,8 @@ public final class HostDatabase {
     private final TransactionTemplate begin;
     private final TransactionTracker tracker = new TransactionTracker();
     private final RoutingCheck routing;
+    private final HeldConnection held;
+    private final ReadOnlySessions readOnlySessions;
     private final Sql sql;
 
     /** {@code dedicated} says that the application has chosen it for the queue, and so expects no shared transaction. */
@@ -48,14 +46,17 @@ public final class HostDatabase {
         this.joinOrBegin = new TransactionTemplate(transactions);
         this.begin = new TransactionTemplate(transactions);
         this.routing = new RoutingCheck(dataSource, pool);
+        this.held = new HeldConnection(dataSource, routing);
+        this.readOnlySessions = new ReadOnlySessions(dataSource);
         this.sql = new Sql(dataSource, schema);
         begin.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
-        tracker.watch(transactions, this::holder);
+        // An enqueue in a handler must not pay a round trip for a mark.
+        tracker.watch(transactions, this::holder, holder -> {});
     }
 
     /** Follows this manager's transactions from now on, to tell an open one from one that has ended. */
     public void watch(ConfigurableTransactionManager manager) {
-        tracker.watch(manager, isManagedBy(manager) ? this::holder : () -> null);
+        tracker.watch(manager, isManagedBy(manager) ? this::holder : () -> null, holder -> AttemptMark.begun(this, holder));
     }
 
     /** Runs the work in the caller's open transaction on this DataSource, or else in one of its own. */
@@ -65,6 +66,10 @@ public final class HostDatabase {
 
     /** The same, but it throws where the change would not share the fate of the transaction that the caller is in. */
     public <T> T write(Supplier<T> work) {
+        return onWritableSession(() -> writeOnce(work));
+    }
+
+    private <T> T writeOnce(Supplier<T> work) {
         State state = state();
         if (state == State.UNKNOWN && TransactionSynchronizationManager.isSynchronizationActive()) {
             throw new IllegalStateException(
@@ -86,11 +91,30 @@ public final class HostDatabase {
         if (TransactionSynchronizationManager.isSynchronizationActive() || holder() != null) {
             return write(work);
         }
-        Optional<T> done = new JdbcTemplate(dataSource)
-                .execute((Connection connection) -> connection.getAutoCommit()
-                        ? Optional.of(onConnection(connection, () -> checked(work)))
-                        : Optional.<T>empty());
-        return requireNonNull(done).orElseGet(() -> write(work));
+        return onWritableSession(() -> {
+            Optional<T> done = new JdbcTemplate(dataSource)
+                    .execute((Connection connection) -> connection.getAutoCommit()
+                            ? Optional.of(held.onConnection(connection, () -> checked(work)))
+                            : Optional.<T>empty());
+            return requireNonNull(done).orElseGet(() -> writeOnce(work));
+        });
+    }
+
+    /** A write that has met a read-only session is tried once more, unless that session is the caller's own. */
+    private <T> T onWritableSession(Supplier<T> write) {
+        long began = System.nanoTime();
+        try {
+            return write.get();
+        } catch (DataAccessException e) {
+            ConnectionHolder callers = holder();
+            if (callers != null && DatabaseErrors.isReadOnly(e)) {
+                readOnlySessions.met(callers.getConnection());
+            }
+            if (callers != null || !readOnlySessions.explain(e, began)) {
+                throw e;
+            }
+            return write.get();
+        }
     }
 
     /** Whether the caller is in an open transaction on the queue's database. */
@@ -145,70 +169,13 @@ public final class HostDatabase {
     private <T> T inTransaction(State state, Supplier<T> work) {
         if (state == State.ENDED
                 || (state == State.UNKNOWN && !TransactionSynchronizationManager.isSynchronizationActive())) {
-            return afterTransaction(state, work);
+            return held.reuse(state, () -> requireNonNull(begin.execute(status -> checked(work))));
         }
         if (state != State.NONE && !bound().isSynchronizedWithTransaction()) {
             // JPA exposes its connection like this. A JDBC transaction manager would take it for idle, and commit it.
             return checked(work);
         }
         return requireNonNull(joinOrBegin.execute(status -> checked(work)));
-    }
-
-    /** Reuses the connection that the thread still holds. Threads that each wait for a second one would deadlock the pool. */
-    private <T> T afterTransaction(State state, Supplier<T> work) {
-        Supplier<T> committing = () -> requireNonNull(begin.execute(status -> checked(work)));
-        Connection held = DataSourceUtils.getConnection(dataSource);
-        try {
-            return onConnection(prepareForReuse(held, state) ? held : null, committing);
-        } catch (SQLException e) {
-            throw new CannotGetJdbcConnectionException("The connection of the transaction that has ended is broken", e);
-        } finally {
-            DataSourceUtils.releaseConnection(held, dataSource);
-        }
-    }
-
-    /** False if it leads to another database or a standby, or may hold writes of a transaction that is still open. */
-    private boolean prepareForReuse(Connection connection, State state) throws SQLException {
-        if (!connection.isWrapperFor(BaseConnection.class)) {
-            return false;
-        }
-        TransactionState server = connection.unwrap(BaseConnection.class).getTransactionState();
-        if (state == State.UNKNOWN && server != TransactionState.IDLE) {
-            return false;
-        }
-        if (server == TransactionState.FAILED) {
-            // An earlier callback's statement has failed.
-            connection.rollback();
-        }
-        if (onConnection(connection, () -> routing.leadsElsewhere(dataSource))) {
-            return false;
-        }
-        if (connection.isReadOnly()) {
-            if (RoutingCheck.isStandby(connection)) {
-                return false;
-            }
-            if (!connection.getAutoCommit()) {
-                connection.commit();
-            }
-            connection.setReadOnly(false);
-        }
-        return true;
-    }
-
-    /** Binds this connection in place of the thread's own, or with null binds none, so that the work gets a new one. */
-    private <T> T onConnection(@Nullable Connection connection, Supplier<T> work) {
-        Object before = TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
-        if (connection != null) {
-            TransactionSynchronizationManager.bindResource(dataSource, new ConnectionHolder(connection));
-        }
-        try {
-            return work.get();
-        } finally {
-            TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
-            if (before != null) {
-                TransactionSynchronizationManager.bindResource(dataSource, before);
-            }
-        }
     }
 
     private <T> T checked(Supplier<T> work) {
@@ -246,6 +213,10 @@ public final class HostDatabase {
 
     public DataSource dataSource() {
         return dataSource;
+    }
+
+    public ReadOnlySessions readOnlySessions() {
+        return readOnlySessions;
     }
 
     Sql sql() {

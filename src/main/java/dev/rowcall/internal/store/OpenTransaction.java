@@ -28,9 +28,13 @@ public final class OpenTransaction {
         try {
             // A lazy DataSource connects only now.
             bound.unwrap(PGConnection.class);
+            if (ReadOnlySessions.isReadOnly(bound)) {
+                throw ReadOnlySessions.failure();
+            }
         } catch (SQLException e) {
-            throw new CannotGetJdbcConnectionException("The transaction has no connection", e);
+            throw new CannotGetJdbcConnectionException("The transaction has no connection that can write", e);
         }
+        AttemptMark.require(holder);
         connection = bound;
     }
 

@@ -41,7 +41,7 @@ public record Outcome(
         /** It is handed back with its attempt. */
         RELEASED;
 
-        boolean finishes() {
+        public boolean finishes() {
             return this == SUCCEEDED || this == FAILED;
         }
     }

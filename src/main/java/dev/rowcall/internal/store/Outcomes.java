@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.springframework.jdbc.core.RowCallbackHandler;
 
 /**
  * Records many outcomes at once. Each is fenced: a worker may wake after its job moved on, and then its token matches
@@ -98,31 +99,22 @@ public final class Outcomes {
                 .collect(Collectors.partitioningBy(outcome -> outcome.kind().finishes()));
         List<Outcome> finishing = requireNonNull(byFinishing.get(true));
         if (!finishing.isEmpty()) {
-            Map<String, Object> parameters = fenced(finishing);
-            parameters.put(
-                    "states",
-                    Sql.texts(finishing, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded"));
-            parameters.put("results", Sql.texts(finishing, Outcome::result));
-            parameters.put("keeps", Sql.longs(finishing, outcome -> outcome.keep() ? 1 : 0));
-
-            parameters.put("targets", Sql.texts(finishing, Outcome::deadLetterQueue));
-            sql.forEach(FINISH, parameters, row -> recorded.add(Held.read(row)));
+            finish(finishing, row -> recorded.add(Held.read(row)));
         }
         List<Outcome> waiting = requireNonNull(byFinishing.get(false));
         if (!waiting.isEmpty()) {
-            Map<String, Object> parameters = fenced(waiting);
-            parameters.put("kinds", Sql.texts(waiting, outcome -> outcome.kind().name()));
-            parameters.put(
-                    "delays",
-                    Sql.texts(
-                            waiting,
-                            outcome -> outcome.delay() == null ? null : String.valueOf(Sql.micros(outcome.delay()))));
-            sql.forEach(REQUEUE, parameters, row -> {
+            requeue(waiting, row -> {
                 recorded.add(Held.read(row));
                 requeued.accept(Waiting.read(row));
             });
         }
         return claim -> recorded.contains(new Held(claim.id(), claim.token()));
+    }
+
+    /** Runs the statements for no job, so that they fail only for a reason that lies in none. */
+    public void recordNone() {
+        finish(List.of(), row -> {});
+        requeue(List.of(), row -> {});
     }
 
     /** Says which of these claims are still good. */
@@ -131,6 +123,28 @@ public final class Outcomes {
                 Map.of("ids", Sql.longs(claims, Claim::id), "tokens", Sql.longs(claims, Claim::token));
         Set<Held> held = claims.isEmpty() ? Set.of() : new HashSet<>(sql.list(STILL_HELD, parameters, Held::read));
         return claim -> held.contains(new Held(claim.id(), claim.token()));
+    }
+
+    private void finish(List<Outcome> outcomes, RowCallbackHandler finished) {
+        Map<String, Object> parameters = fenced(outcomes);
+        parameters.put(
+                "states",
+                Sql.texts(outcomes, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded"));
+        parameters.put("results", Sql.texts(outcomes, Outcome::result));
+        parameters.put("keeps", Sql.longs(outcomes, outcome -> outcome.keep() ? 1 : 0));
+        parameters.put("targets", Sql.texts(outcomes, Outcome::deadLetterQueue));
+        sql.forEach(FINISH, parameters, finished);
+    }
+
+    private void requeue(List<Outcome> outcomes, RowCallbackHandler requeued) {
+        Map<String, Object> parameters = fenced(outcomes);
+        parameters.put("kinds", Sql.texts(outcomes, outcome -> outcome.kind().name()));
+        parameters.put(
+                "delays",
+                Sql.texts(
+                        outcomes,
+                        outcome -> outcome.delay() == null ? null : String.valueOf(Sql.micros(outcome.delay()))));
+        sql.forEach(REQUEUE, parameters, requeued);
     }
 
     private static Map<String, Object> fenced(List<Outcome> outcomes) {

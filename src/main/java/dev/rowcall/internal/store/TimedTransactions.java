@@ -22,11 +22,26 @@ final class TimedTransactions extends JdbcTransactionManager {
 
     private final transient Map<Connection, Integer> hostsTimeouts =
             Collections.synchronizedMap(new IdentityHashMap<>());
+    private final transient ReadOnlySessions readOnlySessions;
     private final int millis;
 
     TimedTransactions(DataSource pool, Duration timeout) {
         super(pool);
+        this.readOnlySessions = new ReadOnlySessions(pool);
         this.millis = (int) timeout.toMillis();
+    }
+
+    /** Begins again on another connection if the first is read-only. If that one is too, the statements will say so. */
+    @Override
+    protected void doBegin(Object transaction, TransactionDefinition definition) {
+        super.doBegin(transaction, definition);
+        JdbcTransactionObjectSupport begun = (JdbcTransactionObjectSupport) transaction;
+        if (ReadOnlySessions.isReadOnly(begun.getConnectionHolder().getConnection())) {
+            doCleanupAfterCompletion(transaction);
+            begun.setConnectionHolder(null);
+            readOnlySessions.discard();
+            super.doBegin(transaction, definition);
+        }
     }
 
     @Override

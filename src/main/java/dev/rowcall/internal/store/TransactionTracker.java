@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.PriorityOrdered;
@@ -27,8 +28,16 @@ final class TransactionTracker {
     /** Weak, because Spring does not tell listeners of every end. */
     private final ThreadLocal<Map<ConnectionHolder, Phase>> byConnection = ThreadLocal.withInitial(WeakHashMap::new);
 
-    /** {@code connection} gives a new transaction's connection, or null if the manager is not that of Rowcall's DataSource. */
-    void watch(ConfigurableTransactionManager manager, Supplier<@Nullable ConnectionHolder> connection) {
+    /**
+     * Follows this manager's transactions.
+     *
+     * @param connection gives a new transaction's connection, or null if the manager is not that of Rowcall's DataSource
+     * @param onWritable is told of each such connection whose transaction is not read-only
+     */
+    void watch(
+            ConfigurableTransactionManager manager,
+            Supplier<@Nullable ConnectionHolder> connection,
+            Consumer<ConnectionHolder> onWritable) {
         // A new list, for another thread may be going through the old one.
         List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
         listeners.add(new TransactionExecutionListener() {
@@ -39,8 +48,13 @@ final class TransactionTracker {
                         && TransactionSynchronizationManager.isSynchronizationActive()) {
                     Phase phase = new Phase(transaction);
                     TransactionSynchronizationManager.registerSynchronization(phase);
-                    Optional.ofNullable(connection.get())
-                            .ifPresent(holder -> byConnection.get().put(holder, phase));
+                    ConnectionHolder holder = connection.get();
+                    if (holder != null) {
+                        byConnection.get().put(holder, phase);
+                        if (!transaction.isReadOnly()) {
+                            onWritable.accept(holder);
+                        }
+                    }
                 }
             }
 
@@ -63,7 +77,7 @@ final class TransactionTracker {
     State stateOf(ConnectionHolder holder) {
         Phase phase = byConnection.get().get(holder);
         if (phase != null) {
-            return phase.open == null ? State.ENDED : State.OPEN;
+            return phase.state();
         }
         return isInCompletionCallback() ? State.UNKNOWN : State.OPEN;
     }
@@ -74,9 +88,7 @@ final class TransactionTracker {
                 || !TransactionSynchronizationManager.isSynchronizationActive()) {
             return State.NONE;
         }
-        return innermostPhase()
-                .map(phase -> phase.open == null ? State.ENDED : State.OPEN)
-                .orElse(State.UNKNOWN);
+        return innermostPhase().map(Phase::state).orElse(State.UNKNOWN);
     }
 
     boolean isInnermost(ConnectionHolder holder) {
@@ -128,6 +140,10 @@ final class TransactionTracker {
 
         Phase(TransactionExecution transaction) {
             open = transaction;
+        }
+
+        State state() {
+            return open == null ? State.ENDED : State.OPEN;
         }
 
         @Override

@@ -4,7 +4,6 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Meters;
 import dev.rowcall.internal.store.Activity;
 import java.time.Duration;
-import java.util.Map;
 
 /** Adds the attempts that have ended in this process to the fleet's figures. */
 final class ActivityWriter {
@@ -19,10 +18,6 @@ final class ActivityWriter {
     }
 
     void write() {
-        Map<String, Activity.Attempts> ended = meters.unwritten();
-        if (!ended.isEmpty()) {
-            activity.add(ended);
-            ended.forEach((queue, attempts) -> meters.of(queue).written(attempts));
-        }
+        meters.write(activity::add);
     }
 }

@@ -1,14 +1,15 @@
 package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Recorded;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.LostTransactions;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import dev.rowcall.internal.wakeup.Signals;
 import java.util.List;
-import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.transaction.annotation.Transactional;
@@ -19,14 +20,14 @@ class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
     private final Workers workers;
-
+    private final LostTransactions transactions;
     private final RetryPolicy policy;
     private final Settlement settlement;
 
     Recovery(Core core) {
         this.workers = new Workers(core.pool());
+        this.transactions = new LostTransactions(core.pool().sessions());
         this.policy = new RetryPolicy(core.settings());
-
         this.settlement = new Settlement(core);
     }
 
@@ -40,14 +41,22 @@ class Recovery {
         if (!workers.lockIfSilent(silent)) {
             return;
         }
+        // First, because one of them may have locked its job's row.
+        boolean locksAreFree = transactions.end(silent);
         List<Claim> owned = workers.ownedBy(silent);
-        Predicate<Claim> recorded = settlement.record(
+        Recorded recorded = settlement.recordInTransaction(
                 owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
         workers.remove(silent);
         Signals.afterCommit(() -> owned.forEach(claim -> settlement.committed(claim, true)));
-        long recovered = owned.stream().filter(recorded).count();
+        long recovered = owned.stream().filter(recorded::has).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);
+            if (!locksAreFree) {
+                LOG.warn(
+                        "Worker {} has open transactions that this database user may not end, so their locks stay until"
+                                + " their queue's timeout. Grant pg_signal_backend to the user, or give all replicas the same one.",
+                        silent.name());
+            }
         }
     }
 
@@ -55,7 +64,7 @@ class Recovery {
     @Transactional
     public void leave(WorkerId stopping) {
         workers.lock(stopping);
-        settlement.record(
+        settlement.recordInTransaction(
                 workers.ownedBy(stopping).stream().map(policy::interrupted).toList());
         workers.remove(stopping);
     }

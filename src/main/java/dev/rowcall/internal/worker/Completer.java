@@ -1,6 +1,9 @@
 package dev.rowcall.internal.worker;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.queue.Recorded;
 import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.Outcome;
@@ -8,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -21,11 +25,18 @@ final class Completer {
     /** Past this, the poller waits: the jobs are done, and a crash would have them all run again. */
     private static final int MAX_BACKLOG = 2 * MAX_BATCH;
 
+    private static final long REFUSED_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final Queue<Ended> pending = new ConcurrentLinkedQueue<>();
+
+    /** Those for whose jobs the database has refused every change. Only the thread that flushes uses it. */
+    private final List<Ended> refused = new ArrayList<>();
+
     private final AtomicInteger backlog = new AtomicInteger();
     private final Settlement settlement;
     private final HeldJobs held;
     private final Runnable onPending;
+    private long refusedAt = System.nanoTime();
 
     /** {@code onPending} must have {@link #flush} called soon. */
     Completer(Core core, HeldJobs held, Runnable onPending) {
@@ -58,22 +69,36 @@ final class Completer {
         return backlog.get() == 0;
     }
 
+    /** Whether there is more to record than what the database refuses. */
+    boolean hasPending() {
+        return !pending.isEmpty();
+    }
+
     /** Records one batch, and says whether that moved anything on. */
     boolean flush() {
+        if (System.nanoTime() - refusedAt > REFUSED_PAUSE_NANOS) {
+            pending.addAll(refused);
+            refused.clear();
+            refusedAt = System.nanoTime();
+        }
         List<Ended> batch = nextBatch();
         List<Ended> open = batch;
         try {
-            Predicate<Claim> recorded =
+            Recorded recorded =
                     settlement.record(batch.stream().map(Ended::outcome).toList());
             open = settle(
                     open,
-                    recorded,
-                    ended -> held.settle(ended.attempt(), ended.outcome().kind()));
+                    recorded::has,
+                    ended -> held.settle(
+                            ended.attempt(),
+                            requireNonNull(recorded.kindOf(ended.attempt().claim()))));
             Predicate<Claim> locked = settlement.stillHeld(
                     open.stream().map(ended -> ended.attempt().claim()).toList());
             open = settle(open, locked.negate(), ended -> held.lose(ended.attempt()));
-        } finally {
+            open.forEach(ended -> (recorded.wasRefused(ended.attempt().claim()) ? refused : pending).add(ended));
+        } catch (Throwable thrown) {
             pending.addAll(open);
+            throw thrown;
         }
         return open.size() < batch.size();
     }

@@ -8,6 +8,7 @@ import dev.rowcall.internal.store.Outcome;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -20,6 +21,8 @@ final class Completion implements TransactionSynchronization {
     private final RetryPolicy policy;
     private final HeldJobs held;
     private @Nullable TransactionStatus status;
+    private @Nullable PlatformTransactionManager committer;
+    private boolean failed;
 
     Completion(List<Attempt> attempts, Fence fence, RetryPolicy policy, HeldJobs held) {
         this.attempts = attempts;
@@ -28,8 +31,14 @@ final class Completion implements TransactionSynchronization {
         this.held = held;
     }
 
-    void enlist(TransactionStatus transaction) {
+    /** Whether the work was done, and the transaction failed only then. */
+    boolean hasFailed() {
+        return failed;
+    }
+
+    void enlist(PlatformTransactionManager manager, TransactionStatus transaction) {
         status = transaction;
+        committer = transaction.isNewTransaction() ? manager : null;
         attempts.forEach(attempt -> attempt.setCompleting(true));
         TransactionSynchronizationManager.registerSynchronization(this);
     }
@@ -38,10 +47,12 @@ final class Completion implements TransactionSynchronization {
     public void beforeCommit(boolean readOnly) {
         // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
         requireNonNull(status).flush();
-        Set<Long> completed = fence.complete(attempts.stream()
+        List<Outcome> successes = attempts.stream()
                 .filter(attempt -> !attempt.isDecided())
                 .map(attempt -> policy.succeeded(attempt.claim(), attempt.result()))
-                .toList());
+                .toList();
+        // What is left of a batch must not commit without the rest.
+        Set<Long> completed = fence.complete(successes, attempts.size() == 1 ? committer : null);
         if (completed.size() < attempts.size()) {
             List<Attempt> gone = attempts.stream()
                     .filter(attempt -> !completed.contains(attempt.claim().id()))
@@ -54,6 +65,7 @@ final class Completion implements TransactionSynchronization {
 
     @Override
     public void afterCompletion(int outcome) {
+        failed = outcome != STATUS_COMMITTED;
         for (Attempt attempt : attempts) {
             if (outcome != STATUS_COMMITTED) {
                 // If it did commit and only the answer was lost, the fence turns away the failure that follows.

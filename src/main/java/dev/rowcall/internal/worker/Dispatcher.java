@@ -5,26 +5,33 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Shares this process's slots among its queues, and runs handlers in them. A free slot goes to the queue that has the
  * fewest. If that queue has no job in memory, the slot stays free until the poller has claimed one, so that quick queues
- * cannot crowd out slow ones.
+ * cannot crowd out slow ones. Nor can slow ones shut out the rest: while they hold all slots, a queue that has none gets
+ * one more.
  */
 final class Dispatcher {
+
+    /** A run that has lasted this long is slow. Quicker ones free a slot soon enough, and so the limits hold among them. */
+    private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Run> runs = new HashSet<>();
     private final List<LocalQueue> queues;
+    private final Capacity capacity;
     private final Executor threads;
     private final Consumer<Run> runner;
     private final Runnable onDemand;
 
-    private int free;
-    private int freeTransactional;
+    private int taken;
+    private int takenTransactional;
     private long turn;
     private int nextToClaim;
     private boolean closed;
@@ -32,8 +39,7 @@ final class Dispatcher {
     /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
     Dispatcher(List<LocalQueue> queues, Capacity capacity, Executor threads, Consumer<Run> runner, Runnable onDemand) {
         this.queues = queues;
-        this.free = capacity.handlers();
-        this.freeTransactional = capacity.transactional();
+        this.capacity = capacity;
         this.threads = threads;
         this.runner = runner;
         this.onDemand = onDemand;
@@ -125,19 +131,38 @@ final class Dispatcher {
     }
 
     private @Nullable LocalQueue nextInLine() {
-        if (closed || free == 0) {
+        if (closed) {
             return null;
         }
         long now = System.nanoTime();
         LocalQueue first = null;
         for (LocalQueue local : queues) {
-            if (local.wantsSlot(now)
-                    && (freeTransactional > 0 || !local.handler().transactional())
-                    && (first == null || local.goesBefore(first))) {
+            if (local.wantsSlot(now) && (first == null || local.goesBefore(first)) && hasRoomFor(local, now)) {
                 first = local;
             }
         }
         return first;
+    }
+
+    private boolean hasRoomFor(LocalQueue local, long now) {
+        boolean transactional = local.handler().transactional();
+        boolean hasSlot = taken < capacity.handlers();
+        boolean hasConnection = !transactional || takenTransactional < capacity.transactional();
+        if (hasSlot && hasConnection) {
+            return true;
+        }
+        return local.hasNoSlot()
+                && (!transactional || takenTransactional < capacity.connections())
+                && (hasSlot || slowRuns(now).count() >= capacity.handlers())
+                && (hasConnection
+                        || slowRuns(now)
+                                        .filter(run -> run.local().handler().transactional())
+                                        .count()
+                                >= capacity.transactional());
+    }
+
+    private Stream<Run> slowRuns(long now) {
+        return runs.stream().filter(run -> now - run.slotTakenAt() > SLOW_NANOS);
     }
 
     private void give(LocalQueue local, List<Run> started) {
@@ -150,8 +175,8 @@ final class Dispatcher {
     }
 
     private void count(LocalQueue local, int freed) {
-        free += freed;
-        freeTransactional += local.handler().transactional() ? freed : 0;
+        taken -= freed;
+        takenTransactional -= local.handler().transactional() ? freed : 0;
     }
 
     private void start(List<Run> started) {

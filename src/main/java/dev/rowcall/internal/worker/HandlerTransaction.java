@@ -25,7 +25,7 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
             work.run();
             open.requireInnermost();
             if (completion != null) {
-                completion.enlist(status);
+                completion.enlist(manager, status);
             }
         } catch (Throwable thrown) {
             rollBack(status, thrown);

@@ -2,6 +2,8 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Unblocking;
+import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.AttemptMark;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Presence;
@@ -11,6 +13,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Runs due jobs on the calling thread, through the same claims, transactions and outcomes as a real worker. */
@@ -35,13 +38,15 @@ public final class InlineWorker {
                 .toList());
         this.held = new HeldJobs(core, id, tokens, () -> {});
         this.completer = new Completer(core, held, () -> {});
-        this.runner = new Runner(core, held, completer, call -> {
+        Executor onThisThread = call -> {
             try {
                 call.run();
             } finally {
                 JobLogContext.leave();
             }
-        });
+        };
+        this.runner = new Runner(
+                core, held, completer, onThisThread, local -> new AttemptMark(core.host(), id, Durations.UNLIMITED));
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */
@@ -73,7 +78,7 @@ public final class InlineWorker {
         List<Attempt> attempts = claimed.attempts();
         if (!attempts.isEmpty()) {
             runner.run(new Run(local, attempts));
-            while (!completer.isIdle()) {
+            while (completer.hasPending()) {
                 completer.flush();
             }
         }

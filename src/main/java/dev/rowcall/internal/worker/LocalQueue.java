@@ -62,6 +62,10 @@ final class LocalQueue {
         return slots() < settings.concurrency() && (fetched.isEmpty() ? due : !isStale(now));
     }
 
+    boolean hasNoSlot() {
+        return slots() == 0;
+    }
+
     /** The queue with the fewest slots goes first, and of equals the one that has waited longest. */
     boolean goesBefore(LocalQueue other) {
         return slots() != other.slots() ? slots() < other.slots() : servedInTurn < other.servedInTurn;

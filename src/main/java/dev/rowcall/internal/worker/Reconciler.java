@@ -6,6 +6,7 @@ import dev.rowcall.internal.queue.Settlement;
 import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.wakeup.AttemptLog;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -24,6 +25,7 @@ final class Reconciler {
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Executor executor;
+    private final AttemptLog log;
     private long reviewedBefore;
     private int idleChecks;
 
@@ -34,6 +36,7 @@ final class Reconciler {
         this.policy = new RetryPolicy(core.settings());
         this.held = held;
         this.executor = executor;
+        this.log = core.loops().failureLog().attempts();
     }
 
     void check() {
@@ -55,10 +58,10 @@ final class Reconciler {
                 held.lose(attempt);
                 Run run = attempt.run();
                 if (run != null) {
-                    LOG.info(
-                            "Job {} on {} was cancelled or went to another worker",
-                            attempt.claim().id(),
-                            attempt.claim().queue());
+                    Claim claim = attempt.claim();
+                    if (log.admits(claim.queue(), "were cancelled or went to another worker")) {
+                        LOG.info("Job {} on {} was cancelled or went to another worker", claim.id(), claim.queue());
+                    }
                     run.stop(attempt, executor);
                 }
             }

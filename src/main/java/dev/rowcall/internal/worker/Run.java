@@ -18,6 +18,7 @@ final class Run {
 
     private final LocalQueue local;
     private final List<Attempt> attempts;
+    private final long slotTakenAt = System.nanoTime();
 
     private @Nullable Call call;
 
@@ -32,6 +33,10 @@ final class Run {
 
     List<Attempt> attempts() {
         return attempts;
+    }
+
+    long slotTakenAt() {
+        return slotTakenAt;
     }
 
     /** Marks the start of a call of the handler on this thread. False if one of its attempts has been ended. */

@@ -5,32 +5,22 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.Hooks;
 import dev.rowcall.internal.queue.PayloadMismatch;
 import dev.rowcall.internal.queue.RetryPolicy;
-import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.store.AttemptMark;
 import dev.rowcall.internal.store.Fence;
 import dev.rowcall.internal.store.OpenTransaction;
-import dev.rowcall.internal.store.Outcome;
+import dev.rowcall.internal.store.ReadOnlySessions;
 import dev.rowcall.internal.wakeup.FailureLog;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Calls a handler, and turns whatever happens into outcomes. */
 final class Runner {
-
-    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
-
-    /** Keeps a job whose transaction cannot begin from going round at full speed. */
-    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final Core core;
     private final FailureLog failureLog;
@@ -38,18 +28,22 @@ final class Runner {
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Completer completer;
+    private final FailedCalls failures;
     private final Executor calls;
+    private final Function<LocalQueue, AttemptMark> marks;
     private final SingletonSupplier<BatchContexts> contexts;
 
     /** {@code calls} runs each call of a handler, and returns when that has. */
-    Runner(Core core, HeldJobs held, Completer completer, Executor calls) {
+    Runner(Core core, HeldJobs held, Completer completer, Executor calls, Function<LocalQueue, AttemptMark> marks) {
         this.core = core;
         this.failureLog = core.loops().failureLog();
         this.fence = new Fence(core.host(), core.properties());
         this.policy = new RetryPolicy(core.settings());
         this.held = held;
         this.completer = completer;
+        this.failures = new FailedCalls(core, completer);
         this.calls = calls;
+        this.marks = marks;
         this.contexts = SingletonSupplier.of(
                 () -> new BatchContexts(core.hooks().interceptors().get()));
     }
@@ -68,44 +62,6 @@ final class Runner {
         }
     }
 
-    private void fail(Attempt attempt, Throwable thrown) {
-        Claim claim = attempt.claim();
-        Outcome outcome = policy.threw(claim, thrown);
-        if (!completer.end(attempt, outcome)) {
-            warnIfSucceeded(List.of(attempt), thrown);
-        } else if (outcome.kind() != Outcome.Kind.SNOOZED) {
-            String next = outcome.delay() == null
-                    ? "for good"
-                    : "and will be retried in "
-                            + String.format(
-                                    Locale.ROOT, "%.1fs", outcome.delay().toMillis() / 1000.0);
-            // The cause of a mismatch quotes the payload.
-            boolean isMismatch = thrown instanceof PayloadMismatch;
-            LOG.atLevel(outcome.delay() == null ? Level.ERROR : Level.WARN)
-                    .setCause(isMismatch ? null : thrown)
-                    .log(
-                            "Job {} on {} failed attempt {} {}{}",
-                            claim.id(),
-                            claim.queue(),
-                            claim.attempt(),
-                            next,
-                            isMismatch ? ": " + thrown.getMessage() : "");
-        }
-    }
-
-    /** Once for all the attempts, which have been decided. */
-    private static void warnIfSucceeded(List<Attempt> attempts, Throwable thrown) {
-        attempts.stream()
-                .filter(Attempt::isCompleting)
-                .findFirst()
-                .map(Attempt::claim)
-                .ifPresent(claim -> LOG.warn(
-                        "Job {} on {} has succeeded, but its handler or an interceptor threw afterwards",
-                        claim.id(),
-                        claim.queue(),
-                        thrown));
-    }
-
     /** One call of a handler: for one job, or for a batch or a part of one. */
     private final class Call implements Interception.Target {
 
@@ -113,6 +69,9 @@ final class Runner {
         private final List<Attempt> attempts;
         private final Handler handler;
         private boolean couldNotBegin;
+
+        /** That of the last transaction which was to complete jobs. */
+        private volatile @Nullable Completion completion;
 
         Call(Run run, List<Attempt> attempts) {
             this.run = run;
@@ -122,6 +81,12 @@ final class Runner {
 
         /** Ends the attempts, or pushes onto {@code again} those that need another call to tell their fate. */
         void make(Deque<List<Attempt>> again) {
+            ReadOnlySessions readOnly = core.host().readOnlySessions();
+            if (readOnly.isSuspected() && run.local().settings().maxAttempts() == 1) {
+                // A job that must not start twice cannot be handed back once it has met one.
+                readOnly.discard();
+            }
+            long began = System.nanoTime();
             if (!run.begin(attempts)) {
                 callAgain(again);
                 return;
@@ -135,17 +100,28 @@ final class Runner {
             if (thrown == null && undisturbed) {
                 attempts.forEach(
                         attempt -> completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result())));
-            } else if (thrown != null && couldNotBegin) {
-                failureLog.report("A handler's transaction", thrown);
-                LockSupport.parkNanos(PAUSE_NANOS);
-                attempts.forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
-            } else if (thrown != null && attempts.size() == 1) {
-                fail(attempts.get(0), thrown);
-            } else if (thrown != null && attempts.stream().allMatch(Attempt::isDecided)) {
-                warnIfSucceeded(attempts, thrown);
-            } else {
+            } else if (thrown == null || !endAfter(thrown, began)) {
                 callAgain(again);
             }
+        }
+
+        /** False if it takes another call to tell which jobs of a batch are at fault. */
+        private boolean endAfter(Throwable thrown, long began) {
+            Completion last = completion;
+            if (couldNotBegin) {
+                failures.couldNotBegin(attempts, thrown, began);
+            } else if (attempts.stream().allMatch(Attempt::isDecided)) {
+                failures.warnIfSucceeded(attempts, thrown);
+            } else if (failures.excuse(attempts, thrown, last != null, began)) {
+                return true;
+            } else if (attempts.size() > 1) {
+                return false;
+            } else if (last != null && last.hasFailed()) {
+                failures.couldNotComplete(attempts.get(0), thrown);
+            } else {
+                failures.fail(attempts.get(0), thrown);
+            }
+            return true;
         }
 
         /** If some were ended meanwhile, that may be why the call did not succeed. Otherwise the fault is in one half. */
@@ -164,6 +140,7 @@ final class Runner {
 
         private @Nullable Throwable invoke() {
             try {
+                marks.apply(run.local()).enter();
                 List<RunningJob> jobs = bind();
                 Hooks hooks = core.hooks();
                 hooks.tracing()
@@ -171,6 +148,8 @@ final class Runner {
                 return null;
             } catch (Throwable thrown) {
                 return thrown;
+            } finally {
+                AttemptMark.leave();
             }
         }
 
@@ -189,8 +168,13 @@ final class Runner {
                                 couldNotBegin = false;
                                 handler.body().handle(jobs);
                             },
-                            new Completion(
-                                    admitted.stream().map(RunningJob::source).toList(), fence, policy, held));
+                            completing(admitted.stream().map(RunningJob::source).toList()));
+        }
+
+        private Completion completing(List<Attempt> completed) {
+            Completion made = new Completion(completed, fence, policy, held);
+            completion = made;
+            return made;
         }
 
         @Override
@@ -199,7 +183,7 @@ final class Runner {
             if (thrown == null) {
                 completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
             } else {
-                fail(attempt, thrown);
+                failures.fail(attempt, thrown);
             }
         }
 
@@ -217,7 +201,7 @@ final class Runner {
                             this::completeWith));
                 } catch (PayloadMismatch e) {
                     mismatch = e;
-                    fail(attempt, e);
+                    failures.fail(attempt, e);
                 }
             }
             if (mismatch != null) {
@@ -234,11 +218,7 @@ final class Runner {
                                 + " could succeed while that work rolls back. Call it after that transaction.");
             }
             // A transactional handler's own transaction completes the job.
-            handler.transaction()
-                    .run(
-                            run,
-                            writes::run,
-                            handler.transactional() ? null : new Completion(List.of(attempt), fence, policy, held));
+            handler.transaction().run(run, writes::run, handler.transactional() ? null : completing(List.of(attempt)));
         }
     }
 }

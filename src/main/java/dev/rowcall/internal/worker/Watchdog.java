@@ -5,6 +5,7 @@ import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.wakeup.AttemptLog;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -24,6 +25,7 @@ final class Watchdog {
     private final Dispatcher dispatcher;
     private final Completer completer;
     private final Executor executor;
+    private final AttemptLog log;
 
     Watchdog(Core core, Dispatcher dispatcher, Completer completer, Executor executor) {
         this.settings = core.settings();
@@ -31,6 +33,7 @@ final class Watchdog {
         this.dispatcher = dispatcher;
         this.completer = completer;
         this.executor = executor;
+        this.log = core.loops().failureLog().attempts();
     }
 
     void check() {
@@ -40,7 +43,8 @@ final class Watchdog {
             List<Attempt> overdue = run.overdue(timeout);
             for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();
-                if (completer.end(attempt, policy.timedOut(claim, timeout))) {
+                if (completer.end(attempt, policy.timedOut(claim, timeout))
+                        && log.admits(claim.queue(), "ran past their timeout")) {
                     LOG.warn(
                             "Job {} on {} ran past its timeout of {} in attempt {}",
                             claim.id(),

@@ -4,6 +4,8 @@ import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.store.AttemptMark;
+import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.upkeep.Upkeep;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
@@ -51,7 +53,15 @@ public final class Worker {
         completions = completerLoop.alarm(COMPLETION_GAP, this::complete);
         held = new HeldJobs(core, upkeep.id(), upkeep.tokens(), this::pollSoon);
         completer = new Completer(core, held, completions::ring);
-        Runner runner = new Runner(core, held, completer, threads::runClean);
+        Runner runner = new Runner(
+                core,
+                held,
+                completer,
+                threads::runClean,
+                local -> new AttemptMark(
+                        core.host(),
+                        upkeep.id(),
+                        core.settings().of(local.queue()).timeout()));
         dispatcher = new Dispatcher(queues, capacity, threads, runner::run, this::claimSoon);
         poller = new Poller(core, pollerLoop, queues, dispatcher, held, completer);
         watchdog = new Watchdog(core, dispatcher, completer, threads);
@@ -102,10 +112,10 @@ public final class Worker {
         for (Attempt attempt : interrupted) {
             Run run = attempt.run();
             if (run != null) {
-                LOG.warn(
-                        "Job {} on {} is interrupted by the shutdown",
-                        attempt.claim().id(),
-                        attempt.claim().queue());
+                Claim claim = attempt.claim();
+                if (core.loops().failureLog().attempts().admits(claim.queue(), "were interrupted by the shutdown")) {
+                    LOG.warn("Job {} on {} is interrupted by the shutdown", claim.id(), claim.queue());
+                }
                 run.stop(attempt, threads);
             }
         }

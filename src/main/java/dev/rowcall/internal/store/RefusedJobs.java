@@ -1,0 +1,79 @@
+package dev.rowcall.internal.store;
+
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Fails a job whose usual ending the database refuses. It writes the history alone: no dead letter, and no status event. */
+public final class RefusedJobs {
+
+    private static final String FAIL = """
+            WITH held AS MATERIALIZED (
+                SELECT ctid, *, CASE WHEN :newId THEN nextval('rowcall.job_id_seq') ELSE id END AS kept_as
+                FROM rowcall.job WHERE id = :id AND claim = :token FOR UPDATE SKIP LOCKED
+            ), removed AS (
+                DELETE FROM rowcall.job WHERE ctid = (SELECT ctid FROM held)
+            ), turned AS (
+                -- Its group must wait for this job, and not for the one that has its old id in the history.
+                UPDATE rowcall.turn SET job_id = kept_as FROM held
+                WHERE :newId AND turn.queue = held.queue AND turn.line = held.line AND job_id = held.id
+            )
+            INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
+                watched, line, key, tenant, payload, headers, errors, cause)
+            SELECT kept_as, queue, 'failed', lane % 10, attempts, run_at, created_at, started_at, worker,
+                watched, line, key, tenant, CASE WHEN :withData THEN payload ELSE 'null' END, CASE WHEN :withData THEN headers END,
+                rowcall.with_error(rowcall.with_error(errors, attempts, :earlier::jsonb), attempts, :error::jsonb),
+                :error::jsonb ->> 'type'
+            FROM held
+            RETURNING id
+            """;
+
+    private static final String CANCEL_CHILDREN = """
+            -- They would take the job that has the old id in the history for their parent, and run.
+            SELECT rowcall.cancel(child, jsonb_build_object('type', 'parent cancelled', 'message',
+                format('Job %s, which it ran after, has failed and is kept as job %s', :id::bigint, :keptAs::bigint)), '{}')
+            FROM rowcall.edge WHERE parent = :id AND state = 'open'
+            """;
+
+    private final Sql sql;
+
+    public RefusedJobs(Sessions sessions) {
+        this.sql = sessions.sql();
+    }
+
+    /**
+     * Call it in a transaction. Returns the job's id in the history; empty if its claim is stale or its row is locked.
+     *
+     * @param earlier the attempt's own error, if any, which is stored before {@code error}
+     */
+    public Optional<Long> fail(Claim claim, @Nullable String earlier, String error, Form form) {
+        Optional<Long> keptAs = sql.optional(
+                FAIL,
+                Map.of(
+                        "id",
+                        claim.id(),
+                        "token",
+                        claim.token(),
+                        "earlier",
+                        Sql.nullable(earlier),
+                        "error",
+                        error,
+                        "newId",
+                        form == Form.UNDER_A_NEW_ID,
+                        "withData",
+                        form != Form.WITHOUT_PAYLOAD),
+                row -> row.getLong(1));
+        if (form == Form.UNDER_A_NEW_ID && keptAs.isPresent()) {
+            sql.run(CANCEL_CHILDREN, Map.of("id", claim.id(), "keptAs", keptAs.get()));
+        }
+        return keptAs;
+    }
+
+    /** How the job goes into the history. */
+    public enum Form {
+        AS_IT_IS,
+        UNDER_A_NEW_ID,
+        /** And without its headers. */
+        WITHOUT_PAYLOAD
+    }
+}
