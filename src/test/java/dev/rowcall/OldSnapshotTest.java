@@ -1,5 +1,9 @@
 package dev.rowcall;
 
+import dev.rowcall.fixture.Api;
+import java.util.stream.IntStream;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -78,6 +82,110 @@ class OldSnapshotTest extends DatabaseTest {
         app.jobs().enqueue(NewJob.of("q", -2).runAt(Instant.EPOCH));
 
         eventually(() -> assertThat(app.runs("q", "succeeded")).isEqualTo(JOBS / 2 + 2));
+    }
+
+    @Test
+    void groupsDoNotWalkTheJobsThatTheyHaveFinished() throws SQLException {
+        int depth = 400;
+        List<Integer> deep = new CopyOnWriteArrayList<>();
+        app().handler("deep", Integer.class, job -> deep.add(job.payload()))
+                .handler("shallow", Integer.class, job -> {})
+                .start();
+        holdSnapshot();
+        db.execute(
+                "DO $$ BEGIN SET synchronous_commit = off; FOR n IN 1..1100 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$");
+        app.jobs()
+                .enqueueAll(IntStream.range(0, depth)
+                        .mapToObj(n -> NewJob.of("deep", n).group("g"))
+                        .toList());
+        // This group is empty between its jobs.
+        for (int n = 0; n < depth / 2; n++) {
+            app.awaitState(app.jobs().enqueue(NewJob.of("shallow", n).group("g")).id(), JobState.SUCCEEDED);
+        }
+        awaitJobs("state = 'succeeded'", depth + depth / 2);
+        app.close();
+
+        assertThat(deep).isSorted();
+        assertThat(List.of("job_blocked", "turn_pkey", "wake_pkey", "wake_arrival"))
+                .allSatisfy(index -> assertThat(entriesRead(index)).as(index).isBetween(1L, 20L * depth));
+    }
+
+    @Test
+    void aGroupKeepsItsOrderWhenJobsWithLowerIdsCommitLate() throws SQLException {
+        List<Integer> ran = new CopyOnWriteArrayList<>();
+        app().handler("q", Integer.class, job -> {
+                    gate.pass();
+                    ran.add(job.payload());
+                })
+                .start();
+        Connection late = holdSnapshot();
+        late.createStatement().execute("SELECT rowcall.enqueue('q', '2', group_key => 'g')");
+        long first = app.jobs().enqueue(NewJob.of("q", 1).group("g")).id();
+        gate.awaitArrivals(1);
+        late.createStatement().execute("SELECT rowcall.enqueue('q', '3', group_key => 'g')");
+
+        // While the unblocker is kept out, the late jobs are known only by their wake.
+        Connection unblocking = holdSnapshot();
+        unblocking.createStatement().execute("LOCK rowcall.turn IN SHARE MODE");
+        late.commit();
+        assertThat(db.number("SELECT rowcall.line_start('q', 'g:g')")).isEqualTo(first - 1);
+        unblocking.commit();
+        gate.open();
+
+        eventually(() -> assertThat(ran).containsExactly(1, 2, 3));
+    }
+
+    @Test
+    void tenantsTakeTurnsWithoutWalkingTheJobsThatTheyHaveFinished() throws SQLException {
+        int claims = 100;
+        Api api = api();
+        holdSnapshot();
+        // The slow tenant's jobs are the oldest, so no place in time has the dead entries behind it. Half were delayed.
+        db.execute("""
+                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, run_at, created_at)
+                SELECT 'q', to_json(tenant), 6, 14, tenant, now() - interval '1 minute', now() - n %% 2 * interval '1 hour'
+                FROM (VALUES ('slow', 500), ('fast', %1$d / 2), ('gone', %1$d / 2), ('fast', 500)) AS batch (tenant, jobs),
+                    LATERAL generate_series(1, jobs) n;
+                DELETE FROM rowcall.job WHERE id BETWEEN 501 AND %1$d + 500
+                """.formatted(JOBS));
+
+        for (int claim = 0; claim < claims; claim++) {
+            // A newcomer takes its turn at once, also one whose job is dated in the past.
+            app.jobs().enqueue(NewJob.of("q", "new").tenant("new" + claim).runAt(db.now().minusSeconds(claim % 2)));
+            assertThat(api.claim("q", "{'max': 3, 'visibility': '1h'}"))
+                    .extracting(job -> job.get("payload").asString())
+                    .containsExactlyInAnyOrder("slow", "fast", "new");
+        }
+        app.close();
+
+        assertThat(entriesRead("job_tenant")).isBetween((long) JOBS, (long) JOBS * claims / 4);
+    }
+
+    @Test
+    void aProcessThatStartsLateWorksThoughAWalkFromTheTopNeverEnds() {
+        app().start();
+        long backlog = app.enqueue("q", 1);
+        app.close();
+        // As with a hundred million dead entries from more than an hour ago.
+        db.execute("""
+                CREATE OR REPLACE FUNCTION rowcall.time_of(micros bigint) RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$ BEGIN
+                    IF micros < rowcall.micros(now() - interval '1 hour') AND current_query() LIKE '%(run_at, id) >=%' THEN
+                        PERFORM pg_sleep(60);
+                    END IF;
+                    RETURN timestamptz 'epoch' + rowcall.interval_of(micros);
+                END $$;
+                UPDATE rowcall.job SET run_at = run_at - interval '10 minutes'
+                """);
+
+        app().handler("q", Integer.class, job -> gate.pass())
+                .handler("other", Integer.class, job -> {})
+                .start();
+
+        app.awaitState(backlog, JobState.RUNNING);
+        app.awaitState(app.enqueue("other", 1), JobState.SUCCEEDED);
+        app.queues().pause("q");
+        app.jobs().enqueue(NewJob.of("q", 2).runAt(db.now().minusSeconds(300)));
+        assertThat(app.queues().stats()).extracting(QueueStats::ready).containsExactly(0L, 1L);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.rowcall.bench;
 
+import dev.rowcall.bench.scenario.BesideABurst;
+import dev.rowcall.bench.scenario.KeysUnderASnapshot;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Options;
 import dev.rowcall.bench.harness.Scenario;
@@ -39,6 +41,7 @@ public final class Benchmark {
             new Latency(),
             new DelayedJobs(),
             new HeldSnapshot(),
+            new KeysUnderASnapshot(),
             new LargeBacklog(),
             new IdleQueues(),
             new Scaling(),
@@ -48,6 +51,7 @@ public final class Benchmark {
             new OverSqs(),
             new Groups(),
             new BesideABacklog(),
+            new BesideABurst(),
             new FleetLimits(),
             new Workflows(),
             new OrderedTopic(),

@@ -92,26 +92,6 @@ CREATE TABLE ${schema}.job_progress (
 
 CREATE INDEX job_progress_age ON ${schema}.job_progress (created_at, job_id);
 
-CREATE OR REPLACE VIEW ${schema}.job_detail AS
-SELECT any_job.*, fraction, note,
-    CASE WHEN watched THEN ARRAY(SELECT parent FROM ${schema}.edge WHERE child = id ORDER BY parent LIMIT 1000) END AS parents,
-    CASE WHEN watched AND state = 'blocked' THEN ARRAY(
-        SELECT parent FROM ${schema}.edge WHERE child = id AND edge.state IN ('cut', 'open') ORDER BY edge.state, parent LIMIT 100)
-    END AS awaited,
-    CASE WHEN line <> '' AND state = 'blocked' THEN nullif(coalesce(
-        (SELECT turn.job_id FROM ${schema}.turn WHERE turn.queue = any_job.queue AND turn.line = any_job.line),
-        (SELECT job.id FROM ${schema}.job
-            WHERE job.queue = any_job.queue AND job.state = 'blocked' AND job.line BETWEEN any_job.line AND any_job.line
-            ORDER BY job.line, job.id LIMIT 1)), id)
-    END AS behind,
-    CASE WHEN state = 'ready' THEN (SELECT paused FROM ${schema}.queue WHERE name = queue) END AS paused
-FROM ${schema}.any_job
-LEFT JOIN LATERAL (
-    SELECT fraction, note FROM ${schema}.job_progress WHERE job_id = id AND state <> 'succeeded'
-    UNION ALL
-    SELECT fraction, note FROM ${schema}.job_note WHERE job_id = id AND state <> 'succeeded'
-    LIMIT 1) noted ON true;
-
 -- Parents that succeeded with no result, and were not kept. Any other parent that is missing may have had a result.
 CREATE TABLE ${schema}.parent_without_result (
     job_id bigint PRIMARY KEY,
@@ -143,12 +123,6 @@ LANGUAGE sql STABLE AS $$
                 'attempt', attempt, 'at', to_char(statement_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')))
     END
 $$;
-
--- With these defaults, a row that a test's cleaner has deleted can be made again.
-ALTER TABLE ${schema}.installation
-    ALTER version SET DEFAULT 2, ALTER serves_builds_from SET DEFAULT 1, ALTER max_payload SET DEFAULT 1048576;
-
-INSERT INTO ${schema}.installation DEFAULT VALUES ON CONFLICT (only_row) DO UPDATE SET version = excluded.version;
 
 -- False for a version 1 replica. This comes last because its lock stops heartbeats and claims, and the statements above may
 -- wait for the host's transactions.

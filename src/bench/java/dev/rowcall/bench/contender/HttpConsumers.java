@@ -22,7 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
  * at once, and the {@code max} of each claim; with {@code once}, each call claims one job and all wait with no thread.
  */
 public final class HttpConsumers implements Engine {
-    public static final String SECRET = "bench";
+    public static final String SECRET = "secret-of-the-benchmark";
 
     private final Threads threads = new Threads();
     private final Map<String, String> properties;

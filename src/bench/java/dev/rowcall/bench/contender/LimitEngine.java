@@ -1,5 +1,6 @@
 package dev.rowcall.bench.contender;
 
+import dev.rowcall.internal.store.TenantTurns;
 import dev.rowcall.internal.settings.PropertyReader;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
@@ -85,7 +86,7 @@ public final class LimitEngine implements Engine {
     /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
     private synchronized List<ClaimedJob> claim() {
         List<ClaimedJob> jobs = claims.claim(
-                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, List.of()),
+                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, new TenantTurns()),
                         Claimant.worker(worker, BATCH, BATCH, false))
                 .jobs();
         if (!jobs.isEmpty()) {

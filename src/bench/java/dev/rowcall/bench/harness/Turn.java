@@ -192,6 +192,7 @@ public final class Turn implements AutoCloseable {
         open.removeAll(workers);
         tallies.addAll(askAll(open, new Command.Close()));
         open.clear();
+        workers.clear();
         Drained drained = Drained.checked(contender, jobs, finished, endedAt, samples, tallies);
         if (tables.history() != null) {
             long kept = count(tables.history());

@@ -1,5 +1,6 @@
 package dev.rowcall.bench.scenario;
 
+import dev.rowcall.bench.harness.OldSnapshot;
 import static dev.rowcall.bench.harness.Contender.DB_SCHEDULER;
 import static dev.rowcall.bench.harness.Contender.GRAPHILE;
 import static dev.rowcall.bench.harness.Contender.JOBRUNR;
@@ -7,7 +8,6 @@ import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.Setup;
 import dev.rowcall.bench.harness.Bench;
-import dev.rowcall.bench.harness.Checks;
 import dev.rowcall.bench.harness.Contender;
 import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
@@ -15,8 +15,6 @@ import dev.rowcall.bench.harness.RateChart;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
 import java.nio.file.Files;
-import java.sql.Connection;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,11 +24,6 @@ import java.util.Map;
 public final class HeldSnapshot implements Scenario {
 
     private static final String UNHELD = "Rowcall, no snapshot held";
-
-    private static final String HOLDERS = """
-            SELECT count(*) FROM pg_stat_activity
-            WHERE application_name = 'report' AND backend_xmin IS NOT NULL
-            """;
 
     @Override
     public String name() {
@@ -67,19 +60,15 @@ public final class HeldSnapshot implements Scenario {
 
     private static Drained drainHeld(Bench bench, Contender contender, int size) throws Exception {
         int jobs = contender.share(size);
-        try (Turn turn = bench.begin(contender);
-                Connection report = turn.connect();
-                Statement statement = report.createStatement()) {
+        try (Turn turn = bench.begin(contender)) {
             turn.open(Setup.EMPTY_JOBS);
             turn.load(jobs);
-            statement.execute("SET application_name = 'report'");
-            statement.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM pg_class");
-            turn.start();
-            Drained drained = contender == ROWCALL
-                    ? turn.await(jobs)
-                    : turn.awaitAtMost(jobs, Duration.ofSeconds(bench.size(15, 2)));
-            Checks.that(turn.count(HOLDERS) == 1, "The snapshot was not held to the end");
-            return drained;
+            try (OldSnapshot snapshot = new OldSnapshot(turn)) {
+                turn.start();
+                return contender == ROWCALL
+                        ? turn.await(jobs)
+                        : turn.awaitAtMost(jobs, Duration.ofSeconds(bench.size(15, 2)));
+            }
         }
     }
 }

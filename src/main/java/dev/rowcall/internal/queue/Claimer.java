@@ -27,8 +27,21 @@ public final class Claimer {
         Claimant claimant = who.apply(inForce);
         // A job that waited in memory would start outside the window that it was counted in.
         int most = inForce.hasLimits() ? Math.min(limit, claimant.atOnce()) : limit;
-        ClaimResult result = claims.claim(
-                new ClaimRequest(queue, inForce, revision, token, most, position.begin(), position.served()), claimant);
+        ClaimRequest request = new ClaimRequest(
+                queue,
+                inForce,
+                revision,
+                token,
+                Math.min(most, Math.max(claimant.least(), position.mostJobs())),
+                position.begin(),
+                position.turns());
+        ClaimResult result;
+        try {
+            result = claims.claim(request, claimant);
+        } catch (RuntimeException e) {
+            position.claimFailed();
+            throw e;
+        }
         position.advance(result);
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();

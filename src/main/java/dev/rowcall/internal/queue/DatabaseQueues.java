@@ -1,5 +1,8 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.internal.store.DiskFull;
+import org.springframework.dao.QueryTimeoutException;
+import java.util.concurrent.TimeUnit;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.JobState;
@@ -32,8 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
 public final class DatabaseQueues implements Queues {
-    /** Counts are rarer than claims, so they stay exact, by starting from the top, at a higher price. */
-    private static final Duration CHEAP = Duration.ofMillis(5);
+    /** How long a count goes on with the search for where a queue's jobs begin. The next one takes it up from there. */
+    private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final Map<String, Position> positions = new ConcurrentHashMap<>();
     private final PrivatePool pool;
@@ -75,11 +78,24 @@ public final class DatabaseQueues implements Queues {
             Map<String, Position> chosen = existing.stream()
                     .filter(names)
                     .collect(Collectors.toMap(
-                            name -> name, name -> positions.computeIfAbsent(name, any -> new Position(CHEAP))));
+                            name -> name, name -> positions.computeIfAbsent(name, any -> Position.ofCounts())));
             return depths.count(
-                    Position.poll(dueTimes, chosen),
+                    findHeads(chosen),
                     name -> requireNonNull(chosen.get(name)).begin());
         });
+    }
+
+    private List<DueTimes.Peek> findHeads(Map<String, Position> chosen) {
+        long start = System.nanoTime();
+        List<DueTimes.Peek> peeks = Position.poll(dueTimes, chosen);
+        while (chosen.values().stream().anyMatch(Position::isLost)) {
+            if (System.nanoTime() - start > SEARCH_NANOS) {
+                throw new QueryTimeoutException(
+                        "The depths are not known yet, because an old snapshot keeps millions of dead rows in the way. Ask again.");
+            }
+            peeks = Position.poll(dueTimes, chosen);
+        }
+        return peeks;
     }
 
     @Override
@@ -143,7 +159,7 @@ public final class DatabaseQueues implements Queues {
 
     /** Deletes the unfinished jobs and frees the keys. False, with nothing done, if that was last done less than the gap ago. */
     public boolean empty(String queue, Duration gap) {
-        if (!rows.beginPurge(queue, gap)) {
+        if (!DiskFull.orElse(() -> rows.beginPurge(queue, gap), () -> true)) {
             return false;
         }
         purge(queue, EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY, JobState.RUNNING));
@@ -156,7 +172,7 @@ public final class DatabaseQueues implements Queues {
         settings.refresh();
         boolean wasPaused = settings.isPaused(queue);
         // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
-        pause(queue);
+        DiskFull.skip(() -> pause(queue));
         new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
         new Purge(core, queue, EnumSet.allOf(JobState.class), false).run();
         new Leftovers(pool).freeKeys(queue);

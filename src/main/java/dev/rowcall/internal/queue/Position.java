@@ -1,6 +1,7 @@
 package dev.rowcall.internal.queue;
 
-import static java.util.Objects.requireNonNull;
+import dev.rowcall.internal.store.TenantTurns;
+import java.util.OptionalLong;
 
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimedJob;
@@ -10,7 +11,6 @@ import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
  * Where a search of a queue's waiting jobs starts. Every job that has run leaves a dead entry at the head of the index
  * until vacuum removes it, which an old snapshot prevents. So searches start from the top only while that is cheap, and
  * otherwise from where the last one ended; signals rewind them, and sweeps from the top find the rest on a time budget.
+ * Where even one walk from the top would take too long, a sweep scans the table's pages instead, some in each poll.
  *
  * <p>Times are the database's, in microseconds since 1970.
  */
@@ -26,34 +27,47 @@ public final class Position {
     /** A job is stamped before it commits. Staying this far behind the clock finds most such jobs without a signal. */
     private static final long MARGIN = TimeUnit.SECONDS.toMicros(1);
 
+    private static final long NOT_SCANNING = -1;
+
     private final Duration cheap;
+    private final boolean skipsExpired;
     private final List<Mark> marks = new ArrayList<>(Mark.TOP);
     private final TimeBudget sweeps = new TimeBudget();
-    private final List<String> served = new ArrayList<>(Collections.nCopies(Mark.PRIORITIES, ""));
+    private final TenantTurns turns = new TenantTurns();
     private boolean topIsCheap = true;
     private boolean sweeping;
+    private long scanPage = NOT_SCANNING;
+    private Duration scanCost = Duration.ZERO;
+
+    /** Whether the marks have jumped to the present, so that older jobs are unknown until the scan has ended. */
+    private boolean isLost;
+
+    /** A claim that asks for more jobs than lie before a long run of dead entries would walk that run, and time out. */
+    private int mostJobs = Integer.MAX_VALUE;
 
     /** A claim and a poll may overlap, and neither may undo a rewind that came after it began. */
     private long rewoundSinceClaim = Long.MAX_VALUE;
 
     private long rewoundSincePoll = Long.MAX_VALUE;
 
-    /** Searches start from the top while that takes less than this. */
-    Position(Duration cheap) {
+    /** Searches start from the top while that takes less than {@code cheap}. */
+    private Position(Duration cheap, boolean skipsExpired) {
         this.cheap = cheap;
+        this.skipsExpired = skipsExpired;
     }
 
     public static Position ofClaims() {
-        return new Position(Duration.ofMillis(2));
+        return new Position(Duration.ofMillis(2), true);
     }
 
-    /** Looks at all these queues in one statement, and moves each position to what it found. */
+    /** Counts are rarer than claims, so they stay exact, by starting from the top, at a higher price. */
+    static Position ofCounts() {
+        return new Position(Duration.ofMillis(5), false);
+    }
+
+    /** Looks at all these queues, usually in one statement, and moves each position to what it found. */
     public static List<DueTimes.Peek> poll(DueTimes dueTimes, Map<String, Position> positions) {
-        Map<String, List<Mark>> from = new HashMap<>();
-        positions.forEach((queue, position) -> from.put(queue, position.beginPoll()));
-        List<DueTimes.Peek> peeks = from.isEmpty() ? List.of() : dueTimes.peek(from);
-        peeks.forEach(peek -> requireNonNull(positions.get(peek.queue())).endPoll(peek));
-        return peeks;
+        return new Poll(dueTimes, positions).run();
     }
 
     /** There may be a ready job that was due at this time. */
@@ -61,6 +75,7 @@ public final class Position {
         rewoundSinceClaim = Math.min(rewoundSinceClaim, runAt);
         rewoundSincePoll = Math.min(rewoundSincePoll, runAt);
         moveBackTo(runAt);
+        turns.rewind(runAt);
     }
 
     /** Where a claim or a count that begins now starts. */
@@ -69,16 +84,23 @@ public final class Position {
         return topIsCheap ? Mark.TOP : List.copyOf(marks);
     }
 
-    /** For each priority from 0, the tenant that was served last. */
-    synchronized List<String> served() {
-        return List.copyOf(served);
+    TenantTurns turns() {
+        return turns;
+    }
+
+    synchronized int mostJobs() {
+        return mostJobs;
+    }
+
+    synchronized void claimFailed() {
+        turns.forget();
+        mostJobs = topIsCheap ? Integer.MAX_VALUE : 1;
     }
 
     synchronized void advance(ClaimResult result) {
-        if (result.served() != null) {
-            // Turns are not taken in order of time, so only polls can move the marks.
-            result.served().forEach(served::set);
-        } else if (!result.jobs().isEmpty()) {
+        mostJobs = (int) Math.min(2L * mostJobs, Integer.MAX_VALUE);
+        // Turns are not taken in order of time, so after those only polls can move the marks.
+        if (result.served() == null && !result.jobs().isEmpty()) {
             ClaimedJob last = result.jobs().get(result.jobs().size() - 1);
             Mark now = new Mark(result.claimedAt() - MARGIN, 0);
             int reached = Mark.LANES - 1 - last.priority();
@@ -91,13 +113,53 @@ public final class Position {
         }
     }
 
-    private synchronized List<Mark> beginPoll() {
+    synchronized DueTimes.Search beginPoll(String queue) {
         rewoundSincePoll = Long.MAX_VALUE;
-        sweeping = topIsCheap || sweeps.begin();
-        return sweeping ? Mark.TOP : List.copyOf(marks);
+        sweeping = topIsCheap || (scanPage == NOT_SCANNING && sweeps.begin());
+        return search(queue);
     }
 
-    private synchronized void endPoll(DueTimes.Peek peek) {
+    /** What the poll that is under way looks for. */
+    synchronized DueTimes.Search search(String queue) {
+        return new DueTimes.Search(queue, sweeping ? Mark.TOP : List.copyOf(marks), skipsExpired);
+    }
+
+    /** The search took this long and gave up. The next starts from the marks, or if this one did, from the present. */
+    synchronized void timedOut(Duration cost, long now) {
+        if (!sweeping) {
+            Collections.fill(marks, new Mark(now - MARGIN, 0));
+            isLost = true;
+        }
+        sweeping = false;
+        topIsCheap = false;
+        scanPage = 0;
+        scanCost = cost;
+    }
+
+    /** The page at which its scan of the table goes on, if one is under way. */
+    synchronized OptionalLong scanPage() {
+        return scanPage == NOT_SCANNING ? OptionalLong.empty() : OptionalLong.of(scanPage);
+    }
+
+    synchronized void found(DueTimes.Head head) {
+        int lane = Mark.LANES - 1 - head.lane();
+        marks.set(lane, marks.get(lane).orEarlier(head.mark()));
+    }
+
+    synchronized void scanned(OptionalLong nextPage, Duration cost) {
+        scanPage = nextPage.orElse(NOT_SCANNING);
+        scanCost = scanCost.plus(cost);
+        if (nextPage.isEmpty()) {
+            sweeps.spent(scanCost);
+            isLost = false;
+        }
+    }
+
+    synchronized boolean isLost() {
+        return isLost;
+    }
+
+    synchronized void endPoll(DueTimes.Peek peek) {
         if (sweeping) {
             sweeps.spent(peek.cost());
             topIsCheap = peek.cost().compareTo(cheap) < 0;

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.queue;
 
+import java.util.function.Predicate;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.store.Backlog;
 import dev.rowcall.internal.store.History;
@@ -33,30 +34,33 @@ final class Purge {
     long run() {
         Backlog backlog = new Backlog(core.pool());
         if (states.contains(JobState.BLOCKED)) {
-            backlog.walk(
-                    queue,
-                    true,
-                    jobs -> count += backlog.purgeWaiting(
-                            jobs.stream().filter(this::wasThere).toList()));
+            purgeWaiting(backlog, true, this::wasThere);
         }
         if (states.contains(JobState.READY) || states.contains(JobState.SCHEDULED)) {
-            backlog.walk(
-                    queue,
-                    false,
-                    jobs -> count += backlog.purgeWaiting(jobs.stream()
-                            .filter(job -> wasThere(job) && isMeant(job))
-                            .toList()));
+            purgeWaiting(backlog, false, job -> wasThere(job) && isMeant(job));
         }
         if (states.contains(JobState.RUNNING)) {
             count += backlog.purgeRunning(queue, began);
-            core.signals().send(new Signal(Signal.Kind.CANCELLED, queue, 0));
+            announce();
         }
         // Succeeded jobs last, when the children that go too no longer need them.
         Stream.of(JobState.FAILED, JobState.CANCELLED, JobState.SUCCEEDED)
                 .filter(states::contains)
                 .forEach(this::purgeFinished);
-        core.unblocking().soon();
+        announce();
         return count;
+    }
+
+    private void announce() {
+        core.signals().send(new Signal(Signal.Kind.CANCELLED, queue, 0));
+        core.unblocking().soon();
+    }
+
+    private void purgeWaiting(Backlog backlog, boolean blocked, Predicate<Backlog.Seen> goes) {
+        Backlog.Walk walk = backlog.walk(queue, blocked);
+        for (List<Backlog.Seen> jobs = walk.next(); !jobs.isEmpty(); jobs = walk.next()) {
+            count += backlog.purgeWaiting(jobs.stream().filter(goes).toList());
+        }
     }
 
     private boolean wasThere(Backlog.Seen job) {
@@ -74,17 +78,22 @@ final class Purge {
     private void purgeFinished(JobState state) {
         History history = new History(core.pool());
         History.Shelf shelf = new History.Shelf(queue, state.name().toLowerCase(Locale.ROOT));
-        long from = 0;
-        while (true) {
-            List<History.Pruned> step = history.prune(
-                    List.of(new History.Cutoff(shelf, Duration.ZERO, from)),
-                    began,
-                    state != JobState.SUCCEEDED || !sparesResults);
-            if (step.isEmpty()) {
-                return;
+        boolean evenIfNeeded = state != JobState.SUCCEEDED || !sparesResults;
+        long deleted;
+        long kept;
+        // A cursor counts the jobs that it has passed. If retention deletes one that was locked, it passes one too many.
+        do {
+            deleted = 0;
+            kept = 0;
+            History.Pruned step = new History.Pruned(0, 0, History.Cursor.TOP, true);
+            while (step.goesOn()) {
+                step = history.prune(
+                                List.of(new History.Cutoff(shelf, Duration.ZERO, step.next())), began, evenIfNeeded)
+                        .get(0);
+                deleted += step.deleted();
+                kept += step.kept();
             }
-            count += step.get(0).count();
-            from = step.get(0).reached();
-        }
+            count += deleted;
+        } while (deleted > 0 && kept > 0);
     }
 }

@@ -23,9 +23,13 @@ public final class Unblocking implements AutoCloseable {
     private final Signals signals;
     private final Loop loop;
     private final Alarm alarm;
-    private final TimeBudget fromTheTop = new TimeBudget();
+    private final TimeBudget sweeps = new TimeBudget();
     private volatile Set<Long> stalled = Set.of();
     private volatile boolean sweepIsDue;
+
+    /** The time that the sweep which is under way has taken so far. */
+    private Duration sweepCost = Duration.ZERO;
+
     private Duration pause = Duration.ZERO;
 
     /** While a round is under way, the transaction id at which it ends. Wakes that it leaves itself lie past that. */
@@ -37,7 +41,7 @@ public final class Unblocking implements AutoCloseable {
         this.unblocker = unblocker;
         this.signals = signals;
         this.loop = loops.start("unblocking");
-        this.alarm = loop.alarm(Duration.ZERO, this::stepOrSweep);
+        this.alarm = loop.alarm(Duration.ZERO, this::step);
     }
 
     /** A transaction that may have left wakes has committed. */
@@ -71,26 +75,21 @@ public final class Unblocking implements AutoCloseable {
         });
     }
 
-    private void stepOrSweep() {
-        boolean sweeps = sweepIsDue;
-        sweepIsDue = false;
-        if (!sweeps || !fromTheTop.runIfAllowed(this::sweep)) {
-            step();
-        }
-    }
-
-    private synchronized void sweep() {
-        unblocker.rewind();
-        step();
-    }
-
     /** True if another step would get more done at once. */
     private synchronized boolean step() {
-        Unblocker.Step step = unblocker.step();
+        boolean beginsSweep = sweepIsDue && sweepCost.isZero() && sweeps.begin();
+        sweepIsDue = false;
+        long start = System.nanoTime();
+        Unblocker.Step step = unblocker.step(beginsSweep);
+        if (beginsSweep || step.sweeps() || !sweepCost.isZero()) {
+            sweepCost = sweepCost.plusNanos(System.nanoTime() - start);
+            sweeps.spent(sweepCost);
+            sweepCost = step.sweeps() ? sweepCost : Duration.ZERO;
+        }
         Signal.of(step.readied()).forEach(signals::send);
         stalledInRound.addAll(step.stalled());
         roundEnd = roundEnd == 0 ? step.newest() : roundEnd;
-        boolean more = step.full() && (step.moved() || step.reached() < roundEnd);
+        boolean more = step.sweeps() || (step.hasBacklog() && (step.moved() || step.reached() < roundEnd));
         if (!more) {
             roundEnd = 0;
             stalled = Set.copyOf(stalledInRound);
@@ -100,7 +99,7 @@ public final class Unblocking implements AutoCloseable {
         pause = step.moved()
                 ? Duration.ZERO
                 : Durations.clamp(pause.plus(pause.dividedBy(2)), Duration.ofMillis(2), LONGEST_PAUSE);
-        if (more || step.again() || step.full()) {
+        if (more || step.again() || step.hasBacklog()) {
             alarm.ringIn(more ? Duration.ZERO : pause);
         } else {
             pause = Duration.ZERO;

@@ -8,10 +8,8 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /** Works on a queue's unfinished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
 public final class Backlog {
@@ -41,8 +39,10 @@ public final class Backlog {
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(
                     SELECT ctid FROM rowcall.job WHERE id = ANY (:ids::bigint[]) AND (claim IS NOT NULL) = :running FOR UPDATE SKIP LOCKED))
                 RETURNING id
+            ), noted AS (
+                INSERT INTO rowcall.gone (job_id) SELECT id FROM removed WHERE :recorded
             )
-            INSERT INTO rowcall.gone (job_id) SELECT id FROM removed RETURNING job_id
+            SELECT count(*) FROM removed
             """;
 
     private static final String CANCEL = """
@@ -50,51 +50,16 @@ public final class Backlog {
             """;
 
     private final PrivatePool pool;
+    private final UnrecordedDeletions deletions;
 
     public Backlog(PrivatePool pool) {
         this.pool = pool;
+        this.deletions = new UnrecordedDeletions(pool);
     }
 
-    /** Goes once through the queue's blocked jobs, or its ready and scheduled ones, in stretches that one step can change. */
-    public void walk(String queue, boolean blocked, Consumer<List<Seen>> stretch) {
-        Map<String, Object> parameters = new HashMap<>(Map.of(
-                "queue",
-                queue,
-                "step",
-                History.STEP,
-                "lane",
-                -1,
-                "line",
-                "",
-                "runAt",
-                Instant.EPOCH.toString(),
-                "id",
-                0L));
-        while (true) {
-            List<Seen> jobs = new ArrayList<>();
-            long[] bytes = {0};
-            pool.listSlowly(blocked ? BLOCKED : READY, parameters, row -> {
-                if (bytes[0] < History.STEP_BYTES) {
-                    bytes[0] += row.getInt("bytes");
-                    jobs.add(Seen.read(row));
-                }
-                return true;
-            });
-            if (jobs.isEmpty()) {
-                return;
-            }
-            stretch.accept(jobs);
-            Seen last = jobs.get(jobs.size() - 1);
-            parameters.putAll(Map.of(
-                    "lane",
-                    last.lane(),
-                    "line",
-                    last.line(),
-                    "runAt",
-                    last.runAt().toString(),
-                    "id",
-                    last.id()));
-        }
+    /** Begins a walk through the queue's blocked jobs, or its ready and scheduled ones. */
+    public Walk walk(String queue, boolean blocked) {
+        return new Walk(queue, blocked ? BLOCKED : READY);
     }
 
     /** Deletes those of the jobs that are still waiting, and says how many. */
@@ -123,8 +88,43 @@ public final class Backlog {
     }
 
     private long purge(long[] ids, boolean running) {
-        return pool.listSlowly(PURGE, Map.of("ids", ids, "running", running), row -> true)
-                .size();
+        return deletions
+                .delete(PURGE, Map.of("ids", ids, "running", running), row -> row.getLong(1))
+                .get(0);
+    }
+
+    /** Goes once through some of a queue's jobs. */
+    public final class Walk {
+        private final String queue;
+        private final String statement;
+        private Seen last = new Seen(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
+
+        private Walk(String queue, String statement) {
+            this.queue = queue;
+            this.statement = statement;
+        }
+
+        /** As many jobs as one step can change, or none at the end. */
+        public List<Seen> next() {
+            Map<String, Object> parameters = Map.of(
+                    "queue", queue,
+                    "step", History.STEP,
+                    "lane", last.lane(),
+                    "line", last.line(),
+                    "runAt", last.runAt().toString(),
+                    "id", last.id());
+            List<Seen> jobs = new ArrayList<>();
+            long[] bytes = {0};
+            pool.listSlowly(statement, parameters, row -> {
+                if (bytes[0] < History.STEP_BYTES) {
+                    bytes[0] += row.getInt("bytes");
+                    jobs.add(Seen.read(row));
+                }
+                return true;
+            });
+            last = jobs.isEmpty() ? last : jobs.get(jobs.size() - 1);
+            return jobs;
+        }
     }
 
     /**

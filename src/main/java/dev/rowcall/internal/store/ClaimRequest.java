@@ -10,7 +10,7 @@ import java.util.List;
  * @param token marks the rows as this claim's; never used again
  * @param limit the most jobs to claim
  * @param from where to start looking in each lane
- * @param served for each priority from 0, the tenant that was served last
+ * @param turns whose turn it is among the tenants; the claim moves it on
  */
 public record ClaimRequest(
         String queue,
@@ -19,4 +19,4 @@ public record ClaimRequest(
         long token,
         int limit,
         List<Mark> from,
-        List<String> served) {}
+        TenantTurns turns) {}

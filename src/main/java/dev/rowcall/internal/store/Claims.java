@@ -5,7 +5,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -77,24 +76,6 @@ public class Claims {
             FROM gate
             """;
 
-    private static final String TAKE_TURNS = """
-            -- It locks rows that it may not take, and a claim beside it would skip them and think them gone.
-            SELECT pg_advisory_xact_lock(:key);
-            SELECT rowcall.take_turns(:queue, :limit, :served::text[],
-                ARRAY(
-                    SELECT rowcall.time_of(run_at)
-                    FROM unnest(:from::bigint[]) WITH ORDINALITY AS mark (run_at, place) ORDER BY place DESC),
-                statement_timestamp() - rowcall.interval_of(:expireAfter), :lossesBelow) AS ids
-            """;
-
-    private static final String PLACES = """
-            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS taken (id, place)
-            CROSS JOIN LATERAL (
-                SELECT lane, rowcall.micros(run_at), id, coalesce(tenant, '') FROM rowcall.job WHERE id = taken.id LIMIT 1
-            ) job
-            ORDER BY place
-            """;
-
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
                     job -> -job.priority())
             .thenComparingLong(ClaimedJob::runAt)
@@ -156,55 +137,37 @@ public class Claims {
     }
 
     private ClaimResult takeReady(ClaimRequest request, Claimant claimant, int limit) {
-        List<Place> lanes = IntStream.range(Mark.PRIORITIES, Mark.LANES)
-                .mapToObj(i -> new Place(Mark.LANES - 1 - i, request.from().get(i), ""))
-                .toList();
-        Taken taken = run(request, claimant, limit, lanes, false);
-        if (!taken.hasTenants) {
-            taken.jobs.sort(CLAIM_ORDER);
-            return taken.result(limit, null);
+        if (!request.turns().isUnderWay()) {
+            List<Place> lanes = IntStream.range(Mark.PRIORITIES, Mark.LANES)
+                    .mapToObj(i -> new Place(Mark.LANES - 1 - i, request.from().get(i)))
+                    .toList();
+            Taken taken = run(request, claimant, limit, lanes, false);
+            if (!taken.hasTenants) {
+                taken.jobs.sort(CLAIM_ORDER);
+                return taken.result(limit, null);
+            }
         }
-        List<Place> places = takeTurns(request, claimant, limit);
-        taken = run(request, claimant, limit, places, true);
+        return takeInTurns(request, claimant, limit);
+    }
+
+    private ClaimResult takeInTurns(ClaimRequest request, Claimant claimant, int limit) {
+        List<TenantTurns.Pick> picks = request.turns().pick(new TenantJobs(sql, request, claimant), limit);
+        List<Place> places =
+                picks.stream().map(pick -> new Place(pick.lane(), pick.mark())).toList();
+        Taken taken = run(request, claimant, limit, places, true);
         Map<Long, ClaimedJob> byId =
                 taken.jobs.stream().collect(Collectors.toMap(job -> job.claim().id(), job -> job));
-        Map<Integer, String> served = new HashMap<>();
         taken.jobs.clear();
-        for (Place place : places) {
-            ClaimedJob job = byId.remove(place.mark().id());
+        for (TenantTurns.Pick pick : picks) {
+            ClaimedJob job = byId.remove(pick.mark().id());
             if (job != null) {
                 taken.jobs.add(job);
-                served.put(job.priority(), place.tenant());
+                request.turns().taken(pick);
             }
         }
         // A job that expired between the two statements has given its place to the next.
         taken.jobs.addAll(byId.values());
-        return taken.result(limit, served);
-    }
-
-    private List<Place> takeTurns(ClaimRequest request, Claimant claimant, int limit) {
-        List<Long> ids = sql.single(
-                TAKE_TURNS,
-                Map.of(
-                        "key",
-                        sql.lockKey("turns of " + request.queue()),
-                        "queue",
-                        request.queue(),
-                        "limit",
-                        limit,
-                        "served",
-                        Sql.texts(request.served(), tenant -> tenant),
-                        "from",
-                        Sql.longs(request.from(), Mark::runAt),
-                        "expireAfter",
-                        Sql.micros(request.settings().expireAfter()),
-                        "lossesBelow",
-                        claimant.lossesBelow()),
-                row -> Sql.ids(row, "ids"));
-        return sql.list(
-                PLACES,
-                Map.of("ids", Sql.longs(ids, id -> id)),
-                row -> new Place(row.getInt(1), new Mark(row.getLong(2), row.getLong(3)), row.getString(4)));
+        return taken.result(limit, Map.of());
     }
 
     /** Claims from each place on, or with {@code inTurns} the one job at each. */
@@ -241,7 +204,7 @@ public class Claims {
         return taken;
     }
 
-    private record Place(int lane, Mark mark, String tenant) {}
+    private record Place(int lane, Mark mark) {}
 
     /** The rows of one claim statement. */
     private static final class Taken {

@@ -68,6 +68,20 @@ public final class Leftovers {
             SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
             """;
 
+    private static final String IDLE_LINES = """
+            -- Only who holds this lock may change turns.
+            SELECT pg_advisory_xact_lock(:key) FROM rowcall.turn
+            WHERE (idle_since, job_id) > (:at::timestamptz, :id) AND idle_since < statement_timestamp() - interval '1 minute' LIMIT 1;
+            WITH stretch AS MATERIALIZED (
+                SELECT ctid, idle_since AS at, job_id FROM rowcall.turn
+                WHERE (idle_since, job_id) > (:at::timestamptz, :id) AND idle_since < now() - interval '1 minute'
+                ORDER BY idle_since, job_id LIMIT :step
+            ), removed AS (
+                DELETE FROM rowcall.turn WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch))
+            )
+            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            """;
+
     private static final String KEYS_OF_QUEUE = """
             DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM rowcall.unique_key WHERE queue = :queue AND (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL
@@ -83,7 +97,7 @@ public final class Leftovers {
 
     /** The first stretch of each kind of row. */
     public static List<Stretch> all() {
-        return Stream.of(KEYS, GONE, PARENTS, NOTES, PROGRESS, CLAIMS)
+        return Stream.of(KEYS, GONE, PARENTS, NOTES, PROGRESS, CLAIMS, IDLE_LINES)
                 .map(statement -> new Stretch(statement, Instant.EPOCH, 0))
                 .toList();
     }
@@ -93,7 +107,7 @@ public final class Leftovers {
         return pool.slowly(() -> pool.sql()
                 .optional(
                         from.statement(),
-                        Map.of("at", from.at().toString(), "id", from.id(), "step", History.STEP),
+                        Map.of("at", from.at().toString(), "id", from.id(), "step", History.STEP, "key", Unblocker.lockKey(pool.sql())),
                         row -> new Stretch(
                                 from.statement(), requireNonNull(Sql.instant(row, "at")), row.getLong("job_id"))));
     }

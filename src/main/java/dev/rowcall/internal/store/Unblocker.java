@@ -4,54 +4,58 @@ import dev.rowcall.internal.settings.QueueSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Turns wakes into ready jobs, a batch at a time. One thread may use it. The migrations describe how it works. */
 public final class Unblocker {
     private static final String UNBLOCK = """
-            SELECT next_xid::text, open_xids::text, stalled, is_full, again, moved,
-                pg_snapshot_xmax(pg_current_snapshot())::text, readied::text
-            FROM rowcall.unblock(:key, :defaults::jsonb, :nextXid::xid8, :openXids::xid8[])
+            SELECT place::text, readied::text, stalled, again, moved,
+                cardinality((place).backlog) > 0 AS has_backlog, (place).sweep_page IS NOT NULL AS sweeps,
+                (SELECT min(xid::text::bigint) FROM unnest((place).backlog)) AS reached,
+                pg_snapshot_xmax((place).seen)::text::bigint AS newest
+            FROM rowcall.unblock_queues(:key, :defaults::jsonb, :beginsSweep, :place::rowcall.wake_cursor)
             """;
 
     private final Sql sql;
     private final Supplier<QueueSettings> defaults;
-    private long nextXid;
-    private String openXids = "{}";
+
+    /** The SQL type {@code wake_cursor}, as text. */
+    private @Nullable String place;
 
     public Unblocker(PrivatePool pool, Supplier<QueueSettings> defaults) {
         this.sql = pool.sql();
         this.defaults = defaults;
     }
 
-    /** Starts from the top again. After a failover, transaction ids that it has passed may have been given out anew. */
-    public void rewind() {
-        nextXid = 0;
+    /** Of the advisory lock that lets one transaction at a time change turns. Version 1 replicas take the same. */
+    static long lockKey(Sql sql) {
+        return sql.lockKey("the unblocking");
     }
 
-    public Step step() {
+    /** A sweep goes through all wakes, and finds those that a crash has brought back. The first step begins one anyway. */
+    public Step step(boolean beginsSweep) {
+        String from = place;
+        // After a failure it starts afresh, since it may have fallen too far behind to catch up in one statement.
+        place = null;
         return sql.single(
                 UNBLOCK,
                 Map.of(
-                        "key",
-                        sql.lockKey("the unblocking"),
-                        "defaults",
-                        QueueRows.write(defaults.get()),
-                        "nextXid",
-                        Long.toString(nextXid),
-                        "openXids",
-                        openXids),
+                        "key", lockKey(sql),
+                        "defaults", QueueRows.write(defaults.get()),
+                        "beginsSweep", beginsSweep,
+                        "place", Sql.nullable(from)),
                 row -> {
-                    nextXid = Long.parseLong(row.getString(1));
-                    openXids = row.getString(2);
+                    place = row.getString("place");
                     return new Step(
                             List.of(JsonMapper.shared().readValue(row.getString("readied"), Waiting[].class)),
                             Sql.ids(row, "stalled"),
-                            row.getBoolean("is_full"),
+                            row.getBoolean("has_backlog"),
+                            row.getBoolean("sweeps"),
                             row.getBoolean("again"),
                             row.getBoolean("moved"),
-                            nextXid,
-                            Long.parseLong(row.getString(7)));
+                            row.getLong("reached"),
+                            row.getLong("newest"));
                 });
     }
 
@@ -60,16 +64,18 @@ public final class Unblocker {
      *
      * @param readied for each queue, the earliest of the jobs that its pollers must hear of
      * @param stalled running parents whose end will leave no wake, so that they must be looked at again
-     * @param full whether more wakes may have been waiting
+     * @param hasBacklog whether more wakes may have been waiting
+     * @param sweeps whether a sweep has pages left
      * @param again whether it has left wakes of its own
      * @param moved whether it got anything done
-     * @param reached the transaction id up to which wakes have been taken
+     * @param reached if it has a backlog, the transaction id up to which wakes have been taken
      * @param newest the id up to which there were any
      */
     public record Step(
             List<Waiting> readied,
             List<Long> stalled,
-            boolean full,
+            boolean hasBacklog,
+            boolean sweeps,
             boolean again,
             boolean moved,
             long reached,

@@ -5,21 +5,22 @@ import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.Backlog;
+import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Cancels the jobs that have waited past their queue's {@code expire-after}. Claims pass over such jobs already, so this
  * need not be punctual. No index orders jobs by age, for all would pay for it; a queue is read through when its oldest
- * job is due to expire.
+ * job is due to expire. Queues take turns, one batch each.
  */
 final class Expiry {
     private static final Duration PERIOD = Duration.ofMillis(500);
@@ -27,57 +28,123 @@ final class Expiry {
     /** A job that was running during a pass is not seen by it, so no queue is left alone for longer than this. */
     private static final Duration LONGEST_REST = Duration.ofMinutes(1);
 
-    private final Map<String, Pass> passes = new HashMap<>();
+    private final Map<String, Pass> latest = new HashMap<>();
+    private final Deque<Pass> underWay = new ArrayDeque<>();
     private final Core core;
     private final Backlog backlog;
+    private final Loop loop;
+    private final Alarm steps;
 
-    Expiry(Core core) {
+    Expiry(Core core, Loop loop) {
         this.core = core;
         this.backlog = new Backlog(core.pool());
+        this.loop = loop;
+        this.steps = loop.alarm(Duration.ZERO, this::step);
     }
 
-    void start(Loop loop) {
-        loop.every(PERIOD, this::round);
+    void start() {
+        loop.every(PERIOD, this::beginPasses);
     }
 
-    private void round() {
+    private void beginPasses() {
         Map<String, QueueSettings> queues = core.settings().all();
-        passes.keySet().retainAll(queues.keySet());
+        latest.keySet().retainAll(queues.keySet());
         queues.forEach((queue, settings) -> {
-            Pass last = passes.get(queue);
-            boolean changed = last == null || !last.age().equals(settings.expireAfter());
-            if (!settings.expireAfter().equals(Durations.UNLIMITED)
-                    && (last == null || changed || System.nanoTime() - last.nextAt() >= 0)) {
-                TimeBudget budget = last == null ? new TimeBudget() : last.budget();
-                budget.runIfAllowed(() -> passes.put(queue, pass(queue, settings, budget)));
+            Pass last = latest.get(queue);
+            Duration age = settings.expireAfter();
+            if (age.equals(Durations.UNLIMITED) || (last != null && !last.makesWayFor(age))) {
+                return;
+            }
+            TimeBudget budget = last == null ? new TimeBudget() : last.budget;
+            if (budget.begin()) {
+                Pass pass = new Pass(queue, age, budget);
+                latest.put(queue, pass);
+                underWay.add(pass);
+                steps.ring();
             }
         });
     }
 
-    private Pass pass(String queue, QueueSettings settings, TimeBudget budget) {
-        long start = System.nanoTime();
-        Duration age = settings.expireAfter();
-        Instant until = core.pool().now().minus(age);
-        List<Duration> rests = new ArrayList<>(List.of(age, LONGEST_REST));
-        for (boolean blocked : List.of(true, false)) {
-            backlog.walk(queue, blocked, jobs -> {
-                List<Backlog.Seen> expired =
-                        jobs.stream().filter(job -> !job.since().isAfter(until)).toList();
-                if (!expired.isEmpty()) {
-                    backlog.cancelWaiting(
-                            expired, RetryPolicy.expired(age), core.settings().defaults());
-                    core.unblocking().soon();
-                }
-                jobs.stream()
-                        .map(Backlog.Seen::since)
-                        .filter(until::isBefore)
-                        .min(Comparator.naturalOrder())
-                        .ifPresent(oldest -> rests.add(Duration.between(until, oldest)));
-            });
+    private void step() {
+        Pass pass = underWay.poll();
+        if (pass == null) {
+            return;
         }
-        Duration rest = Collections.min(rests);
-        return new Pass(age, start + rest.toNanos(), budget);
+        steps.ring();
+        boolean goesOn = false;
+        try {
+            // An operator who raises the setting wants to save the jobs that are left.
+            goesOn = core.settings().of(pass.queue).expireAfter().equals(pass.age) && pass.step();
+        } finally {
+            if (goesOn) {
+                underWay.add(pass);
+            } else {
+                pass.end();
+            }
+        }
     }
 
-    private record Pass(Duration age, long nextAt, TimeBudget budget) {}
+    /** One reading of one queue: its blocked jobs, and then the others. */
+    private final class Pass {
+        final String queue;
+        final Duration age;
+        final TimeBudget budget;
+        private final long startedAt = System.nanoTime();
+        private final Deque<Backlog.Walk> walks = new ArrayDeque<>();
+        private @Nullable Instant until;
+        private Duration rest;
+        private boolean hasEnded;
+
+        /** The time spent on batches in which nothing had expired. */
+        private long wastedNanos;
+
+        Pass(String queue, Duration age, TimeBudget budget) {
+            this.queue = queue;
+            this.age = age;
+            this.budget = budget;
+            this.rest = Durations.clamp(age, Duration.ZERO, LONGEST_REST);
+            walks.add(backlog.walk(queue, true));
+            walks.add(backlog.walk(queue, false));
+        }
+
+        boolean makesWayFor(Duration setting) {
+            return hasEnded && (!walks.isEmpty() || !setting.equals(age) || System.nanoTime() - startedAt >= rest.toNanos());
+        }
+
+        /** False when it has read all. */
+        boolean step() {
+            Instant expiredBy = until == null ? core.pool().now().minus(age) : until;
+            until = expiredBy;
+            long start = System.nanoTime();
+            List<Backlog.Seen> expired = List.of();
+            try {
+                List<Backlog.Seen> jobs = walks.element().next();
+                if (jobs.isEmpty()) {
+                    walks.remove();
+                }
+                expired = jobs.stream()
+                        .filter(job -> !job.since().isAfter(expiredBy))
+                        .toList();
+                jobs.stream()
+                        .map(Backlog.Seen::since)
+                        .filter(expiredBy::isBefore)
+                        .forEach(since -> rest = Durations.clamp(Duration.between(expiredBy, since), Duration.ZERO, rest));
+            } finally {
+                wastedNanos += expired.isEmpty() ? System.nanoTime() - start : 0;
+            }
+            if (!expired.isEmpty()) {
+                backlog.cancelWaiting(
+                        expired, RetryPolicy.expired(age), core.settings().defaults());
+                core.unblocking().soon();
+            }
+            return !walks.isEmpty();
+        }
+
+        void end() {
+            hasEnded = true;
+            // A pass that failed may have waited long for the database, which says nothing of the next.
+            Duration wasted = Duration.ofNanos(wastedNanos);
+            budget.spent(walks.isEmpty() ? wasted : Durations.clamp(wasted, Duration.ZERO, Duration.ofSeconds(1)));
+        }
+    }
 }

@@ -9,27 +9,42 @@ import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.springframework.dao.QueryTimeoutException;
 
-/** Deletes finished jobs that have been kept long enough. */
+/**
+ * Deletes finished jobs that have been kept long enough. Each shelf goes on from where its last step ended, and those
+ * with more than one step's worth take turns.
+ */
 final class Retention {
-
     private static final Duration PERIOD = Duration.ofSeconds(10);
 
     /** Leaves the connection to counts and settings between the steps of a long round. */
     private static final Duration GAP = Duration.ofMillis(10);
 
+    /** Each job that had to stay, for a group or a child, puts off its shelf's next reading from the top by this. */
+    private static final Duration REST_FOR_A_KEPT_JOB = Duration.ofMillis(2);
+
+    private static final Duration REST_AFTER_A_TIMEOUT = Duration.ofMinutes(5);
+
     private final StoredSettings settings;
     private final History history;
     private final Loop loop;
     private final Alarm steps;
+
+    /** Under an old snapshot, a step from the top walks all that has been deleted. */
     private final TimeBudget fromTheTop = new TimeBudget();
 
-    /** How far each shelf has been pruned. Under an old snapshot, a step from the top would walk all it has deleted. */
-    private final Map<History.Shelf, Long> reached = new HashMap<>();
+    private final Map<History.Shelf, Progress> shelves = new HashMap<>();
 
-    private final Map<History.Shelf, Duration> keeps = new HashMap<>();
+    /** In the order of their turns. */
+    private final Set<Progress> waiting = new LinkedHashSet<>();
+
+    /** After a timeout the rest of the round takes one shelf in a step, so that only the one at fault is left out. */
+    private boolean oneAtATime;
 
     Retention(Core core, Loop loop) {
         this.settings = core.settings();
@@ -43,38 +58,89 @@ final class Retention {
     }
 
     private void round() {
-        keeps.clear();
+        Map<History.Shelf, Duration> keeps = new HashMap<>();
         settings.all().forEach((queue, kept) -> {
             keeps.put(new History.Shelf(queue, "succeeded"), kept.keepSucceeded());
             keeps.put(new History.Shelf(queue, "cancelled"), kept.keepSucceeded());
             keeps.put(new History.Shelf(queue, "failed"), kept.keepFailed());
         });
         keeps.values().removeIf(Durations.UNLIMITED::equals);
-        reached.keySet().retainAll(keeps.keySet());
-        if (!fromTheTop.runIfAllowed(this::stepFromTheTop)) {
+        shelves.keySet().retainAll(keeps.keySet());
+        waiting.removeIf(progress -> !keeps.containsKey(progress.shelf));
+        keeps.forEach((shelf, keep) -> shelves.computeIfAbsent(shelf, Progress::new).keep = keep);
+        oneAtATime &= !waiting.isEmpty();
+        List<Progress> idle = shelves.values().stream()
+                .filter(progress -> !waiting.contains(progress) && System.nanoTime() - progress.restsUntil >= 0)
+                .toList();
+        waiting.addAll(idle);
+        boolean rewound = fromTheTop.runIfAllowed(() -> {
+            idle.forEach(Progress::rewindIfDue);
+            step();
+        });
+        if (!rewound) {
             step();
         }
     }
 
-    /** Finds the rows that were locked or uncommitted when a step passed them. */
-    private void stepFromTheTop() {
-        step(Map.of());
-    }
-
     private void step() {
-        step(reached);
-    }
-
-    private void step(Map<History.Shelf, Long> from) {
-        List<History.Cutoff> cutoffs = keeps.entrySet().stream()
-                .map(keep -> new History.Cutoff(keep.getKey(), keep.getValue(), from.getOrDefault(keep.getKey(), 0L)))
-                .toList();
-        for (History.Pruned pruned :
-                cutoffs.isEmpty() ? List.<History.Pruned>of() : history.prune(cutoffs, null, false)) {
-            reached.put(pruned.shelf(), pruned.reached());
-            if (pruned.full()) {
+        List<Progress> turn =
+                waiting.stream().limit(oneAtATime ? 1 : Long.MAX_VALUE).toList();
+        if (turn.isEmpty()) {
+            return;
+        }
+        try {
+            List<History.Pruned> read =
+                    history.prune(turn.stream().map(Progress::cutoff).toList(), null, false);
+            for (int i = 0; i < read.size(); i++) {
+                Progress progress = turn.get(i);
+                progress.from = read.get(i).next();
+                progress.kept += read.get(i).kept();
+                waiting.remove(progress);
+                if (read.get(i).goesOn()) {
+                    waiting.add(progress);
+                }
+            }
+        } catch (QueryTimeoutException e) {
+            if (oneAtATime) {
+                waiting.remove(turn.get(0));
+                turn.get(0).restsUntil = System.nanoTime() + REST_AFTER_A_TIMEOUT.toNanos();
+            }
+            oneAtATime = true;
+            throw e;
+        } finally {
+            if (!waiting.isEmpty()) {
                 steps.ring();
             }
+        }
+    }
+
+    /** How far one shelf has been pruned. */
+    private static final class Progress {
+        final History.Shelf shelf;
+        Duration keep = Durations.UNLIMITED;
+        History.Cursor from = History.Cursor.TOP;
+
+        /** The jobs before {@link #from} that had to stay. */
+        long kept;
+
+        long rewoundAt = System.nanoTime();
+        long restsUntil = rewoundAt;
+
+        Progress(History.Shelf shelf) {
+            this.shelf = shelf;
+        }
+
+        /** From the top it finds the jobs that were needed, locked or uncommitted when a step passed them. */
+        void rewindIfDue() {
+            if (System.nanoTime() - rewoundAt >= REST_FOR_A_KEPT_JOB.toNanos() * kept) {
+                from = History.Cursor.TOP;
+                kept = 0;
+                rewoundAt = System.nanoTime();
+            }
+        }
+
+        History.Cutoff cutoff() {
+            return new History.Cutoff(shelf, keep, from);
         }
     }
 }

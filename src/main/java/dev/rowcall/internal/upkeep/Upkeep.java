@@ -66,7 +66,8 @@ public final class Upkeep {
         }
         new Lapses(core, upkeep.lapses).start();
         new Retention(core, upkeep.chores).start();
-        new Expiry(core).start(upkeep.chores);
+        new Expiry(core, upkeep.chores).start();
+        upkeep.unsubscribes.add(new DeletionRepair(core, upkeep.chores).start());
         new Sweeper(core, upkeep.chores).start();
         upkeep.chores.every(Duration.ofMillis(250), new Moves(core)::step);
         upkeep.chores.every(ActivityWriter.PERIOD, upkeep.activity::write);

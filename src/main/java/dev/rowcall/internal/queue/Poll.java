@@ -1,0 +1,93 @@
+package dev.rowcall.internal.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.store.DueTimes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.springframework.dao.QueryTimeoutException;
+
+/** One look at some queues, in which the dead rows of one cannot hold up the others for long. */
+final class Poll {
+
+    /** From the top, from the marks, and from the present. */
+    private static final int TRIES = 3;
+
+    private final DueTimes dueTimes;
+    private final Map<String, Position> positions;
+
+    Poll(DueTimes dueTimes, Map<String, Position> positions) {
+        this.dueTimes = dueTimes;
+        this.positions = positions;
+    }
+
+    List<DueTimes.Peek> run() {
+        scanSomePages();
+        List<DueTimes.Search> searches = new ArrayList<>();
+        positions.forEach((queue, position) -> searches.add(position.beginPoll(queue)));
+        List<DueTimes.Peek> peeks = new ArrayList<>();
+        for (DueTimes.Peek peek : peekAtAll(searches)) {
+            Position position = positionOf(peek.queue());
+            position.endPoll(peek);
+            peeks.add(position.scanPage().isPresent() ? peek.unfinished() : peek);
+        }
+        return peeks;
+    }
+
+    private List<DueTimes.Peek> peekAtAll(List<DueTimes.Search> searches) {
+        try {
+            if (searches.size() > 1) {
+                return dueTimes.peek(searches);
+            }
+        } catch (QueryTimeoutException e) {
+            // Nothing says which queue it was.
+            return peekAtEach(searches);
+        }
+        return peekAtEach(searches);
+    }
+
+    private List<DueTimes.Peek> peekAtEach(List<DueTimes.Search> searches) {
+        return searches.stream().map(search -> peekAt(search.queue())).toList();
+    }
+
+    private DueTimes.Peek peekAt(String queue) {
+        Position position = positionOf(queue);
+        long start = System.nanoTime();
+        for (int tries = 1; ; tries++) {
+            try {
+                return dueTimes.peek(List.of(position.search(queue))).get(0);
+            } catch (QueryTimeoutException e) {
+                if (tries == TRIES) {
+                    throw e;
+                }
+                position.timedOut(Duration.ofNanos(System.nanoTime() - start), dueTimes.now());
+            }
+        }
+    }
+
+    /** Takes the scan that is furthest behind one step on. Those that it catches up with share its steps from there. */
+    private void scanSomePages() {
+        OptionalLong page = positions.values().stream()
+                .flatMapToLong(position -> position.scanPage().stream())
+                .min();
+        if (page.isEmpty()) {
+            return;
+        }
+        List<DueTimes.Search> searches = positions.entrySet().stream()
+                .filter(scanning -> scanning.getValue().scanPage().equals(page))
+                .map(scanning -> scanning.getValue().search(scanning.getKey()))
+                .toList();
+        long start = System.nanoTime();
+        OptionalLong next = dueTimes.scan(
+                searches, page.getAsLong(), head -> positionOf(head.queue()).found(head));
+        Duration cost = Duration.ofNanos(System.nanoTime() - start);
+        searches.forEach(search -> positionOf(search.queue()).scanned(next, cost));
+    }
+
+    private Position positionOf(String queue) {
+        return requireNonNull(positions.get(queue));
+    }
+}

@@ -1,0 +1,32 @@
+package dev.rowcall.internal.store;
+
+import java.sql.SQLException;
+import java.util.function.Supplier;
+import org.springframework.dao.DataAccessException;
+
+/** Lets work that frees space go on when the database's disk is full. */
+public final class DiskFull {
+    private DiskFull() {}
+
+    /** Does the work, or if the disk has no room for it, the other. */
+    public static <T> T orElse(Supplier<T> work, Supplier<T> withoutSpace) {
+        try {
+            return work.get();
+        } catch (DataAccessException e) {
+            if (!(e.getMostSpecificCause() instanceof SQLException cause && "53100".equals(cause.getSQLState()))) {
+                throw e;
+            }
+            return withoutSpace.get();
+        }
+    }
+
+    /** Does the work, unless the disk has no room for it. */
+    public static void skip(Runnable work) {
+        boolean unused = orElse(
+                () -> {
+                    work.run();
+                    return true;
+                },
+                () -> false);
+    }
+}
