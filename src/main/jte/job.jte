@@ -77,7 +77,7 @@
         <section class="card padded">
           <h2>Headers</h2>
           <dl class="fields">
-            @for(var header : new TreeMap<>(job.headers()).entrySet())
+            @for(var header : new TreeMap<>(visit.caller().masking().headers(job.headers())).entrySet())
               <div>
                 <dt>${header.getKey()}</dt>
                 <dd>

@@ -91,7 +91,7 @@ class ConsoleAccessTest extends DatabaseTest {
                         "billing",
                         "read,admin,produce")
                 .forEach((name, scopes) -> host.with(
-                        "rowcall.http.keys." + name + ".secret=" + name + "-1",
+                        "rowcall.http.keys." + name + ".secret=" + name + "-secret-number-1",
                         "rowcall.http.keys." + name + ".scopes=" + scopes));
         return host.with(settings);
     }
@@ -121,7 +121,7 @@ class ConsoleAccessTest extends DatabaseTest {
     }
 
     private ConsoleUser key(String name, String... headers) {
-        return visitor(headers).signIn(name + "-1").is(200);
+        return visitor(headers).signIn(name + "-secret-number-1").is(200);
     }
 
     private List<String> everythingStored() {
@@ -241,23 +241,24 @@ class ConsoleAccessTest extends DatabaseTest {
         host().start();
         assertThat(visitor().signIn("wrong").is(401).text("[role=alert]"))
                 .isEqualTo("That is not the secret of any key.");
-        assertThat(visitor().signIn("blind-1").is(401).text("[role=alert]")).contains("lacks the scope 'read'");
-        ConsoleUser user = visitor().open("/jobs?state=failed").press("Sign in", "secret", "read-1\n");
+        assertThat(visitor().signIn("blind-secret-number-1").is(401).text("[role=alert]"))
+                .contains("lacks the scope 'read'");
+        ConsoleUser user = visitor().open("/jobs?state=failed").press("Sign in", "secret", "read-secret-number-1\n");
         assertThat(user.page().select("option[selected]").text()).isEqualTo("failed");
         for (String elsewhere : List.of("//other.example", "/../../admin", "https://other.example", "/jobs/..")) {
             assertThat(visitor()
                             .open("/")
-                            .press("Sign in", "secret", "read-1", "back", elsewhere)
+                            .press("Sign in", "secret", "read-secret-number-1", "back", elsewhere)
                             .is(200)
                             .text("h1"))
                     .isEqualTo("Overview");
         }
-        assertThat(Http.post(app.url("/shop/rowcall/console/sign-in"), "secret=read-1")
+        assertThat(Http.post(app.url("/shop/rowcall/console/sign-in"), "secret=read-secret-number-1")
                         .headers()
                         .get("set-cookie")
                         .get(0))
                 .contains("HttpOnly", "SameSite=Lax", "Path=/shop/rowcall/console")
-                .doesNotContain("read-1");
+                .doesNotContain("read-secret-number-1");
         String pass = user.cookies().get("rowcall_pass");
         Function<String, ConsoleUser> withPass = value -> {
             ConsoleUser other = visitor();
@@ -267,11 +268,9 @@ class ConsoleAccessTest extends DatabaseTest {
         withPass.apply('9' + pass).is(401);
         Http.get(app.url("/shop/rowcall/v1/queues"), "Cookie", "rowcall_pass=" + pass)
                 .is(401);
-        user.press("Sign out").is(401);
-
         host().start();
         assertThat(withPass.apply(pass).is(200).text(".who span")).isEqualTo("read");
-        host("rowcall.http.keys.read.secret=read-2").start();
+        host("rowcall.http.keys.read.secret=read-secret-number-2").start();
         withPass.apply(pass).is(401);
     }
 

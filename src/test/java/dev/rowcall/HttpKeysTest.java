@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 class HttpKeysTest extends DatabaseTest {
+    private static final String BILLING = "Bearer secret-of-the-key-billing";
     private static final List<String> SCOPES = List.of("produce", "consume", "read", "admin");
 
     /** Each route with its scope and a body that it takes. */
@@ -52,9 +53,10 @@ class HttpKeysTest extends DatabaseTest {
     void aJobIsClaimed() {
         api = api(Stream.concat(
                         SCOPES.stream()
-                                .flatMap(scope -> Stream.of(scope + ".secret=" + scope, scope + ".scopes=" + scope)),
+                                .flatMap(scope -> Stream.of(
+                                        scope + ".secret=secret-of-the-key-" + scope, scope + ".scopes=" + scope)),
                         Stream.of(
-                                "billing.secret=billing",
+                                "billing.secret=secret-of-the-key-billing",
                                 "billing.scopes=" + String.join(",", SCOPES),
                                 "billing.queues=billing.*"))
                 .map(setting -> "rowcall.http.keys." + setting)
@@ -115,13 +117,14 @@ class HttpKeysTest extends DatabaseTest {
             List<String> before = everythingStored();
             SCOPES.stream()
                     .filter(scope -> !scope.equals(row.scope()))
-                    .forEach(scope -> call(row, "Bearer " + scope).is(403));
-            assertThat(call(row, "Bearer wrong").is(401).headers())
+                    .forEach(scope ->
+                            call(row, "Bearer secret-of-the-key-" + scope).is(403));
+            assertThat(call(row, "secret-of-the-key-" + row.scope()).is(401).headers())
                     .containsEntry("www-authenticate", List.of("Bearer"));
-            call(row, row.scope()).is(401);
+
             assertThat(everythingStored()).isEqualTo(before);
 
-            assertThat(call(row, "bearer  " + row.scope()).status())
+            assertThat(call(row, "bearer  secret-of-the-key-" + row.scope()).status())
                     .as(row.route())
                     .isIn(200, 201, 204, 409);
         }
@@ -133,7 +136,7 @@ class HttpKeysTest extends DatabaseTest {
         List<String> before = everythingStored();
 
         for (Row row : ROUTES) {
-            Http.Answer answer = call(row, "Bearer billing");
+            Http.Answer answer = call(row, BILLING);
             if (row.route().matches(".*/(complete|fail|extend|release)")) {
                 assertThat(answer.is(409).text("/detail")).contains("is gone");
             } else if (row.route().contains("{")) {
@@ -142,23 +145,23 @@ class HttpKeysTest extends DatabaseTest {
                 assertThat(answer.is(200).body()).contains("billing.invoices").doesNotContain("secret");
             }
         }
-        call(new Row("get /jobs?queue=secret", "read", ""), "Bearer billing").is(403);
-        call(new Row("patch /queues/billing.invoices", "admin", "{'topics': ['secret']}"), "Bearer billing")
+        call(new Row("get /jobs?queue=secret", "read", ""), BILLING).is(403);
+        call(new Row("patch /queues/billing.invoices", "admin", "{'topics': ['secret']}"), BILLING)
                 .is(403);
-        call(new Row("patch /queues/billing.invoices", "admin", "{'events': {'topic': 'secret'}}"), "Bearer billing")
+        call(new Row("patch /queues/billing.invoices", "admin", "{'events': {'topic': 'secret'}}"), BILLING)
                 .is(403);
-        call(new Row("put /schedules/new", "admin", "{'cron': '* * * * *', 'queue': 'secret'}"), "Bearer billing")
+        call(new Row("put /schedules/new", "admin", "{'cron': '* * * * *', 'queue': 'secret'}"), BILLING)
                 .is(403);
         call(
                         new Row(
                                 "post /queues/billing.invoices/jobs",
                                 "produce",
                                 "{'payload': 1, 'after': [" + job.get("id") + "]}"),
-                        "Bearer billing")
+                        BILLING)
                 .is(400);
         Row throughOwnQueue =
                 new Row("post /queues/billing.invoices/completions", "consume", "{'receipts': ['RECEIPT']}");
-        assertThat(call(throughOwnQueue, "Bearer billing").json().get("stale")).containsExactly(job.get("receipt"));
+        assertThat(call(throughOwnQueue, BILLING).json().get("stale")).containsExactly(job.get("receipt"));
 
         assertThat(everythingStored()).isEqualTo(before);
     }

@@ -12,13 +12,16 @@ import dev.rowcall.fixture.Http;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpRequest;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.DriverManager;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -184,7 +187,7 @@ class ServiceIT extends DatabaseTest {
     }
 
     @Test
-    void withAKeyOnlyTheApiAsksForItAndItIsNeverLogged() throws Exception {
+    void withAKeyAllButTheProbesAskForItAndItIsNeverLogged() throws Exception {
         ChildProcess service = service(onTestDatabase(
                 "server.address=127.0.0.1",
                 "rowcall.http.keys.ops.secret=hunter2-hunter2-hunter2",
@@ -195,7 +198,46 @@ class ServiceIT extends DatabaseTest {
                         .status())
                 .isEqualTo(200);
         assertThat(Http.get(url + "/actuator/health/readiness").status()).isEqualTo(200);
+        Http.get(url + "/actuator/prometheus").is(401);
+        Http.get(url + "/actuator/prometheus", "Authorization", "Bearer hunter2-hunter2-hunter2")
+                .is(200);
         assertThat(service.output()).doesNotContain("hunter2-hunter2-hunter2");
+    }
+
+    @Test
+    void eightLargeBatchesAtOnceFitIntoASmallHeapAndSoDoTheirClaimsAndListings() throws Exception {
+        ChildProcess service = service(onTestDatabase());
+        String api = address(service) + "/v1";
+        String job = "{\"payload\": \"" + "x".repeat(1_000_000) + "\"}";
+        byte[] batch = ("{\"jobs\": [" + String.join(",", Collections.nCopies(30, job)) + "]}")
+                .getBytes(StandardCharsets.UTF_8);
+        HttpRequest.BodyPublisher body = HttpRequest.BodyPublishers.ofByteArray(batch);
+
+        assertThat(atOnce(8, () -> Http.post(api + "/queues/q/jobs/batch", body)))
+                .containsOnly(201);
+        assertThat(atOnce(24, () -> Http.get(api + "/jobs"))).containsOnly(200);
+        assertThat(atOnce(4, () -> Http.post(api + "/queues/q/claims", "{\"min\": 30, \"visibility\": \"1h\"}")))
+                .containsOnly(200);
+
+        assertThat(db.texts("SELECT attempts || ' ' || count(*) FROM rowcall.job GROUP BY attempts ORDER BY 1"))
+                .containsExactly("0 120", "1 120");
+        assertThat(service.output()).doesNotContain("OutOfMemoryError");
+    }
+
+    /** The statuses of so many callers, each of which tries again after a 503. */
+    private static List<Integer> atOnce(int callers, Supplier<Http.Answer> call) {
+        Supplier<Integer> status = () -> Stream.generate(call)
+                .limit(50)
+                .map(Http.Answer::status)
+                .dropWhile(code -> code == 503)
+                .findFirst()
+                .orElse(503);
+        return Stream.generate(() -> CompletableFuture.supplyAsync(status, task -> new Thread(task).start()))
+                .limit(callers)
+                .toList()
+                .stream()
+                .map(CompletableFuture::join)
+                .toList();
     }
 
     @Test

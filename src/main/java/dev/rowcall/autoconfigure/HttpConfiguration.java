@@ -55,6 +55,7 @@ class HttpConfiguration {
             Operations operations,
             QueueDepths depths,
             SnapshotAge snapshotAge,
+            Consumers consumers,
             ObjectProvider<RequestDataValueProcessor> hostForms,
             ObjectProvider<Standalone> standalone) {
         return Console.servlet(
@@ -63,6 +64,7 @@ class HttpConfiguration {
                 operations.queues(),
                 depths,
                 snapshotAge,
+                consumers.budget(),
                 hostForms::getIfUnique,
                 prefix(standalone));
     }

@@ -17,7 +17,7 @@ import org.springframework.web.servlet.function.ServerResponse;
 /** The service: Rowcall with its HTTP API on, and a database of its own unless it is given one. */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import({EmbeddedDatabaseConfiguration.class, Demo.class, Welcome.class})
+@Import({EmbeddedDatabaseConfiguration.class, ActuatorAccess.class, Demo.class, Welcome.class})
 class RowcallService {
 
     public static void main(String[] arguments) throws IOException {

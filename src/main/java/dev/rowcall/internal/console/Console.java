@@ -2,11 +2,14 @@ package dev.rowcall.internal.console;
 
 import dev.rowcall.internal.actuator.QueueDepths;
 import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.DatabaseQueues;
+import dev.rowcall.internal.queue.JobSearch;
+import dev.rowcall.internal.store.ConsoleSessions;
 import jakarta.servlet.http.HttpServlet;
 import java.util.List;
 import java.util.function.Supplier;
@@ -27,10 +30,11 @@ public final class Console {
             DatabaseQueues queues,
             QueueDepths depths,
             SnapshotAge snapshotAge,
+            ByteBudget budget,
             Supplier<@Nullable RequestDataValueProcessor> hostForms,
             String prefix) {
         Callers callers = new Callers(core.properties().http());
-        Passes passes = new Passes(core.properties().http().keys());
+        Passes passes = new Passes(core.properties().http().keys(), new ConsoleSessions(core.pool()));
         Door door = new Door(callers, passes, () -> core.pool().slowly(core.pool()::now), hostForms);
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
         routes.setInterceptors(door);
@@ -46,11 +50,16 @@ public final class Console {
                 queuePages,
                 new QueueActions(core, queues, queuePages),
                 jobPages,
-                new JobActions(jobs, jobPages),
+                new JobActions(jobs, new JobSearch(core), jobPages),
                 new FailurePages(core, survey),
                 new FleetPages(core, survey));
         return PrivateServlet.of(
-                        routes, door, new ByteArrayHttpMessageConverter(), controllers, "There is no such page.")
+                        routes,
+                        door,
+                        new ByteArrayHttpMessageConverter(),
+                        controllers,
+                        budget,
+                        "There is no such page.")
                 .register("rowcallConsole", prefix + "/console/*");
     }
 }

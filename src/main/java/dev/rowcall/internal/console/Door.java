@@ -71,7 +71,8 @@ final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
         ApiKey.Scope[] needs =
                 requireNonNull(method.getMethodAnnotation(Needs.class)).value();
         if (needs.length > 0) {
-            Caller caller = passes.holder(request, visit::now)
+            Caller caller = passes.of(request)
+                    .map(Passes.Pass::holder)
                     .or(() -> callers.find(request))
                     .orElseThrow(() -> new Refusal(HttpStatus.UNAUTHORIZED, null));
             visit.admit(caller);

@@ -37,14 +37,22 @@ final class ErrorPages {
         Visit visit = door.visit(request);
         ErrorResponse refusal = Refusal.of(failure, failureLog);
         if (refusal.getStatusCode() == HttpStatus.UNAUTHORIZED) {
-            return signIn.ask(visit, visit.isPost() ? "Nothing was changed, because you are not signed in." : "");
+            return signIn.ask(
+                    visit,
+                    requireNonNullElse(
+                            refusal.getBody().getDetail(),
+                            visit.isPost() ? "Nothing was changed, because you are not signed in." : ""));
         }
         ProblemDetail problem = refusal.getBody();
-        return Answers.page(
+        ResponseEntity<byte[]> page = Answers.page(
                 refusal.getStatusCode(),
                 visit,
                 "error",
                 new ErrorPage(String.valueOf(problem.getTitle()), requireNonNullElse(problem.getDetail(), "")));
+        return ResponseEntity.status(page.getStatusCode())
+                .headers(page.getHeaders())
+                .headers(refusal.getHeaders())
+                .body(page.getBody());
     }
 
     record ErrorPage(String title, String detail) {}

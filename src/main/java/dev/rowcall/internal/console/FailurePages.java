@@ -51,7 +51,7 @@ final class FailurePages {
         if (!Confirmation.isGiven(visit)) {
             return ask(visit, "Retry", "Each is due at once, with a new set of attempts.");
         }
-        return Answers.done(visit, Audit.of(visit, "retry " + describe(visit), () -> {
+        return Answers.done(visit, visit.audit().of("retry " + describe(visit), () -> {
             Collection<FailedJobs> matching =
                     matching(visit, Confirmation.askedAt(visit)).values();
             return "Retried "
@@ -71,16 +71,16 @@ final class FailurePages {
         }
         return Answers.done(
                 visit,
-                Audit.of(
-                        visit,
-                        "cancel " + describe(visit),
-                        () -> "Cancelled "
-                                + Words.some(
-                                        matching(visit, Confirmation.askedAt(visit)).values().stream()
-                                                .mapToLong(FailedJobs::cancel)
-                                                .sum(),
-                                        "job")
-                                + '.'));
+                visit.audit()
+                        .of(
+                                "cancel " + describe(visit),
+                                () -> "Cancelled "
+                                        + Words.some(
+                                                matching(visit, Confirmation.askedAt(visit)).values().stream()
+                                                        .mapToLong(FailedJobs::cancel)
+                                                        .sum(),
+                                                "job")
+                                        + '.'));
     }
 
     private ResponseEntity<byte[]> ask(Visit visit, String verb, String effect) {

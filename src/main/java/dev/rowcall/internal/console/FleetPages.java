@@ -5,6 +5,7 @@ import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.SchedulePayloads;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.Schedules;
@@ -66,8 +67,12 @@ final class FleetPages {
     @Needs(READ)
     ResponseEntity<byte[]> schedules(Visit visit) {
         String from = visit.field("from").isEmpty() ? "" : InputRules.name("from", visit.field("from"));
-        List<ScheduleRows.Schedule> found =
-                core.pool().slowly(() -> schedules.list(from, PAGE + 1, visit.caller()::sees));
+        List<ScheduleRows.Schedule> found = new SchedulePayloads(
+                        core.properties().maxPayload())
+                .read(
+                        visit.request(),
+                        PAGE + 1,
+                        () -> core.pool().slowly(() -> schedules.list(from, PAGE + 1, visit.caller()::sees)));
         return Answers.page(
                 visit,
                 "schedules",
@@ -79,15 +84,15 @@ final class FleetPages {
     @PostMapping("/schedules/{name}/run")
     @Needs(ADMIN)
     ResponseEntity<byte[]> runNow(Visit visit, @PathVariable String name) {
-        long id = Audit.of(
-                visit,
-                "run the schedule " + name + " now",
-                () -> schedules
-                        .find(name)
-                        .filter(schedule -> visit.caller().sees(schedule.queue()))
-                        .flatMap(schedules::runNow)
-                        .orElseThrow(() -> Refusal.noSchedule(name)),
-                job -> "job " + job);
+        long id = visit.audit()
+                .of(
+                        "run the schedule " + name + " now",
+                        () -> schedules
+                                .find(name)
+                                .filter(schedule -> visit.caller().sees(schedule.queue()))
+                                .flatMap(schedules::runNow)
+                                .orElseThrow(() -> Refusal.noSchedule(name)),
+                        job -> "job " + job);
         return Answers.done(visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
     }
 
@@ -112,6 +117,7 @@ final class FleetPages {
                 named.apply(events.topic()).announcers().put(queue, String.join(", ", requireNonNull(events.states())));
             }
         }
+        topics.keySet().removeIf(topic -> !visit.caller().sees(topic));
         return Answers.page(visit, "topics", List.copyOf(topics.values()));
     }
 

@@ -8,7 +8,8 @@ import dev.rowcall.internal.http.Typed;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.StoredJob;
+import dev.rowcall.internal.queue.JobSearch;
+import dev.rowcall.internal.store.JobRows;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,9 +29,11 @@ final class JobActions {
             Pattern.compile("(\\d{1,9}) *(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?)\\b");
 
     private final DatabaseJobs jobs;
+    private final JobSearch search;
     private final JobPages pages;
 
-    JobActions(DatabaseJobs jobs, JobPages pages) {
+    JobActions(DatabaseJobs jobs, JobSearch search, JobPages pages) {
+        this.search = search;
         this.jobs = jobs;
         this.pages = pages;
     }
@@ -61,7 +64,7 @@ final class JobActions {
                     ids,
                     "Each is due at once, with a new set of attempts, even one that was cancelled.");
         }
-        return Answers.done(visit, Audit.of(visit, "retry the jobs " + ids, () -> {
+        return Answers.done(visit, visit.audit().of("retry the jobs " + ids, () -> {
             long retried = ids.stream().filter(jobs::retry).count();
             return "Retried " + Words.some(retried, "job") + '.' + FailurePages.leftOut(ids.size() - retried);
         }));
@@ -83,27 +86,31 @@ final class JobActions {
         }
         return Answers.done(
                 visit,
-                Audit.of(
-                        visit,
-                        "cancel the jobs " + ids,
-                        () -> "Cancelled "
-                                + Words.some(ids.stream().filter(jobs::cancel).count(), "job") + '.'));
+                visit.audit()
+                        .of(
+                                "cancel the jobs " + ids,
+                                () -> "Cancelled "
+                                        + Words.some(
+                                                ids.stream()
+                                                        .filter(jobs::cancel)
+                                                        .count(),
+                                                "job") + '.'));
     }
 
     @PostMapping("/jobs/{id}/reschedule")
     @Needs(ADMIN)
     ResponseEntity<byte[]> reschedule(Visit visit, @PathVariable String id) {
-        long job = JobId.parse(id).find(jobs, visit.caller()).id();
+        long job = JobId.parse(id).find(search, visit.caller()).id();
         try {
             Instant time = time(visit);
             return Answers.done(
                     visit,
-                    Audit.of(
-                            visit,
-                            "reschedule job " + job,
-                            () -> jobs.reschedule(job, time)
-                                    ? "It is due at " + Words.absolute(time) + '.'
-                                    : "Nothing was changed, because the job is not waiting."));
+                    visit.audit()
+                            .of(
+                                    "reschedule job " + job,
+                                    () -> jobs.reschedule(job, time)
+                                            ? "It is due at " + Words.absolute(time) + '.'
+                                            : "Nothing was changed, because the job is not waiting."));
         } catch (BadInput e) {
             visit.reject(e);
             return pages.job(visit, id);
@@ -143,9 +150,9 @@ final class JobActions {
         }
         return visit.fields("id").stream()
                 .distinct()
-                .flatMap(id -> JobId.parse(id).lookUp(jobs, visit.caller()).stream())
+                .flatMap(id -> JobId.parse(id).lookUp(search, visit.caller()).stream())
                 .filter(job -> applies.test(job.state()))
-                .map(StoredJob::id)
+                .map(JobRows.Summary::id)
                 .toList();
     }
 }

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.console;
 
+import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.http.Typed;
 import dev.rowcall.internal.queue.BadInput;
 import java.util.List;
@@ -15,12 +16,14 @@ record JobFilter(@Nullable String errorType, Map<String, String> headers) {
         String header = visit.field("header").replaceFirst("\\s*:\\s*", ":");
         String errorType = visit.field("errorType");
         return new JobFilter(
-                errorType.isEmpty() ? null : errorType, Typed.headers(header.isEmpty() ? List.of() : List.of(header)));
+                errorType.isEmpty() ? null : errorType,
+                visit.caller().masking().searchable(Typed.headers(header.isEmpty() ? List.of() : List.of(header))));
     }
 
     /** Whether a filter can be typed for this header. */
     static boolean canName(Map.Entry<String, String> header) {
         return !header.getKey().contains(":")
+                && !header.getValue().equals(Masking.HIDDEN)
                 && Stream.of(header.getKey(), header.getValue()).allMatch(text -> text.matches("\\S(.*\\S)?"));
     }
 

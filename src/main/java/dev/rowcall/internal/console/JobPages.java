@@ -11,12 +11,14 @@ import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.JobSearch;
 import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.store.JobRows;
 import dev.rowcall.internal.store.Relatives;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -26,6 +28,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class JobPages {
     static final int PAGE = 50;
+
+    /** A job's page holds its data several times over, escaped. */
+    private static final int COPIES_ON_A_PAGE = 4;
 
     private final Survey survey;
     private final DatabaseJobs jobs;
@@ -59,7 +64,8 @@ final class JobPages {
                             filter.headers()),
                     cursor.isEmpty() ? Long.MAX_VALUE : Typed.cursor(cursor),
                     PAGE,
-                    chosen);
+                    chosen,
+                    visit::reserve);
             return Answers.page(
                     visit,
                     "jobs",
@@ -83,9 +89,11 @@ final class JobPages {
         }
         Map<Long, StoredJob> found = new LinkedHashMap<>();
         if (asked.matches("#?\\d{1,16}")) {
-            JobId.parse(asked.replace("#", "")).lookUp(jobs, visit.caller()).ifPresent(job -> found.put(job.id(), job));
+            Optional<JobRows.Summary> byId = JobId.parse(asked.replace("#", "")).lookUp(search, visit.caller());
+            byId.ifPresent(job -> visit.reserve(job.bytes()));
+            byId.flatMap(job -> jobs.findStored(job.id())).ifPresent(job -> found.put(job.id(), job));
         }
-        search.withKey(survey.queues(visit), asked).forEach(job -> found.put(job.id(), job));
+        search.withKey(survey.queues(visit), asked, visit::reserve).forEach(job -> found.put(job.id(), job));
         return found.size() == 1
                 ? Answers.seeOther(visit, "/jobs/" + found.keySet().iterator().next())
                         .build()
@@ -95,7 +103,9 @@ final class JobPages {
     @GetMapping("/jobs/{id}")
     @Needs(READ)
     ResponseEntity<byte[]> job(Visit visit, @PathVariable String id) {
-        StoredJob job = JobId.parse(id).find(jobs, visit.caller());
+        JobId asked = JobId.parse(id);
+        visit.reserve(COPIES_ON_A_PAGE * asked.find(search, visit.caller()).bytes());
+        StoredJob job = asked.read(jobs, visit.caller());
         return Answers.page(
                 visit,
                 "job",

@@ -6,6 +6,7 @@ import static dev.rowcall.internal.settings.ApiKey.Scope.PRODUCE;
 import dev.rowcall.Enqueued;
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.SettingsText;
 import dev.rowcall.internal.http.Typed;
 import dev.rowcall.internal.queue.BadInput;
@@ -70,7 +71,7 @@ final class QueueActions {
     @PostMapping("/queues/{queue}/pause")
     @Needs(ADMIN)
     ResponseEntity<byte[]> pause(Visit visit, @PathVariable String queue) {
-        return Answers.done(visit, Audit.of(visit, "pause " + queue, () -> {
+        return Answers.done(visit, visit.audit().of("pause " + queue, () -> {
             queues.pause(queue);
             return "Paused " + queue + ". Jobs that are claimed already still run.";
         }));
@@ -79,7 +80,7 @@ final class QueueActions {
     @PostMapping("/queues/{queue}/resume")
     @Needs(ADMIN)
     ResponseEntity<byte[]> resume(Visit visit, @PathVariable String queue) {
-        return Answers.done(visit, Audit.of(visit, "resume " + queue, () -> {
+        return Answers.done(visit, visit.audit().of("resume " + queue, () -> {
             queues.resume(queue);
             return "Resumed " + queue + '.';
         }));
@@ -92,7 +93,7 @@ final class QueueActions {
         return onForm(visit, queue, () -> {
             Map<String, String> set = new TreeMap<>();
             Set<String> cleared = new TreeSet<>();
-            for (SettingsText.Line line : SettingsText.of(core.settings().of(queue))) {
+            for (SettingsText.Line line : SettingsText.of(core.settings().of(queue), visit.caller())) {
                 String typed = visit.field(line.name());
                 boolean edited = !typed.equals(visit.field("was." + line.name()));
                 if (edited && typed.isEmpty()) {
@@ -104,15 +105,15 @@ final class QueueActions {
             if (set.isEmpty() && cleared.isEmpty()) {
                 return Answers.done(visit, "No setting was changed.");
             }
-            QueueProperties given = SettingsText.read(queue, set, visit.caller());
+            QueueProperties given = SettingsText.read(
+                    queue, set, visit.caller(), core.settings().of(queue));
             List<String> losses = Confirmation.isGiven(visit) ? List.of() : losses(queue, given, cleared);
             if (!losses.isEmpty()) {
                 return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
             }
-            String change =
-                    "set %s and clear %s on %s".formatted(set.toString().replaceAll("\\s+", " "), cleared, queue);
-            return Answers.done(visit, Audit.of(visit, change, () -> {
-                queues.change(queue, new QueueChange(given, cleared, null));
+
+            return Answers.done(visit, visit.audit().of(Audit.change(queue, set, cleared), () -> {
+                visit.caller().masking().change(() -> queues.change(queue, new QueueChange(given, cleared, null)));
                 return "Changed the settings for all replicas.";
             }));
         });
@@ -139,10 +140,11 @@ final class QueueActions {
             return Answers.done(
                     visit,
                     "/",
-                    Audit.of(
-                            visit,
-                            "purge %s of %s".formatted(queue, states),
-                            () -> "Deleted " + Words.some(queues.purge(queue, states), "job") + " of " + queue + '.'));
+                    visit.audit()
+                            .of(
+                                    "purge %s of %s".formatted(queue, states),
+                                    () -> "Deleted " + Words.some(queues.purge(queue, states), "job") + " of " + queue
+                                            + '.'));
         });
     }
 
@@ -151,11 +153,11 @@ final class QueueActions {
     ResponseEntity<byte[]> sendJob(Visit visit, @PathVariable String queue) {
         return onForm(visit, queue, () -> {
             NewJob job = NewJob.of(queue, new RawValue(visit.field("payload")));
-            Enqueued sent = Audit.of(
-                    visit,
-                    "send a test job to " + queue,
-                    () -> new Enqueuer(core).enqueue(job, new Producer(visit.caller()::sees, Map.of())),
-                    made -> "job " + made.id());
+            Enqueued sent = visit.audit()
+                    .of(
+                            "send a test job to " + queue,
+                            () -> new Enqueuer(core).enqueue(job, new Producer(visit.caller()::sees, Map.of())),
+                            made -> "job " + made.id());
             return Answers.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
         });
     }

@@ -44,7 +44,7 @@ final class QueuePages {
                 "queue",
                 new QueuePage(
                         board(visit, List.of(queue)),
-                        SettingsText.of(core.settings().of(queue)),
+                        SettingsText.of(core.settings().of(queue), visit.caller()),
                         core.settings().overridden(queue)));
     }
 

@@ -2,6 +2,8 @@ package dev.rowcall.internal.console;
 
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Callers;
+import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.WrongGuess;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.RowcallProperties;
 import java.time.Duration;
@@ -36,15 +38,14 @@ final class SignIn {
     @PostMapping("/sign-in")
     @Needs({})
     ResponseEntity<byte[]> signIn(Visit visit) {
-        Caller key = callers.withSecret(visit.field("secret")).orElse(null);
-        if (key == null) {
-            return ask(visit, "That is not the secret of any key.");
-        }
+        Caller key = callers.withSecret(visit.field("secret"))
+                .orElseThrow(() ->
+                        new WrongGuess(new Refusal(HttpStatus.UNAUTHORIZED, "That is not the secret of any key.")));
         if (!key.scopes().contains(ApiKey.Scope.READ)) {
             return ask(visit, "The key '" + key.name() + "' lacks the scope 'read', which the console takes.");
         }
         visit.admit(key);
-        String pass = Audit.of(visit, "sign in", () -> passes.issue(key.name(), visit.now()), issued -> "done");
+        String pass = visit.audit().of("sign in", () -> passes.issue(key.name(), visit.now()), issued -> "done");
         return Answers.seeOther(visit, visit.back())
                 .header(HttpHeaders.SET_COOKIE, Answers.cookie(visit, Passes.COOKIE, pass, Passes.LIFE))
                 .build();
@@ -53,6 +54,10 @@ final class SignIn {
     @PostMapping("/sign-out")
     @Needs({})
     ResponseEntity<byte[]> signOut(Visit visit) {
+        passes.of(visit.request()).ifPresent(pass -> {
+            visit.admit(pass.holder());
+            visit.audit().run("sign out", () -> passes.end(pass));
+        });
         return Answers.seeOther(visit, "/")
                 .header(HttpHeaders.SET_COOKIE, Answers.cookie(visit, Passes.COOKIE, "", Duration.ZERO))
                 .build();

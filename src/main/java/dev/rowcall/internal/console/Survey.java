@@ -89,7 +89,7 @@ final class Survey {
     List<Fleet.Member> members(Visit visit) {
         Caller caller = visit.caller();
         return fleet.members().stream()
-                .filter(member -> caller.queuePatterns().contains("*")
+                .filter(member -> caller.seesAll()
                         || Stream.concat(member.handles().stream(), member.consumed().stream())
                                 .anyMatch(caller::sees))
                 .toList();

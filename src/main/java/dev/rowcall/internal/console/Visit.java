@@ -3,7 +3,9 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.InFlight;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
@@ -60,6 +62,15 @@ final class Visit {
 
     Caller caller() {
         return requireNonNull(caller);
+    }
+
+    Audit audit() {
+        return new Audit(caller(), request);
+    }
+
+    /** Takes these bytes from the budget, for what the page is about to read. */
+    void reserve(long bytes) {
+        InFlight.of(request).share().take(bytes);
     }
 
     boolean may(ApiKey.Scope scope) {

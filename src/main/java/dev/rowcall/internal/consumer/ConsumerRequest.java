@@ -7,6 +7,7 @@ import dev.rowcall.internal.store.Claimant;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param visibility null for the queue's
  *
  * @param hungUp whether the caller is known to have gone, so that a job given to it would only lapse
+ * @param answerBytes is told the size of the jobs that the call gets, which it must count until it has sent them
  */
 public record ConsumerRequest(
         String queue,
@@ -25,7 +27,8 @@ public record ConsumerRequest(
         int max,
         @Nullable Duration visibility,
         Claimant.Takes takes,
-        BooleanSupplier hungUp) {
+        BooleanSupplier hungUp,
+        LongConsumer answerBytes) {
     /** The most jobs in one claim. */
     public static final int MOST = 1000;
 

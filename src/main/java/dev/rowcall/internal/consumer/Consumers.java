@@ -45,6 +45,7 @@ public final class Consumers {
     private final Core core;
     private final Sessions sessions;
     private final Deadlines deadlines;
+    private final ByteBudget budget;
     private final Receipts receipts;
     private final Dealer dealer;
     private final DueTimes dueTimes;
@@ -54,6 +55,7 @@ public final class Consumers {
     public Consumers(Core core) {
         this.core = core;
         this.deadlines = new Deadlines(core.properties().http().maxWaiting());
+        this.budget = new ByteBudget(core.properties().http().maxInFlight());
         this.sessions = Sessions.onHostPool(core.host(), core.properties());
         this.receipts = Receipts.on(core, sessions);
         this.dealer = new Dealer(core, sessions, receipts);
@@ -99,15 +101,33 @@ public final class Consumers {
         return call.answer;
     }
 
-    /** Completes with what {@code read} gives, once the job has ended or the wait is over. */
-    public <T> CompletableFuture<T> afterEnd(long id, Duration wait, Supplier<T> read) {
+    /**
+     * Completes with what {@code read} gives, once the job has ended or the wait is over.
+     *
+     * @param bytes says how much of the share the reading will take
+     */
+    public <T> CompletableFuture<T> afterEnd(
+            long id, Duration wait, ByteBudget.Share share, Supplier<Long> bytes, Supplier<T> read) {
         Running now = running();
         CompletableFuture<Void> deadline = deadlines.after(wait);
         CompletableFuture<Void> ended = core.endings().of(id);
         var unusedEnd = ended.thenRun(() -> deadline.complete(null));
         var unusedTimeout = deadline.thenRun(() -> ended.complete(null));
         // In a transaction for the sake of its timeout: a few silent sockets would take all the readers.
-        return deadline.thenApplyAsync(nothing -> sessions.inTransaction(read), now.readers());
+        return deadline.thenComposeAsync(nothing -> share.takeLater(sessions.inTransaction(bytes)), now.readers())
+                .thenApplyAsync(nothing -> sessions.inTransaction(read), now.readers());
+    }
+
+    /** The jobs of the claim that was made under this key, if they are still held. They count against the share. */
+    public List<ClaimedJob> repeat(
+            Receipts.Holder holder, String queue, String key, Duration visibility, ByteBudget.Share share) {
+        List<ClaimedJob> jobs = receipts.repeat(holder, queue, key, visibility);
+        share.takeNow(Dealer.bytes(jobs));
+        return jobs;
+    }
+
+    public ByteBudget budget() {
+        return budget;
     }
 
     public Receipts receipts() {
@@ -217,8 +237,17 @@ public final class Consumers {
         if (group.isEmpty()) {
             return;
         }
-        try {
-            int fewerThan = dealer.deal(waiters.position(), group, now.polls()::ringIn);
+        ByteBudget.Share room = budget.share();
+        deal(waiters, group, room, room.tryTake(dealer.mostBytes(group)), now);
+    }
+
+    private void deal(Waiters waiters, List<Waiters.Call> group, ByteBudget.Share room, boolean hasRoom, Running now) {
+        try (room) {
+            int fewerThan = dealer.deal(waiters.position(), group, hasRoom, now.polls()::ringIn);
+            if (fewerThan == Dealer.NEEDS_ROOM) {
+                dealWhenThereIsRoom(waiters, group, now);
+                return;
+            }
             waiters.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
             if (fewerThan == Integer.MAX_VALUE && System.nanoTime() - polledAt > BUSY_POLL_NANOS) {
                 now.polls().ring();
@@ -227,6 +256,23 @@ public final class Consumers {
             waiters.clear().forEach(call -> call.answer.completeExceptionally(thrown));
         }
         now.threads().execute(() -> serve(waiters, now));
+    }
+
+    /** Nothing is claimed meanwhile, so a refusal spends no attempt. */
+    private void dealWhenThereIsRoom(Waiters waiters, List<Waiters.Call> group, Running now) {
+        ByteBudget.Share room = budget.share();
+        var unused = room.takeLater(dealer.mostBytes(group))
+                .whenCompleteAsync(
+                        (nothing, refusal) -> {
+                            if (refusal == null) {
+                                deal(waiters, group, room, true, now);
+                            } else {
+                                room.close();
+                                waiters.clear().forEach(call -> call.answer.completeExceptionally(refusal));
+                                serve(waiters, now);
+                            }
+                        },
+                        now.threads());
     }
 
     private record Running(Executor threads, Executor readers, Loop loop, Alarm polls, Runnable unsubscribe) {}

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.consumer;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.Claimer;
 import dev.rowcall.internal.queue.Core;
@@ -21,6 +23,12 @@ import java.util.function.Consumer;
 
 /** Makes one claim for a group of calls, and deals out its jobs. */
 final class Dealer {
+    /** The next jobs are too large to be claimed without room in the {@link ByteBudget}. */
+    static final int NEEDS_ROOM = -1;
+
+    /** About what a job's other fields add to an answer. */
+    private static final int JOB_BYTES = 150;
+
     private final SecureRandom tokens = new SecureRandom();
     private final Core core;
     private final Claimer claimer;
@@ -32,12 +40,34 @@ final class Dealer {
         this.receipts = receipts;
     }
 
+    /** The bytes that a claim for these calls may come to. */
+    long mostBytes(List<Waiters.Call> group) {
+        long largest = core.properties().maxPayload().toBytes();
+        long jobs = group.stream().mapToLong(call -> call.want.max()).sum();
+        return Math.max(
+                largest,
+                Math.min(
+                        jobs * largest,
+                        Claimant.maxBytesOfConsumer(group.get(0).want.min())));
+    }
+
+    /** The bytes that these jobs take in an answer. */
+    static long bytes(List<ClaimedJob> jobs) {
+        return jobs.stream()
+                .mapToLong(job -> JOB_BYTES
+                        + job.payload().length()
+                        + requireNonNullElse(job.headers(), "").length())
+                .sum();
+    }
+
     /**
-     * Returns a number of jobs that the queue cannot give now, or {@link Integer#MAX_VALUE} if it may give any number.
+     * Returns a number of jobs that the queue cannot give now, or {@link Integer#MAX_VALUE} if it may give any number,
+     * or {@link #NEEDS_ROOM}.
      *
+     * @param hasRoom whether {@link #mostBytes} are reserved. If not, it claims only what a request may hold uncounted
      * @param retryIn is told when the queue's rate will allow more
      */
-    int deal(Position position, List<Waiters.Call> group, Consumer<Duration> retryIn) {
+    int deal(Position position, List<Waiters.Call> group, boolean hasRoom, Consumer<Duration> retryIn) {
         List<Waiters.Call> present = new ArrayList<>();
         for (Waiters.Call call : group) {
             if (call.want.hungUp().getAsBoolean()) {
@@ -55,13 +85,21 @@ final class Dealer {
                 position,
                 tokens.nextLong(),
                 present.stream().mapToInt(call -> call.want.max()).sum(),
-                settings -> Claimant.consumer(
-                        first.consumer(), first.visibilityUnder(settings), first.min(), first.takes()));
+                settings -> {
+                    Claimant claimant = Claimant.consumer(
+                            first.consumer(), first.visibilityUnder(settings), first.min(), first.takes());
+                    return hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES);
+                });
         if (result.end() == ClaimResult.End.OUTDATED) {
             return Integer.MAX_VALUE;
         }
         Optional.ofNullable(result.retryIn()).ifPresent(retryIn);
-        if (result.jobs().isEmpty() && result.end() == ClaimResult.End.CUT_SHORT && result.found() >= first.min()) {
+        boolean tooLarge =
+                result.jobs().isEmpty() && result.end() == ClaimResult.End.CUT_SHORT && result.found() >= first.min();
+        if (tooLarge && !hasRoom) {
+            return NEEDS_ROOM;
+        }
+        if (tooLarge) {
             present.get(0)
                     .answer
                     .completeExceptionally(new BadInput(
@@ -96,6 +134,7 @@ final class Dealer {
             if (jobs.isEmpty()) {
                 return;
             }
+            call.want.answerBytes().accept(bytes(jobs));
             // The claim may have waited long for a connection.
             if (!call.want.hungUp().getAsBoolean() && call.answer.complete(jobs)) {
                 QueueMeters meters = core.meters().of(call.want.queue());

@@ -8,6 +8,11 @@ public final class Unavailable extends RuntimeException {
         super(message, null, false, false);
     }
 
+    static Unavailable outOfRoom() {
+        return new Unavailable(
+                "This replica holds as many bytes of requests and answers as rowcall.http.max-in-flight allows, so nothing was done. Try again, or give it more heap.");
+    }
+
     static Unavailable notRunning() {
         return new Unavailable("This replica is starting or shutting down. Try again.");
     }

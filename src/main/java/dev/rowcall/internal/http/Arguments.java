@@ -29,9 +29,9 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Gives routes their {@link Caller}, {@link JobId}, {@link Query} and {@link Body}. */
+/** Gives routes their {@link Caller}, {@link Audit}, {@link JobId}, {@link Query} and {@link Body}. */
 final class Arguments implements HandlerMethodArgumentResolver {
-    private static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
+    static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
 
     /** Room for a header or an error, however small a payload must be. */
     private static final int LEAST_FIELD_LIMIT = 128 << 10;
@@ -56,6 +56,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
     @Override
     public boolean supportsParameter(MethodParameter parameter) {
         return parameter.getParameterType() == Caller.class
+                || parameter.getParameterType() == Audit.class
                 || parameter.getParameterType() == JobId.class
                 || parameter.hasParameterAnnotation(Query.class)
                 || parameter.hasParameterAnnotation(Body.class);
@@ -73,6 +74,9 @@ final class Arguments implements HandlerMethodArgumentResolver {
         if (type == Caller.class) {
             return request.getAttribute(Caller.ATTRIBUTE);
         }
+        if (type == Audit.class) {
+            return new Audit((Caller) request.getAttribute(Caller.ATTRIBUTE), request);
+        }
         if (type == JobId.class) {
             return JobId.parse(
                     String.valueOf(PrivateServlet.pathVariables(request).get("id")));
@@ -86,7 +90,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
 
     private Body.Patch<Object> read(HttpServletRequest request, Class<?> type) throws IOException {
         try {
-            return new BodyReader(json, parser(request)).read(type);
+            return new BodyReader(json, parser(request), InFlight.of(request).share()).read(type);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (JacksonIOException e) {
@@ -100,7 +104,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
             throw new BadInput("body", "is larger than 32 MB. Send less at a time.", true, null);
         }
         Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
-        InputStream bytes = new Arriving(request.getInputStream());
+        InputStream bytes = new Arriving(InFlight.of(request).body());
         return charset == null || charset.equals(StandardCharsets.UTF_8)
                 ? json.createParser(ObjectReadContext.empty(), bytes)
                 : json.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, charset.newDecoder()));

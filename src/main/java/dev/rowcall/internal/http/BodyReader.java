@@ -1,5 +1,6 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.PayloadJson;
@@ -26,14 +27,22 @@ import tools.jackson.databind.util.RawValue;
 final class BodyReader {
     static final int MAX_ITEMS = 10_000;
 
+    /** Small values take far more memory than their text, so each counts as this many bytes more. */
+    private static final int OBJECT_BYTES = 150;
+
+    private static final int HEADER_BYTES = 40;
+    private static final int ITEM_BYTES = 8;
+
     private final JsonFactory json;
+    private final ByteBudget.Share share;
     private final JsonParser parser;
     private final Set<String> cleared = new HashSet<>();
 
     /** The field that is being read, for an error of the parser's. */
     private String reading = "body";
 
-    BodyReader(JsonFactory json, JsonParser parser) {
+    BodyReader(JsonFactory json, JsonParser parser, ByteBudget.Share share) {
+        this.share = share;
         this.json = json;
         this.parser = parser;
     }
@@ -67,6 +76,7 @@ final class BodyReader {
     }
 
     private Object object(String path, String prefix, Class<?> type) {
+        share.take(OBJECT_BYTES);
         Shape shape = Shape.of(type);
         if (type.isAnnotationPresent(Shorthand.class) && parser.currentToken() == JsonToken.VALUE_STRING) {
             return shape.make(prefix, Map.of(type.getAnnotation(Shorthand.class).value(), parser.getString()));
@@ -118,6 +128,7 @@ final class BodyReader {
             if (items.size() == MAX_ITEMS) {
                 throw new BadInput(path, "has more than 10,000 items. Send the work in smaller parts.");
             }
+            share.take(ITEM_BYTES);
             items.add(value(path + '[' + items.size() + ']', itemType));
         }
         return items;
@@ -134,6 +145,7 @@ final class BodyReader {
                         path,
                         "has " + shown() + " for " + BadInput.quote(name) + ", which must be a string, in quotes.");
             }
+            share.take(HEADER_BYTES);
             if (strings.put(name, parser.getString()) != null) {
                 throw new BadInput(path, "has " + BadInput.quote(name) + " twice. Remove one.");
             }

@@ -60,6 +60,14 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
         return name + '@' + request.getRemoteAddr();
     }
 
+    public boolean seesAll() {
+        return queuePatterns.contains("*");
+    }
+
+    public Masking masking() {
+        return new Masking(this);
+    }
+
     public boolean sees(String queue) {
         return queuePatterns.stream().anyMatch(pattern -> PatternMatchUtils.simpleMatch(pattern, queue));
     }

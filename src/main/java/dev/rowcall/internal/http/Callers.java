@@ -30,21 +30,29 @@ public final class Callers {
         this.roles = http.roles().byScope();
     }
 
-    /** A key goes first, so that it has only its own rights in a browser that is signed in too. */
+    /**
+     * A key goes first, so that it has only its own rights in a browser that is signed in too.
+     *
+     * @throws WrongGuess if the request has nothing to show but a wrong secret
+     */
     public Optional<Caller> find(HttpServletRequest request) {
         if (admitsAnyone) {
             return Optional.of(Caller.ANYONE);
         }
-        return bearerToken(request).flatMap(this::withSecret).or(() -> user(request));
+        Optional<String> token = bearerToken(request);
+        Optional<Caller> caller = token.flatMap(this::withSecret).or(() -> user(request));
+        if (caller.isEmpty() && token.isPresent()) {
+            throw new WrongGuess(new Refusal(
+                    HttpStatus.UNAUTHORIZED, "The bearer token is not the secret of any key under rowcall.http.keys."));
+        }
+        return caller;
     }
 
-    Caller require(HttpServletRequest request) {
+    public Caller require(HttpServletRequest request) {
         return find(request)
                 .orElseThrow(() -> new Refusal(
                         HttpStatus.UNAUTHORIZED,
-                        bearerToken(request).isPresent()
-                                ? "The bearer token is not the secret of any key under rowcall.http.keys."
-                                : "Send the header 'Authorization: Bearer <secret>' with a key's secret."));
+                        "Send the header 'Authorization: Bearer <secret>' with a key's secret."));
     }
 
     public Optional<Caller> withSecret(String secret) {

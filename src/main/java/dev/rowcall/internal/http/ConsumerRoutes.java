@@ -6,15 +6,15 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseJobs;
 import dev.rowcall.internal.queue.IdempotencyKeys;
 import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.queue.JobSearch;
 import dev.rowcall.internal.queue.PayloadJson;
 import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.store.JobRows;
 import dev.rowcall.internal.store.Receipt;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
@@ -36,13 +36,13 @@ import tools.jackson.databind.util.RawValue;
 /** Claims jobs for consumers, and takes their outcomes. */
 @RestController
 final class ConsumerRoutes {
-    private final DatabaseJobs jobs;
+    private final JobSearch search;
     private final Consumers consumers;
     private final Receipts receipts;
     private final PayloadJson json;
 
-    ConsumerRoutes(DatabaseJobs jobs, Consumers consumers, PayloadJson json) {
-        this.jobs = jobs;
+    ConsumerRoutes(JobSearch search, Consumers consumers, PayloadJson json) {
+        this.search = search;
         this.consumers = consumers;
         this.receipts = consumers.receipts();
         this.json = json;
@@ -62,10 +62,19 @@ final class ConsumerRoutes {
         LongPoll poll = new LongPoll(request, body.waitFor());
         poll.watchSocket();
         ConsumerRequest want = new ConsumerRequest(
-                queue, holder(caller, request).name(), min, max, visibility, Claimant.Takes.JOBS, poll::hasHungUp);
+                queue,
+                holder(caller, request).name(),
+                min,
+                max,
+                visibility,
+                Claimant.Takes.JOBS,
+                poll::hasHungUp,
+                poll.share()::resize);
         return poll.answer(
                 consumers.claim(want, poll.length()),
-                claimed -> new Claimed(claimed.stream().map(ClaimedJobView::of).toList()));
+                claimed -> new Claimed(claimed.stream()
+                        .map(job -> ClaimedJobView.of(job, caller))
+                        .toList()));
     }
 
     @PostMapping("/jobs/{id}/complete")
@@ -146,13 +155,15 @@ final class ConsumerRoutes {
         Receipt receipt = Receipt.parse(written);
         boolean fits = receipt.id() == id.value();
         if (!fits || !change.test(receipt)) {
-            Optional<StoredJob> job = fits ? id.lookUp(jobs, caller) : Optional.of(id.find(jobs, caller));
+            Optional<JobRows.Summary> job = fits ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
             throw new Refusal(
                     HttpStatus.CONFLICT,
                     "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
-                                    job.map(StoredJob::state).map(Scalar::name).orElse("gone")));
+                                    job.map(JobRows.Summary::state)
+                                            .map(Scalar::name)
+                                            .orElse("gone")));
         }
     }
 
@@ -190,13 +201,13 @@ final class ConsumerRoutes {
             @About(
                     "For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
             String idempotencyKey) {
-        static ClaimedJobView of(ClaimedJob job) {
+        static ClaimedJobView of(ClaimedJob job, Caller caller) {
             return new ClaimedJobView(
                     job.claim().id(),
                     Receipt.of(job.claim()).text(),
                     job.claim().attempt(),
                     new RawValue(job.payload()),
-                    PayloadJson.readHeaders(job.headers()),
+                    caller.masking().headers(PayloadJson.readHeaders(job.headers())),
                     IdempotencyKeys.of(job));
         }
     }

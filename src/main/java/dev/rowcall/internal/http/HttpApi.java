@@ -49,8 +49,10 @@ public final class HttpApi {
         List<Object> controllers = List.of(
                 new Problems(core.loops().failureLog()),
                 new ProducerRoutes(new Enqueuer(core)),
-                new ScheduleRoutes(new Schedules(core)),
-                new ConsumerRoutes(jobs, consumers, core.json()),
+                new ScheduleRoutes(
+                        new Schedules(core),
+                        new SchedulePayloads(core.properties().maxPayload())),
+                new ConsumerRoutes(new JobSearch(core), consumers, core.json()),
                 new JobRoutes(jobs, new JobSearch(core), consumers),
                 new QueueRoutes(queues, core.settings()),
                 new OpenApi(routes));
@@ -59,6 +61,7 @@ public final class HttpApi {
                         new Arguments(core.properties().maxPayload()),
                         new JacksonJsonHttpMessageConverter(ANSWERS.rebuild()),
                         controllers,
+                        consumers.budget(),
                         "There is no such route. Check the path against openapi.json.")
                 .register("rowcall", prefix + "/v1/*");
     }

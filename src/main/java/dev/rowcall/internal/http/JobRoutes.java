@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.JobState;
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.consumer.Consumers;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseJobs;
@@ -11,11 +12,14 @@ import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.JobSearch;
 import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.store.JobRows;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +35,7 @@ import org.springframework.web.context.request.async.DeferredResult;
 final class JobRoutes {
     private static final int DEFAULT_PAGE = 100;
     private static final int LARGEST_PAGE = 1000;
+    private static final Set<JobState> FINISHED = Set.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED);
 
     private final DatabaseJobs jobs;
     private final JobSearch search;
@@ -46,17 +51,26 @@ final class JobRoutes {
     @Route(scope = ApiKey.Scope.READ, summary = "Read a job, now or when it has finished")
     DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
         LongPoll poll = new LongPoll(request, query.waitFor());
-        StoredJob job = id.find(jobs, caller);
-        return poll.answer(
-                job.isFinished() || poll.length().isZero()
-                        ? CompletableFuture.completedFuture(job)
-                        : consumers.afterEnd(id.value(), poll.length(), () -> id.find(jobs, caller)),
-                JobView::of);
+        JobRows.Summary now = id.find(search, caller);
+        CompletableFuture<StoredJob> job;
+        if (FINISHED.contains(now.state()) || poll.length().isZero()) {
+            poll.share().take(now.bytes());
+            job = CompletableFuture.completedFuture(id.read(jobs, caller));
+        } else {
+            job = consumers.afterEnd(
+                    id.value(),
+                    poll.length(),
+                    poll.share(),
+                    () -> id.find(search, caller).bytes(),
+                    () -> id.read(jobs, caller));
+        }
+        return poll.answer(job, found -> JobView.of(found, caller));
     }
 
     @GetMapping("/jobs")
     @Route(scope = ApiKey.Scope.READ, summary = "List jobs, newest first")
-    JobPage listJobs(Caller caller, @Query SearchQuery query) {
+    JobPage listJobs(Caller caller, @Query SearchQuery query, HttpServletRequest request) {
+        ByteBudget.Share share = InFlight.of(request).share();
         String queue = query.queue();
         if (queue != null) {
             caller.requireQueue(queue);
@@ -65,8 +79,10 @@ final class JobRoutes {
             if (queue == null || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null))) {
                 throw new BadInput("key", "finds one job of one queue. Send it with queue, and nothing else.");
             }
+            Optional<JobRows.Summary> found = search.summary(queue, query.key());
+            found.ifPresent(job -> share.take(job.bytes()));
             return new JobPage(
-                    jobs.findStored(queue, query.key()).map(JobView::of).stream()
+                    found.flatMap(job -> jobs.findStored(job.id())).map(job -> JobView.of(job, caller)).stream()
                             .toList(),
                     null);
         }
@@ -74,29 +90,38 @@ final class JobRoutes {
                 new JobSearch.Query(
                         query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
                         query.errorType(),
-                        Typed.headers(requireNonNullElse(query.header(), List.of()))),
+                        caller.masking().searchable(Typed.headers(requireNonNullElse(query.header(), List.of())))),
                 query.cursor() == null ? Long.MAX_VALUE : Typed.cursor(query.cursor()),
                 InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
-                search.queues(queue == null ? caller::sees : queue::equals));
+                search.queues(queue == null ? caller::sees : queue::equals),
+                share::take);
         return new JobPage(
-                page.jobs().stream().map(JobView::of).toList(),
+                page.jobs().stream().map(job -> JobView.of(job, caller)).toList(),
                 page.next() == null ? null : page.next().toString());
     }
 
     @PostMapping("/jobs/{id}/cancel")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Cancel a job that has not succeeded")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void cancel(Caller caller, JobId id, @Body Body.Nothing body) {
-        change(caller, id, jobs::cancel, "Only a job that has not succeeded can be cancelled.");
+    void cancel(Audit audit, JobId id, @Body Body.Nothing body) {
+        change(
+                audit,
+                id,
+                "cancel the jobs [" + id.value() + ']',
+                "Cancelled 1 job.",
+                jobs::cancel,
+                "Only a job that has not succeeded can be cancelled.");
     }
 
     @PostMapping("/jobs/{id}/retry")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Make a failed or cancelled job due now, with new attempts")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void retry(Caller caller, JobId id, @Body Body.Nothing body) {
+    void retry(Audit audit, JobId id, @Body Body.Nothing body) {
         change(
-                caller,
+                audit,
                 id,
+                "retry the jobs [" + id.value() + ']',
+                "Retried 1 job.",
                 jobs::retry,
                 "Only a failed or cancelled job can be retried, and not while another has its unique key or a parent is cancelled.");
     }
@@ -104,18 +129,25 @@ final class JobRoutes {
     @PostMapping("/jobs/{id}/reschedule")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Change when a waiting job is due")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void reschedule(Caller caller, JobId id, @Body RescheduleRequest body) {
-        change(caller, id, job -> jobs.reschedule(job, body.runAt()), "Only a waiting job can be rescheduled.");
+    void reschedule(Audit audit, JobId id, @Body RescheduleRequest body) {
+        change(
+                audit,
+                id,
+                "reschedule job " + id.value(),
+                "It is due at " + body.runAt() + '.',
+                job -> jobs.reschedule(job, body.runAt()),
+                "Only a waiting job can be rescheduled.");
     }
 
-    private void change(Caller caller, JobId id, LongPredicate change, String rule) {
-        if (!change.test(id.find(jobs, caller).id())) {
+    private void change(Audit audit, JobId id, String description, String done, LongPredicate change, String rule) {
+        long job = id.find(search, audit.caller()).id();
+        if (!audit.of(description, () -> change.test(job), changed -> changed ? done : "Nothing was changed.")) {
             throw new Refusal(
                     HttpStatus.CONFLICT,
                     "Job %s is %s. %s"
                             .formatted(
                                     id.value(),
-                                    Scalar.name(id.find(jobs, caller).state()),
+                                    Scalar.name(id.find(search, audit.caller()).state()),
                                     rule));
         }
     }

@@ -62,7 +62,7 @@ record JobView(
         }
     }
 
-    static JobView of(StoredJob job) {
+    static JobView of(StoredJob job, Caller caller) {
         return new JobView(
                 job.id(),
                 job.queue(),
@@ -71,7 +71,7 @@ record JobView(
                 job.attempts(),
                 new RawValue(job.payloadJson()),
                 job.resultJson() == null ? null : new RawValue(job.resultJson()),
-                job.headers(),
+                caller.masking().headers(job.headers()),
                 job.errors(),
                 job.createdAt(),
                 job.runAt(),

@@ -2,6 +2,7 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.settings.Durations;
 import jakarta.servlet.ReadListener;
@@ -27,11 +28,15 @@ public final class LongPoll {
 
     private final HttpServletRequest request;
     private final Duration length;
+    private final InFlight inFlight;
     private @Nullable Probe probe;
 
     public LongPoll(HttpServletRequest request, @Nullable Duration wait) {
         this.request = request;
         this.length = requireNonNullElse(wait, Duration.ZERO);
+        this.inFlight = InFlight.of(request);
+        // Its body has been read and dropped, and a call that waits holds none of the budget.
+        inFlight.share().resize(0);
         if (!request.isAsyncSupported()) {
             throw new Refusal(
                     HttpStatus.INTERNAL_SERVER_ERROR,
@@ -47,6 +52,11 @@ public final class LongPoll {
         return length;
     }
 
+    /** What the answer counts against, until it has been sent. */
+    public ByteBudget.Share share() {
+        return inFlight.share();
+    }
+
     /** Answers when the future completes, and cancels it if the request ends first. */
     public <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
         Duration limit = length.plus(OVERTIME);
@@ -54,7 +64,9 @@ public final class LongPoll {
             JettySocket.allowSilence(request, limit);
         }
         DeferredResult<R> answer = new DeferredResult<>(limit.toMillis());
+        inFlight.handOver();
         answer.onCompletion(() -> {
+            share().close();
             watch(null);
             future.cancel(false);
         });

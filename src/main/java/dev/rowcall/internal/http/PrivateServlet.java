@@ -1,16 +1,22 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.consumer.ByteBudget;
+import dev.rowcall.internal.consumer.Unavailable;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.converter.HttpMessageConverter;
+import org.springframework.util.function.ThrowingSupplier;
 import org.springframework.web.accept.ContentNegotiationManager;
 import org.springframework.web.accept.FixedContentNegotiationStrategy;
 import org.springframework.web.context.WebApplicationContext;
@@ -18,6 +24,7 @@ import org.springframework.web.context.support.GenericWebApplicationContext;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
@@ -30,9 +37,12 @@ public final class PrivateServlet extends DispatcherServlet {
     private static final long serialVersionUID = 1L;
 
     private final String notFound;
+    private final transient ByteBudget budget;
+    private final transient WrongGuesses guesses = new WrongGuesses();
 
-    private PrivateServlet(List<Object> beans, String notFound) {
+    private PrivateServlet(List<Object> beans, ByteBudget budget, String notFound) {
         super(isolated(beans));
+        this.budget = budget;
         this.notFound = notFound;
         setPublishContext(false);
         setPublishEvents(false);
@@ -48,6 +58,7 @@ public final class PrivateServlet extends DispatcherServlet {
             HandlerMethodArgumentResolver arguments,
             HttpMessageConverter<?> answers,
             List<Object> controllers,
+            ByteBudget budget,
             String notFound) {
         ContentNegotiationManager fixed = new ContentNegotiationManager(new FixedContentNegotiationStrategy(
                 answers.getSupportedMediaTypes().get(0)));
@@ -61,6 +72,7 @@ public final class PrivateServlet extends DispatcherServlet {
         return new PrivateServlet(
                 Stream.concat(Stream.of(routes, calls, errors), controllers.stream())
                         .toList(),
+                budget,
                 notFound);
     }
 
@@ -82,6 +94,43 @@ public final class PrivateServlet extends DispatcherServlet {
             throw new Refusal(
                     HttpStatus.BAD_REQUEST, "The path holds a semicolon, which no name or id does. Remove it.");
         }
+    }
+
+    @Override
+    protected void doService(HttpServletRequest request, HttpServletResponse response) throws Exception {
+        try (InFlight inFlight = new InFlight(request, budget)) {
+            super.doService(request, inFlight.paced(response));
+        }
+    }
+
+    @Override
+    protected @Nullable ModelAndView processHandlerException(
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure)
+            throws Exception {
+        if (failure instanceof WrongGuess guess) {
+            guesses.answer(
+                    guess,
+                    request,
+                    response,
+                    (refusal, late) -> ThrowingSupplier.of(() ->
+                                    Optional.ofNullable(super.processHandlerException(request, late, handler, refusal)))
+                            .get());
+            return null;
+        }
+        if (response.isCommitted()
+                && Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+                        .anyMatch(IOException.class::isInstance)) {
+            // The client has gone or was cut off in the middle of its answer.
+            return null;
+        }
+        if (failure instanceof Unavailable) {
+            try {
+                InFlight.of(request).discardBody();
+            } catch (IOException e) {
+                return super.processHandlerException(request, response, handler, e);
+            }
+        }
+        return super.processHandlerException(request, response, handler, failure);
     }
 
     /** The default logs a warning for each, which lets anyone fill the log. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.Enqueuer;
 import dev.rowcall.internal.queue.Producer;
@@ -13,6 +14,7 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -70,7 +72,12 @@ final class ProducerRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job, HttpServletRequest request) {
         caller.requireTopic(topic);
-        return CreatedAll.of(jobs.publish(topic, job::on, producer(caller, request)));
+        ByteBudget.Share share = InFlight.of(request).share();
+        Function<String, NewJob> copyFor = subscriber -> {
+            share.take(String.valueOf(job.payload().rawValue()).length());
+            return job.on(subscriber);
+        };
+        return CreatedAll.of(jobs.publish(topic, copyFor, producer(caller, request)));
     }
 
     private static Producer producer(Caller caller, HttpServletRequest request) {

@@ -7,10 +7,13 @@ import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.queue.StoredSettings;
 import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.store.QueueChange;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -20,6 +23,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.core.type.TypeReference;
 
 /** Reads and operates whole queues. */
 @RestController
@@ -35,51 +39,81 @@ final class QueueRoutes {
     @GetMapping("/queues")
     @Route(scope = ApiKey.Scope.READ, summary = "List the queues that the key may see")
     QueueList listQueues(Caller caller) {
-        return new QueueList(queues.stats(caller::sees).stream().map(this::view).toList());
+        return new QueueList(queues.stats(caller::sees).stream()
+                .map(stats -> view(stats, caller))
+                .toList());
     }
 
     @GetMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.READ, summary = "Read a queue's depths and settings")
-    QueueView getQueue(@PathVariable String queue) {
-        return queues.stats(queue::equals).stream().map(this::view).findAny().orElseThrow(() -> Refusal.noQueue(queue));
+    QueueView getQueue(Caller caller, @PathVariable String queue) {
+        return queues.stats(queue::equals).stream()
+                .map(stats -> view(stats, caller))
+                .findAny()
+                .orElseThrow(() -> Refusal.noQueue(queue));
     }
 
     @PatchMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
-    QueueView changeQueue(Caller caller, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
-        patch.given().requireNames(caller);
+    QueueView changeQueue(Audit audit, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
+        Caller caller = audit.caller();
+        if (!caller.seesAll()) {
+            // A masked name stands for what is in force, and another replica may just have changed that.
+            settings.refresh();
+        }
+        QueueProperties given = patch.given().meantBy(caller, settings.of(queue));
         Boolean paused = patch.cleared().contains("paused")
                 ? Boolean.FALSE
                 : patch.given().paused();
-        queues.change(queue, new QueueChange(patch.given().properties(), patch.cleared(), paused));
-        return getQueue(queue);
+        QueueChange change = new QueueChange(given, patch.cleared(), paused);
+        audit.run(describe(queue, patch), () -> caller.masking().change(() -> queues.change(queue, change)));
+        return getQueue(caller, queue);
     }
 
     @PostMapping("/queues/{queue}/retry-failed")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Retry failed jobs")
-    Count retryFailed(@PathVariable String queue, @Body RetryFailedRequest body) {
-        return new Count(queues.retryFailed(queue, body.errorType(), body.failedAfter()));
+    Count retryFailed(Audit audit, @PathVariable String queue, @Body RetryFailedRequest body) {
+        String description = "retry the failed jobs of " + BadInput.quote(queue)
+                + (body.errorType() == null ? "" : " with the error type " + BadInput.quote(body.errorType()))
+                + (body.failedAfter() == null ? "" : " that failed after " + body.failedAfter());
+        return new Count(audit.of(
+                description,
+                () -> queues.retryFailed(queue, body.errorType(), body.failedAfter()),
+                count -> "Retried " + Audit.jobs(count) + '.'));
     }
 
     @PostMapping("/queues/{queue}/purge")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete the jobs that are in some states")
-    Count purge(@PathVariable String queue, @Body PurgeRequest body) {
+    Count purge(Audit audit, @PathVariable String queue, @Body PurgeRequest body) {
         if (body.states().isEmpty()) {
             throw new BadInput("states", "is empty. Name those to delete, as in [\"ready\", \"scheduled\"].");
         }
-        return new Count(queues.purge(queue, EnumSet.copyOf(body.states())));
+        Set<JobState> states = EnumSet.copyOf(body.states());
+        return new Count(audit.of(
+                "purge %s of %s".formatted(queue, states),
+                () -> queues.purge(queue, states),
+                count -> "Deleted " + Audit.jobs(count) + " of " + queue + '.'));
     }
 
     @DeleteMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a queue with its jobs and settings")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteQueue(@PathVariable String queue, @Body Body.Nothing body) {
-        queues.delete(queue);
+    void deleteQueue(Audit audit, @PathVariable String queue, @Body Body.Nothing body) {
+        audit.run("delete the queue " + queue, () -> queues.delete(queue));
     }
 
-    private QueueView view(QueueStats stats) {
+    private static String describe(String queue, Body.Patch<SettingsView> patch) {
+        Map<String, Object> set = HttpApi.ANSWERS.convertValue(patch.given(), new TypeReference<>() {});
+        return set.keySet().equals(Set.of("paused")) && patch.cleared().isEmpty()
+                ? (Boolean.TRUE.equals(patch.given().paused()) ? "pause " : "resume ") + queue
+                : Audit.change(queue, set, patch.cleared());
+    }
+
+    private QueueView view(QueueStats stats, Caller caller) {
         return new QueueView(
-                stats, SettingsView.of(settings.of(stats.name()), stats.paused()), settings.overridden(stats.name()));
+                stats,
+                SettingsView.of(settings.of(stats.name()), stats.paused(), caller.masking()),
+                settings.overridden(stats.name()));
     }
 
     record QueueList(List<QueueView> queues) {}

@@ -2,6 +2,7 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.Unavailable;
 import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.store.RefusedWrite;
 import dev.rowcall.internal.wakeup.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ public final class Refusal extends ErrorResponseException {
         super(status, ProblemDetail.forStatusAndDetail(status, detail), null);
         if (status == HttpStatus.UNAUTHORIZED) {
             getHeaders().set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
-        } else if (status == HttpStatus.SERVICE_UNAVAILABLE) {
+        } else if (status == HttpStatus.SERVICE_UNAVAILABLE || status == HttpStatus.TOO_MANY_REQUESTS) {
             getHeaders().set(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
         }
     }
@@ -64,7 +65,11 @@ public final class Refusal extends ErrorResponseException {
         }
         failureLog.report("An HTTP request", failure);
         return failure instanceof DataAccessException || failure instanceof TransactionException
-                ? new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database is not available. Try again.")
+                ? new Refusal(
+                        HttpStatus.SERVICE_UNAVAILABLE,
+                        RefusedWrite.causing(failure)
+                                .map(RefusedWrite::explanation)
+                                .orElse("The database is not available. Try again."))
                 : new Refusal(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
     }
 }

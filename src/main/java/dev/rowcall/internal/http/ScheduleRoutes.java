@@ -2,11 +2,13 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.InputRules;
 import dev.rowcall.internal.queue.Schedules;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.ScheduleProperties;
 import dev.rowcall.internal.store.ScheduleRows;
+import jakarta.servlet.http.HttpServletRequest;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -27,14 +29,16 @@ final class ScheduleRoutes {
     private static final int TICKS_SHOWN = 5;
 
     private final Schedules schedules;
+    private final SchedulePayloads payloads;
 
-    ScheduleRoutes(Schedules schedules) {
+    ScheduleRoutes(Schedules schedules, SchedulePayloads payloads) {
+        this.payloads = payloads;
         this.schedules = schedules;
     }
 
     @PutMapping("/schedules/{name}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Make or replace a schedule")
-    ScheduleView putSchedule(Caller caller, @PathVariable String name, @Body ScheduleRequest body) {
+    ScheduleView putSchedule(Caller caller, Audit audit, @PathVariable String name, @Body ScheduleRequest body) {
         caller.requireQueue(body.queue());
         schedules.find(name).ifPresent(old -> {
             if (!caller.sees(old.queue())) {
@@ -44,30 +48,32 @@ final class ScheduleRoutes {
             }
             refuseIfConfigured(old);
         });
-        schedules.put(
-                name,
-                new ScheduleProperties(
-                        body.cron(),
-                        requireNonNullElse(body.zone(), "UTC"),
-                        body.queue(),
-                        body.payload() == null
-                                ? "null"
-                                : String.valueOf(body.payload().rawValue()),
-                        null));
-        return getSchedule(caller, name);
+        ScheduleProperties schedule = new ScheduleProperties(
+                body.cron(),
+                requireNonNullElse(body.zone(), "UTC"),
+                body.queue(),
+                body.payload() == null ? "null" : String.valueOf(body.payload().rawValue()),
+                null);
+        audit.run(
+                "put the schedule %s, with %s for the queue %s"
+                        .formatted(name, BadInput.quote(body.cron()), body.queue()),
+                () -> schedules.put(name, schedule));
+        return ScheduleView.of(find(caller, name));
     }
 
     @GetMapping("/schedules/{name}")
     @Route(scope = ApiKey.Scope.READ, summary = "Read a schedule and its next ticks")
-    ScheduleView getSchedule(Caller caller, @PathVariable String name) {
-        return ScheduleView.of(find(caller, name));
+    ScheduleView getSchedule(Caller caller, @PathVariable String name, HttpServletRequest request) {
+        return ScheduleView.of(
+                payloads.read(request, 1, () -> List.of(find(caller, name))).get(0));
     }
 
     @GetMapping("/schedules")
     @Route(scope = ApiKey.Scope.READ, summary = "List schedules by name")
-    SchedulePage listSchedules(Caller caller, @Query PageQuery query) {
-        List<ScheduleRows.Schedule> found = schedules.list(
-                query.cursor() == null ? "" : InputRules.name("cursor", query.cursor()), PAGE + 1, caller::sees);
+    SchedulePage listSchedules(Caller caller, @Query PageQuery query, HttpServletRequest request) {
+        String from = query.cursor() == null ? "" : InputRules.name("cursor", query.cursor());
+        List<ScheduleRows.Schedule> found =
+                payloads.read(request, PAGE + 1, () -> schedules.list(from, PAGE + 1, caller::sees));
         return new SchedulePage(
                 found.stream().limit(PAGE).map(ScheduleView::of).toList(),
                 found.size() > PAGE ? found.get(PAGE).name() : null);
@@ -76,9 +82,9 @@ final class ScheduleRoutes {
     @DeleteMapping("/schedules/{name}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a schedule")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteSchedule(Caller caller, @PathVariable String name, @Body Body.Nothing body) {
+    void deleteSchedule(Caller caller, Audit audit, @PathVariable String name, @Body Body.Nothing body) {
         refuseIfConfigured(find(caller, name));
-        schedules.delete(name);
+        audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
 
     private ScheduleRows.Schedule find(Caller caller, String name) {

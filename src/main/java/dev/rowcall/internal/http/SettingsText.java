@@ -25,23 +25,25 @@ public final class SettingsText {
 
     private SettingsText() {}
 
-    public static List<Line> of(QueueSettings settings) {
-        JsonNode written = HttpApi.ANSWERS.valueToTree(SettingsView.of(settings, false));
+    public static List<Line> of(QueueSettings settings, Caller caller) {
+        SettingsView shown = SettingsView.of(settings, false, caller.masking());
+        JsonNode written = HttpApi.ANSWERS.valueToTree(shown);
         return SHAPE.fields().stream()
                 .filter(field -> !field.name().equals("paused"))
                 .map(field -> new Line(
                         field.name(),
                         HINTS.getOrDefault(field.name(), field.about()),
                         switch (field.name()) {
-                            case "topics" -> settings.topics().isEmpty() ? NONE : String.join(", ", settings.topics());
-                            case "events" -> text(settings.events());
+                            case "topics" ->
+                                settings.topics().isEmpty() ? NONE : String.join(", ", requireNonNull(shown.topics()));
+                            case "events" -> text(requireNonNull(shown.events()));
                             default -> written.get(field.name()).asString();
                         }))
                 .toList();
     }
 
     /** Checks the lines, and that the caller may use the topics and queues in them. */
-    public static QueueProperties read(String queue, Map<String, String> lines, Caller caller) {
+    public static QueueProperties read(String queue, Map<String, String> lines, Caller caller, QueueSettings inForce) {
         Map<String, Object> values = new HashMap<>();
         lines.forEach((name, text) -> values.put(
                 name,
@@ -53,8 +55,7 @@ public final class SettingsText {
                                 name, text, SHAPE.field("settings", name).type().toClass());
                 }));
         SettingsView settings = (SettingsView) SHAPE.make("", values);
-        settings.requireNames(caller);
-        return InputRules.settings(queue, settings.properties());
+        return InputRules.settings(queue, settings.meantBy(caller, inForce));
     }
 
     private static String text(Events events) {

@@ -1,7 +1,5 @@
 package dev.rowcall.internal.http;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.rowcall.internal.settings.Events;
 import dev.rowcall.internal.settings.GlobalConcurrency;
@@ -9,6 +7,7 @@ import dev.rowcall.internal.settings.QueueNames;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +63,8 @@ record SettingsView(
 
         @About("Whether claims are stopped.") @Nullable Boolean paused) {
 
-    static SettingsView of(QueueSettings queue, boolean paused) {
+    static SettingsView of(QueueSettings queue, boolean paused, Masking masking) {
+        String announcesOn = queue.events().topic();
         return new SettingsView(
                 queue.maxAttempts(),
                 queue.backoff(),
@@ -79,13 +79,49 @@ record SettingsView(
                 queue.globalConcurrency(),
                 queue.rate().written(),
                 queue.keepsFailedJobs() ? queue.onGroupFailure() : "continue",
-                queue.deadLetterQueue().isEmpty() ? "none" : queue.deadLetterQueue(),
-                queue.topics(),
-                queue.events(),
+                queue.deadLetterQueue().isEmpty() ? "none" : masking.name(queue.deadLetterQueue()),
+                queue.topics().stream().map(masking::name).distinct().toList(),
+                announcesOn == null
+                        ? queue.events()
+                        : new Events(masking.name(announcesOn), queue.events().states()),
                 paused);
     }
 
-    QueueProperties properties() {
+    /**
+     * What a caller means by these. It must be for the topics and the dead-letter queue that it names, and a masked name
+     * stands for the one that is in force.
+     */
+    QueueProperties meantBy(Caller caller, QueueSettings inForce) {
+        SettingsView shown = of(inForce, false, caller.masking());
+        boolean keepsDeadLetterQueue =
+                Masking.HIDDEN.equals(deadLetterQueue) && Masking.HIDDEN.equals(shown.deadLetterQueue);
+        boolean keepsEvents = events != null && Masking.HIDDEN.equals(events.topic()) && events.equals(shown.events);
+        boolean keepsTopics = topics != null && topics.contains(Masking.HIDDEN) && topics.equals(shown.topics);
+        QueueProperties given = properties(
+                keepsDeadLetterQueue ? null : deadLetterQueue,
+                keepsTopics ? null : topics,
+                keepsEvents ? null : events);
+        Optional.ofNullable(given.events()).map(Events::topic).ifPresent(caller::requireTopic);
+        Optional.ofNullable(given.deadLetterQueue()).filter(QueueNames::isValid).ifPresent(caller::requireQueue);
+        if (given.topics() == null) {
+            return given;
+        }
+        List<String> hidden =
+                inForce.topics().stream().filter(topic -> !caller.sees(topic)).toList();
+        List<String> meant = new ArrayList<>();
+        for (String topic : given.topics()) {
+            if (topic.equals(Masking.HIDDEN) && !hidden.isEmpty()) {
+                meant.addAll(hidden);
+            } else {
+                caller.requireTopic(topic);
+                meant.add(topic);
+            }
+        }
+        return properties(given.deadLetterQueue(), meant, given.events());
+    }
+
+    private QueueProperties properties(
+            @Nullable String meantDeadLetterQueue, @Nullable List<String> meantTopics, @Nullable Events meantEvents) {
         return new QueueProperties(
                 maxAttempts,
                 backoff,
@@ -100,18 +136,9 @@ record SettingsView(
                 globalConcurrency == null ? null : globalConcurrency.written().toString(),
                 rate,
                 onGroupFailure,
-                deadLetterQueue,
-                topics,
-                events,
+                meantDeadLetterQueue,
+                meantTopics,
+                meantEvents,
                 null);
-    }
-
-    /** Refuses the topics and the dead-letter queue that are not the caller's. */
-    void requireNames(Caller caller) {
-        requireNonNullElse(properties().topics(), List.<String>of()).forEach(caller::requireTopic);
-        Optional.ofNullable(events).map(Events::topic).ifPresent(caller::requireTopic);
-        Optional.ofNullable(properties().deadLetterQueue())
-                .filter(QueueNames::isValid)
-                .ifPresent(caller::requireQueue);
     }
 }

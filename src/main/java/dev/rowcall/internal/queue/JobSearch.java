@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +26,12 @@ public final class JobSearch {
 
     private final Core core;
     private final Listings listings;
+    private final JobRows jobs;
 
     public JobSearch(Core core) {
         this.core = core;
         this.listings = new Listings(core.pool());
+        this.jobs = new JobRows(core.host());
     }
 
     /** The queues that exist now and pass the test, in order of name. */
@@ -39,8 +42,24 @@ public final class JobSearch {
                 .toList();
     }
 
-    /** The jobs of these queues that match and have an id below this one. */
-    public Page page(Query query, long before, int limit, List<String> queues) {
+    /** Reads none of the job's data, however large that is. */
+    public Optional<JobRows.Summary> summary(long id) {
+        return core.host().read(() -> jobs.summary(id));
+    }
+
+    /** The same for the newest job with this unique or debounce key. */
+    public Optional<JobRows.Summary> summary(String queue, String key) {
+        InputRules.queue(queue);
+        InputRules.key("key", key);
+        return core.host().read(() -> jobs.summary(jobs.newestWithKey(queue, key)));
+    }
+
+    /**
+     * The jobs of these queues that match and have an id below this one.
+     *
+     * @param reserve is told their bytes before they are read, and may wait or throw
+     */
+    public Page page(Query query, long before, int limit, List<String> queues, LongConsumer reserve) {
         Listings.Filter filter = new Listings.Filter(
                 queues,
                 query.states(),
@@ -57,7 +76,7 @@ public final class JobSearch {
             ids.addAll(found.ids());
             next = found.reached();
         }
-        List<Optional<JobRow>> rows = listings.read(ids.subList(0, Math.min(limit, ids.size())));
+        List<Optional<JobRow>> rows = listings.read(ids.subList(0, Math.min(limit, ids.size())), reserve);
         return new Page(
                 rows.stream()
                         .flatMap(Optional::stream)
@@ -68,7 +87,7 @@ public final class JobSearch {
     }
 
     /** In each of the queues, the newest job with this unique or debounce key, and the one whose turn it is in this group. */
-    public List<StoredJob> withKey(Collection<String> queues, String key) {
+    public List<StoredJob> withKey(Collection<String> queues, String key, LongConsumer reserve) {
         InputRules.key("key", key);
         JobRows rows = new JobRows(core.pool());
         List<Long> ids = queues.stream()
@@ -76,7 +95,7 @@ public final class JobSearch {
                         .slowly(() -> Stream.of(rows.newestWithKey(queue, key), rows.turnOfGroup(queue, key))))
                 .distinct()
                 .toList();
-        return listings.read(ids).stream()
+        return listings.read(ids, reserve).stream()
                 .flatMap(Optional::stream)
                 .map(new JobReader(core)::read)
                 .toList();

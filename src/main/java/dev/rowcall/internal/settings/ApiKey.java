@@ -7,7 +7,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * A key to the HTTP API.
  *
- * @param secret What callers send as their bearer token.
+ * @param secret What callers send as their bearer token. At least 16 characters.
  * @param scopes What the key may do.
  * @param queues Patterns of the queues that it may touch, such as billing.*. Default all.
  */

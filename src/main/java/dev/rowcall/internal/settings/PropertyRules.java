@@ -25,6 +25,8 @@ final class PropertyRules {
     /** What a header can carry, less the mark of a placeholder that nothing has filled. */
     private static final Pattern SECRET = Pattern.compile("(?!.*\\$\\{)[\\x20-\\x7E]+");
 
+    private static final int SHORTEST_SECRET = 16;
+
     private final List<String> faults = new ArrayList<>();
 
     private PropertyRules() {}
@@ -63,6 +65,10 @@ final class PropertyRules {
                 .ifPresent(fault -> rules.require(false, "defaults.on-group-failure " + fault));
         properties.schedules().forEach(rules::checkSchedule);
         rules.checkCount("http.max-waiting", properties.http().maxWaiting());
+        DataSize inFlight = properties.http().maxInFlight();
+        rules.require(
+                inFlight == null || inFlight.toMegabytes() >= 1,
+                "http.max-in-flight is " + inFlight + "; it must be at least 1MB");
         rules.checkKeys(properties.http().keys());
         properties
                 .http()
@@ -115,6 +121,10 @@ final class PropertyRules {
             String twin = nameBySecret.putIfAbsent(key.secret(), name);
             if (SECRET.matcher(key.secret()).matches()) {
                 require(twin == null, path + ".secret is also that of the key " + twin + "; give each key its own");
+                require(
+                        key.secret().length() >= SHORTEST_SECRET,
+                        path
+                                + ".secret has fewer than 16 characters, so it could be guessed; make one with 'openssl rand -hex 16'");
             } else {
                 require(
                         false,

@@ -90,11 +90,13 @@ public record RowcallProperties(
      *
      * @param enabled Whether to serve the HTTP API. On in the service; in a host it lies under /rowcall.
      * @param maxWaiting Most calls that wait at once in this process. One more is refused.
+     * @param maxInFlight Bytes of request bodies and answers that this process holds at once, beside one request of any size. Default a sixteenth of the heap.
      * @param keys API keys by name, each with a secret, scopes, and optionally queue patterns.
      */
     public record Http(
             @DefaultValue("false") boolean enabled,
             @DefaultValue("6000") int maxWaiting,
+            @Nullable DataSize maxInFlight,
             @DefaultValue Map<String, ApiKey> keys,
             @DefaultValue Roles roles) {
 

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.InputCoercionException;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.exc.MismatchedInputException;
 
 /** One action of the protocol, and the record that its request is read into. */
@@ -32,6 +33,9 @@ record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answ
     }
 
     private static String describe(JacksonException fault) {
+        if (fault instanceof StreamConstraintsException) {
+            return "The body has more values, or is nested more deeply, than any action takes. Send less.";
+        }
         TokenStreamLocation at = fault.getLocation();
         String member = fault.getPath().stream()
                 .map(JacksonException.Reference::getPropertyName)

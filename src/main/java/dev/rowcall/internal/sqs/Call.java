@@ -1,5 +1,6 @@
 package dev.rowcall.internal.sqs;
 
+import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.queue.BadInput;
 import jakarta.servlet.http.HttpServletRequest;
@@ -26,6 +27,15 @@ record Call(HttpServletRequest request, byte[] body, Caller caller, String regio
 
     String arn(String queue) {
         return "arn:aws:sqs:" + region + ':' + ACCOUNT + ':' + queue;
+    }
+
+    /** As the caller may see it. */
+    String maskedArn(String queue) {
+        return arn(caller.masking().name(queue));
+    }
+
+    Audit audit() {
+        return new Audit(caller, request);
     }
 
     /** The region and the account are ignored, so that an ARN from AWS goes on working. */

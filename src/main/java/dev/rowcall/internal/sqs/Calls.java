@@ -3,6 +3,8 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.InFlight;
+import dev.rowcall.internal.http.WrongGuess;
 import dev.rowcall.internal.settings.ApiKey;
 import dev.rowcall.internal.settings.RowcallProperties;
 import dev.rowcall.internal.store.Installation;
@@ -71,13 +73,15 @@ final class Calls implements HandlerMethodArgumentResolver {
                                 "Sign the request with Signature Version 4, for the service sqs, in the Authorization header."));
         ApiKey key = keys.get(signature.keyName());
         if (key == null) {
-            throw SqsError.UNKNOWN_KEY.because("The access key id is not the name of any key under rowcall.http.keys.");
+            throw new WrongGuess(SqsError.UNKNOWN_KEY.because(
+                    "The access key id is not the name of any key under rowcall.http.keys."));
         }
         checkDate(signature.time());
         byte[] body = body(request);
         if (!signature.holds(key.secret(), origin, body)) {
-            throw SqsError.WRONG_SIGNATURE.because(
-                    "The signature does not match. Use the key's secret as the secret access key, and have any proxy pass on the host, the path and the body.");
+            throw new WrongGuess(
+                    SqsError.WRONG_SIGNATURE.because(
+                            "The signature does not match. Use the key's secret as the secret access key, and have any proxy pass on the host, the path and the body."));
         }
         return new Call(request, body, Caller.of(signature.keyName(), key), signature.region(), endpoint);
     }
@@ -97,7 +101,7 @@ final class Calls implements HandlerMethodArgumentResolver {
     }
 
     private static byte[] body(HttpServletRequest request) throws IOException {
-        byte[] body = request.getInputStream().readNBytes(MAX_BODY_BYTES + 1);
+        byte[] body = InFlight.of(request).body().readNBytes(MAX_BODY_BYTES + 1);
         if (body.length > MAX_BODY_BYTES) {
             throw SqsError.INVALID_PARAMETER.because(
                     "The request is larger than 7 MB. A message, or a batch of them, has 1 MiB at most.");

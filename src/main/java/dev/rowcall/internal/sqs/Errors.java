@@ -34,8 +34,14 @@ final class Errors {
 
     @ExceptionHandler
     Map<String, String> answer(Exception failure, HttpServletResponse response) {
-        SqsError.Refused refused =
-                failure instanceof SqsError.Refused own ? own : translate(Refusal.of(failure, failureLog));
+        SqsError.Refused refused;
+        if (failure instanceof SqsError.Refused own) {
+            refused = own;
+        } else {
+            ErrorResponse refusal = Refusal.of(failure, failureLog);
+            refusal.getHeaders().toSingleValueMap().forEach(response::setHeader);
+            refused = translate(refusal);
+        }
         identify(response);
         response.setStatus(refused.error.status);
         response.setHeader(
@@ -49,6 +55,7 @@ final class Errors {
     private static SqsError.Refused translate(ErrorResponse refusal) {
         SqsError error = switch (refusal.getStatusCode().value()) {
             case 403 -> SqsError.ACCESS_DENIED;
+            case 429 -> SqsError.THROTTLED;
             case 500 -> SqsError.INTERNAL;
             case 503 -> SqsError.UNAVAILABLE;
             default -> SqsError.INVALID_PARAMETER;

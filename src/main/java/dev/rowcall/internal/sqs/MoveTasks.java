@@ -34,7 +34,11 @@ record MoveTasks(Directory directory, Moves moves) {
                 ? queue(call, "DestinationArn", request.destinationArn())
                 : null;
         if (destination == null) {
-            origins.forEach(origin -> call.caller().requireQueue(origin.name()));
+            if (!origins.stream().map(SqsQueue::name).allMatch(call.caller()::sees)) {
+                throw SqsError.ACCESS_DENIED.because(
+                        "The key '%s' is not for every queue whose dead letters go to %s. Give a DestinationArn, or use another key."
+                                .formatted(call.caller().name(), source.name()));
+            }
         } else if (destination.isFifo() != source.isFifo() || destination.name().equals(source.name())) {
             throw SqsError.INVALID_PARAMETER.because("The destination must be another queue of the source's type.");
         }
@@ -42,14 +46,16 @@ record MoveTasks(Directory directory, Moves moves) {
         if (perSecond != null) {
             Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, Moves.MOST_PER_SECOND);
         }
-        MoveRows.Move move = moves.start(
-                        source.name(),
-                        destination == null ? null : destination.name(),
-                        perSecond,
-                        fresh.all()
-                                .map(SqsQueue::name)
-                                .filter(call.caller()::sees)
-                                .toList())
+        String target = destination == null ? null : destination.name();
+        List<String> allowed =
+                fresh.all().map(SqsQueue::name).filter(call.caller()::sees).toList();
+        MoveRows.Move move = call.audit()
+                .of(
+                        "move the jobs of %s to %s"
+                                .formatted(source.name(), requireNonNullElse(target, "the queues that they came from")),
+                        () -> moves.start(source.name(), target, perSecond, allowed),
+                        started -> started.map(task -> "Started task " + task.id() + '.')
+                                .orElse("Nothing was started, because a task is running."))
                 .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
                         "There is already a task running for this source queue. Wait for it, or cancel it."));
         return Map.of("TaskHandle", Handles.of(move.source(), move.id()));
@@ -65,7 +71,7 @@ record MoveTasks(Directory directory, Moves moves) {
                                 move.state() == MoveRows.State.RUNNING ? Handles.of(move.source(), move.id()) : null,
                                 move.state().name(),
                                 call.arn(move.source()),
-                                move.destination() == null ? null : call.arn(move.destination()),
+                                move.destination() == null ? null : call.maskedArn(move.destination()),
                                 move.perSecond(),
                                 move.moved(),
                                 move.total(),
@@ -83,7 +89,13 @@ record MoveTasks(Directory directory, Moves moves) {
         return Handles.read(Members.required("TaskHandle", request.taskHandle()))
                 .flatMap(handle -> directory
                         .find(call, handle.getKey())
-                        .flatMap(source -> moves.cancel(source.name(), handle.getValue())))
+                        .flatMap(source -> call.audit()
+                                .of(
+                                        "cancel the move task %s of %s".formatted(handle.getValue(), source.name()),
+                                        () -> moves.cancel(source.name(), handle.getValue()),
+                                        cancelled -> cancelled.isPresent()
+                                                ? "done"
+                                                : "Nothing was cancelled, because it is not running.")))
                 .map(move -> Map.of("ApproximateNumberOfMessagesMoved", move.moved()))
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("No task with this handle is running."));
     }

@@ -3,6 +3,9 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.http.Audit;
+import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.ApiKey;
@@ -13,6 +16,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,12 +71,17 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
             call.caller().require(ApiKey.Scope.ADMIN);
             QueueChange change = attributes.change(call, name, checked);
             change.annotations().putAll(Tagging.annotations(Map.of(), requireNonNullElse(request.tags(), Map.of())));
-            queues.create(name, DEFAULTS, change);
+            call.audit()
+                    .run(
+                            "create the queue " + name,
+                            () -> call.caller().masking().change(() -> queues.create(name, DEFAULTS, change)));
         }
         // Also after making it, for another caller may have been first.
-        Map<String, String> actual = attributes.of(call, directory.byName(call, name));
+        SqsQueue queue = directory.byName(call, name);
+        Map<String, String> actual = attributes.of(call, queue, new Masking(Caller.ANYONE));
+        Map<String, String> shown = attributes.of(call, queue, call.caller().masking());
         checked.forEach((attribute, value) -> {
-            if (!value.equals(actual.getOrDefault(attribute, ""))) {
+            if (!value.equals(actual.getOrDefault(attribute, "")) && !value.equals(shown.get(attribute))) {
                 throw SqsError.QUEUE_EXISTS.because(
                         "A queue already exists with the same name and a different value for attribute " + attribute
                                 + '.');
@@ -82,8 +91,9 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
     }
 
     private Object delete(Call call, Request request) {
-        queues.delete(
-                directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl()).name());
+        String queue =
+                directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl()).name();
+        call.audit().run("delete the queue " + queue, () -> queues.delete(queue));
         return Action.DONE;
     }
 
@@ -101,15 +111,23 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         if (request.attributes() == null || request.attributes().isEmpty()) {
             throw Members.missing("Attributes", SqsError.MISSING_PARAMETER);
         }
-        queues.change(
-                queue.name(),
-                attributes.change(call, queue.name(), attributes.checked(call, queue.name(), request.attributes())));
+        Map<String, String> checked = attributes.checked(call, queue.name(), request.attributes());
+        QueueChange change = attributes.change(call, queue.name(), checked);
+        call.audit()
+                .run(
+                        Audit.change(queue.name(), checked, Set.of()),
+                        () -> call.caller().masking().change(() -> queues.change(queue.name(), change)));
         return Action.DONE;
     }
 
     private Object purge(Call call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
-        if (!queues.empty(queue.name(), PURGE_GAP)) {
+        boolean purged = call.audit()
+                .of(
+                        "purge " + queue.name() + " of its unfinished jobs",
+                        () -> queues.empty(queue.name(), PURGE_GAP),
+                        done -> done ? "done" : "Nothing was deleted, because it was purged in the last minute.");
+        if (!purged) {
             throw SqsError.PURGE_IN_PROGRESS.because(
                     "Only one PurgeQueue operation on " + queue.name() + " is allowed every 60 seconds.");
         }

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.QueueStats;
+import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.Durations;
@@ -47,12 +48,13 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
             "ApproximateNumberOfMessagesDelayed", QueueStats::scheduled);
 
     /** All but the depths, with those that have no value. */
-    Map<String, String> of(Call call, SqsQueue queue) {
+    Map<String, String> of(Call call, SqsQueue queue, Masking masking) {
         QueueSettings settings = queue.settings();
         Map<String, String> all = new TreeMap<>();
         ANNOTATED.forEach(name -> all.put(name, queue.annotation(name)));
         ONLY_OF_FIFO.forEach(name ->
                 all.put(name, !queue.isFifo() ? "" : name.equals("FifoQueue") ? "true" : queue.annotation(name)));
+        all.put(Redrive.ALLOW_POLICY, Redrive.maskedAllowPolicy(queue, masking));
         all.put("QueueArn", call.arn(queue.name()));
         all.put(VISIBILITY, Long.toString(settings.visibility().toSeconds()));
         all.put(
@@ -64,7 +66,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
                 REDRIVE,
                 settings.deadLetterQueue().isEmpty()
                         ? ""
-                        : new Redrive(settings.deadLetterQueue(), settings.maxAttempts()).policy(call));
+                        : new Redrive(masking.name(settings.deadLetterQueue()), settings.maxAttempts()).policy(call));
         Instant created = queue.row().createdAt();
         all.put("CreatedTimestamp", created == null ? "" : Long.toString(created.getEpochSecond()));
         all.put(
@@ -77,7 +79,7 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
     }
 
     Map<String, String> asked(Call call, SqsQueue queue, List<String> names) {
-        Map<String, String> all = of(call, queue);
+        Map<String, String> all = of(call, queue, call.caller().masking());
         names.stream()
                 .filter(name -> !name.equals("All") && !all.containsKey(name) && !DEPTHS.containsKey(name))
                 .findFirst()
@@ -124,8 +126,17 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
                 settings.put("deadLetterQueue", "");
                 cleared.add("maxAttempts");
             } else if (name.equals(REDRIVE)) {
-                Redrive redrive = Redrive.parse(value).checkedFor(call, directory, queue);
-                settings.putAll(Map.of("deadLetterQueue", redrive.target(), "maxAttempts", redrive.receives()));
+                Redrive redrive = Redrive.parse(value);
+                settings.put("maxAttempts", redrive.receives());
+                if (!redrive.keepsHiddenTarget(call, directory, queue)) {
+                    settings.put(
+                            "deadLetterQueue",
+                            redrive.checkedFor(call, directory, queue).target());
+                }
+            } else if (name.equals(Redrive.ALLOW_POLICY) && value.contains(Masking.HIDDEN)) {
+                annotations.put(
+                        name,
+                        Redrive.unmaskedAllowPolicy(call, directory.refreshed().find(call, queue), value));
             } else {
                 annotations.put(name, value.isEmpty() ? null : value);
             }

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.http.InFlight;
 import dev.rowcall.internal.http.LongPoll;
 import dev.rowcall.internal.queue.Moves;
 import dev.rowcall.internal.queue.PayloadJson;
@@ -37,6 +39,11 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
 
     private Object receive(Call call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
+        if (call.body().length > ByteBudget.FREE_BYTES) {
+            // The request stays in memory while it waits, and is not counted then.
+            throw SqsError.INVALID_PARAMETER.because(
+                    "The request is larger than 64 KB. Name fewer attributes, or ask for All.");
+        }
         int max = Members.inRange("MaxNumberOfMessages", requireNonNullElse(request.maxNumberOfMessages(), 1), 1, MOST);
         Duration wait = Duration.ofSeconds(Members.inRange(
                 "WaitTimeSeconds",
@@ -52,8 +59,14 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         Receipts receipts = consumers.receipts();
         Receipts.Holder holder = Acknowledging.holder(call, queue);
 
-        List<ClaimedJob> repeated =
-                attemptId == null ? List.of() : receipts.repeat(holder, queue.name(), attemptId, visibility);
+        List<ClaimedJob> repeated = attemptId == null
+                ? List.of()
+                : consumers.repeat(
+                        holder,
+                        queue.name(),
+                        attemptId,
+                        visibility,
+                        InFlight.of(call.request()).share());
         if (!repeated.isEmpty()) {
             return received(call, queue, request, repeated);
         }
@@ -64,8 +77,8 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         LongPoll poll = new LongPoll(call.request(), wait);
         poll.watchSocket();
         Claimant.Takes takes = queue.isFifo() ? Claimant.Takes.GROUPS : Claimant.Takes.MESSAGES;
-        ConsumerRequest want =
-                new ConsumerRequest(queue.name(), holder.name(), 1, max, visibility, takes, poll::hasHungUp);
+        ConsumerRequest want = new ConsumerRequest(
+                queue.name(), holder.name(), 1, max, visibility, takes, poll::hasHungUp, poll.share()::resize);
         return poll.answer(consumers.claim(want, wait), jobs -> {
             if (!jobs.isEmpty() && visibility.compareTo(SqsQueue.NO_VISIBILITY) <= 0) {
                 // Now and not a moment later, because the caller's next receive expects them.
@@ -87,7 +100,8 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
                 .toList();
         return new Received(jobs.stream()
                 .map(job -> {
-                    Map<String, String> headers = PayloadJson.readHeaders(job.headers());
+                    Map<String, String> headers =
+                            call.caller().masking().headers(PayloadJson.readHeaders(job.headers()));
                     String id = ids.of(
                             headers.containsKey(Moves.SOURCE_JOB)
                                     ? Long.parseLong(headers.get(Moves.SOURCE_JOB))

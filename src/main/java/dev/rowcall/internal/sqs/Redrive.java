@@ -1,8 +1,11 @@
 package dev.rowcall.internal.sqs;
 
+import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.settings.QueueNames;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -14,6 +17,7 @@ record Redrive(String target, int receives) {
 
     static final String ALLOW_POLICY = "RedriveAllowPolicy";
 
+    private static final String SOURCES = "sourceQueueArns";
     private static final int MOST_RECEIVES = 1000;
     private static final int DEFAULT_RECEIVES = 10;
     private static final int MOST_SOURCES = 10;
@@ -41,7 +45,45 @@ record Redrive(String target, int receives) {
                             + " needs a redrivePermission of allowAll, of denyAll, or of byQueue with 1 to 10 sourceQueueArns.");
         }
         ObjectNode known = JsonNodeFactory.instance.objectNode().put("redrivePermission", permission);
-        return (sources.isEmpty() ? known : known.set("sourceQueueArns", policy.get("sourceQueueArns"))).toString();
+        return (sources.isEmpty() ? known : known.set(SOURCES, policy.get(SOURCES))).toString();
+    }
+
+    /** The queue's allow policy, or none, with the names of others' queues masked. */
+    static String maskedAllowPolicy(SqsQueue queue, Masking masking) {
+        String stored = queue.annotation(ALLOW_POLICY);
+        return withArns(
+                stored,
+                arns(stored).stream()
+                        .map(arn -> {
+                            String name = Call.queueOfArn(SOURCES, arn);
+                            return arn.substring(0, arn.lastIndexOf(':') + 1) + masking.name(name);
+                        })
+                        .toList());
+    }
+
+    /** The policy that the caller gives, in which a masked name stands for all the hidden queues that are allowed now. */
+    static String unmaskedAllowPolicy(Call call, Optional<SqsQueue> queue, String given) {
+        Stream<String> hidden = queue.stream()
+                .flatMap(found -> arns(found.annotation(ALLOW_POLICY)).stream())
+                .filter(arn -> !call.caller().sees(Call.queueOfArn(SOURCES, arn)));
+        Stream<String> named = arns(given).stream().filter(arn -> !arn.strip().endsWith(Masking.HIDDEN));
+        List<String> meant = Stream.concat(named, hidden).distinct().toList();
+        if (meant.isEmpty()) {
+            throw SqsError.INVALID_ATTRIBUTE_VALUE.because(
+                    ALLOW_POLICY + " has only a masked name, and the queue allows no hidden queue. Name the queues.");
+        }
+        return checkedAllowPolicy(withArns(given, meant));
+    }
+
+    /** Whether the target is the mask of the queue's own, as it is when a policy is read and written back. */
+    boolean keepsHiddenTarget(Call call, Directory directory, String source) {
+        return target.equals(Masking.HIDDEN)
+                && directory
+                        .refreshed()
+                        .find(call, source)
+                        .map(queue -> queue.settings().deadLetterQueue())
+                        .filter(name -> !name.isEmpty() && !call.caller().sees(name))
+                        .isPresent();
     }
 
     String policy(Call call) {
@@ -74,16 +116,33 @@ record Redrive(String target, int receives) {
                 "RedrivePolicy's dead-letter target " + BadInput.quote(target) + ' ' + problem + '.');
     }
 
+    private static List<String> arns(String allowPolicy) {
+        return JsonMapper.shared()
+                .readTree(allowPolicy)
+                .path(SOURCES)
+                .valueStream()
+                .map(JsonNode::asString)
+                .toList();
+    }
+
+    private static String withArns(String allowPolicy, List<String> arns) {
+        if (arns.isEmpty()) {
+            return allowPolicy;
+        }
+        ObjectNode policy = (ObjectNode) object(ALLOW_POLICY, allowPolicy);
+        arns.forEach(policy.putArray(SOURCES)::add);
+        return policy.toString();
+    }
+
     private static String permission(JsonNode policy) {
         return policy.path("redrivePermission").asString("");
     }
 
     private static List<String> sources(JsonNode policy) {
-        return policy.path("sourceQueueArns")
+        return policy.path(SOURCES)
                 .valueStream()
-                .map(arn -> Call.queueOfArn(
-                        "sourceQueueArns",
-                        Members.text("sourceQueueArns", arn.asString("-"), SqsError.INVALID_PARAMETER)))
+                .map(arn ->
+                        Call.queueOfArn(SOURCES, Members.text(SOURCES, arn.asString("-"), SqsError.INVALID_PARAMETER)))
                 .toList();
     }
 

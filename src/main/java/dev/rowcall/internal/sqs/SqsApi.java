@@ -18,6 +18,8 @@ import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.http.MediaType;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
@@ -27,8 +29,15 @@ public final class SqsApi {
 
     static final MediaType CONTENT_TYPE = MediaType.parseMediaType("application/x-amz-json-1.0");
 
+    /** No request has a tenth as many, and a body of nothing but tokens would take many times its size in memory. */
+    private static final int MOST_TOKENS = 20_000;
+
     /** Newer clients may send members that this build does not know. SQS leaves out what is empty. */
-    static final JsonMapper JSON = JsonMapper.builder()
+    static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxTokenCount(MOST_TOKENS)
+                            .build())
+                    .build())
             .propertyNamingStrategy(PropertyNamingStrategies.UPPER_CAMEL_CASE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.ACCEPT_FLOAT_AS_INT)
             .changeDefaultPropertyInclusion(all -> all.withValueInclusion(JsonInclude.Include.NON_EMPTY))
@@ -65,6 +74,7 @@ public final class SqsApi {
                         new Calls(core.properties().http(), installation),
                         answers,
                         List.of(new Endpoint(actions), new Errors(core.loops().failureLog())),
+                        consumers.budget(),
                         "There is no such route.")
                 .register("rowcallSqs", prefix + "/sqs/*");
     }

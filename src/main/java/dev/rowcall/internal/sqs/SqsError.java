@@ -28,6 +28,7 @@ enum SqsError {
     UNKNOWN_KEY("UnrecognizedClientException", "InvalidClientTokenId", 403),
     WRONG_SIGNATURE("InvalidSignatureException", "SignatureDoesNotMatch", 403),
     ACCESS_DENIED("AccessDeniedException", "AccessDenied", 403),
+    THROTTLED("sqs#RequestThrottled", "RequestThrottled", 403),
     INTERNAL("InternalFailure", "InternalFailure", 500),
     UNAVAILABLE("ServiceUnavailableException", "ServiceUnavailable", 503);
 

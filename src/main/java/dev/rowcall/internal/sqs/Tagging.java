@@ -49,7 +49,7 @@ record Tagging(Directory directory, DatabaseQueues queues) {
 
     private Object tag(Call call, Request request) {
         SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
-        return annotate(queue, annotations(tags(queue), Members.required("Tags", request.tags())));
+        return annotate(call, "tag ", queue, annotations(tags(queue), Members.required("Tags", request.tags())));
     }
 
     private Object untag(Call call, Request request) {
@@ -58,7 +58,7 @@ record Tagging(Directory directory, DatabaseQueues queues) {
         Members.required("TagKeys", request.tagKeys()).stream()
                 .filter(tags(queue)::containsKey)
                 .forEach(key -> removed.put(PREFIX + key, null));
-        return annotate(queue, removed);
+        return annotate(call, "untag ", queue, removed);
     }
 
     private Object list(Call call, Request request) {
@@ -66,8 +66,13 @@ record Tagging(Directory directory, DatabaseQueues queues) {
         return tags.isEmpty() ? Action.DONE : Map.of("Tags", tags);
     }
 
-    private Object annotate(SqsQueue queue, Map<String, @Nullable String> annotations) {
-        queues.change(queue.name(), new QueueChange(QueueProperties.of(Map.of()), Set.of(), null, annotations));
+    private Object annotate(Call call, String verb, SqsQueue queue, Map<String, @Nullable String> annotations) {
+        List<String> keys = annotations.keySet().stream()
+                .sorted()
+                .map(key -> BadInput.quote(key.substring(PREFIX.length())))
+                .toList();
+        QueueChange change = new QueueChange(QueueProperties.of(Map.of()), Set.of(), null, annotations);
+        call.audit().run(verb + queue.name() + " with the keys " + keys, () -> queues.change(queue.name(), change));
         return Action.DONE;
     }
 

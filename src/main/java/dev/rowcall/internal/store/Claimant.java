@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param workerId null for a consumer, which holds its jobs for a visibility and not by heartbeats
  * @param least with fewer jobs than this, it takes none
  * @param slots the jobs that it takes however large they are
+ * @param maxBytes the bytes of payloads and headers past which it takes no more
  * @param atOnce the jobs that can start now; any more wait in memory for a moment
  * @param suspectAt the number of workers that must have died with a job for it to be taken alone
  * @param takeSuspect whether it may take such a job
@@ -20,10 +21,15 @@ public record Claimant(
         @Nullable Duration visibility,
         int least,
         int slots,
+        int maxBytes,
         int atOnce,
         int suspectAt,
         boolean takeSuspect,
         Takes takes) {
+    private static final int USUAL_BYTES = 4 << 20;
+
+    /** One that takes a set cannot come back for the rest. */
+    private static final int SET_BYTES = 32 << 20;
 
     /** What it gets. Each costs more than the one before. */
     public enum Takes {
@@ -35,20 +41,34 @@ public record Claimant(
     }
 
     public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
-        return new Claimant(id.name(), id.id(), null, 1, slots, atOnce, 2, takeSuspect, Takes.JOBS);
+        return new Claimant(id.name(), id.id(), null, 1, slots, USUAL_BYTES, atOnce, 2, takeSuspect, Takes.JOBS);
     }
 
     public static Claimant consumer(String name, Duration visibility, int least, Takes takes) {
-        return new Claimant(name, null, visibility, least, 1, Integer.MAX_VALUE, Integer.MAX_VALUE, true, takes);
+        return new Claimant(
+                name,
+                null,
+                visibility,
+                least,
+                1,
+                maxBytesOfConsumer(least),
+                Integer.MAX_VALUE,
+                Integer.MAX_VALUE,
+                true,
+                takes);
     }
 
     boolean takesASet() {
         return least > 1;
     }
 
-    /** Bytes of payloads and headers past which it takes no more. One that takes a set cannot come back for the rest. */
-    int maxBytes() {
-        return takesASet() ? 32 << 20 : 4 << 20;
+    public static int maxBytesOfConsumer(int least) {
+        return least > 1 ? SET_BYTES : USUAL_BYTES;
+    }
+
+    /** The same, but it takes no job that does not fit into these bytes. */
+    public Claimant within(int bytes) {
+        return new Claimant(name, workerId, visibility, least, 0, bytes, atOnce, suspectAt, takeSuspect, takes);
     }
 
     int lossesBelow() {

@@ -62,7 +62,8 @@ final class Followers {
                 ClaimResult.End end = ready.end() == ClaimResult.End.OUTDATED && !jobs.isEmpty()
                         ? ClaimResult.End.CUT_SHORT
                         : ready.end();
-                return new ClaimResult(jobs, end, ready.claimedAt(), jobs.size(), Map.of(), null);
+                return new ClaimResult(
+                        jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), Map.of(), null);
             }
         }
     }

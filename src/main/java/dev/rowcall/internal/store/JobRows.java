@@ -1,10 +1,12 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.JobState;
 import dev.rowcall.internal.settings.QueueSettings;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -13,6 +15,10 @@ import java.util.function.BiConsumer;
 /** Reads and changes single jobs, in the caller's transaction. */
 public final class JobRows {
     private static final String FIND = "SELECT * FROM rowcall.job_detail WHERE id = :id";
+
+    private static final String SUMMARY = """
+            SELECT queue, state, octet_length(concat(payload, result, headers, errors)) AS bytes FROM rowcall.any_job WHERE id = :id
+            """;
 
     private static final String NEWEST_WITH_KEY = """
             SELECT greatest(
@@ -69,6 +75,17 @@ public final class JobRows {
         return sql.optional(FIND, Map.of("id", id), JobRow::read);
     }
 
+    public Optional<Summary> summary(long id) {
+        return sql.optional(
+                SUMMARY,
+                Map.of("id", id),
+                row -> new Summary(
+                        id,
+                        row.getString("queue"),
+                        JobState.valueOf(row.getString("state").toUpperCase(Locale.ROOT)),
+                        row.getLong("bytes")));
+    }
+
     /** The newest job with this unique or debounce key. */
     public Optional<JobRow> find(String queue, String key) {
         return find(newestWithKey(queue, key));
@@ -116,4 +133,7 @@ public final class JobRows {
         });
         return gone;
     }
+
+    /** A job without its data, and the bytes that reading the data would take. */
+    public record Summary(long id, String queue, JobState state, long bytes) {}
 }

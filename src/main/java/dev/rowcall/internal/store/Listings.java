@@ -7,12 +7,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Searches jobs, newest first. Ids never change, so paging by them meets each job once, whatever becomes of it. */
 public final class Listings {
 
     private static final int PAGE_BYTES = 4 << 20;
+
+    /** About what a job's other fields add to an answer. */
+    private static final int ROW_BYTES = 400;
 
     private static final String SEARCH = """
             -- No index of a queue is in order of id: that would slow every job down. So a queue's jobs are read whole
@@ -71,7 +75,7 @@ public final class Listings {
                 SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
             """;
 
-    private static final String READ = """
+    private static final String MEASURE = """
             -- One job at a time, so that none past the bound is read.
             WITH RECURSIVE page (place, bytes) AS (
                 SELECT 0, 0::bigint
@@ -80,8 +84,12 @@ public final class Listings {
                     SELECT octet_length(concat(payload, result, headers, errors)) FROM rowcall.any_job WHERE id = (:ids::bigint[])[place + 1]), 0)
                 FROM page WHERE place < cardinality(:ids::bigint[]) AND bytes < :bytes
             )
-            SELECT job.* FROM page LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = (:ids::bigint[])[place] LIMIT 1) job ON true
-            WHERE place > 0 ORDER BY place
+            SELECT max(place) AS jobs, max(bytes) AS bytes FROM page
+            """;
+
+    private static final String READ = """
+            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS page (id, place)
+            LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = page.id LIMIT 1) job ON true ORDER BY place
             """;
 
     private final PrivatePool pool;
@@ -120,11 +128,21 @@ public final class Listings {
                         row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class))));
     }
 
-    /** As many of these jobs as fit into a page, and at least one; empty for a job that has gone since. */
-    public List<Optional<JobRow>> read(List<Long> ids) {
+    /**
+     * As many of these jobs as fit into a page, and at least one; empty for a job that has gone since.
+     *
+     * @param reserve is told their bytes before they are read, and may wait or throw
+     */
+    public List<Optional<JobRow>> read(List<Long> ids, LongConsumer reserve) {
+        Size page = pool.listSlowly(
+                        MEASURE,
+                        Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
+                        row -> new Size(row.getInt("jobs"), row.getLong("bytes")))
+                .get(0);
+        reserve.accept(page.bytes() + (long) page.jobs() * ROW_BYTES);
         return pool.listSlowly(
                 READ,
-                Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
+                Map.of("ids", Sql.longs(ids.subList(0, page.jobs()), id -> id)),
                 row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
     }
 
@@ -146,4 +164,6 @@ public final class Listings {
      * @param reached the stretch's lowest id, or null if it was the last
      */
     public record Found(List<Long> ids, @Nullable Long reached) {}
+
+    private record Size(int jobs, long bytes) {}
 }

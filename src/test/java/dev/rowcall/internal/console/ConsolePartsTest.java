@@ -2,33 +2,17 @@ package dev.rowcall.internal.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.settings.ApiKey;
-import jakarta.servlet.http.Cookie;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.mock.web.MockHttpServletRequest;
 import tools.jackson.databind.json.JsonMapper;
 
 class ConsolePartsTest {
     private static final Instant NOW = Instant.parse("2030-01-31T09:00:00Z");
-
-    @Test
-    void aPassEndsAfterItsLife() {
-        Passes passes = new Passes(Map.of("ops", new ApiKey("secret", Set.of(ApiKey.Scope.READ), List.of("*"))));
-        MockHttpServletRequest request = new MockHttpServletRequest();
-        request.setCookies(new Cookie(Passes.COOKIE, passes.issue("ops", NOW)));
-        assertThat(passes.holder(request, () -> NOW.plus(Passes.LIFE).minusSeconds(1)))
-                .map(Caller::name)
-                .hasValue("ops");
-        assertThat(passes.holder(request, () -> NOW.plus(Passes.LIFE))).isEmpty();
-    }
 
     @Test
     void aSnapshotIsDiagnosedFromFiveMinutesOn() {

@@ -10,8 +10,8 @@ class WaitersTest {
     private final Waiters waiters = new Waiters();
 
     private Waiters.Call join(int min) {
-        Waiters.Call call =
-                new Waiters.Call(new ConsumerRequest("q", "c", min, min, null, Claimant.Takes.JOBS, () -> false));
+        Waiters.Call call = new Waiters.Call(
+                new ConsumerRequest("q", "c", min, min, null, Claimant.Takes.JOBS, () -> false, bytes -> {}));
         waiters.join(call, true);
         return call;
     }

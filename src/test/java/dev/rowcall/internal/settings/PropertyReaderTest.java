@@ -193,6 +193,8 @@ class PropertyReaderTest {
                     b: {secret: hunter2, scopes: read, queues: "a b"}
                     c: {secret: "${UNSET}"}
                     d: hunter2
+                    e: {secret: " hunter2-fifteen ", scopes: read}
+                  http.max-in-flight: 64
                 """, Map.of("ROWCALL_WORKER_LEAS", "5")));
 
         assertThat(refusal).isInstanceOf(StartRefused.class).hasMessageNotContaining("hunter2");
@@ -220,6 +222,8 @@ class PropertyReaderTest {
                         "rowcall.http.keys.b.queues has 'a b'",
                         "rowcall.http.keys.c.secret is missing, holds a ${placeholder}",
                         "rowcall.http.keys.c.scopes names none",
+                        "rowcall.http.keys.e.secret has fewer than 16 characters",
+                        "rowcall.http.max-in-flight is 64B; it must be at least 1MB",
                         "rowcall.http.keys.d is not a setting");
     }
 
@@ -312,7 +316,7 @@ class PropertyReaderTest {
                         "ROWCALL_SCHEDULES_NIGHTLYREPORT_CRON",
                         "0 3 * * *",
                         "ROWCALL_HTTP_KEYS_BILLINGAPP_SECRET",
-                        "s",
+                        "sixteen-letters!",
                         "ROWCALL_QUEUES_ORDERMAIL_RATE",
                         "5/s"));
 

@@ -1,0 +1,68 @@
+package dev.rowcall.internal.http;
+
+import dev.rowcall.internal.queue.BadInput;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
+
+/** Logs who has done what, by whatever route. No description may hold a payload, a header's value or a secret. */
+public record Audit(Caller caller, HttpServletRequest request) {
+    static final Logger LOG = LoggerFactory.getLogger("dev.rowcall.audit");
+
+    /** Takes an action that answers with a sentence on how it went. */
+    public String of(String description, Supplier<String> action) {
+        return of(description, action, Function.identity());
+    }
+
+    /** Takes an action that has nothing to tell but that it is done. */
+    public void run(String description, Runnable action) {
+        of(description, () -> {
+            action.run();
+            return "done";
+        });
+    }
+
+    public <T> T of(String description, Supplier<T> action, Function<T, String> outcome) {
+        String who = switch (caller.kind()) {
+                    case KEY -> "The key " + BadInput.quote(caller.name());
+                    case USER -> "The user " + BadInput.quote(caller.name());
+                    case ANYONE -> "Someone";
+                }
+                + " at " + address(request);
+        try {
+            T result = action.get();
+            LOG.info("{} asked to {}: {}", who, description, outcome.apply(result));
+            return result;
+        } catch (DataAccessException | TransactionException e) {
+            LOG.warn("{} asked to {}: the database failed, and some or all of it may be done", who, description);
+            throw e;
+        }
+    }
+
+    /** Describes a change of a queue's settings, on one line. */
+    public static String change(String queue, Map<String, ?> set, Set<String> cleared) {
+        return "set %s and clear %s on %s"
+                .formatted(
+                        new TreeMap<>(set).toString().replaceAll("[\\s\\p{Cc}]+", " "), new TreeSet<>(cleared), queue);
+    }
+
+    /** As in "1 job" and "2,000 jobs". */
+    static String jobs(long count) {
+        return String.format(Locale.ROOT, "%,d job%s", count, count == 1 ? "" : "s");
+    }
+
+    /** Behind a proxy it comes from a header, which can hold anything. */
+    static String address(HttpServletRequest request) {
+        String quoted = BadInput.quote(request.getRemoteAddr());
+        return quoted.substring(1, quoted.length() - 1);
+    }
+}

@@ -1,0 +1,61 @@
+package dev.rowcall.internal.http;
+
+import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.queue.Moves;
+import dev.rowcall.internal.store.QueueRows;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpStatus;
+
+/** Hides from a caller the names of the queues and topics that are not its own. */
+public record Masking(Caller caller) {
+    /** No queue or topic can have this name. */
+    public static final String HIDDEN = "(hidden)";
+
+    private static final Set<String> NAMING_HEADERS = Set.of(Moves.SOURCE_QUEUE, "rowcall-topic");
+
+    /** A step of a loop, as the SQL function {@code refuse_loops} writes it. */
+    private static final Pattern LOOP_STEP = Pattern.compile("([\\w.-]+) \\((?:topic ([\\w.-]+)|dead letters)\\)");
+
+    public String name(String name) {
+        return caller.sees(name) ? name : HIDDEN;
+    }
+
+    public Map<String, String> headers(Map<String, String> headers) {
+        if (caller.seesAll()) {
+            return headers;
+        }
+        Map<String, String> shown = new LinkedHashMap<>(headers);
+        shown.replaceAll((header, value) -> NAMING_HEADERS.contains(header) ? name(value) : value);
+        return shown;
+    }
+
+    /** Refuses a search that would tell whether a guess at a hidden name is right. */
+    public Map<String, String> searchable(Map<String, String> headers) {
+        if (!headers(headers).equals(headers)) {
+            throw new Refusal(
+                    HttpStatus.FORBIDDEN,
+                    "The key '%s' is not for the queue or topic in that header. Add it to the key's queues, or use another key."
+                            .formatted(caller.name()));
+        }
+        return headers;
+    }
+
+    /** Runs a change of settings, whose refusal names all the queues and topics of a loop that it would close. */
+    public void change(Runnable change) {
+        try {
+            change.run();
+        } catch (BadInput e) {
+            if (!(e.getCause() instanceof QueueRows.EndlessLoop loop)) {
+                throw e;
+            }
+            String masked = LOOP_STEP
+                    .matcher(String.valueOf(loop.getMessage()))
+                    .replaceAll(step -> name(step.group(1))
+                            + (step.group(2) == null ? " (dead letters)" : " (topic " + name(step.group(2)) + ')'));
+            throw new BadInput(e.field(), masked, false, e);
+        }
+    }
+}
