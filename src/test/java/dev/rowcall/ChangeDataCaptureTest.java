@@ -10,7 +10,9 @@ class ChangeDataCaptureTest extends DatabaseTest {
     @Test
     void everyTableCanBeChangedUnderAPublicationForAllTables() {
         db.execute("CREATE PUBLICATION captured FOR ALL TABLES");
-        app("rowcall.queues.q.rate=100/s").handler("q", Integer.class, job -> {}).start();
+        app("rowcall.queues.q.rate=100/s")
+                .handler("q", Integer.class, job -> {})
+                .start();
 
         app.awaitState(app.jobs().enqueue(NewJob.of("q", 1).group("g")).id(), JobState.SUCCEEDED);
 

@@ -67,8 +67,8 @@ class DiskFullTest extends DatabaseTest {
         // Or no replica could be reached for the purge.
         assertThat(app.health("rowcallReadiness").getStatus()).isEqualTo(Status.UP);
         freeDisk();
-        eventually(() -> assertThat(db.number(
-                        "SELECT (SELECT count(*) FROM rowcall.turn) + (SELECT count(*) FROM rowcall.edge)"))
+        eventually(() -> assertThat(
+                        db.number("SELECT (SELECT count(*) FROM rowcall.turn) + (SELECT count(*) FROM rowcall.edge)"))
                 .isZero());
     }
 

@@ -1,12 +1,9 @@
 package dev.rowcall;
 
-import dev.rowcall.fixture.Api;
-import java.util.stream.IntStream;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -14,7 +11,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Counts the index entries that are read while a snapshot keeps dead ones alive, which is the same on every machine. */
@@ -100,7 +100,8 @@ class OldSnapshotTest extends DatabaseTest {
                         .toList());
         // This group is empty between its jobs.
         for (int n = 0; n < depth / 2; n++) {
-            app.awaitState(app.jobs().enqueue(NewJob.of("shallow", n).group("g")).id(), JobState.SUCCEEDED);
+            app.awaitState(
+                    app.jobs().enqueue(NewJob.of("shallow", n).group("g")).id(), JobState.SUCCEEDED);
         }
         awaitJobs("state = 'succeeded'", depth + depth / 2);
         app.close();
@@ -151,7 +152,10 @@ class OldSnapshotTest extends DatabaseTest {
 
         for (int claim = 0; claim < claims; claim++) {
             // A newcomer takes its turn at once, also one whose job is dated in the past.
-            app.jobs().enqueue(NewJob.of("q", "new").tenant("new" + claim).runAt(db.now().minusSeconds(claim % 2)));
+            app.jobs()
+                    .enqueue(NewJob.of("q", "new")
+                            .tenant("new" + claim)
+                            .runAt(db.now().minusSeconds(claim % 2)));
             assertThat(api.claim("q", "{'max': 3, 'visibility': '1h'}"))
                     .extracting(job -> job.get("payload").asString())
                     .containsExactlyInAnyOrder("slow", "fast", "new");

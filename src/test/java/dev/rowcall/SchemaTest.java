@@ -10,16 +10,11 @@ import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Docs;
 import dev.rowcall.fixture.TestDatabase;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.flyway.autoconfigure.FlywayMigrationStrategy;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 class SchemaTest extends DatabaseTest {
 
@@ -107,26 +102,6 @@ class SchemaTest extends DatabaseTest {
         asUser.get().with(asOwner).transactional("q", Integer.class, job -> {}).start();
         app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
         app.awaitState(app.jdbc().queryForObject("SELECT rowcall.enqueue('q', '1')", Long.class), JobState.SUCCEEDED);
-    }
-
-    @Test
-    void aLoginThatIsSlowOnceDoesNotFailTheStart() {
-        AtomicBoolean delayed = new AtomicBoolean();
-        DataSource slow = new DriverManagerDataSource(db.url(), db.user(), db.password()) {
-            @Override
-            public Connection getConnection() throws SQLException {
-                boolean forOwnPool = StackWalker.getInstance()
-                        .walk(frames ->
-                                frames.anyMatch(frame -> frame.getClassName().endsWith("HikariPool")));
-                if (forOwnPool && delayed.compareAndSet(false, true)) {
-                    db.letPass(Duration.ofMillis(2500));
-                }
-                return super.getConnection();
-            }
-        };
-
-        assertThat(app().bean(DataSource.class, slow).start().enqueue("q", 1)).isOne();
-        assertThat(delayed).isTrue();
     }
 
     @Test

@@ -1,11 +1,10 @@
 package dev.rowcall.bench;
 
-import dev.rowcall.bench.scenario.BesideABurst;
-import dev.rowcall.bench.scenario.KeysUnderASnapshot;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Options;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.scenario.BesideABacklog;
+import dev.rowcall.bench.scenario.BesideABurst;
 import dev.rowcall.bench.scenario.BulkEnqueue;
 import dev.rowcall.bench.scenario.BusinessTransactions;
 import dev.rowcall.bench.scenario.ConsolePages;
@@ -16,6 +15,7 @@ import dev.rowcall.bench.scenario.Groups;
 import dev.rowcall.bench.scenario.HeldSnapshot;
 import dev.rowcall.bench.scenario.IdleQueues;
 import dev.rowcall.bench.scenario.Inserts;
+import dev.rowcall.bench.scenario.KeysUnderASnapshot;
 import dev.rowcall.bench.scenario.LargeBacklog;
 import dev.rowcall.bench.scenario.Latency;
 import dev.rowcall.bench.scenario.ManySchedules;

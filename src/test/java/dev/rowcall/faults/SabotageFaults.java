@@ -137,6 +137,7 @@ class SabotageFaults {
                 "rowcall.worker.concurrency=" + 4 * Station.PER_SECOND);
 
         // One worker is held up between reading a tick and making its job, until the other has made it.
+        script.startSchedule();
         heldStatement.awaitArrivals(1);
         script.await(1, "SELECT count(last_tick) FROM rowcall.schedule");
         heldStatement.open();

@@ -1,6 +1,5 @@
 package dev.rowcall.bench.contender;
 
-import dev.rowcall.internal.store.TenantTurns;
 import dev.rowcall.internal.settings.PropertyReader;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.settings.RowcallProperties;
@@ -15,6 +14,7 @@ import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.Outcomes;
 import dev.rowcall.internal.store.Presence;
 import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.store.TenantTurns;
 import dev.rowcall.internal.store.WorkerId;
 import dev.rowcall.internal.store.Workers;
 import java.time.Duration;

@@ -1,6 +1,5 @@
 package dev.rowcall.bench.scenario;
 
-import dev.rowcall.bench.harness.OldSnapshot;
 import static dev.rowcall.bench.harness.Contender.DB_SCHEDULER;
 import static dev.rowcall.bench.harness.Contender.GRAPHILE;
 import static dev.rowcall.bench.harness.Contender.JOBRUNR;
@@ -11,6 +10,7 @@ import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Contender;
 import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
+import dev.rowcall.bench.harness.OldSnapshot;
 import dev.rowcall.bench.harness.RateChart;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;

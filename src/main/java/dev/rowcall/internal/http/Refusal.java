@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.Unavailable;
 import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.store.RefusedWrite;
+import dev.rowcall.internal.store.DatabaseErrors;
 import dev.rowcall.internal.wakeup.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
@@ -65,11 +65,17 @@ public final class Refusal extends ErrorResponseException {
         }
         failureLog.report("An HTTP request", failure);
         return failure instanceof DataAccessException || failure instanceof TransactionException
-                ? new Refusal(
-                        HttpStatus.SERVICE_UNAVAILABLE,
-                        RefusedWrite.causing(failure)
-                                .map(RefusedWrite::explanation)
-                                .orElse("The database is not available. Try again."))
+                ? new Refusal(HttpStatus.SERVICE_UNAVAILABLE, whyUnavailable(failure))
                 : new Refusal(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
+    }
+
+    private static String whyUnavailable(Exception failure) {
+        if (DatabaseErrors.isDiskFull(failure)) {
+            return "The database's disk is full. Purge jobs that are no longer needed, or add disk space, and try again.";
+        }
+        return DatabaseErrors.isReadOnly(failure)
+                ? "The database is read-only. Try again when its failover is over. If there is none, point Rowcall at the primary,"
+                        + " or check whether a full disk has made the database read-only."
+                : "The database is not available. Try again.";
     }
 }

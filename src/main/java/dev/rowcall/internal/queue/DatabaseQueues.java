@@ -1,8 +1,5 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.store.DiskFull;
-import org.springframework.dao.QueryTimeoutException;
-import java.util.concurrent.TimeUnit;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.JobState;
@@ -10,6 +7,7 @@ import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
 import dev.rowcall.internal.settings.QueueProperties;
 import dev.rowcall.internal.store.Depths;
+import dev.rowcall.internal.store.DiskFull;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.History;
 import dev.rowcall.internal.store.Leftovers;
@@ -28,10 +26,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.dao.QueryTimeoutException;
 
 /** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
 public final class DatabaseQueues implements Queues {
@@ -80,8 +80,7 @@ public final class DatabaseQueues implements Queues {
                     .collect(Collectors.toMap(
                             name -> name, name -> positions.computeIfAbsent(name, any -> Position.ofCounts())));
             return depths.count(
-                    findHeads(chosen),
-                    name -> requireNonNull(chosen.get(name)).begin());
+                    findHeads(chosen), name -> requireNonNull(chosen.get(name)).begin());
         });
     }
 

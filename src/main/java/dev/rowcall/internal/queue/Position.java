@@ -1,18 +1,17 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.store.TenantTurns;
-import java.util.OptionalLong;
-
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.DueTimes;
 import dev.rowcall.internal.store.Mark;
-import dev.rowcall.internal.wakeup.TimeBudget;
+import dev.rowcall.internal.store.TenantTurns;
+import dev.rowcall.internal.store.TimeBudget;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -100,7 +99,7 @@ public final class Position {
     synchronized void advance(ClaimResult result) {
         mostJobs = (int) Math.min(2L * mostJobs, Integer.MAX_VALUE);
         // Turns are not taken in order of time, so after those only polls can move the marks.
-        if (result.served() == null && !result.jobs().isEmpty()) {
+        if (!result.inTurns() && !result.jobs().isEmpty()) {
             ClaimedJob last = result.jobs().get(result.jobs().size() - 1);
             Mark now = new Mark(result.claimedAt() - MARGIN, 0);
             int reached = Mark.LANES - 1 - last.priority();

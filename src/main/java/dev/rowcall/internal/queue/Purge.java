@@ -1,6 +1,5 @@
 package dev.rowcall.internal.queue;
 
-import java.util.function.Predicate;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.store.Backlog;
 import dev.rowcall.internal.store.History;
@@ -10,6 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Deletes the jobs that are in some states when it begins. It leaves those that come later, so that it ends beside any traffic. */
@@ -81,7 +81,8 @@ final class Purge {
         boolean evenIfNeeded = state != JobState.SUCCEEDED || !sparesResults;
         long deleted;
         long kept;
-        // A cursor counts the jobs that it has passed. If retention deletes one that was locked, it passes one too many.
+        // A cursor counts the jobs that it has passed. If retention deletes one that was locked, it passes one too
+        // many.
         do {
             deleted = 0;
             kept = 0;

@@ -1,13 +1,13 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.store.TimeBudget;
 import dev.rowcall.internal.store.Unblocker;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
 import dev.rowcall.internal.wakeup.Loops;
 import dev.rowcall.internal.wakeup.Signal;
 import dev.rowcall.internal.wakeup.Signals;
-import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param claimedAt the database's time, in microseconds since 1970
  * @param found the jobs that it could have had, up to its limit
- * @param served null if the jobs came in order of time; otherwise, for each priority at which tenants took turns, the last
+ * @param inTurns whether tenants or groups decided the order, and not the time
  * @param retryIn when the queue's rate will allow more, if that is what ended it
  */
 public record ClaimResult(
@@ -18,7 +18,7 @@ public record ClaimResult(
         End end,
         long claimedAt,
         int found,
-        @Nullable Map<Integer, String> served,
+        boolean inTurns,
         @Nullable Duration retryIn) {
 
     /** Why it got no more. */
@@ -41,6 +41,6 @@ public record ClaimResult(
     }
 
     static ClaimResult none(End end, int found, @Nullable Duration retryIn) {
-        return new ClaimResult(List.of(), end, 0, found, null, retryIn);
+        return new ClaimResult(List.of(), end, 0, found, false, retryIn);
     }
 }

@@ -125,7 +125,7 @@ public class Claims {
                         ClaimResult.End.AT_LIMIT,
                         result.claimedAt(),
                         result.found(),
-                        result.served(),
+                        result.inTurns(),
                         null)
                 : result;
     }
@@ -144,7 +144,7 @@ public class Claims {
             Taken taken = run(request, claimant, limit, lanes, false);
             if (!taken.hasTenants) {
                 taken.jobs.sort(CLAIM_ORDER);
-                return taken.result(limit, null);
+                return taken.result(limit, false);
             }
         }
         return takeInTurns(request, claimant, limit);
@@ -167,7 +167,7 @@ public class Claims {
         }
         // A job that expired between the two statements has given its place to the next.
         taken.jobs.addAll(byId.values());
-        return taken.result(limit, Map.of());
+        return taken.result(limit, true);
     }
 
     /** Claims from each place on, or with {@code inTurns} the one job at each. */
@@ -227,13 +227,13 @@ public class Claims {
             }
         }
 
-        ClaimResult result(int limit, @Nullable Map<Integer, String> served) {
+        ClaimResult result(int limit, boolean inTurns) {
             ClaimResult.End end = outdated
                     ? ClaimResult.End.OUTDATED
                     : chosen < found
                             ? ClaimResult.End.CUT_SHORT
                             : jobs.size() < limit ? ClaimResult.End.DRAINED : ClaimResult.End.FULL;
-            return new ClaimResult(jobs, end, now, found, served, null);
+            return new ClaimResult(jobs, end, now, found, inTurns, null);
         }
     }
 }

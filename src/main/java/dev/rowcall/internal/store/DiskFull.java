@@ -13,7 +13,7 @@ public final class DiskFull {
         try {
             return work.get();
         } catch (DataAccessException e) {
-            if (!(e.getMostSpecificCause() instanceof SQLException cause && "53100".equals(cause.getSQLState()))) {
+            if (!DatabaseErrors.isDiskFull(e)) {
                 throw e;
             }
             return withoutSpace.get();

@@ -18,8 +18,9 @@ final class Followers {
                     claim IS NULL AND run_at <= statement_timestamp()
                         AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
                         AND (SELECT true FROM rowcall.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL AS free
-                -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
-                FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows) AND line BETWEEN :line AND :line
+                -- A range of lines, or the planner may take the order from the primary key, and read all jobs.
+                FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows)
+                    AND (line, id) >= (:line, rowcall.line_start(:queue, :line)) AND line <= :line
                 ORDER BY line, id LIMIT :limit
             ), counted AS (
                 -- Only up to the first that cannot be had, or order would not hold.
@@ -63,7 +64,7 @@ final class Followers {
                         ? ClaimResult.End.CUT_SHORT
                         : ready.end();
                 return new ClaimResult(
-                        jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), Map.of(), null);
+                        jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), true, null);
             }
         }
     }

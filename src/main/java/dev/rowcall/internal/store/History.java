@@ -1,10 +1,10 @@
 package dev.rowcall.internal.store;
 
-import java.util.ArrayList;
-import java.sql.SQLException;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -106,7 +106,8 @@ public final class History {
             Cursor from = cutoffs.get(row.place() - 1).from();
             boolean goesOn = row.isFull() && row.equals(last);
             Cursor next = goesOn
-                    ? new Cursor(row.reached(), row.keptAtEnd() + (row.reached() == from.finishedAt() ? from.skip() : 0))
+                    ? new Cursor(
+                            row.reached(), row.keptAtEnd() + (row.reached() == from.finishedAt() ? from.skip() : 0))
                     : new Cursor(row.reached() + 1, 0);
             pruned.set(row.place() - 1, new Pruned(row.deleted(), row.kept(), next, goesOn));
         }

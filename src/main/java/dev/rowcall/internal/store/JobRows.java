@@ -24,8 +24,8 @@ public final class JobRows {
             SELECT greatest(
                 (SELECT job_id FROM rowcall.unique_key
                     WHERE queue = :queue AND key = :key AND (SELECT true FROM rowcall.job WHERE id = job_id)),
-                (SELECT job_id FROM rowcall.turn
-                    WHERE queue = :queue AND line = :line AND (SELECT true FROM rowcall.job WHERE id = job_id)),
+                (SELECT job_id FROM (SELECT job_id FROM rowcall.turn WHERE queue = :queue AND line = :line ORDER BY job_id DESC LIMIT 1) latest
+                    WHERE (SELECT true FROM rowcall.job WHERE id = job_id)),
                 -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
                 (SELECT id FROM rowcall.job WHERE queue = :queue AND state = 'blocked' AND line BETWEEN :line AND :line
                     ORDER BY line DESC, id DESC LIMIT 1),
@@ -34,7 +34,10 @@ public final class JobRows {
                 0)
             """;
 
-    private static final String TURN = "SELECT job_id FROM rowcall.turn WHERE queue = :queue AND line = :line";
+    private static final String TURN = """
+            SELECT job_id FROM (SELECT * FROM rowcall.turn WHERE queue = :queue AND line = :line ORDER BY job_id DESC LIMIT 1) latest
+            WHERE idle_since IS NULL
+            """;
 
     private static final String LIVE = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 

@@ -67,11 +67,11 @@ public final class Leases {
             CROSS JOIN LATERAL (SELECT queue, line, follows FROM rowcall.job WHERE id = given LIMIT 1) own
             WHERE own.follows AND EXISTS (
                 SELECT FROM rowcall.job
-                WHERE queue = own.queue AND (state = 'blocked' OR follows) AND line = own.line AND id + 0 < given AND id <> ALL (:ids::bigint[])
+                WHERE queue = own.queue AND (state = 'blocked' OR follows) AND line = own.line
+                    AND id >= rowcall.line_start(own.queue, own.line) AND id + 0 < given AND id <> ALL (:ids::bigint[])
                 UNION ALL
-                SELECT FROM rowcall.turn
-                WHERE queue = own.queue AND line = own.line AND job_id <> ALL (:ids::bigint[])
-                    AND (SELECT true FROM rowcall.job WHERE id = job_id))
+                SELECT FROM (SELECT job_id, idle_since FROM rowcall.turn WHERE queue = own.queue AND line = own.line ORDER BY job_id DESC LIMIT 1) latest
+                WHERE idle_since IS NULL AND job_id <> ALL (:ids::bigint[]) AND (SELECT true FROM rowcall.job WHERE id = job_id))
             """;
 
     private final Sql sql;

@@ -107,7 +107,15 @@ public final class Leftovers {
         return pool.slowly(() -> pool.sql()
                 .optional(
                         from.statement(),
-                        Map.of("at", from.at().toString(), "id", from.id(), "step", History.STEP, "key", Unblocker.lockKey(pool.sql())),
+                        Map.of(
+                                "at",
+                                from.at().toString(),
+                                "id",
+                                from.id(),
+                                "step",
+                                History.STEP,
+                                "key",
+                                Unblocker.lockKey(pool.sql())),
                         row -> new Stretch(
                                 from.statement(), requireNonNull(Sql.instant(row, "at")), row.getLong("job_id"))));
     }

@@ -37,8 +37,8 @@ public final class MoveRows {
             """;
 
     private static final String COPY = """
-            INSERT INTO rowcall.wake (job_id)
-            SELECT rowcall.add_job(nextval('rowcall.job_id_seq'), coalesce(:destination::text, headers ->> 'rowcall-source-queue'),
+            INSERT INTO rowcall.wake (queue, job_id)
+            SELECT :source, rowcall.add_job(nextval('rowcall.job_id_seq'), coalesce(:destination::text, headers ->> 'rowcall-source-queue'),
                 payload, statement_timestamp(), lane % 10,
                 (coalesce(headers, '{}') - 'rowcall-source-queue' - 'rowcall-source-job') || jsonb_build_object('rowcall-idempotency-key', given.key),
                 CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, NULL, '0', false, tenant, '{}')

@@ -6,13 +6,7 @@ import java.util.Optional;
 /** Finds the oldest transaction id for whose sake PostgreSQL keeps dead rows. */
 public final class OldestSnapshot {
     private static final String OLDEST = """
-            SELECT held::text, date_part('epoch', statement_timestamp() - since) FROM (
-                -- A session of another database holds this one back only if it has written. Vacuum holds back nothing.
-                SELECT unnest(ARRAY[backend_xid, CASE WHEN coalesce(datname = current_database(), true) THEN backend_xmin END]), xact_start
-                FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
-                UNION ALL SELECT transaction, prepared FROM pg_prepared_xacts
-                UNION ALL SELECT xmin, NULL FROM pg_replication_slots
-            ) holder (held, since)
+            SELECT held::text, date_part('epoch', statement_timestamp() - since) FROM rowcall.cleanup_holder
             WHERE held IS NOT NULL AND age(held) > 0
             ORDER BY age(held) DESC, since LIMIT 1
             """;

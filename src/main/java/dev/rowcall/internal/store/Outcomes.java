@@ -49,9 +49,9 @@ public final class Outcomes {
                     jsonb_build_object('rowcall-source-job', id::text) || coalesce(headers, '{}')
                         || jsonb_build_object('rowcall-source-queue', queue)
                 FROM ended WHERE target IS NOT NULL ORDER BY id
-                RETURNING id
+                RETURNING id, queue, line
             ), woken AS (
-                INSERT INTO rowcall.wake (job_id) SELECT id FROM letters
+                INSERT INTO rowcall.wake (job_id, queue, line, first_id) SELECT id, queue, line, id FROM letters
             )
             SELECT id, claim, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, outcome, attempts, payload, result::json, all_errors) END
@@ -68,7 +68,8 @@ public final class Outcomes {
                     FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
                 ) held
             ), woken AS (
-                INSERT INTO rowcall.wake (queue, line) SELECT its_queue, rejoins FROM ended WHERE rejoins IS NOT NULL ON CONFLICT DO NOTHING
+                INSERT INTO rowcall.wake (queue, line, first_id) SELECT its_queue, rejoins, NULL FROM ended WHERE rejoins IS NOT NULL
+                ON CONFLICT DO NOTHING
             )
             UPDATE rowcall.job
             SET state = CASE WHEN follows THEN 'blocked' ELSE 'ready' END, follows = false,

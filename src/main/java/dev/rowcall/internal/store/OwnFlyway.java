@@ -24,10 +24,9 @@ final class OwnFlyway {
     private static final int SECONDS_FOR_ANOTHERS_MIGRATION = 300;
 
     private static final String LAST_APPLIED = """
-            -- By an object that the last migration of each version makes. Null without Flyway's table.
-            -- The question mark lets Flyway stop at the last migration below that number.
+            -- By an object that each version makes. Null without Flyway's table.
             SELECT CASE WHEN to_regclass('rowcall.flyway_schema_history') IS NULL THEN NULL
-                WHEN to_regclass('rowcall.process') IS NOT NULL THEN '2.99?'
+                WHEN to_regclass('rowcall.process') IS NOT NULL THEN '2.99'
                 WHEN to_regproc('rowcall.retry') IS NOT NULL THEN '1.4' END
             """;
 

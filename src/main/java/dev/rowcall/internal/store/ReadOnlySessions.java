@@ -163,9 +163,7 @@ public final class ReadOnlySessions {
     /** False for a broken connection, whose next statement says more. */
     private static boolean isReportedReadOnly(Connection connection) {
         try {
-            PGConnection session = connection.unwrap(PGConnection.class);
-            return "on".equals(session.getParameterStatus("default_transaction_read_only"))
-                    || "on".equals(session.getParameterStatus("in_hot_standby"));
+            return Connector.isReadOnly(connection);
         } catch (SQLException e) {
             return false;
         }

@@ -122,7 +122,8 @@ final class TenantJobs {
     /** Keeps out other claims in turns until the transaction ends, and says which of these priorities have a job due. */
     List<Integer> lockAndFindDue(List<Integer> priorities) {
         List<Integer> lanes = priorities.stream()
-                .flatMap(priority -> IntStream.of(priority, priority + Mark.PRIORITIES).boxed())
+                .flatMap(priority ->
+                        IntStream.of(priority, priority + Mark.PRIORITIES).boxed())
                 .toList();
         return sql.list(
                 DUE_PRIORITIES,

@@ -1,6 +1,5 @@
 package dev.rowcall.internal.store;
 
-import dev.rowcall.internal.wakeup.TimeBudget;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;

@@ -5,9 +5,9 @@ import dev.rowcall.internal.queue.RetryPolicy;
 import dev.rowcall.internal.settings.Durations;
 import dev.rowcall.internal.settings.QueueSettings;
 import dev.rowcall.internal.store.Backlog;
+import dev.rowcall.internal.store.TimeBudget;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
-import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -108,7 +108,8 @@ final class Expiry {
         }
 
         boolean makesWayFor(Duration setting) {
-            return hasEnded && (!walks.isEmpty() || !setting.equals(age) || System.nanoTime() - startedAt >= rest.toNanos());
+            return hasEnded
+                    && (!walks.isEmpty() || !setting.equals(age) || System.nanoTime() - startedAt >= rest.toNanos());
         }
 
         /** False when it has read all. */
@@ -128,7 +129,8 @@ final class Expiry {
                 jobs.stream()
                         .map(Backlog.Seen::since)
                         .filter(expiredBy::isBefore)
-                        .forEach(since -> rest = Durations.clamp(Duration.between(expiredBy, since), Duration.ZERO, rest));
+                        .forEach(since ->
+                                rest = Durations.clamp(Duration.between(expiredBy, since), Duration.ZERO, rest));
             } finally {
                 wastedNanos += expired.isEmpty() ? System.nanoTime() - start : 0;
             }

@@ -2,9 +2,9 @@ package dev.rowcall.internal.upkeep;
 
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.Leftovers;
+import dev.rowcall.internal.store.TimeBudget;
 import dev.rowcall.internal.wakeup.Alarm;
 import dev.rowcall.internal.wakeup.Loop;
-import dev.rowcall.internal.wakeup.TimeBudget;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -27,8 +27,7 @@ import org.springframework.transaction.TransactionException;
 /** Ends and logs the attempts of a call that has thrown, by whose fault that was: the job's, or the database's. */
 final class FailedCalls {
 
-    /** Applications have set the level of failed attempts by this name. */
-    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
+    private static final Logger LOG = LoggerFactory.getLogger(FailedCalls.class);
 
     /** Keeps jobs that cost no attempt from going round at full speed. */
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);

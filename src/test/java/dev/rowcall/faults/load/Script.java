@@ -23,11 +23,13 @@ public final class Script {
     private final Producers producers;
     private long serial;
 
-    /** Starts the schedule, which the checker expects of every run. */
     public Script(Rig rig) {
         this.rig = rig;
         this.calls = new Calls(rig, testimony);
         this.producers = new Producers(rig, testimony, new Orders(), 1);
+    }
+
+    public void startSchedule() {
         calls.startSchedule();
     }
 
@@ -78,14 +80,18 @@ public final class Script {
     }
 
     /** Lets the handlers of {@link Task.Fate#WAITS} return, and waits until no more jobs than these are unfinished. */
-    public Testimony finish(long unfinished) throws IOException {
+    public Testimony finish(int unfinished) throws IOException {
         Files.createFile(rig.folder().resolve(Task.RELEASE));
+        // The checker expects ticks of every run.
+        startSchedule();
         await(1, "SELECT count(last_tick) FROM rowcall.schedule");
         calls.stopSchedule();
         eventually(() -> assertThat(rig.cluster()
-                        .number("SELECT (SELECT count(*) FROM rowcall.job) + (SELECT count(*) FROM rowcall.wake)"))
+                        .jdbc()
+                        .queryForList(
+                                "SELECT job::text FROM rowcall.job UNION ALL SELECT wake::text FROM rowcall.wake"))
                 .as("unfinished jobs, and wakes that may yet unblock one")
-                .isEqualTo(unfinished));
+                .hasSize(unfinished));
         return testimony;
     }
 }

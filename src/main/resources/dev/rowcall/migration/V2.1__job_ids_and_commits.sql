@@ -1,4 +1,3 @@
-
 -- Moves the sequence of job ids past every id in use, and returns where it now stands, or null if it was not behind.
 -- It runs with its owner's rights, because an application's user may draw from the sequence but not set it.
 CREATE FUNCTION ${schema}.catch_up_job_ids() RETURNS bigint
@@ -23,5 +22,12 @@ BEGIN
     -- of enqueues that draw ids meanwhile, with no lock that they would wait for. It also skips recent jobs that were not kept.
     RETURN (SELECT setval('${schema}.job_id_seq', least(highest + 1000000, (highest + 9007199254740991) / 2))
         FROM ${schema}.job_id_seq WHERE last_value + is_called::integer <= highest);
+END
+$$;
+
+-- A job's completion is sent together with its COMMIT, and only an error keeps the server from running that.
+CREATE FUNCTION ${schema}.refuse_commit() RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING ERRCODE = 'RC001', MESSAGE = 'The job was cancelled or went to another worker, so this attempt cannot commit';
 END
 $$;

@@ -1,4 +1,4 @@
-package dev.rowcall.internal.wakeup;
+package dev.rowcall.internal.store;
 
 import java.time.Duration;
 
