@@ -2,7 +2,6 @@ package dev.rowcall.internal.store;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,5 @@
 package dev.rowcall.internal.store;
 
-import java.sql.SQLException;
 import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 

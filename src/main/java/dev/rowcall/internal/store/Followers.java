@@ -63,8 +63,7 @@ final class Followers {
                 ClaimResult.End end = ready.end() == ClaimResult.End.OUTDATED && !jobs.isEmpty()
                         ? ClaimResult.End.CUT_SHORT
                         : ready.end();
-                return new ClaimResult(
-                        jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), true, null);
+                return new ClaimResult(jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), true, null);
             }
         }
     }
