@@ -135,6 +135,13 @@
       <artifactId>aws-advanced-jdbc-wrapper</artifactId>
       <version>2.6.0</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- It would mix an older SDK into that of the SQS client. -->
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.tomcat</groupId>

@@ -1,5 +1,7 @@
 package dev.rowcall;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -170,14 +172,18 @@ class OtherDatabaseTest extends DatabaseTest {
 
     @Test
     void aCheckpointInAnotherDatabasesTransactionLeavesTheOneAroundItAsItWas() {
+        List<String> timeouts = new CopyOnWriteArrayList<>();
+        String show = "SHOW idle_in_transaction_session_timeout";
         app().transactional("q", Integer.class, job -> {
+                    timeouts.add(app.jdbc().queryForObject(show, String.class));
                     inOtherTransaction(tx -> job.checkpoint(1));
-                    job.result(app.jdbc().queryForObject("SHOW idle_in_transaction_session_timeout", String.class));
+                    timeouts.add(app.jdbc().queryForObject(show, String.class));
                 })
                 .start();
 
-        assertThat(app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED).result(String.class))
-                .isEqualTo("0");
+        app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
+
+        assertThat(timeouts).containsExactly(timeouts.get(0), timeouts.get(0));
     }
 
     @Test

@@ -43,7 +43,7 @@ class SchemaTest extends DatabaseTest {
     void anOlderBuildWorksOnANewerSchemaUnlessThatSaysItCannot() {
         app().start();
         db.execute("""
-                INSERT INTO rowcall.flyway_schema_history VALUES (9, '7', 'later', 'SQL', 'V7__later.sql', 1, 'x', now(), 1, true);
+                INSERT INTO rowcall.flyway_schema_history VALUES (999, '7', 'later', 'SQL', 'V7__later.sql', 1, 'x', now(), 1, true);
                 UPDATE rowcall.installation SET version = 7;
                 ALTER TABLE rowcall.job ADD later text;
                 ALTER TABLE rowcall.queue ADD later text

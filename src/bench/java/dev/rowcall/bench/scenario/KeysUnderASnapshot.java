@@ -105,8 +105,7 @@ public final class KeysUnderASnapshot implements Scenario {
         @Override
         public Void run(Host host) throws Exception {
             host.bean(Jobs.class).enqueue(key.job(new Payload(1, Payload.now())));
-            host.engine().work();
-            return null;
+            return new Command.Work().run(host);
         }
     }
 }
