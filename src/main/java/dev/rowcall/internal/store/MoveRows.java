@@ -96,6 +96,8 @@ public final class MoveRows {
         sql.run(
                 COPY,
                 Map.of(
+                        "source",
+                        move.source(),
                         "destination",
                         Sql.nullable(move.destination()),
                         "ids",
