@@ -129,7 +129,7 @@ class SabotageFaults {
                         "AND next_tick::text = given.tick::timestamptz::text\\s+FOR UPDATE SKIP LOCKED", "FOR UPDATE",
                         "\\(SELECT total FROM .* - oldest.total \\+ oldest.jobs", "coalesce(0 * ($0), 0) - 1000",
                         "AND run_at <= statement_timestamp\\(\\) AND losses", "AND losses",
-                        "to_jsonb\\(\\$1::text\\) ORDER BY name", "$0 LIMIT 1",
+                        "IS NOT TRUE\\s+ORDER BY name", "$0 LIMIT 1",
                         "\0ROLLBACK\0", "\0COMMIT\0",
                         "FROM ended WHERE (CASE WHEN keep = 1)", "FROM ended WHERE queue <> 'poison' AND $1",
                         "attempts - forgiven AS spent, lane", "0 AS spent, lane"),
