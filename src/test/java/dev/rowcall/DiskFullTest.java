@@ -105,4 +105,26 @@ class DiskFullTest extends DatabaseTest {
                 .extracting(JobError::type)
                 .containsExactly("parent cancelled");
     }
+
+    @Test
+    void afterTheRepairAParentThatLeavesNoHistoryIsNotTakenForPurged() {
+        Api api = api("rowcall.queues.unkept.keep-succeeded=0");
+        long parent = app.enqueue("unkept", 0);
+        app.jobs().cancel(app.enqueue("q", 0));
+        fillDisk();
+        api.post("/queues/q/purge", EVERYTHING).is(200);
+        freeDisk();
+        app.jobs().cancel(app.enqueue("q", 0));
+        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.repaired_deletion"))
+                .isOne());
+
+        // The parent's end cannot see this child, and so leaves no trace for it.
+        long[] child = new long[1];
+        app.inTransaction(transaction -> {
+            child[0] = enqueue(NewJob.of("other", 1).after(parent));
+            assertThat(api.show(api.claim("unkept", "{}").get(0), "complete")).isEqualTo(204);
+        });
+
+        app.awaitState(child[0], JobState.READY);
+    }
 }

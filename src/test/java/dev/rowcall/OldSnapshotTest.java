@@ -112,6 +112,34 @@ class OldSnapshotTest extends DatabaseTest {
     }
 
     @Test
+    void aLateCommitDoesNotMakeTheUnblockingWalkTheWakesSinceItBegan() throws SQLException {
+        app().start().close();
+        Connection late = holdSnapshot();
+        late.createStatement().execute("SELECT rowcall.enqueue('q', '1', group_key => 'late')");
+        db.execute("""
+                DO $$ BEGIN
+                    SET synchronous_commit = off;
+                    FOR n IN 1..30000 LOOP
+                        INSERT INTO rowcall.wake (queue, line) VALUES ('q', 'g:g');
+                        COMMIT;
+                    END LOOP;
+                END $$
+                """);
+        db.execute("DELETE FROM rowcall.wake");
+        db.execute("CREATE TABLE unblocker AS SELECT place FROM rowcall.unblock_queues(1, '{}', false, NULL)");
+        late.commit();
+        db.execute("SELECT rowcall.enqueue('q', '2', group_key => 'fresh')");
+
+        db.execute("BEGIN");
+        String entries = "SELECT pg_stat_get_xact_tuples_returned('rowcall.wake_pkey'::regclass)";
+        long before = db.number(entries);
+        db.execute("SELECT rowcall.unblock_queues(1, '{}', false, place) FROM unblocker");
+
+        assertThat(db.number(entries) - before).isBetween(2L, 10_000L);
+        assertThat(db.jobs("state = 'ready'")).isEqualTo(2);
+    }
+
+    @Test
     void aGroupKeepsItsOrderWhenJobsWithLowerIdsCommitLate() throws SQLException {
         List<Integer> ran = new CopyOnWriteArrayList<>();
         app().handler("q", Integer.class, job -> {

@@ -1,7 +1,5 @@
 package dev.rowcall;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,7 +7,9 @@ import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.TestDatabase;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.sql.DataSource;

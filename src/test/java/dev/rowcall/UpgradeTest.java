@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
@@ -119,6 +120,19 @@ class UpgradeTest extends DatabaseTest {
         app().handler("q", Integer.class, job -> {}).start();
 
         app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
+    }
+
+    @Test
+    void aVersion1ReplicaOnItsOwnClearsIdleLinesWhoseJobsItWouldKeepForEver() {
+        app().start().close();
+        db.execute("""
+                INSERT INTO rowcall.turn (queue, line, job_id, idle_since)
+                VALUES ('q', 'g:idle', 1, now() - interval '2 minutes'), ('q', 'g:busy', 2, NULL)
+                """);
+
+        db.execute("SELECT rowcall.unblock(1, '{}', '0', '{}')");
+
+        assertThat(db.texts("SELECT line FROM rowcall.turn")).containsExactly("g:busy");
     }
 
     private void restore(String version) throws IOException {

@@ -79,8 +79,8 @@ $$;
 CREATE SEQUENCE ${schema}.unrecorded_deletion MINVALUE 0;
 GRANT SELECT, UPDATE ON SEQUENCE ${schema}.unrecorded_deletion TO PUBLIC;
 
--- The values of that sequence that have been made up for.
-CREATE TABLE ${schema}.repaired_deletion (up_to bigint PRIMARY KEY);
+-- The value of that sequence that has been made up for, and the transaction that ended the repair.
+CREATE TABLE ${schema}.repaired_deletion (up_to bigint PRIMARY KEY, ended_by xid8 NOT NULL DEFAULT pg_current_xact_id());
 
 -- Lets the rest of the transaction delete jobs without writing a row. Who holds the lock sees all such deletions.
 CREATE FUNCTION ${schema}.begin_unrecorded_deletion(lock_key bigint) RETURNS void LANGUAGE plpgsql AS $$
@@ -181,6 +181,7 @@ BEGIN
 END
 $$;
 
+-- Only "unblock" calls it. A call that has waited for this migration then fails once, where it would misread idle rows.
 DROP FUNCTION ${schema}.pass_turns;
 
 -- Gives each line's turn to its first job if the last holder is done with it. Returns the jobs that it has made ready.
@@ -261,14 +262,19 @@ BEGIN
     children := '{}';
     touched := '{}';
     stalled := '{}';
+    -- A missing parent may have been purged on a full disk, if its wake was begun before the repair had ended. In doubt
+    -- its children are cancelled, which can be seen, and do not run without it.
+    INSERT INTO ${schema}.gone (job_id)
+    SELECT named.job_id FROM ${schema}.unrecorded_deletion CROSS JOIN LATERAL (
+        SELECT job_id, xid FROM unnest(wakes) WHERE job_id BETWEEN 1 AND last_value - 1) named
+    WHERE NOT EXISTS (SELECT FROM ${schema}.repaired_deletion WHERE up_to >= last_value AND ended_by < named.xid)
+        AND (SELECT true FROM ${schema}.any_job WHERE id = named.job_id LIMIT 1) IS NULL
+        AND (SELECT true FROM ${schema}.parent_without_result kept WHERE kept.job_id = named.job_id) IS NULL
+    ON CONFLICT DO NOTHING;
     FOR woken IN
         SELECT *, count(is_awaited) OVER (ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS parents_left FROM (
             SELECT job_id, queue, job.watched,
-                coalesce(job.state, (SELECT 'purged' FROM ${schema}.gone WHERE gone.job_id = named.job_id), CASE
-                    -- In doubt its children are cancelled, which can be seen, and do not run without it.
-                    WHEN job_id < (SELECT last_value FROM ${schema}.unrecorded_deletion)
-                        AND NOT EXISTS (SELECT FROM ${schema}.parent_without_result kept WHERE kept.job_id = named.job_id)
-                    THEN 'purged' ELSE 'forgotten' END) AS fate,
+                coalesce(job.state, (SELECT 'purged' FROM ${schema}.gone WHERE gone.job_id = named.job_id), 'forgotten') AS fate,
                 (SELECT true FROM ${schema}.edge WHERE parent = job_id AND state = 'open' LIMIT 1) AS is_awaited
             FROM (SELECT job_id, max(queue) AS queue FROM unnest(wakes) WHERE job_id <> 0 GROUP BY job_id) named
             LEFT JOIN LATERAL (SELECT state, watched FROM ${schema}.any_job WHERE id = job_id LIMIT 1) job ON true
@@ -397,6 +403,9 @@ DECLARE
     wakes ${schema}.wake[];
 BEGIN
     PERFORM pg_advisory_xact_lock(lock_key);
+    -- It has no chore for idle rows, and its retention would keep the jobs that they name.
+    DELETE FROM ${schema}.turn WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM ${schema}.turn WHERE idle_since < statement_timestamp() - interval '1 minute' ORDER BY idle_since LIMIT 500));
     SELECT * INTO next_xid, open_xids, wakes, is_full FROM ${schema}.take_wakes(next_xid, open_xids);
     SELECT * INTO readied, stalled, again, moved FROM ${schema}.handle_wakes(wakes, false, defaults);
 END

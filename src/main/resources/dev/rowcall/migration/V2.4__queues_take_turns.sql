@@ -33,6 +33,7 @@ CREATE FUNCTION ${schema}.find_wakes(INOUT place ${schema}.wake_cursor) LANGUAGE
 DECLARE
     most_runs CONSTANT integer := 5000;
     sweep_pages CONSTANT integer := 1000;
+    range_xids CONSTANT integer := 4096;
     seen pg_snapshot := pg_current_snapshot();
     runs ${schema}.wake[];
 BEGIN
@@ -65,16 +66,18 @@ BEGIN
         place.sweep_page := CASE WHEN place.sweep_page + sweep_pages < ${schema}.pages('${schema}.wake') THEN place.sweep_page + sweep_pages END;
     END IF;
 
-    -- A queue that was not waiting goes first.
+    -- A queue that was not waiting goes first. A range spans few transactions, or one that commits late would have it
+    -- walk the dead wakes of all that came after.
     place.backlog := ARRAY(
         SELECT CASE WHEN known.xid <= found.first_xid
             THEN (queue, known.xid, known.line, known.job_id, greatest(known.last_xid, found.last_xid))::${schema}.wake_range
             WHEN found.first_xid IS NULL THEN (queue, known.xid, known.line, known.job_id, known.last_xid)::${schema}.wake_range
             ELSE (queue, found.first_xid, '', -1, greatest(known.last_xid, found.last_xid))::${schema}.wake_range END
-        FROM unnest(place.backlog) WITH ORDINALITY AS known
+        FROM (SELECT *, last_xid::text::bigint / range_xids AS span FROM unnest(place.backlog) WITH ORDINALITY) known
         FULL JOIN (
-            SELECT queue, min(xid::text::bigint)::text::xid8 AS first_xid, max(xid::text::bigint)::text::xid8 AS last_xid
-            FROM unnest(runs) GROUP BY queue) found USING (queue)
+            SELECT queue, xid::text::bigint / range_xids AS span,
+                min(xid::text::bigint)::text::xid8 AS first_xid, max(xid::text::bigint)::text::xid8 AS last_xid
+            FROM unnest(runs) GROUP BY 1, 2) found USING (queue, span)
         ORDER BY ordinality NULLS FIRST);
 END
 $$;

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 public final class RefusedJobs {
 
     private static final String FAIL = """
+            -- Only who holds this lock may change turns.
+            SELECT pg_advisory_xact_lock(:key) WHERE :newId;
             WITH held AS MATERIALIZED (
                 SELECT ctid, *, CASE WHEN :newId THEN nextval('rowcall.job_id_seq') ELSE id END AS kept_as
                 FROM rowcall.job WHERE id = :id AND claim = :token FOR UPDATE SKIP LOCKED
@@ -58,6 +60,8 @@ public final class RefusedJobs {
                         Sql.nullable(earlier),
                         "error",
                         error,
+                        "key",
+                        Unblocker.lockKey(sql),
                         "newId",
                         form == Form.UNDER_A_NEW_ID,
                         "withData",

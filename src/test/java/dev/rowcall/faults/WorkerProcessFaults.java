@@ -1,8 +1,12 @@
-package dev.rowcall;
+package dev.rowcall.faults;
 
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.JobError;
+import dev.rowcall.JobInfo;
+import dev.rowcall.JobState;
+import dev.rowcall.NewJob;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
@@ -19,10 +23,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Workers in JVMs of their own, which can be killed, halted and kept short of memory. */
-class WorkerProcessTest extends DatabaseTest {
+@Isolated
+class WorkerProcessFaults extends DatabaseTest {
 
     private static final Duration LONG = Duration.ofMinutes(4);
 
