@@ -103,8 +103,12 @@ public final class Turn implements AutoCloseable {
 
     /** Waits until the database has every job's completion, ends the processes' turn, and checks what they ran. */
     public Drained await(int jobs) throws InterruptedException {
-        Drained drained = awaitAtMost(jobs, LONGEST);
-        Checks.that(drained.finished() == jobs, "%s finished only %s in %s", contender, drained, LONGEST);
+        return await(jobs, LONGEST);
+    }
+
+    public Drained await(int jobs, Duration longest) throws InterruptedException {
+        Drained drained = awaitAtMost(jobs, longest);
+        Checks.that(drained.finished() == jobs, "%s finished only %s in %s", contender, drained, longest);
         return drained;
     }
 

@@ -15,6 +15,7 @@ import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.OldSnapshot;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -22,6 +23,8 @@ import java.util.stream.IntStream;
 public final class KeysUnderASnapshot implements Scenario {
 
     private static final int KEYS = 1000;
+    private static final int IN_A_CALL = 50_000;
+    private static final Duration LONGEST = Duration.ofMinutes(15);
 
     @Override
     public String name() {
@@ -46,18 +49,18 @@ public final class KeysUnderASnapshot implements Scenario {
 
     private static Drained drain(Bench bench, Key key, int jobs) throws InterruptedException {
         try (Turn turn = bench.begin(ROWCALL)) {
-            turn.open(Setup.EMPTY_JOBS).ask(new Fill(key, jobs));
+            fill(turn, key, jobs);
             turn.start();
-            return turn.await(jobs);
+            return turn.await(jobs, LONGEST);
         }
     }
 
     private static Held drainHeld(Bench bench, Key key, int jobs) throws Exception {
         try (Turn turn = bench.begin(ROWCALL)) {
-            turn.open(Setup.EMPTY_JOBS).ask(new Fill(key, jobs));
+            fill(turn, key, jobs);
             try (OldSnapshot snapshot = new OldSnapshot(turn)) {
                 turn.start();
-                Drained drained = turn.await(jobs);
+                Drained drained = turn.await(jobs, LONGEST);
                 if (key == Key.GROUPS) {
                     Groups.checkOrder(turn);
                 }
@@ -65,6 +68,13 @@ public final class KeysUnderASnapshot implements Scenario {
                 late.ask(new EnqueueAndWork(key));
                 return new Held(drained, turn.awaitStarts(1));
             }
+        }
+    }
+
+    private static void fill(Turn turn, Key key, int jobs) {
+        Child worker = turn.open(Setup.EMPTY_JOBS);
+        for (int first = 1; first <= jobs; first += IN_A_CALL) {
+            worker.ask(new Fill(key, first, Math.min(first + IN_A_CALL - 1, jobs)));
         }
     }
 
@@ -86,17 +96,13 @@ public final class KeysUnderASnapshot implements Scenario {
         }
     }
 
-    record Fill(Key key, int jobs) implements Command<Void> {
-        private static final int IN_A_CALL = 50_000;
-
+    record Fill(Key key, int first, int last) implements Command<Void> {
         @Override
         public Void run(Host host) {
-            for (int first = 1; first <= jobs; first += IN_A_CALL) {
-                host.bean(Jobs.class)
-                        .enqueueAll(IntStream.range(first, Math.min(first + IN_A_CALL, jobs + 1))
-                                .mapToObj(n -> key.job(new Payload(n, 0)))
-                                .toList());
-            }
+            host.bean(Jobs.class)
+                    .enqueueAll(IntStream.rangeClosed(first, last)
+                            .mapToObj(n -> key.job(new Payload(n, 0)))
+                            .toList());
             return null;
         }
     }
