@@ -38,15 +38,15 @@ final class Poll {
     }
 
     private List<DueTimes.Peek> peekAtAll(List<DueTimes.Search> searches) {
+        if (searches.size() <= 1) {
+            return peekAtEach(searches);
+        }
         try {
-            if (searches.size() > 1) {
-                return dueTimes.peek(searches);
-            }
+            return dueTimes.peek(searches);
         } catch (QueryTimeoutException e) {
             // Nothing says which queue it was.
             return peekAtEach(searches);
         }
-        return peekAtEach(searches);
     }
 
     private List<DueTimes.Peek> peekAtEach(List<DueTimes.Search> searches) {

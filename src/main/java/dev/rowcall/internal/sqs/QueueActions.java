@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.queue.BadInput;
 import dev.rowcall.internal.queue.DatabaseQueues;
 import dev.rowcall.internal.settings.ApiKey;
@@ -78,7 +77,7 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         }
         // Also after making it, for another caller may have been first.
         SqsQueue queue = directory.byName(call, name);
-        Map<String, String> actual = attributes.of(call, queue, new Masking(Caller.ANYONE));
+        Map<String, String> actual = attributes.of(call, queue, Caller.ANYONE.masking());
         Map<String, String> shown = attributes.of(call, queue, call.caller().masking());
         checked.forEach((attribute, value) -> {
             if (!value.equals(actual.getOrDefault(attribute, "")) && !value.equals(shown.get(attribute))) {

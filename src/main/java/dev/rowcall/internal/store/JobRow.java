@@ -36,13 +36,17 @@ public record JobRow(
         @Nullable JobProgress progress,
         @Nullable JobWait obstacle) {
 
+    static JobState readState(ResultSet row) throws SQLException {
+        return JobState.valueOf(row.getString("state").toUpperCase(Locale.ROOT));
+    }
+
     /** Reads a row of {@code job_detail}. */
     static JobRow read(ResultSet row) throws SQLException {
         Double fraction = row.getObject("fraction", Double.class);
         return new JobRow(
                 row.getLong("id"),
                 row.getString("queue"),
-                JobState.valueOf(row.getString("state").toUpperCase(Locale.ROOT)),
+                readState(row),
                 row.getInt("priority"),
                 row.getInt("attempts"),
                 row.getString("payload"),

@@ -6,7 +6,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -82,11 +81,7 @@ public final class JobRows {
         return sql.optional(
                 SUMMARY,
                 Map.of("id", id),
-                row -> new Summary(
-                        id,
-                        row.getString("queue"),
-                        JobState.valueOf(row.getString("state").toUpperCase(Locale.ROOT)),
-                        row.getLong("bytes")));
+                row -> new Summary(id, row.getString("queue"), JobRow.readState(row), row.getLong("bytes")));
     }
 
     /** The newest job with this unique or debounce key. */
