@@ -81,8 +81,13 @@ class ReadOnlyPoolTest extends DatabaseTest {
         app.enqueueNumbers("q", 2);
         makePoolReadOnly();
         assertThat(api.claim("q", "{'max': 5}")).hasSize(3);
+    }
 
-        // The caller's transaction is lost, but not those after it.
+    @Test
+    void aCallersTransactionIsLostButNotThoseAfterIt() throws SQLException {
+        // No write may have failed before, or the search that it starts could clean the pool ahead of the caller.
+        app().start();
+
         makePoolReadOnly();
         Runnable inTransaction = () -> app.inTransaction(tx -> app.enqueue("q", 4));
         assertThatThrownBy(inTransaction::run).hasStackTraceContaining("read-only");
