@@ -1,0 +1,208 @@
+package dev.rowcall.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.NewJob;
+import dev.rowcall.fixture.Api;
+import dev.rowcall.fixture.ConsoleUser;
+import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Http;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+@ExtendWith(OutputCaptureExtension.class)
+class ConsoleActionsTest extends DatabaseTest {
+    private Api api;
+    private ConsoleUser user;
+
+    @BeforeEach
+    void signIn() {
+        api = api(
+                "rowcall.queues.q.max-attempts=7",
+                "rowcall.schedules.leap.cron=0 0 29 2 *",
+                "rowcall.schedules.leap.queue=q",
+                "rowcall.schedules.leap.payload=[1.50]");
+        user = app.console();
+    }
+
+    private void failJobs(String queue, int count, String type, String customer) {
+        app.jobs()
+                .enqueueAll(Collections.nCopies(
+                        count, NewJob.of(queue, 1).priority(9).header("customer", customer)));
+        api.claim(queue, "{'max': " + count + '}')
+                .forEach(job -> api.show(
+                        job, "fail", "'permanent': true", "'error': {'type': '" + type + "', 'message': 'it broke'}"));
+    }
+
+    @Test
+    void failuresAreGroupedByCauseAndOnlyThoseThatWereCountedAreRetried(CapturedOutput log) {
+        failJobs("q", 2, "", "a");
+        failJobs("other", 1, "java.io.IOException", "a");
+        failJobs("q", 3, "java.io.IOException", "a");
+        assertThat(user.open("/failures").texts("tbody tr"))
+                .zipSatisfy(
+                        List.of("IOException it broke q 3", "IOException it broke other 1", "unknown it broke q 2"),
+                        (row, start) -> assertThat(row).startsWith(start));
+
+        assertThat(user.press("Retry all…").text("h1")).isEqualTo("Retry 3 jobs?");
+        assertThat(db.jobs("state = 'failed'")).isEqualTo(6);
+        failJobs("q", 1, "java.io.IOException", "a");
+        assertThat(user.press("Retry 3 jobs").notice()).isEqualTo("Retried 3 jobs.");
+        assertThat(db.texts("SELECT id::text FROM rowcall.jobs WHERE state = 'ready' ORDER BY id"))
+                .containsExactly("4", "5", "6");
+        assertThat(user.open("/failures").notice()).isEmpty();
+        assertThat(log)
+                .contains(
+                        "The key 'all' at 127.0.0.1 asked to retry the failed jobs of 'q' with the error type 'java.io.IOException': Retried 3 jobs.");
+    }
+
+    @Test
+    void allThatMatchAFilterAreCancelledAcrossQueuesAndPages(CapturedOutput log) {
+        failJobs("q", 60, "x", "private");
+        failJobs("q", 2, "x", "b");
+        failJobs("other", 1, "y", "private");
+        user.open("/jobs").press("Filter", "state", "failed", "header", "customer:private");
+        assertThat(user.texts("tbody tr")).hasSize(50);
+        assertThat(user.follow("Older jobs").texts("tbody tr")).hasSize(11);
+        assertThat(user.press("Cancel all that match…").press("Cancel 61 jobs").notice())
+                .isEqualTo("Cancelled 61 jobs.");
+        assertThat(user.text(".empty h2")).isEqualTo("No job matches");
+        assertThat(user.open("/failures").texts("[data-label=jobs]")).containsExactly("2");
+        assertThat(log).contains("by their header 'customer'").doesNotContain("private", Api.SECRET);
+    }
+
+    @Test
+    void aSelectionIsRetriedOrCancelledAfterAQuestion() {
+        failJobs("q", 3, "x", "a");
+        assertThat(user.open("/jobs").press("Retry selected").notice()).startsWith("Nothing was retried");
+        assertThat(user.press("Retry selected", "id", "1", "id", "2")
+                        .press("Retry 2 jobs")
+                        .notice())
+                .isEqualTo("Retried 2 jobs.");
+        assertThat(user.press("Cancel selected…", "id", "2", "id", "3").text("h1"))
+                .isEqualTo("Cancel 2 jobs?");
+        assertThat(db.jobs("state = 'cancelled'")).isZero();
+        user.press("Cancel 2 jobs");
+        assertThat(db.texts("SELECT state FROM rowcall.jobs ORDER BY id"))
+                .containsExactly("ready", "cancelled", "cancelled");
+        assertThat(user.open("/jobs/3").press("Retry").text("#state")).isEqualTo("ready");
+        assertThat(user.press("Cancel…").press("Cancel 1 job").text("#state")).isEqualTo("cancelled");
+    }
+
+    @Test
+    void aJobIsRescheduledByATimeOrADelayAsPeopleTypeThem() {
+        long id = app.enqueue("q", 1);
+        for (String time : List.of("2030-01-31 09:00:00 UTC", " 2030-01-31T10:00+01:00", "2030-01-31 09:00Z")) {
+            assertThat(user.open("/jobs/1").press("Reschedule", "due", time).notice())
+                    .isEqualTo("It is due at 2030-01-31 09:00:00 UTC.");
+        }
+        for (String delay : List.of("10m", "in 10 min", "10 Minutes", "9 min 60 s", "600", "600000ms", "PT10M")) {
+            Instant before = db.now();
+            user.press("Reschedule", "due", delay).is(200);
+            assertThat(app.job(id).runAt())
+                    .isBetween(before.plusSeconds(600), db.now().plusSeconds(600));
+        }
+        assertThat(user.press("Reschedule", "due", "2030-01-31 09:00").is(400).text("[role=alert]"))
+                .contains("with an offset");
+        assertThat(user.page().select("[name=due]").val()).isEqualTo("2030-01-31 09:00");
+        assertThat(user.press("Reschedule", "due", "Now").text("#state")).isEqualTo("ready");
+    }
+
+    @Test
+    void settingsAreOverriddenAndClearedWithoutUndoingAnothersChange() {
+        user.open("/queues/q");
+        api.patch("q", "{'backoff': '9s'}").is(200);
+        user.press(
+                        "Save settings",
+                        "maxAttempts",
+                        " 3 ",
+                        "timeout",
+                        "none",
+                        "topics",
+                        "a,  b",
+                        "events",
+                        "ended: failed",
+                        "rate",
+                        "5/s")
+                .is(200);
+        Http.Answer queue = api.get("/queues/q");
+        assertThat(Stream.of("maxAttempts", "timeout", "topics/1", "events/states/0", "rate", "backoff")
+                        .map(name -> queue.text("/settings/" + name)))
+                .containsExactly("3", "none", "b", "failed", "5/s", "9s");
+        assertThat(user.press("Save settings").notice()).isEqualTo("No setting was changed.");
+
+        assertThat(user.press("Save settings", "maxAttempts", "", "concurrency", "0")
+                        .is(400)
+                        .text("[role=alert]"))
+                .startsWith("concurrency is 0");
+        assertThat(user.page().select("[aria-invalid]").val()).isEqualTo("0");
+        user.press("Save settings", "concurrency", "", "topics", "none").is(200);
+        assertThat(api.get("/queues/q").text("/settings/maxAttempts")).isEqualTo("7");
+        assertThat(api.get("/queues/q").json().at("/settings/topics")).isEmpty();
+    }
+
+    @Test
+    void aSettingThatWouldRemoveJobsAsksFirst() {
+        failJobs("q", 2, "x", "a");
+        assertThat(user.open("/queues/q")
+                        .press("Save settings", "keepFailed", "1h")
+                        .texts("li"))
+                .containsExactly("The new keepFailed deletes up to 2 failed jobs: those that are older than it.");
+        assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("forever");
+        user.press("Change settings");
+        assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("1h");
+        assertThat(user.press("Save settings", "keepFailed", "2h").notice()).startsWith("Changed");
+    }
+
+    @Test
+    void aPurgeSaysHowManyAndAsksFirst() {
+        failJobs("q", 1, "x", "a");
+        app.jobs().cancel(app.enqueueNumbers("q", 4).get(0));
+        assertThat(user.open("/queues/q").press("Purge…").is(400).text("[role=alert]"))
+                .contains("Tick at least one");
+        assertThat(user.press("Purge…", "state", "ready", "state", "cancelled").texts("li"))
+                .startsWith("It deletes 3 ready jobs.", "It deletes 1 cancelled job.");
+        assertThat(db.jobs("true")).isEqualTo(5);
+        assertThat(user.press("Purge").notice()).isEqualTo("Deleted 4 jobs of q.");
+        assertThat(db.texts("SELECT state FROM rowcall.jobs")).containsExactly("failed");
+    }
+
+    @Test
+    void aQueueIsPausedAndSentATestJob(CapturedOutput log) {
+        assertThat(user.open("/queues/q").press("Pause").text("h1")).isEqualTo("q paused");
+        assertThat(user.press("Send", "payload", "{name: 'zoë'}").is(400).text("#payload"))
+                .isEqualTo("{name: 'zoë'}");
+        assertThat(user.press("Send", "payload", " ").is(400).text("[role=alert]"))
+                .startsWith("payload");
+        assertThat(user.press("Send", "payload", "{\"name\":\r\n\"zoë\"}\r\n").text("main"))
+                .contains("Sent job 1.", "Its queue is paused.");
+        assertThat(app.job(1).payload(Map.class)).isEqualTo(Map.of("name", "zoë"));
+        assertThat(log)
+                .contains("asked to pause q", "asked to send a test job to q: job 1")
+                .doesNotContain("zoë");
+    }
+
+    @Test
+    void aScheduleRunsNowAndKeepsItsNextTick() {
+        String next = api.get("/schedules/leap").text("/nextTicks/0");
+        CompletableFuture<Http.Answer> consumer = api.startClaim("q", "{'wait': 40}");
+        assertThat(user.open("/schedules").press("Run now").text("#payload")).contains("1.50");
+        assertThat(consumer.join().jobs().get(0).get("headers").propertyNames())
+                .containsExactlyInAnyOrder("rowcall-tick", "rowcall-schedule");
+        assertThat(user.open("/schedules")
+                        .page()
+                        .select("[data-label=next] time")
+                        .attr("datetime"))
+                .isEqualTo(next);
+        assertThat(user.follow("leap").texts("tbody tr")).hasSize(1);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.rowcall.database;
+
+import static dev.rowcall.fixture.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.Job;
+import dev.rowcall.JobState;
+import dev.rowcall.NewJob;
+import dev.rowcall.Snooze;
+import dev.rowcall.fixture.DatabaseTest;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.util.function.ThrowingConsumer;
+
+/** Counts the rows that statements read, which unlike their speed is the same on every machine. */
+class PlansTest extends DatabaseTest {
+
+    private static final String ROWS_READ = """
+            SELECT (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'job')
+                + (SELECT seq_tup_read FROM pg_stat_user_tables WHERE relname = 'job')
+            """;
+
+    private void analyzeWhileEmpty() {
+        db.execute("ALTER TABLE rowcall.job SET (autovacuum_enabled = off)");
+        db.execute("VACUUM ANALYZE rowcall.job");
+    }
+
+    @Test
+    void aClaimOfOneTakesOneWhenTheStatisticsSayTheTableIsEmpty() {
+        app("rowcall.queues.q.concurrency=1")
+                .handler("q", Integer.class, job -> gate.pass())
+                .start();
+        analyzeWhileEmpty();
+        app.enqueueNumbers("q", 1000);
+        gate.awaitArrivals(1);
+        assertThat(db.jobs("state = 'running'")).isOne();
+    }
+
+    @Test
+    void plansMadeOnAnEmptyTableReadAFewRowsForEachJobOfAFullOne() {
+        ThrowingConsumer<Job<Integer>> snoozeSome = job -> {
+            if (ThreadLocalRandom.current().nextInt(10) == 0) {
+                throw new Snooze(Duration.ZERO);
+            }
+        };
+        app("spring.datasource.hikari.maximum-pool-size=2")
+                .handler("plain", Integer.class, snoozeSome)
+                .transactional("transactional", Integer.class, job -> {})
+                .transactionalBatch("batch", Integer.class, jobs -> {})
+                .start();
+        analyzeWhileEmpty();
+        List<String> queues = List.of("plain", "transactional", "batch");
+        // The driver has the server keep a statement's plan from its fifth use on.
+        for (int round = 0; round < 15; round++) {
+            queues.forEach(queue -> app.awaitState(app.enqueueNumbers(queue, 2).get(1), JobState.SUCCEEDED));
+        }
+
+        app.jobs()
+                .enqueueAll(IntStream.range(0, 9000)
+                        .mapToObj(n -> NewJob.of(queues.get(n % 3), n))
+                        .toList());
+
+        eventually(() -> assertThat(queues.stream()
+                        .mapToLong(queue -> app.runs(queue, "succeeded"))
+                        .sum())
+                .isEqualTo(9090));
+        app.close();
+        assertThat(db.statistic(ROWS_READ)).isBetween(9000L, 20 * 9000L);
+    }
+}

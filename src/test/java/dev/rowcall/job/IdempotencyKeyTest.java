@@ -1,0 +1,73 @@
+package dev.rowcall.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rowcall.Job;
+import dev.rowcall.JobInfo;
+import dev.rowcall.fixture.Api;
+import dev.rowcall.fixture.DatabaseTest;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
+
+class IdempotencyKeyTest extends DatabaseTest {
+
+    private final List<String> keys = new CopyOnWriteArrayList<>();
+
+    private void noteAndFail(Job<Integer> job) {
+        keys.add(job.idempotencyKey());
+        throw new IllegalStateException();
+    }
+
+    @Test
+    void itIsTheSameInEveryAttemptRetryAndDeadLetter() {
+        app(
+                        NO_BACKOFF,
+                        "rowcall.defaults.max-attempts=2",
+                        "rowcall.queues.q.dead-letter-queue=letters",
+                        "rowcall.queues.letters.dead-letter-queue=last")
+                .handler("q", Integer.class, this::noteAndFail)
+                .handler("letters", Integer.class, this::noteAndFail)
+                .handler("last", Integer.class, this::noteAndFail)
+                .start();
+        app.inTransaction(tx -> keys.add(app.job(app.enqueue("q", 1)).idempotencyKey()));
+        awaitJobs("state = 'failed'", 1);
+
+        app.queues().retryFailed("last");
+
+        awaitJobs("state = 'failed' AND attempts = 8", 1);
+        assertThat(keys).hasSize(9).containsOnly(keys.get(0));
+    }
+
+    @Test
+    void jobsOfOneStatementDifferAndAnIdThatARestoreGivesOutAgainHasAnotherKey() {
+        app().start().enqueueNumbers("q", 2).forEach(id -> keys.add(app.job(id).idempotencyKey()));
+        db.execute("TRUNCATE rowcall.job RESTART IDENTITY");
+
+        assertThat(app.enqueue("q", 0)).isOne();
+
+        keys.add(app.job(1).idempotencyKey());
+        assertThat(keys).hasSize(3).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void httpShowsItInAJobAndInAClaim() {
+        Api api = api();
+        JobInfo job = app.job(app.enqueue("q", 1));
+
+        assertThat(api.get("/jobs/" + job.id()).text("/idempotencyKey")).isEqualTo(job.idempotencyKey());
+        assertThat(api.claim("q", "").get(0).get("idempotencyKey").asString()).isEqualTo(job.idempotencyKey());
+    }
+
+    /** The key is the MD5 of {@code 7 2026-01-31T09:00:00.123456Z}, as a UUID of version 3. */
+    @Test
+    void aStoredJobsKeyIsTheSameInEveryRelease() {
+        app().start();
+        db.execute("""
+                INSERT INTO rowcall.job (id, queue, payload, payload_bytes, lane, run_at, created_at)
+                VALUES (7, 'q', '1', 1, 4, now(), '2026-01-31 09:00:00.123456Z')
+                """);
+
+        assertThat(app.job(7).idempotencyKey()).isEqualTo("aaa009a7-3d22-309b-8fb2-b13ef31fa822");
+    }
+}
