@@ -11,6 +11,7 @@ import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import dev.rowcall.fixture.Internals;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -135,7 +136,7 @@ class ConsoleAccessTest extends DatabaseTest {
     @Test
     void theTablesHaveEveryPageAndAction() {
         List<String> mapped = new ClassFileImporter()
-                .importPackages("dev.rowcall.internal.console").stream()
+                .importPackages(Internals.CONSOLE_PACKAGE).stream()
                         .flatMap(type -> type.getMethods().stream())
                         .flatMap(method -> Stream.concat(
                                 method.tryGetAnnotationOfType(GetMapping.class).stream()

@@ -161,7 +161,7 @@ class HttpOperatingTest extends DatabaseTest {
     @Test
     void purgesAndRetriesEndBesideLiveTrafficAndLoseNoOtherJob() {
         List<Api> operators = List.of(api(), api());
-        app("rowcall.defaults.max-attempts=1", "logging.level.dev.rowcall.internal.worker=off")
+        app("rowcall.defaults.max-attempts=1", NO_WORKER_LOG)
                 .handler("q", Integer.class, job -> {
                     if (job.attempt() == 1 && job.payload() % 2 == 0) {
                         throw new PermanentFailure("no");

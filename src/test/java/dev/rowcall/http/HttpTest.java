@@ -7,6 +7,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import dev.rowcall.fixture.Internals;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -39,7 +40,7 @@ class HttpTest extends DatabaseTest {
 
     @Test
     void aJobCanBeSentAndFollowedDigitForDigit() {
-        host().with("logging.level.dev.rowcall.internal.http=debug")
+        host().with("logging.level." + Internals.HTTP_LOGGER + "=debug")
                 .handler("q", JsonNode.class, job -> job.result(List.of(job.headers())))
                 .start();
         String payload =

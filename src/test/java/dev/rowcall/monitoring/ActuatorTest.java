@@ -6,10 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
-import dev.rowcall.internal.actuator.Liveness;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.wakeup.Loop;
-import dev.rowcall.internal.wakeup.Loops;
+import dev.rowcall.fixture.Internals;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.sql.Connection;
@@ -21,6 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 
 class ActuatorTest extends DatabaseTest {
@@ -148,19 +146,16 @@ class ActuatorTest extends DatabaseTest {
 
     @Test
     void livenessNamesALoopThatIsStuckAndNotOneThatThrew() {
-        Loops loops = app().start().bean(Core.class).loops();
-        Liveness liveness = new Liveness(loops, Duration.ofMillis(200));
-        Loop loop = loops.start("test");
-        closing(() -> loop.stop(Duration.ZERO));
+        Internals internals = app().start().internals();
+        HealthIndicator liveness = internals.liveness(Duration.ofMillis(200));
         AtomicInteger steps = new AtomicInteger();
 
-        loop.alarm(Duration.ZERO, () -> {
-                    if (steps.incrementAndGet() == 1) {
-                        throw new OutOfMemoryError();
-                    }
-                    gate.passIgnoringInterrupts();
-                })
-                .ring();
+        closing(internals.runInBackground("test", () -> {
+            if (steps.incrementAndGet() == 1) {
+                throw new OutOfMemoryError();
+            }
+            gate.passIgnoringInterrupts();
+        }));
 
         eventually(() -> assertThat(liveness.health())
                 .isEqualTo(Health.down()

@@ -10,7 +10,6 @@ import dev.rowcall.PermanentFailure;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
-import dev.rowcall.internal.queue.Core;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -211,7 +210,7 @@ class WorkflowsTest extends DatabaseTest {
             app.jobs().reschedule(parent, Instant.EPOCH);
             assertThat(CompletableFuture.runAsync(() -> {
                         enqueue("sums", 0, parent);
-                        app.bean(Core.class).unblocking().now();
+                        app.internals().unblockNow();
                     }))
                     .succeedsWithin(Duration.ofSeconds(30));
         });

@@ -6,7 +6,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Docs;
 import dev.rowcall.fixture.Http;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.fixture.Internals;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -99,12 +99,12 @@ class DocsTest extends DatabaseTest {
                 .toList();
         Path file = Files.writeString(folder.resolve("docs.yaml"), String.join("---\n", blocks));
 
-        Core core = app("spring.config.location=" + file, "BILLING_SECRET=sixteen-characters")
+        Internals internals = app("spring.config.location=" + file, "BILLING_SECRET=sixteen-characters")
                 .start()
-                .bean(Core.class);
+                .internals();
 
-        assertThat(core.settings().of("billing.invoices").keepSucceeded()).isEqualTo(Duration.ofDays(30));
-        assertThat(core.properties().http().keys().get("billing").queues()).containsExactly("billing.*", "receipts");
+        assertThat(internals.keepSucceeded("billing.invoices")).isEqualTo(Duration.ofDays(30));
+        assertThat(internals.queuesOfKey("billing")).containsExactly("billing.*", "receipts");
         assertThat(app.bean(HealthEndpointGroups.class).get("liveness").isMember("rowcallLiveness"))
                 .isTrue();
     }

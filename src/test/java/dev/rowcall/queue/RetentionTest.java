@@ -7,9 +7,7 @@ import dev.rowcall.JobState;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
-import dev.rowcall.internal.queue.DatabaseQueues;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -92,11 +90,13 @@ class RetentionTest extends DatabaseTest {
         List<CompletableFuture<Long>> changed = IntStream.range(0, 4)
                 .mapToObj(n -> CompletableFuture.supplyAsync(
                         () -> {
-                            DatabaseQueues queues = nodes.get(n).bean(DatabaseQueues.class);
+                            App node = nodes.get(n);
                             CompletableFuture<Long> bulk = CompletableFuture.supplyAsync(
-                                    () -> n == 0 ? queues.purge("q", Set.of(JobState.FAILED)) : queues.retryFailed("q"),
+                                    () -> n == 0
+                                            ? node.internals().purge("q", JobState.FAILED)
+                                            : node.queues().retryFailed("q"),
                                     work -> new Thread(work).start());
-                            nodes.get(n).context().start();
+                            node.context().start();
                             return bulk.join();
                         },
                         work -> new Thread(work).start()))

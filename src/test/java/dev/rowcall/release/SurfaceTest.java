@@ -6,9 +6,8 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Internals;
 import dev.rowcall.fixture.Snapshots;
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.settings.RowcallProperties;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -87,13 +86,13 @@ class SurfaceTest extends DatabaseTest {
     @Test
     void theProperties() throws IOException {
         Snapshots.assertUnchanged(
-                "properties.txt", properties("rowcall", ResolvableType.forClass(RowcallProperties.class)));
+                "properties.txt", properties("rowcall", ResolvableType.forClass(Internals.PROPERTIES)));
     }
 
     @Test
     void theMeters() throws IOException {
         app().handler("q", Integer.class, job -> {}).start();
-        app.bean(QueueDepths.class).read();
+        app.internals().readQueueDepths();
         app.jobs().publish("t", 1);
 
         Snapshots.assertUnchanged(

@@ -2,15 +2,12 @@ package dev.rowcall.sqs;
 
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
-import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.consumer.Consumers;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.Socket;
@@ -49,14 +46,9 @@ class BytesInFlightTest extends DatabaseTest {
         return socket;
     }
 
-    /** Leaves no room: one share has the pool, and one the place beside it. */
-    private List<ByteBudget.Share> fill() {
-        ByteBudget budget = app.bean(Consumers.class).budget();
-        List<ByteBudget.Share> shares = List.of(budget.share(), budget.share());
-        eventually(() -> assertThatCode(() -> shares.get(0).takeNow(2 << 20)).doesNotThrowAnyException());
-        eventually(() -> assertThatCode(() -> shares.get(1).takeNow((1 << 20) + ByteBudget.FREE_BYTES))
-                .doesNotThrowAnyException());
-        return shares;
+    /** Leaves no room, until the result is run. */
+    private Runnable fill() {
+        return app.internals().exhaustByteBudget(2 << 20, 1 << 20);
     }
 
     @ParameterizedTest
@@ -93,7 +85,7 @@ class BytesInFlightTest extends DatabaseTest {
         long large = app.enqueue("large", LARGE);
         String fifo = sqs.create("large.fifo");
         sqs.send(fifo, LARGE, message -> message.messageGroupId("a").messageDeduplicationId("a"));
-        List<ByteBudget.Share> full = fill();
+        Runnable giveBack = fill();
 
         List<CompletableFuture<Http.Answer>> refused = List.of(
                 api.start("POST", "/queues/large/jobs/batch", BATCH),
@@ -119,11 +111,10 @@ class BytesInFlightTest extends DatabaseTest {
                         .isPresent());
         assertThat(db.texts("SELECT state || attempts FROM rowcall.job")).containsExactly("ready0", "ready0");
 
-        ByteBudget budget = app.bean(Consumers.class).budget();
-        long before = budget.shortages();
+        long before = app.internals().byteBudgetShortages();
         CompletableFuture<Http.Answer> waiting = api.startClaim("large", "{}");
-        eventually(() -> assertThat(budget.shortages()).isGreaterThan(before));
-        full.forEach(ByteBudget.Share::close);
+        eventually(() -> assertThat(app.internals().byteBudgetShortages()).isGreaterThan(before));
+        giveBack.run();
         assertThat(waiting.join().jobs()).hasSize(1);
     }
 

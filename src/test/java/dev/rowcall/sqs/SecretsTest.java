@@ -8,12 +8,9 @@ import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.ConsoleSessions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -57,12 +54,9 @@ class SecretsTest extends DatabaseTest {
     @Test
     void aPassCannotBeCheckedWithTheSecretAloneAndEndsWhenItExpires() {
         String pass = api().app().console().cookies().get("rowcall_pass");
-        ConsoleSessions sessions = new ConsoleSessions(app.bean(Core.class).pool());
-        assertThat(sessions.isOpen(
-                        new ConsoleSessions.Session(UUID.randomUUID(), db.now().plusSeconds(600))))
+        assertThat(app.internals().acceptsConsoleSession(db.now().plusSeconds(600)))
                 .isTrue();
-        assertThat(sessions.isOpen(new ConsoleSessions.Session(UUID.randomUUID(), db.now())))
-                .isFalse();
+        assertThat(app.internals().acceptsConsoleSession(db.now())).isFalse();
 
         db.execute("DELETE FROM rowcall.console_signing_key");
 

@@ -11,6 +11,7 @@ import dev.rowcall.NewJob;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.Snooze;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.Internals;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -122,7 +123,7 @@ class RetryTest extends DatabaseTest {
 
     @Test
     void onlyTheLatestHundredErrorsAreKept() {
-        app(NO_BACKOFF, "rowcall.defaults.max-attempts=105", "logging.level.dev.rowcall.internal.worker=off")
+        app(NO_BACKOFF, "rowcall.defaults.max-attempts=105", NO_WORKER_LOG)
                 .handler("q", Integer.class, job -> {
                     throw new IllegalStateException();
                 })
@@ -130,7 +131,7 @@ class RetryTest extends DatabaseTest {
         assertThat(app.awaitState(app.enqueue("q", 1), JobState.FAILED).errors())
                 .extracting(JobError::attempt)
                 .isEqualTo(IntStream.rangeClosed(6, 105).boxed().toList());
-        app.bean(LoggingSystem.class).setLogLevel("dev.rowcall.internal.worker", null);
+        app.bean(LoggingSystem.class).setLogLevel(Internals.WORKER_LOGGER, null);
     }
 
     @Test
@@ -218,7 +219,7 @@ class RetryTest extends DatabaseTest {
         ThrowingConsumer<Job<Integer>> fail = job -> {
             throw new PermanentFailure("no");
         };
-        app(NO_POLLING, "logging.level.dev.rowcall.internal.worker=off")
+        app(NO_POLLING, NO_WORKER_LOG)
                 .handler("q", Integer.class, fail)
                 .handler("other", Integer.class, fail)
                 .start();
