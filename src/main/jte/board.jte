@@ -1,5 +1,5 @@
+@import dev.rowcall.internal.model.AttemptCounts
 @import dev.rowcall.QueueStats
-@import dev.rowcall.internal.store.Activity
 @param Visit visit
 @param QueuePages.Board board
 @param String queue = ""
@@ -48,7 +48,7 @@
         <span class="hint reading">attempts in each ${Words.seconds(chart.step())}</span>
       </figcaption>
       <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.step()}"
-           data-succeeded="${chart.series(Activity.Attempts::succeeded)}" data-failed="${chart.series(Activity.Attempts::failed)}"></div>
+           data-succeeded="${chart.series(AttemptCounts::succeeded)}" data-failed="${chart.series(AttemptCounts::failed)}"></div>
     </figure>
   @endfor
 </section>

@@ -1,11 +1,11 @@
-@import dev.rowcall.internal.store.Causes
+@import dev.rowcall.internal.model.FailureCause
 @import java.util.List
 @param Visit visit
-@param List<Causes.Cause> page
+@param List<FailureCause> page
 @template.layout(visit = visit, title = "Failures", section = "Failures", content = @`
   <div class="heading">
     <h1>Failures @if(!visit.field("queue").isEmpty())<span class="hint">on</span> @template.queueLink(visit, visit.field("queue"))@endif</h1>
-    <p class="hint">Jobs with no attempt left, by their last error; up to ${Causes.MOST} causes for each queue</p>
+    <p class="hint">Jobs with no attempt left, by their last error; up to ${FailureCause.MOST} causes for each queue</p>
   </div>
   <div id="causes" data-live>
     @if(page.isEmpty())
@@ -20,7 +20,7 @@
             <tr><th>Cause and latest message</th><th>Queue</th><th class="number">Jobs</th><th>Latest</th>@if(visit.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
           </thead>
           <tbody>
-            @for(Causes.Cause cause : page)
+            @for(FailureCause cause : page)
               <tr>
                 <td class="wide">
                   <a class="line strong" title="${cause.type()}"
@@ -28,7 +28,7 @@
                   <span class="line hint">${Words.start(cause.message(), 200)}</span>
                 </td>
                 <td>@template.queueLink(visit, cause.queue())</td>
-                <td class="number bad" data-label="jobs">${Words.capped(cause.count(), Causes.CAP)}</td>
+                <td class="number bad" data-label="jobs">${Words.capped(cause.count(), FailureCause.CAP)}</td>
                 <td class="nowrap"><a href="${visit.url("/jobs/" + cause.id())}">@template.time(visit, cause.failedAt())</a></td>
                 @if(visit.isAdmin())
                   <td class="number">

@@ -1,6 +1,6 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.JobWait
-@import dev.rowcall.internal.queue.StoredJob
+@import dev.rowcall.internal.job.StoredJob
 @import java.time.Duration
 @import java.util.List
 @import java.util.Optional

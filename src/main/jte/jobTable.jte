@@ -1,6 +1,6 @@
 @import dev.rowcall.JobError
 @import dev.rowcall.JobState
-@import dev.rowcall.internal.queue.StoredJob
+@import dev.rowcall.internal.job.StoredJob
 @import java.util.List
 @param Visit visit
 @param List<StoredJob> jobs

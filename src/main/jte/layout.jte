@@ -1,5 +1,5 @@
 @import dev.rowcall.internal.http.Caller
-@import dev.rowcall.internal.settings.ApiKey
+@import dev.rowcall.internal.config.ApiKey
 @import gg.jte.Content
 @import java.util.List
 @param Visit visit

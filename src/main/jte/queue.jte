@@ -1,6 +1,6 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.http.SettingsText
-@import dev.rowcall.internal.settings.ApiKey
+@import dev.rowcall.internal.config.ApiKey
 @param Visit visit
 @param QueuePages.QueuePage page
 !{QueueHealth queue = page.queue();}

@@ -1,4 +1,4 @@
-@import dev.rowcall.internal.store.ScheduleRows
+@import dev.rowcall.internal.model.StoredSchedule
 @param Visit visit
 @param FleetPages.SchedulePage page
 @template.layout(visit = visit, title = "Schedules", section = "Schedules", content = @`
@@ -16,7 +16,7 @@
             <tr><th>Schedule</th><th>Cron</th><th>Queue</th><th>Last tick</th><th>Next tick</th>@if(visit.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
           </thead>
           <tbody>
-            @for(ScheduleRows.Schedule schedule : page.schedules())
+            @for(StoredSchedule schedule : page.schedules())
               <tr>
                 <th scope="row">
                   <a href="${visit.url("/jobs", "queue", schedule.queue(), "header", "rowcall-schedule:" + schedule.name())}">${schedule.name()}</a>

@@ -1,4 +1,5 @@
-@import dev.rowcall.internal.store.Fleet
+@import dev.rowcall.internal.model.WorkerLoad
+@import dev.rowcall.internal.model.WorkerInfo
 @import java.util.List
 @param Visit visit
 @param List<FleetPages.Worker> page
@@ -16,7 +17,7 @@
           <thead><tr><th>Process and host</th><th>Queues</th><th>Running jobs</th><th>Wake-ups</th><th>Started</th><th>Last heartbeat</th></tr></thead>
           <tbody>
             @for(FleetPages.Worker worker : page)
-              !{Fleet.Member member = worker.member();}
+              !{WorkerInfo member = worker.member();}
               <tr>
                 <th scope="row">${member.id().name()} @if(!member.alive())<span class="tag problem">silent</span>@endif</th>
                 <td class="list">
@@ -29,7 +30,7 @@
                   @if(worker.handles().isEmpty() && worker.consumed().isEmpty())<span class="hint">none</span>@endif
                 </td>
                 <td data-label="running">
-                  @for(Fleet.Holding holding : worker.held())
+                  @for(WorkerLoad holding : worker.held())
                     <div>
                       ${Words.number(holding.count())} on ${holding.queue()}:
                       @for(long id : holding.ids())

@@ -1,13 +1,13 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.actuator.Liveness;
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.actuator.Readiness;
-import dev.rowcall.internal.actuator.RowcallEndpoint;
-import dev.rowcall.internal.actuator.SnapshotAge;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.monitoring.Liveness;
+import dev.rowcall.internal.monitoring.QueueDepths;
+import dev.rowcall.internal.monitoring.Readiness;
+import dev.rowcall.internal.monitoring.RowcallEndpoint;
+import dev.rowcall.internal.monitoring.SnapshotAge;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.worker.Worker;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -45,7 +45,7 @@ class ActuatorConfiguration {
     }
 
     @Bean
-    MeterBinder rowcallConsumerMeters(ObjectProvider<Consumers> consumers) {
+    MeterBinder rowcallConsumerMeters(ObjectProvider<LongPollService> consumers) {
         return registry -> Gauge.builder(
                         "rowcall.http.waiting", () -> consumers.getObject().waiting())
                 .description("HTTP calls that are waiting for a job or for its end")

@@ -1,8 +1,8 @@
 package dev.rowcall.autoconfigure;
 
 import dev.rowcall.JobInterceptor;
+import dev.rowcall.internal.job.Tracing;
 import dev.rowcall.internal.queue.Hooks;
-import dev.rowcall.internal.queue.Tracing;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;

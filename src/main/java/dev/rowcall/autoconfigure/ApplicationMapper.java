@@ -1,7 +1,7 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.json.PayloadMapper;
-import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.payload.PayloadMapper;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.StreamSupport;
@@ -29,14 +29,14 @@ final class ApplicationMapper {
                     : mapper;
         }
         if (mappers.stream().findAny().isPresent()) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     "Any of the JsonMappers %s could be the one for payloads. Mark exactly one with @Primary."
                             .formatted(Arrays.toString(
                                     BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, JsonMapper.class))));
         }
         List<String> ignored = jacksonProperties(environment);
         if (!ignored.isEmpty()) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     ("The settings %s would not apply to payloads, because the application has no JsonMapper bean."
                                     + " Add org.springframework.boot:spring-boot-starter-jackson to your dependencies, or remove the settings.")
                             .formatted(ignored));

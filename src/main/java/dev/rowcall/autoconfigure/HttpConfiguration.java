@@ -1,14 +1,14 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.actuator.SnapshotAge;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.PropertyReader;
 import dev.rowcall.internal.console.Console;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
+import dev.rowcall.internal.monitoring.QueueDepths;
+import dev.rowcall.internal.monitoring.SnapshotAge;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.StartRefused;
 import dev.rowcall.internal.sqs.SqsApi;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
@@ -28,10 +28,10 @@ class HttpConfiguration {
 
     @Bean
     ServletContextInitializer rowcallServlet(
-            Core core, Operations operations, Consumers consumers, ObjectProvider<Standalone> standalone) {
+            Core core, Operations operations, LongPollService consumers, ObjectProvider<Standalone> standalone) {
         boolean isHost = standalone.getIfAvailable() == null;
         if (isHost && core.properties().http().admitsAnyone()) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
                             + " Set rowcall.http.keys.<name>.secret and .scopes, or admit your own users with rowcall.http.roles.");
         }
@@ -40,7 +40,7 @@ class HttpConfiguration {
 
     @Bean
     ServletContextInitializer rowcallSqs(
-            Core core, Operations operations, Consumers consumers, ObjectProvider<Standalone> standalone) {
+            Core core, Operations operations, LongPollService consumers, ObjectProvider<Standalone> standalone) {
         return SqsApi.servlet(core, operations.queues(), consumers, prefix(standalone));
     }
 
@@ -55,7 +55,7 @@ class HttpConfiguration {
             Operations operations,
             QueueDepths depths,
             SnapshotAge snapshotAge,
-            Consumers consumers,
+            LongPollService consumers,
             ObjectProvider<RequestDataValueProcessor> hostForms,
             ObjectProvider<Standalone> standalone) {
         return Console.servlet(
@@ -84,7 +84,7 @@ class HttpConfiguration {
             boolean hasMvc =
                     ClassUtils.isPresent("org.springframework.web.servlet.DispatcherServlet", context.getClassLoader());
             if (!hasMvc) {
-                throw new StartRefused(
+                throw new ConfigurationException(
                         "rowcall.http.enabled is true, but Spring MVC is missing. Add spring-boot-starter-webmvc.");
             }
             return true;

@@ -1,7 +1,7 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.store.PrivatePool;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import javax.sql.DataSource;
 
 /**

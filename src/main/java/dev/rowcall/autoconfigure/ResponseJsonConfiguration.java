@@ -1,6 +1,6 @@
 package dev.rowcall.autoconfigure;
 
-import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.config.ConfigurationException;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -46,7 +46,7 @@ class ResponseJsonConfiguration {
                 .findFirst();
         if (!choseJackson3 && before.isPresent()) {
             String library = before.get().library().name();
-            throw new StartRefused(
+            throw new ConfigurationException(
                     ("This application's own requests and responses would switch from %s to Jackson 3, because"
                                     + " Rowcall brings Jackson 3 and Spring prefers it. To keep %s, %s. To switch, add"
                                     + " org.springframework.boot:spring-boot-starter-jackson to your dependencies.")

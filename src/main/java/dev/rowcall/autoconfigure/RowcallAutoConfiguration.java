@@ -3,19 +3,19 @@ package dev.rowcall.autoconfigure;
 import dev.rowcall.Jobs;
 import dev.rowcall.Queues;
 import dev.rowcall.RowcallDataSource;
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.PropertyReader;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.http.Standalone;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.settings.StartRefused;
-import dev.rowcall.internal.store.JobIds;
-import dev.rowcall.internal.store.Migrations;
-import dev.rowcall.internal.store.PrivatePool;
-import dev.rowcall.internal.worker.Handlers;
+import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.store.InstallationStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.migration.Migrations;
+import dev.rowcall.internal.worker.HandlerRegistry;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -55,7 +55,7 @@ class RowcallAutoConfiguration {
         DataSource dataSource = dataSource(beans, marked);
         if (!ClassUtils.isPresent(
                 "com.zaxxer.hikari.HikariDataSource", getClass().getClassLoader())) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     "HikariCP is not on the class path, and Rowcall keeps its own connections in it. Remove its exclusion, and"
                             + " choose the application's pool with spring.datasource.type.");
         }
@@ -73,7 +73,7 @@ class RowcallAutoConfiguration {
                     properties, dataSource, marked.getIfUnique() != null, new PrivatePool(dataSource, properties));
         }
         try {
-            new JobIds(database.pool()).catchUp();
+            new InstallationStore(database.pool()).catchUp();
             return database;
         } catch (RuntimeException e) {
             database.close();
@@ -100,7 +100,7 @@ class RowcallAutoConfiguration {
 
     @Bean
     Operations rowcallOperations(Core core) {
-        return new Operations(new DatabaseJobs(core), new DatabaseQueues(core));
+        return new Operations(new DefaultJobs(core), new DefaultQueues(core));
     }
 
     @Bean
@@ -114,18 +114,18 @@ class RowcallAutoConfiguration {
     }
 
     @Bean
-    Handlers rowcallHandlers(ConfigurableListableBeanFactory beans, Core core) {
-        return new Handlers(beans, core);
+    HandlerRegistry rowcallHandlers(ConfigurableListableBeanFactory beans, Core core) {
+        return new HandlerRegistry(beans, core);
     }
 
     @Bean
-    Consumers rowcallConsumers(Core core) {
-        return new Consumers(core);
+    LongPollService rowcallConsumers(Core core) {
+        return new LongPollService(core);
     }
 
     @Bean
     RowcallLifecycle rowcallLifecycle(
-            ApplicationContext context, Core core, Handlers handlers, Consumers consumers, QueueDepths depths) {
+            ApplicationContext context, Core core, HandlerRegistry handlers, LongPollService consumers, QueueDepths depths) {
         return new RowcallLifecycle(context, core, handlers, consumers, depths);
     }
 
@@ -137,7 +137,7 @@ class RowcallAutoConfiguration {
             return chosen;
         }
         String[] names = beans.getBeanNamesForType(DataSource.class);
-        throw new StartRefused(
+        throw new ConfigurationException(
                 names.length == 0
                         ? "There is no DataSource. Set spring.datasource.url to a PostgreSQL database."
                         : "Any of the DataSources %s could be Rowcall's. Mark exactly one with @RowcallDataSource."
@@ -156,7 +156,7 @@ class RowcallAutoConfiguration {
         boolean namesItsSchema = Stream.of("default-schema", "schemas", "schemas[0]")
                 .anyMatch(name -> environment.containsProperty("spring.flyway." + name));
         if (hostHasFlyway && !namesItsSchema) {
-            throw new StartRefused(fault + " For Flyway alone, spring.flyway.default-schema=public will do.");
+            throw new ConfigurationException(fault + " For Flyway alone, spring.flyway.default-schema=public will do.");
         }
         LOG.warn(fault);
     }

@@ -2,28 +2,28 @@ package dev.rowcall.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.consumer.Consumers;
-import dev.rowcall.internal.queue.ConfiguredSchedules;
+import dev.rowcall.internal.config.Application;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Registration;
-import dev.rowcall.internal.queue.StoredSettings;
-import dev.rowcall.internal.settings.Application;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.settings.StartRefused;
-import dev.rowcall.internal.store.Presence;
-import dev.rowcall.internal.store.ReadOnlySessions;
-import dev.rowcall.internal.upkeep.Upkeep;
-import dev.rowcall.internal.wakeup.Alarm;
-import dev.rowcall.internal.wakeup.FailureLog;
-import dev.rowcall.internal.wakeup.Listener;
-import dev.rowcall.internal.wakeup.Loop;
-import dev.rowcall.internal.wakeup.Signal;
-import dev.rowcall.internal.worker.Capacity;
-import dev.rowcall.internal.worker.Handlers;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.FailureLog;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.NotificationListener;
+import dev.rowcall.internal.schedule.ConfiguredSchedules;
+import dev.rowcall.internal.settings.ProcessRegistration;
+import dev.rowcall.internal.settings.QueueSettingsCache;
+import dev.rowcall.internal.store.WorkerStatus;
+import dev.rowcall.internal.store.connection.ReadOnlySessions;
+import dev.rowcall.internal.worker.HandlerRegistry;
+import dev.rowcall.internal.worker.Heartbeat;
 import dev.rowcall.internal.worker.InlineWorker;
 import dev.rowcall.internal.worker.Worker;
+import dev.rowcall.internal.worker.WorkerCapacity;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -58,21 +58,21 @@ final class RowcallLifecycle
 
     private final ApplicationContext context;
     private final Core core;
-    private final Handlers handlers;
-    private final Consumers consumers;
+    private final HandlerRegistry handlers;
+    private final LongPollService consumers;
     private final QueueDepths depths;
 
     /** What to stop, the last started first. */
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
-    private @Nullable Registration registration;
+    private @Nullable ProcessRegistration registration;
     private boolean ready;
     private volatile boolean running;
     private volatile @Nullable Worker worker;
-    private volatile @Nullable Listener listener;
+    private volatile @Nullable NotificationListener listener;
 
     RowcallLifecycle(
-            ApplicationContext context, Core core, Handlers handlers, Consumers consumers, QueueDepths depths) {
+            ApplicationContext context, Core core, HandlerRegistry handlers, LongPollService consumers, QueueDepths depths) {
         this.consumers = consumers;
         this.context = context;
         this.core = core;
@@ -87,12 +87,12 @@ final class RowcallLifecycle
         context.getBeansOfType(AbstractPlatformTransactionManager.class).forEach((name, manager) -> {
             if (manager.getTransactionSynchronization() == AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER
                     && core.host().isManagedBy(manager)) {
-                throw new StartRefused(
+                throw new ConfigurationException(
                         "The transaction manager " + name
                                 + " has SYNCHRONIZATION_NEVER, so Rowcall cannot take part in its transactions. Remove that setting.");
             }
         });
-        registration = Registration.of(core, application(), handlers.configured());
+        registration = ProcessRegistration.of(core, application(), handlers.configured());
     }
 
     private Application application() {
@@ -152,7 +152,7 @@ final class RowcallLifecycle
         return Optional.ofNullable(worker);
     }
 
-    Optional<Listener> listener() {
+    Optional<NotificationListener> listener() {
         return Optional.ofNullable(listener);
     }
 
@@ -168,18 +168,18 @@ final class RowcallLifecycle
             return;
         }
         Set<String> handled = works ? handlers.queues() : Set.of();
-        Upkeep upkeep = Upkeep.start(
+        Heartbeat upkeep = Heartbeat.start(
                 core,
-                () -> new Presence(
+                () -> new WorkerStatus(
                         scheduleSet,
                         handled,
                         consumers.queues(),
-                        listener().map(Listener::hears).orElse(null)));
+                        listener().map(NotificationListener::hears).orElse(null)));
         stops.push(upkeep::stop);
         if (!testKitDrives) {
             upkeep.startSchedules();
         }
-        Listener made = properties.notifications().enabled() ? new Listener(core.signals(), core.loops()) : null;
+        NotificationListener made = properties.notifications().enabled() ? new NotificationListener(core.signals(), core.loops()) : null;
         if (made != null) {
             stops.push(made::stop);
         }
@@ -198,10 +198,10 @@ final class RowcallLifecycle
     }
 
     private void followSettings() {
-        Loop loop = core.loops().start("settings");
-        Alarm refresh = loop.every(StoredSettings.PERIOD, () -> core.meters().retain(this::refreshQueues));
+        BackgroundThread loop = core.loops().start("settings");
+        CoalescingTask refresh = loop.every(QueueSettingsCache.PERIOD, () -> core.meters().retain(this::refreshQueues));
         Runnable unsubscribe = core.signals().subscribe(signal -> {
-            if (signal.kind() == Signal.Kind.CHANGED) {
+            if (signal.kind() == Notification.Kind.CHANGED) {
                 refresh.ring();
             }
         });
@@ -225,7 +225,7 @@ final class RowcallLifecycle
         FailureLog failureLog = core.loops().failureLog();
         ReadOnlySessions readOnly = core.host().readOnlySessions();
         failureLog.onReadOnly(readOnly::suspect);
-        Loop loop = core.loops().start("failures");
+        BackgroundThread loop = core.loops().start("failures");
         loop.every(Duration.ofSeconds(1), failureLog.attempts()::countDue);
         loop.every(Duration.ofSeconds(1), () -> {
             if (readOnly.isSuspected()) {
@@ -240,9 +240,9 @@ final class RowcallLifecycle
         });
     }
 
-    private void startWorker(Upkeep upkeep) {
+    private void startWorker(Heartbeat upkeep) {
         Worker started =
-                new Worker(core, upkeep, handlers, Capacity.of(core.properties().worker(), poolSize()));
+                new Worker(core, upkeep, handlers, WorkerCapacity.of(core.properties().worker(), poolSize()));
         started.start();
         stops.push(() -> {
             LOG.info(

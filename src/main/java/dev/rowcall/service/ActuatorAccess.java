@@ -1,14 +1,14 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.actuator.RowcallEndpoint;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.PropertyReader;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.http.WrongGuess;
 import dev.rowcall.internal.http.WrongGuesses;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.monitoring.RowcallEndpoint;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

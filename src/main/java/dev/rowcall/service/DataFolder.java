@@ -1,6 +1,6 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.config.ConfigurationException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -21,7 +21,7 @@ record DataFolder(Path root, FileChannel lock) {
         FileChannel lock = FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
         if (lock.tryLock() == null) {
             lock.close();
-            throw new StartRefused("Another Rowcall is using %s. Stop it, or choose another rowcall.embedded.directory."
+            throw new ConfigurationException("Another Rowcall is using %s. Stop it, or choose another rowcall.embedded.directory."
                     .formatted(root));
         }
         return new DataFolder(root, lock);

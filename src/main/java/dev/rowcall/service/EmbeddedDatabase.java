@@ -1,6 +1,6 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.config.ConfigurationException;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -35,7 +35,7 @@ final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
     static EmbeddedDatabase start(Path directory) {
         try {
             if (new PathMatchingResourcePatternResolver().getResources("classpath*:postgres-*.txz").length == 0) {
-                throw new StartRefused(
+                throw new ConfigurationException(
                         "There is no database, and this build has none of its own. Set spring.datasource.url, .username and .password.");
             }
             DataFolder folder = DataFolder.open(directory);
@@ -46,7 +46,7 @@ final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
                 throw e;
             }
         } catch (IOException | SQLException | IllegalStateException e) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     "The embedded PostgreSQL cannot start in %s: %s. See postgres.log there, choose another rowcall.embedded.directory, or set spring.datasource.url."
                             .formatted(directory, e),
                     e);

@@ -1,6 +1,6 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.config.PropertyReader;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Bean;

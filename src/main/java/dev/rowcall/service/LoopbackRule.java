@@ -1,8 +1,8 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.settings.StartRefused;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.PropertyReader;
+import dev.rowcall.internal.config.RowcallProperties;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ final class LoopbackRule implements ApplicationContextInitializer<GenericApplica
         ConfigurableEnvironment environment = context.getEnvironment();
         RowcallProperties.Http http = PropertyReader.read(environment).http();
         if (!http.roles().byScope().isEmpty()) {
-            throw new StartRefused(
+            throw new ConfigurationException(
                     "rowcall.http.roles is set, but the service signs in no users of its own. Use rowcall.http.keys.");
         }
         if (!http.keys().isEmpty()) {
@@ -43,7 +43,7 @@ final class LoopbackRule implements ApplicationContextInitializer<GenericApplica
                         .formatted(property, address));
             }
         }
-        StartRefused.ifAny(faults);
+        ConfigurationException.ifAny(faults);
         environment.getPropertySources().addFirst(new MapPropertySource("loopback", addresses));
         context.registerBean(SameMachineFilter.class, SameMachineFilter::new);
     }

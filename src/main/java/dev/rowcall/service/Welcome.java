@@ -1,6 +1,6 @@
 package dev.rowcall.service;
 
-import dev.rowcall.internal.settings.PropertyReader;
+import dev.rowcall.internal.config.PropertyReader;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.ApplicationListener;

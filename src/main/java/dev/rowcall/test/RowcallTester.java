@@ -1,9 +1,9 @@
 package dev.rowcall.test;
 
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.PayloadJson;
-import dev.rowcall.internal.store.TestKitRows;
+import dev.rowcall.internal.store.TestKitStore;
 import dev.rowcall.internal.worker.InlineWorker;
 import java.util.List;
 import org.springframework.core.ResolvableType;
@@ -13,12 +13,12 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class RowcallTester {
 
     private final Core core;
-    private final TestKitRows rows;
+    private final TestKitStore rows;
     private final InlineWorker worker;
 
     RowcallTester(Core core, InlineWorker worker) {
         this.core = core;
-        this.rows = new TestKitRows(core.host());
+        this.rows = new TestKitStore(core.host());
         this.worker = worker;
     }
 
@@ -39,13 +39,13 @@ public final class RowcallTester {
 
     /** Makes the queue's scheduled jobs due now, be they delayed, snoozed or backing off. */
     public void makeDue(String queue) {
-        rows.makeDue(InputRules.queue(queue));
+        rows.makeDue(QueueNames.require(queue));
     }
 
     /** The payloads of the queue's waiting jobs, due or not, in the order of their enqueues. It joins a transaction. */
     public <T> List<T> enqueued(String queue, Class<T> type) {
-        PayloadJson.Reader reader = core.json().readerFor(ResolvableType.forClass(type));
-        return rows.waitingPayloads(InputRules.queue(queue)).stream()
+        PayloadCodec.Reader reader = core.json().readerFor(ResolvableType.forClass(type));
+        return rows.waitingPayloads(QueueNames.require(queue)).stream()
                 .map(reader::<T>read)
                 .toList();
     }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.Job;
 import dev.rowcall.JobProgress;
-import dev.rowcall.internal.queue.IdempotencyKeys;
-import dev.rowcall.internal.queue.InputRules;
+import dev.rowcall.internal.job.IdempotencyKeys;
+import dev.rowcall.internal.job.JobValidator;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -87,7 +87,7 @@ public final class TestJob<P> implements Job<P> {
 
     @Override
     public void progress(double fraction, String note) {
-        progress = InputRules.progress(fraction, note);
+        progress = JobValidator.progress(fraction, note);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.rowcall.test;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.worker.Handlers;
+import dev.rowcall.internal.worker.HandlerRegistry;
 import dev.rowcall.internal.worker.InlineWorker;
 import org.springframework.context.annotation.Bean;
 
@@ -9,7 +9,7 @@ import org.springframework.context.annotation.Bean;
 class TesterConfiguration {
 
     @Bean
-    InlineWorker rowcallInlineWorker(Core core, Handlers handlers) {
+    InlineWorker rowcallInlineWorker(Core core, HandlerRegistry handlers) {
         return new InlineWorker(core, handlers);
     }
 

@@ -1,22 +1,22 @@
 package dev.rowcall.bench.contender;
 
-import dev.rowcall.internal.settings.PropertyReader;
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.config.PropertyReader;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.model.ClaimedJob;
+import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.store.ClaimRequest;
+import dev.rowcall.internal.store.ClaimStore;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Claimant;
-import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.Claims;
-import dev.rowcall.internal.store.Mark;
-import dev.rowcall.internal.store.Migrations;
+import dev.rowcall.internal.store.IndexKey;
 import dev.rowcall.internal.store.Outcome;
-import dev.rowcall.internal.store.Outcomes;
-import dev.rowcall.internal.store.Presence;
-import dev.rowcall.internal.store.PrivatePool;
-import dev.rowcall.internal.store.TenantTurns;
-import dev.rowcall.internal.store.WorkerId;
-import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.store.OutcomeStore;
+import dev.rowcall.internal.store.TenantRoundRobin;
+import dev.rowcall.internal.store.WorkerStatus;
+import dev.rowcall.internal.store.WorkerStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.migration.Migrations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,11 +38,11 @@ public final class LimitEngine implements Engine {
     private final WorkerId worker = WorkerId.next();
     private final Threads threads = new Threads();
     private final PrivatePool pool;
-    private final Claims claims;
-    private final Outcomes outcomes;
+    private final ClaimStore claims;
+    private final OutcomeStore outcomes;
 
     /** From the top, each claim would walk over the dead index entries of those before it. */
-    private final List<Mark> from = new ArrayList<>(Mark.TOP);
+    private final List<IndexKey> from = new ArrayList<>(IndexKey.TOP);
 
     private final ClaimTokens tokens = new ClaimTokens();
     private final QueueSettings settings;
@@ -54,10 +54,10 @@ public final class LimitEngine implements Engine {
         pool = new PrivatePool(database, defaults);
         pool.keepOpen();
         settings = QueueSettings.of(defaults.defaults());
-        claims = Claims.on(pool.sessions());
-        outcomes = new Outcomes(pool.sessions());
+        claims = ClaimStore.on(pool.sessions());
+        outcomes = new OutcomeStore(pool.sessions());
         // A worker without a row gets no jobs.
-        new Workers(pool).beat(worker, Duration.ofHours(1), tokens, Presence.NONE);
+        new WorkerStore(pool).beat(worker, Duration.ofHours(1), tokens, WorkerStatus.NONE);
     }
 
     @Override
@@ -86,14 +86,14 @@ public final class LimitEngine implements Engine {
     /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
     private synchronized List<ClaimedJob> claim() {
         List<ClaimedJob> jobs = claims.claim(
-                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, new TenantTurns()),
+                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, new TenantRoundRobin()),
                         Claimant.worker(worker, BATCH, BATCH, false))
                 .jobs();
         if (!jobs.isEmpty()) {
             ClaimedJob last = jobs.get(jobs.size() - 1);
             from.set(
-                    Mark.LANES - 1 - last.priority(),
-                    new Mark(last.runAt(), last.claim().id()));
+                    IndexKey.LANES - 1 - last.priority(),
+                    new IndexKey(last.runAt(), last.claim().id()));
         }
         return jobs;
     }

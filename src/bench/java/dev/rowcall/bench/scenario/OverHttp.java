@@ -13,7 +13,7 @@ import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.LongPollService;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
@@ -144,7 +144,7 @@ public final class OverHttp {
     public record Waiting() implements Command<Integer> {
         @Override
         public Integer run(Host host) {
-            return host.bean(Consumers.class).waiting();
+            return host.bean(LongPollService.class).waiting();
         }
     }
 

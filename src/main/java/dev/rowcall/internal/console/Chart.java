@@ -1,6 +1,6 @@
 package dev.rowcall.internal.console;
 
-import dev.rowcall.internal.store.Activity;
+import dev.rowcall.internal.model.AttemptCounts;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
@@ -10,14 +10,14 @@ import java.util.function.ToLongFunction;
  * @param start that of the first bar, in seconds since 1970
  * @param step the seconds in each bar
  */
-record Chart(String title, long start, int step, List<Activity.Attempts> bars) {
+record Chart(String title, long start, int step, List<AttemptCounts> bars) {
 
-    Activity.Attempts total() {
-        return bars.stream().reduce(Activity.Attempts.NONE, Activity.Attempts::plus);
+    AttemptCounts total() {
+        return bars.stream().reduce(AttemptCounts.NONE, AttemptCounts::plus);
     }
 
     /** As a JSON array. */
-    String series(ToLongFunction<Activity.Attempts> count) {
+    String series(ToLongFunction<AttemptCounts> count) {
         return bars.stream().map(count::applyAsLong).toList().toString();
     }
 }

@@ -1,15 +1,15 @@
 package dev.rowcall.internal.console;
 
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.actuator.SnapshotAge;
 import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.PrivateServlet;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.monitoring.JobSearch;
+import dev.rowcall.internal.monitoring.QueueDepths;
+import dev.rowcall.internal.monitoring.SnapshotAge;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.store.ConsoleSessions;
+import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.runtime.ConsoleSessions;
 import jakarta.servlet.http.HttpServlet;
 import java.util.List;
 import java.util.function.Supplier;
@@ -26,8 +26,8 @@ public final class Console {
     /** {@code hostForms} gives what adds the host's CSRF token to a form, if it has any. */
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core,
-            DatabaseJobs jobs,
-            DatabaseQueues queues,
+            DefaultJobs jobs,
+            DefaultQueues queues,
             QueueDepths depths,
             SnapshotAge snapshotAge,
             ByteBudget budget,

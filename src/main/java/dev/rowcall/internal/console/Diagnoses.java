@@ -8,11 +8,12 @@ import static dev.rowcall.internal.console.Diagnosis.Use.LOOK;
 
 import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.console.Diagnosis.Button;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.store.Activity;
-import dev.rowcall.internal.store.Causes;
-import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.model.FailureCause;
+import dev.rowcall.internal.model.HeldGroups;
+import dev.rowcall.internal.model.WorkerInfo;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ final class Diagnoses {
                 .toList();
     }
 
-    static List<Diagnosis> ofFleet(List<Fleet.Member> members, double snapshotSeconds, Instant now) {
+    static List<Diagnosis> ofFleet(List<WorkerInfo> members, double snapshotSeconds, Instant now) {
         List<Diagnosis> found = new ArrayList<>();
         if (snapshotSeconds >= OLD_SNAPSHOT_SECONDS) {
             found.add(new Diagnosis(
@@ -114,25 +115,25 @@ final class Diagnoses {
     }
 
     private static Optional<Diagnosis> heldGroups(QueueHealth queue) {
-        Causes.HeldGroups held = queue.held();
+        HeldGroups held = queue.held();
         if (held == null) {
             return Optional.empty();
         }
         String finding = held.count() == 1
                 ? "A failed job holds a group"
-                : "Failed jobs hold " + Words.capped(held.count(), Causes.CAP) + " groups";
+                : "Failed jobs hold " + Words.capped(held.count(), FailureCause.CAP) + " groups";
         return found(
                 PROBLEM,
                 queue,
                 finding,
                 "Nothing else in %s runs until job %s is retried or cancelled."
-                        .formatted(BadInput.quote(held.group()), held.id()),
+                        .formatted(ValidationException.quote(held.group()), held.id()),
                 new Button(ACT, "Retry it", "/jobs/retry?id=" + held.id()),
                 new Button(LOOK, "See the job", "/jobs/" + held.id()));
     }
 
     private static Optional<Diagnosis> failures(QueueHealth queue) {
-        Activity.Attempts recent = queue.recent();
+        AttemptCounts recent = queue.recent();
         Button causes = new Button(LOOK, "See the causes", "/failures?queue=" + queue.name());
         if (recent.failed() >= FEWEST_FAILURES && recent.failed() > recent.succeeded()) {
             return found(

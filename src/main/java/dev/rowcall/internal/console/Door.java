@@ -2,12 +2,12 @@ package dev.rowcall.internal.console;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.http.SameOrigin;
-import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.http.Refusal;
-import dev.rowcall.internal.wakeup.FailureLog;
+import dev.rowcall.internal.runtime.FailureLog;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;

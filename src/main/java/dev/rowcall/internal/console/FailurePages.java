@@ -1,13 +1,13 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
-import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.FailedJobs;
 import dev.rowcall.internal.store.Causes;
-import dev.rowcall.internal.store.Depths;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -96,7 +96,7 @@ final class FailurePages {
         facts.add(effect);
         LongSummaryStatistics all =
                 counts.values().stream().mapToLong(count -> count).summaryStatistics();
-        String action = verb + (all.getMax() >= Depths.CAP ? " at least " : " ") + Words.some(all.getSum(), "job");
+        String action = verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + Words.some(all.getSum(), "job");
         return new Confirmation(action + '?', facts, action).ask(visit);
     }
 
@@ -112,7 +112,7 @@ final class FailurePages {
 
     private static String describe(Visit visit) {
         return "the failed jobs of "
-                + (visit.field("queue").isEmpty() ? "all their queues" : BadInput.quote(visit.field("queue")))
+                + (visit.field("queue").isEmpty() ? "all their queues" : ValidationException.quote(visit.field("queue")))
                 + JobFilter.of(visit);
     }
 }

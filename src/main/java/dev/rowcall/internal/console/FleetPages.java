@@ -1,18 +1,20 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
-import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.config.Events;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.http.SchedulePayloads;
+import dev.rowcall.internal.model.StoredSchedule;
+import dev.rowcall.internal.model.WorkerInfo;
+import dev.rowcall.internal.model.WorkerLoad;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.Schedules;
-import dev.rowcall.internal.settings.Events;
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.schedule.ScheduleService;
 import dev.rowcall.internal.store.Fleet;
-import dev.rowcall.internal.store.ScheduleRows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,21 +34,21 @@ final class FleetPages {
 
     private final Core core;
     private final Survey survey;
-    private final Schedules schedules;
+    private final ScheduleService schedules;
 
     FleetPages(Core core, Survey survey) {
         this.core = core;
         this.survey = survey;
-        this.schedules = new Schedules(core);
+        this.schedules = new ScheduleService(core);
     }
 
     @GetMapping("/workers")
     @Needs(READ)
     ResponseEntity<byte[]> workers(Visit visit) {
-        Map<Long, List<Fleet.Holding>> held = new Fleet(core.pool())
+        Map<Long, List<WorkerLoad>> held = new Fleet(core.pool())
                 .holdings().stream()
                         .filter(holding -> visit.caller().sees(holding.queue()))
-                        .collect(Collectors.groupingBy(Fleet.Holding::worker));
+                        .collect(Collectors.groupingBy(WorkerLoad::worker));
         return Answers.page(
                 visit,
                 "workers",
@@ -66,8 +68,8 @@ final class FleetPages {
     @GetMapping("/schedules")
     @Needs(READ)
     ResponseEntity<byte[]> schedules(Visit visit) {
-        String from = visit.field("from").isEmpty() ? "" : InputRules.name("from", visit.field("from"));
-        List<ScheduleRows.Schedule> found = new SchedulePayloads(
+        String from = visit.field("from").isEmpty() ? "" : QueueNames.require("from", visit.field("from"));
+        List<StoredSchedule> found = new SchedulePayloads(
                         core.properties().maxPayload())
                 .read(
                         visit.request(),
@@ -122,10 +124,10 @@ final class FleetPages {
     }
 
     /** A process, with only those of its queues and jobs that the caller may see. */
-    record Worker(Fleet.Member member, List<String> handles, List<String> consumed, List<Fleet.Holding> held) {}
+    record Worker(WorkerInfo member, List<String> handles, List<String> consumed, List<WorkerLoad> held) {}
 
     /** {@code next} is the name that the next page starts with, or empty. */
-    record SchedulePage(List<ScheduleRows.Schedule> schedules, String next) {}
+    record SchedulePage(List<StoredSchedule> schedules, String next) {}
 
     /**
      * One topic.

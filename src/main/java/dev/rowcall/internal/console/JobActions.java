@@ -1,15 +1,15 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
 
 import dev.rowcall.JobState;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
 import dev.rowcall.internal.http.Typed;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.store.JobRows;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.monitoring.JobSearch;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,11 +28,11 @@ final class JobActions {
     private static final Pattern SPAN =
             Pattern.compile("(\\d{1,9}) *(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?)\\b");
 
-    private final DatabaseJobs jobs;
+    private final DefaultJobs jobs;
     private final JobSearch search;
     private final JobPages pages;
 
-    JobActions(DatabaseJobs jobs, JobSearch search, JobPages pages) {
+    JobActions(DefaultJobs jobs, JobSearch search, JobPages pages) {
         this.search = search;
         this.jobs = jobs;
         this.pages = pages;
@@ -111,7 +111,7 @@ final class JobActions {
                                     () -> jobs.reschedule(job, time)
                                             ? "It is due at " + Words.absolute(time) + '.'
                                             : "Nothing was changed, because the job is not waiting."));
-        } catch (BadInput e) {
+        } catch (ValidationException e) {
             visit.reject(e);
             return pages.job(visit, id);
         }
@@ -127,7 +127,7 @@ final class JobActions {
     private static Instant time(Visit visit) {
         String typed = visit.field("due");
         if (typed.matches("\\d{4}-.*")) {
-            return InputRules.time("due", Typed.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
+            return JobValidator.time("due", Typed.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
         }
         String delay = typed.toLowerCase(Locale.ROOT).replaceFirst("^in ", "").replaceFirst("^now$", "0");
         boolean isSpeltOut =
@@ -146,13 +146,13 @@ final class JobActions {
 
     private List<Long> chosen(Visit visit, Predicate<JobState> applies) {
         if (visit.fields("id").size() > JobPages.PAGE) {
-            throw new BadInput("The selection", "has more than " + JobPages.PAGE + " jobs. Choose fewer.");
+            throw new ValidationException("The selection", "has more than " + JobPages.PAGE + " jobs. Choose fewer.");
         }
         return visit.fields("id").stream()
                 .distinct()
                 .flatMap(id -> JobId.parse(id).lookUp(search, visit.caller()).stream())
                 .filter(job -> applies.test(job.state()))
-                .map(JobRows.Summary::id)
+                .map(JobSummary::id)
                 .toList();
     }
 }

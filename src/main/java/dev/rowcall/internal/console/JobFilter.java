@@ -1,8 +1,8 @@
 package dev.rowcall.internal.console;
 
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Masking;
 import dev.rowcall.internal.http.Typed;
-import dev.rowcall.internal.queue.BadInput;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -30,9 +30,9 @@ record JobFilter(@Nullable String errorType, Map<String, String> headers) {
     /** Without the headers' values, which stay out of logs. */
     @Override
     public String toString() {
-        return (errorType == null ? "" : " with the error type " + BadInput.quote(errorType))
+        return (errorType == null ? "" : " with the error type " + ValidationException.quote(errorType))
                 + headers.keySet().stream()
-                        .map(name -> " by their header " + BadInput.quote(name))
+                        .map(name -> " by their header " + ValidationException.quote(name))
                         .collect(Collectors.joining());
     }
 }

@@ -1,17 +1,17 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.JobState;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
 import dev.rowcall.internal.http.Typed;
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.StoredJob;
+import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.monitoring.JobSearch;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.queue.StoredJob;
 import dev.rowcall.internal.store.Fleet;
-import dev.rowcall.internal.store.JobRows;
 import dev.rowcall.internal.store.Relatives;
 import java.time.Instant;
 import java.util.EnumSet;
@@ -33,12 +33,12 @@ final class JobPages {
     private static final int COPIES_ON_A_PAGE = 4;
 
     private final Survey survey;
-    private final DatabaseJobs jobs;
+    private final DefaultJobs jobs;
     private final JobSearch search;
     private final Relatives relatives;
     private final Fleet fleet;
 
-    JobPages(Core core, DatabaseJobs jobs, Survey survey) {
+    JobPages(Core core, DefaultJobs jobs, Survey survey) {
         this.survey = survey;
         this.jobs = jobs;
         this.search = new JobSearch(core);
@@ -73,7 +73,7 @@ final class JobPages {
                             queues,
                             page.jobs(),
                             page.next() == null ? "" : page.next().toString()));
-        } catch (BadInput e) {
+        } catch (ValidationException e) {
             visit.reject(e);
             return Answers.page(visit, "jobs", new Listing(queues, List.of(), ""));
         }
@@ -89,7 +89,7 @@ final class JobPages {
         }
         Map<Long, StoredJob> found = new LinkedHashMap<>();
         if (asked.matches("#?\\d{1,16}")) {
-            Optional<JobRows.Summary> byId = JobId.parse(asked.replace("#", "")).lookUp(search, visit.caller());
+            Optional<JobSummary> byId = JobId.parse(asked.replace("#", "")).lookUp(search, visit.caller());
             byId.ifPresent(job -> visit.reserve(job.bytes()));
             byId.flatMap(job -> jobs.findStored(job.id())).ifPresent(job -> found.put(job.id(), job));
         }

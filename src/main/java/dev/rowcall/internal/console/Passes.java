@@ -2,10 +2,10 @@ package dev.rowcall.internal.console;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Hashes;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.ConsoleSessions;
+import dev.rowcall.internal.runtime.ConsoleSessions;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;

@@ -1,22 +1,22 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.ADMIN;
-import static dev.rowcall.internal.settings.ApiKey.Scope.PRODUCE;
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.PRODUCE;
 
 import dev.rowcall.Enqueued;
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.SettingsText;
 import dev.rowcall.internal.http.Typed;
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.job.Enqueuer;
+import dev.rowcall.internal.job.Producer;
+import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.queue.Enqueuer;
-import dev.rowcall.internal.queue.Producer;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.QueueChange;
+import dev.rowcall.internal.queue.DefaultQueues;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -59,10 +59,10 @@ final class QueueActions {
                     EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY)));
 
     private final Core core;
-    private final DatabaseQueues queues;
+    private final DefaultQueues queues;
     private final QueuePages pages;
 
-    QueueActions(Core core, DatabaseQueues queues, QueuePages pages) {
+    QueueActions(Core core, DefaultQueues queues, QueuePages pages) {
         this.core = core;
         this.queues = queues;
         this.pages = pages;
@@ -126,7 +126,7 @@ final class QueueActions {
             Set<JobState> states = EnumSet.noneOf(JobState.class);
             visit.fields("state").forEach(state -> states.add(Typed.value("state", state, JobState.class)));
             if (states.isEmpty()) {
-                throw new BadInput("Purge", "needs the states to delete. Tick at least one.");
+                throw new ValidationException("Purge", "needs the states to delete. Tick at least one.");
             }
             if (!Confirmation.isGiven(visit)) {
                 List<String> facts = new ArrayList<>();
@@ -167,7 +167,7 @@ final class QueueActions {
         pages.requireExisting(visit, queue);
         try {
             return action.get();
-        } catch (BadInput e) {
+        } catch (ValidationException e) {
             visit.reject(e);
             return pages.queue(visit, queue);
         }

@@ -2,9 +2,9 @@ package dev.rowcall.internal.console;
 
 import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.Activity;
-import dev.rowcall.internal.store.Causes;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.model.HeldGroups;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +19,10 @@ record QueueHealth(
         QueueSettings settings,
         boolean paused,
         boolean served,
-        Activity.Attempts recent,
+        AttemptCounts recent,
         double perMinute,
         JobWait.@Nullable Reason limit,
-        Causes.@Nullable HeldGroups held) {
+        @Nullable HeldGroups held) {
 
     String name() {
         return stats.name();

@@ -1,13 +1,13 @@
 package dev.rowcall.internal.console;
 
-import static dev.rowcall.internal.settings.ApiKey.Scope.READ;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.QueueStats;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.http.SettingsText;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.Activity;
-import dev.rowcall.internal.store.Depths;
 import java.util.Comparator;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -70,7 +70,7 @@ final class QueuePages {
         String total(ToLongFunction<QueueStats> depth) {
             LongSummaryStatistics all =
                     queues.stream().map(QueueHealth::stats).mapToLong(depth).summaryStatistics();
-            return Words.number(all.getSum()) + (all.getMax() >= Depths.CAP ? "+" : "");
+            return Words.number(all.getSum()) + (all.getMax() >= QueueDepths.CAP ? "+" : "");
         }
 
         double oldestWait() {
@@ -84,8 +84,8 @@ final class QueuePages {
             return queues.stream().mapToDouble(QueueHealth::perMinute).sum();
         }
 
-        Activity.Attempts recent() {
-            return queues.stream().map(QueueHealth::recent).reduce(Activity.Attempts.NONE, Activity.Attempts::plus);
+        AttemptCounts recent() {
+            return queues.stream().map(QueueHealth::recent).reduce(AttemptCounts.NONE, AttemptCounts::plus);
         }
     }
 

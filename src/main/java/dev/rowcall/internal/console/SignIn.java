@@ -1,11 +1,11 @@
 package dev.rowcall.internal.console;
 
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.http.WrongGuess;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.RowcallProperties;
 import java.time.Duration;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;

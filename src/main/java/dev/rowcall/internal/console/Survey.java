@@ -2,14 +2,18 @@ package dev.rowcall.internal.console;
 
 import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
-import dev.rowcall.internal.actuator.QueueDepths;
-import dev.rowcall.internal.actuator.SnapshotAge;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.job.JobReader;
+import dev.rowcall.internal.model.ActivitySpan;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.model.HeldGroups;
+import dev.rowcall.internal.model.WorkerInfo;
+import dev.rowcall.internal.monitoring.JobSearch;
+import dev.rowcall.internal.monitoring.QueueDepths;
+import dev.rowcall.internal.monitoring.SnapshotAge;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.JobReader;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.store.Activity;
+import dev.rowcall.internal.store.ActivityStore;
 import dev.rowcall.internal.store.Causes;
 import dev.rowcall.internal.store.Fleet;
 import java.util.List;
@@ -28,14 +32,14 @@ final class Survey {
     private final QueueDepths depths;
     private final SnapshotAge snapshotAge;
     private final Fleet fleet;
-    private final Activity activity;
+    private final ActivityStore activity;
 
     Survey(Core core, QueueDepths depths, SnapshotAge snapshotAge) {
         this.core = core;
         this.depths = depths;
         this.snapshotAge = snapshotAge;
         this.fleet = new Fleet(core.pool());
-        this.activity = new Activity(core.pool());
+        this.activity = new ActivityStore(core.pool());
     }
 
     /** In order of name. */
@@ -58,15 +62,15 @@ final class Survey {
                 .orElseThrow(
                         () -> new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
         Set<String> served = fleet.served();
-        long first = Activity.Span.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
+        long first = ActivitySpan.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
         double minutes = visit.now().getEpochSecond() / 60.0 - first;
-        Map<String, Activity.Attempts> recent = activity.byQueue(queues, Activity.Span.MINUTE, first);
-        Map<String, Causes.HeldGroups> held = new Causes(core.pool())
-                .heldGroups(queues).stream().collect(Collectors.toMap(Causes.HeldGroups::queue, groups -> groups));
+        Map<String, AttemptCounts> recent = activity.byQueue(queues, ActivitySpan.MINUTE, first);
+        Map<String, HeldGroups> held = new Causes(core.pool())
+                .heldGroups(queues).stream().collect(Collectors.toMap(HeldGroups::queue, groups -> groups));
         return queues.stream()
                 .map(queue -> {
                     QueueStats stats = counted.getOrDefault(queue, new QueueStats(queue, 0, 0, 0, 0, 0, 0, false));
-                    Activity.Attempts attempts = recent.getOrDefault(queue, Activity.Attempts.NONE);
+                    AttemptCounts attempts = recent.getOrDefault(queue, AttemptCounts.NONE);
                     return new QueueHealth(
                             stats,
                             core.settings().of(queue),
@@ -86,7 +90,7 @@ final class Survey {
     }
 
     /** A caller who may not see all queues sees only the processes that serve one of theirs. */
-    List<Fleet.Member> members(Visit visit) {
+    List<WorkerInfo> members(Visit visit) {
         Caller caller = visit.caller();
         return fleet.members().stream()
                 .filter(member -> caller.seesAll()
@@ -101,19 +105,19 @@ final class Survey {
 
     List<Chart> charts(Visit visit, List<String> queues) {
         return List.of(
-                chart(visit, queues, "Last hour", Activity.Span.MINUTE, 60),
-                chart(visit, queues, "Last day", Activity.Span.QUARTER_HOUR, 96));
+                chart(visit, queues, "Last hour", ActivitySpan.MINUTE, 60),
+                chart(visit, queues, "Last day", ActivitySpan.QUARTER_HOUR, 96));
     }
 
-    private Chart chart(Visit visit, List<String> queues, String title, Activity.Span span, int bars) {
+    private Chart chart(Visit visit, List<String> queues, String title, ActivitySpan span, int bars) {
         long first = span.at(visit.now()) - bars + 1;
-        Map<Long, Activity.Attempts> found = activity.byTime(queues, span, first);
+        Map<Long, AttemptCounts> found = activity.byTime(queues, span, first);
         return new Chart(
                 title,
                 first * span.seconds(),
                 span.seconds(),
                 LongStream.range(first, first + bars)
-                        .mapToObj(tick -> found.getOrDefault(tick, Activity.Attempts.NONE))
+                        .mapToObj(tick -> found.getOrDefault(tick, AttemptCounts.NONE))
                         .toList());
     }
 }

@@ -3,11 +3,11 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.InFlight;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -34,7 +34,7 @@ final class Visit {
     private Map<String, String[]> form = Map.of();
     private @Nullable Caller caller;
     private @Nullable Instant now;
-    private @Nullable BadInput problem;
+    private @Nullable ValidationException problem;
 
     Visit(HttpServletRequest request, Supplier<Instant> clock, @Nullable RequestDataValueProcessor hostForms) {
         this.request = request;
@@ -47,7 +47,7 @@ final class Visit {
             form = request.getParameterMap();
         } catch (RuntimeException e) {
             // Each server has its own exception for it.
-            throw new BadInput(
+            throw new ValidationException(
                     "The address or the form", "is not validly encoded. Start again from the overview.", false, e);
         }
     }
@@ -117,12 +117,12 @@ final class Visit {
         return problem != null && form.containsKey(name) ? field(name) : otherwise;
     }
 
-    void reject(BadInput input) {
+    void reject(ValidationException input) {
         problem = input;
     }
 
     @Nullable
-    BadInput problem() {
+    ValidationException problem() {
         return problem;
     }
 

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.console;
 
-import dev.rowcall.internal.store.Activity;
-import dev.rowcall.internal.store.Depths;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.monitoring.QueueDepths;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -21,7 +21,7 @@ final class Words {
 
     /** A depth, whose count has stopped if it has reached the cap. */
     static String depth(long count) {
-        return capped(count, Depths.CAP);
+        return capped(count, QueueDepths.CAP);
     }
 
     static String capped(long count, int cap) {
@@ -44,7 +44,7 @@ final class Words {
                 : String.format(Locale.ROOT, "%.1f", perMinute);
     }
 
-    static String failureRate(Activity.Attempts attempts) {
+    static String failureRate(AttemptCounts attempts) {
         double percent = 100.0 * attempts.failed() / Math.max(1, attempts.all());
         return percent > 0 && percent < 0.1 ? "<0.1%" : rate(percent) + '%';
     }

@@ -3,6 +3,7 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.model.WorkflowNode;
 import dev.rowcall.internal.store.Relatives;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,15 +34,15 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
     private static final int FARTHEST = 4;
 
     static Workflow around(long id, Relatives relatives, Caller caller) {
-        SortedMap<Long, Relatives.Relative> jobs = new TreeMap<>();
+        SortedMap<Long, WorkflowNode> jobs = new TreeMap<>();
         List<Long> next = List.of(id);
         boolean partial = false;
         for (int distance = 0; distance <= FARTHEST && !next.isEmpty(); distance++) {
             Set<Long> beyond = new LinkedHashSet<>();
-            for (Relatives.Relative job : relatives.around(next, MOST_ON_A_SIDE + 1)) {
+            for (WorkflowNode job : relatives.around(next, MOST_ON_A_SIDE + 1)) {
                 boolean shown = job.queue() == null || caller.sees(job.queue());
                 jobs.put(
-                        job.id(), shown ? job : new Relatives.Relative(job.id(), null, "hidden", List.of(), List.of()));
+                        job.id(), shown ? job : new WorkflowNode(job.id(), null, "hidden", List.of(), List.of()));
                 for (List<Long> side : shown ? List.of(job.parents(), job.children()) : List.<List<Long>>of()) {
                     partial |= side.size() > MOST_ON_A_SIDE;
                     side.stream().limit(MOST_ON_A_SIDE).forEach(beyond::add);
@@ -55,11 +56,11 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
     }
 
     /** A parent's id is below its child's, so in order of id each job's parents have been placed. */
-    private static Workflow drawn(SortedMap<Long, Relatives.Relative> jobs, boolean partial) {
+    private static Workflow drawn(SortedMap<Long, WorkflowNode> jobs, boolean partial) {
         Map<Long, Box> boxes = new LinkedHashMap<>();
         Map<Integer, Integer> rowsByColumn = new HashMap<>();
         List<String> links = new ArrayList<>();
-        for (Relatives.Relative job : jobs.values()) {
+        for (WorkflowNode job : jobs.values()) {
             List<Box> parents = boxes.values().stream()
                     .filter(box -> job.parents().contains(box.job().id())
                             || box.job().children().contains(job.id()))
@@ -100,7 +101,7 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
         return boxes.stream().mapToInt(Box::y).max().orElse(0) + BOX_HEIGHT + MARGIN;
     }
 
-    record Box(Relatives.Relative job, int x, int y) {
+    record Box(WorkflowNode job, int x, int y) {
         String state() {
             return requireNonNullElse(job.state(), "gone");
         }

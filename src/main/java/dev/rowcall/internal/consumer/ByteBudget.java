@@ -101,12 +101,12 @@ public final class ByteBudget {
 
         private Share() {}
 
-        /** Adds these bytes, after a short wait if need be, or throws {@link Unavailable}. */
+        /** Adds these bytes, after a short wait if need be, or throws {@link UnavailableException}. */
         public void take(long more) {
             try {
                 takeLater(more).join();
             } catch (CompletionException e) {
-                throw (Unavailable) requireNonNull(e.getCause());
+                throw (UnavailableException) requireNonNull(e.getCause());
             }
         }
 
@@ -115,7 +115,7 @@ public final class ByteBudget {
             synchronized (ByteBudget.this) {
                 if (!tryTake(more)) {
                     shortages++;
-                    throw Unavailable.outOfRoom();
+                    throw UnavailableException.outOfRoom();
                 }
             }
         }
@@ -150,7 +150,7 @@ public final class ByteBudget {
                 return wait.granted()
                         .orTimeout(patienceNanos, TimeUnit.NANOSECONDS)
                         .whenComplete((nothing, timeout) -> stopWaiting(wait, deadline))
-                        .exceptionallyCompose(timeout -> CompletableFuture.failedFuture(Unavailable.outOfRoom()));
+                        .exceptionallyCompose(timeout -> CompletableFuture.failedFuture(UnavailableException.outOfRoom()));
             }
         }
 

@@ -2,8 +2,8 @@ package dev.rowcall.internal.consumer;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.model.ClaimMode;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -26,7 +26,7 @@ public record ConsumerRequest(
         int min,
         int max,
         @Nullable Duration visibility,
-        Claimant.Takes takes,
+        ClaimMode takes,
         BooleanSupplier hungUp,
         LongConsumer answerBytes) {
     /** The most jobs in one claim. */
@@ -39,7 +39,7 @@ public record ConsumerRequest(
     /** Whether one statement can claim for both. */
     boolean goesWith(ConsumerRequest other) {
         return takes == other.takes
-                && takes != Claimant.Takes.GROUPS
+                && takes != ClaimMode.GROUPS
                 && min == 1
                 && other.min == 1
                 && consumer.equals(other.consumer)

@@ -1,6 +1,6 @@
 /**
- * Claims for callers that are not handlers, and the waiting that they do without a thread or a connection.
- * The doors call it; it may use the queue, the wake-ups and the store.
+ * Consumers that claim jobs over HTTP or SQS: long polls, receipts, visibility timeouts and redrives.
+ * It may use {@code attempt} and the packages below that.
  */
 @NullMarked
 package dev.rowcall.internal.consumer;

@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -94,14 +94,14 @@ final class Arguments implements HandlerMethodArgumentResolver {
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (JacksonIOException e) {
-            throw new BadInput("body", "is not text in its charset. Send it in UTF-8.", false, e);
+            throw new ValidationException("body", "is not text in its charset. Send it in UTF-8.", false, e);
         }
     }
 
     /** Whatever the content type: {@code curl -d} calls everything a form. */
     private JsonParser parser(HttpServletRequest request) throws IOException {
         if (request.getContentLengthLong() > MAX_BODY_BYTES) {
-            throw new BadInput("body", "is larger than 32 MB. Send less at a time.", true, null);
+            throw new ValidationException("body", "is larger than 32 MB. Send less at a time.", true, null);
         }
         Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
         InputStream bytes = new Arriving(InFlight.of(request).body());
@@ -116,9 +116,9 @@ final class Arguments implements HandlerMethodArgumentResolver {
                     ? MediaType.parseMediaType(contentType).getCharset()
                     : null;
         } catch (InvalidMediaTypeException e) {
-            throw new BadInput(
+            throw new ValidationException(
                     "Content-Type",
-                    "is " + BadInput.quote(contentType) + ", which cannot be read. Send application/json.",
+                    "is " + ValidationException.quote(contentType) + ", which cannot be read. Send application/json.",
                     false,
                     e);
         }

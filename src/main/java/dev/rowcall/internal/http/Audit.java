@@ -1,6 +1,6 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Locale;
 import java.util.Map;
@@ -33,8 +33,8 @@ public record Audit(Caller caller, HttpServletRequest request) {
 
     public <T> T of(String description, Supplier<T> action, Function<T, String> outcome) {
         String who = switch (caller.kind()) {
-                    case KEY -> "The key " + BadInput.quote(caller.name());
-                    case USER -> "The user " + BadInput.quote(caller.name());
+                    case KEY -> "The key " + ValidationException.quote(caller.name());
+                    case USER -> "The user " + ValidationException.quote(caller.name());
                     case ANYONE -> "Someone";
                 }
                 + " at " + address(request);
@@ -62,7 +62,7 @@ public record Audit(Caller caller, HttpServletRequest request) {
 
     /** Behind a proxy it comes from a header, which can hold anything. */
     static String address(HttpServletRequest request) {
-        String quoted = BadInput.quote(request.getRemoteAddr());
+        String quoted = ValidationException.quote(request.getRemoteAddr());
         return quoted.substring(1, quoted.length() - 1);
     }
 }

@@ -2,8 +2,8 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Arrays;
@@ -47,9 +47,9 @@ final class Authorization implements HandlerInterceptor {
         if (StringUtils.hasLength(request.getQueryString())
                 && Arrays.stream(method.getMethodParameters())
                         .noneMatch(parameter -> parameter.hasParameterAnnotation(Query.class))) {
-            throw new BadInput(
+            throw new ValidationException(
                     "query",
-                    "is " + BadInput.quote(request.getQueryString())
+                    "is " + ValidationException.quote(request.getQueryString())
                             + ", and this route takes none. Send any fields in a JSON body.");
         }
         return true;

@@ -1,9 +1,9 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,12 +52,12 @@ final class BodyReader {
         try (parser) {
             Object body = parser.nextToken() == null ? Shape.of(type).make("", Map.of()) : object("body", "", type);
             if (parser.nextToken() != null) {
-                throw new BadInput("body", "goes on after its JSON object. Send one object.");
+                throw new ValidationException("body", "goes on after its JSON object. Send one object.");
             }
             return new Body.Patch<>(body, cleared);
         } catch (StreamConstraintsException e) {
             String limit = e.getOriginalMessage().replaceFirst(", from `.*`", "");
-            throw new BadInput(
+            throw new ValidationException(
                     limit.startsWith("Document") ? "body" : reading,
                     "passes a limit: " + limit + ". Send less.",
                     true,
@@ -65,7 +65,7 @@ final class BodyReader {
         } catch (StreamReadException e) {
             TokenStreamLocation at = e.getLocation();
             String where = at == null ? "" : " at line %s, column %s".formatted(at.getLineNr(), at.getColumnNr());
-            throw new BadInput(
+            throw new ValidationException(
                     reading,
                     "is not valid JSON in UTF-8" + where + ": "
                             + e.getOriginalMessage().replaceFirst(" \\(start marker.*", "")
@@ -82,7 +82,7 @@ final class BodyReader {
             return shape.make(prefix, Map.of(type.getAnnotation(Shorthand.class).value(), parser.getString()));
         }
         if (!parser.isExpectedStartObjectToken()) {
-            throw new BadInput(path, "must be a JSON object. " + shape.choices());
+            throw new ValidationException(path, "must be a JSON object. " + shape.choices());
         }
         Map<String, Object> values = new HashMap<>();
         Set<String> given = new HashSet<>();
@@ -90,7 +90,7 @@ final class BodyReader {
             ResolvableType fieldType = shape.field(path, name).type();
             reading = prefix + name;
             if (!given.add(name)) {
-                throw new BadInput(reading, "is given twice. Remove one.");
+                throw new ValidationException(reading, "is given twice. Remove one.");
             }
             if (parser.nextToken() != JsonToken.VALUE_NULL || fieldType.toClass() == RawValue.class) {
                 values.put(name, value(reading, fieldType));
@@ -106,7 +106,7 @@ final class BodyReader {
         Scalar scalar = Scalar.of(type);
         if (scalar != null) {
             if (!scalar.written().test(parser.currentToken())) {
-                throw new BadInput(path, "is " + shown() + ", which " + scalar.expected() + '.');
+                throw new ValidationException(path, "is " + shown() + ", which " + scalar.expected() + '.');
             }
             return scalar.read(path, parser.getString());
         }
@@ -121,12 +121,12 @@ final class BodyReader {
 
     private List<Object> list(String path, ResolvableType itemType) {
         if (!parser.isExpectedStartArrayToken()) {
-            throw new BadInput(path, "is " + shown() + ", which must be an array, in square brackets.");
+            throw new ValidationException(path, "is " + shown() + ", which must be an array, in square brackets.");
         }
         List<Object> items = new ArrayList<>();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
             if (items.size() == MAX_ITEMS) {
-                throw new BadInput(path, "has more than 10,000 items. Send the work in smaller parts.");
+                throw new ValidationException(path, "has more than 10,000 items. Send the work in smaller parts.");
             }
             share.take(ITEM_BYTES);
             items.add(value(path + '[' + items.size() + ']', itemType));
@@ -136,22 +136,22 @@ final class BodyReader {
 
     private Map<String, String> strings(String path) {
         if (!parser.isExpectedStartObjectToken()) {
-            throw new BadInput(path, "is " + shown() + ", which must be an object whose values are strings.");
+            throw new ValidationException(path, "is " + shown() + ", which must be an object whose values are strings.");
         }
         Map<String, String> strings = new LinkedHashMap<>();
         for (String name = parser.nextName(); name != null; name = parser.nextName()) {
             if (parser.nextToken() != JsonToken.VALUE_STRING) {
-                throw new BadInput(
+                throw new ValidationException(
                         path,
-                        "has " + shown() + " for " + BadInput.quote(name) + ", which must be a string, in quotes.");
+                        "has " + shown() + " for " + ValidationException.quote(name) + ", which must be a string, in quotes.");
             }
             share.take(HEADER_BYTES);
             if (strings.put(name, parser.getString()) != null) {
-                throw new BadInput(path, "has " + BadInput.quote(name) + " twice. Remove one.");
+                throw new ValidationException(path, "has " + ValidationException.quote(name) + " twice. Remove one.");
             }
-            if (strings.size() > InputRules.MAX_HEADERS) {
-                throw new BadInput(
-                        path, "number more than " + InputRules.MAX_HEADERS + ". Move the rest to the payload.");
+            if (strings.size() > JobValidator.MAX_HEADERS) {
+                throw new ValidationException(
+                        path, "number more than " + JobValidator.MAX_HEADERS + ". Move the rest to the payload.");
             }
         }
         return strings;
@@ -164,12 +164,12 @@ final class BodyReader {
             int depth = 0;
             for (JsonToken token = parser.currentToken(); ; token = parser.nextToken()) {
                 depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
-                if (depth > PayloadJson.MAX_DEPTH) {
-                    throw new BadInput(
-                            path, "is nested more than " + PayloadJson.MAX_DEPTH + " levels deep. Flatten it.");
+                if (depth > PayloadCodec.MAX_DEPTH) {
+                    throw new ValidationException(
+                            path, "is nested more than " + PayloadCodec.MAX_DEPTH + " levels deep. Flatten it.");
                 }
                 if (text.getBuffer().length() > json.streamReadConstraints().getMaxStringLength()) {
-                    throw new BadInput(
+                    throw new ValidationException(
                             path,
                             "is larger than rowcall.max-payload allows. Store the data elsewhere and pass its id.",
                             true,
@@ -192,8 +192,8 @@ final class BodyReader {
         return switch (parser.currentToken()) {
             case START_OBJECT -> "an object";
             case START_ARRAY -> "an array";
-            case VALUE_STRING -> "the string " + BadInput.quote(parser.getString());
-            default -> BadInput.quote(parser.getString());
+            case VALUE_STRING -> "the string " + ValidationException.quote(parser.getString());
+            default -> ValidationException.quote(parser.getString());
         };
     }
 }

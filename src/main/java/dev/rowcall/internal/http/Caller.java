@@ -1,7 +1,7 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueNames;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.EnumSet;
 import java.util.List;
@@ -47,7 +47,7 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
     }
 
     private void requireName(String kind, String asked) {
-        if (!sees(InputRules.name(kind, asked))) {
+        if (!sees(QueueNames.require(kind, asked))) {
             throw new Refusal(
                     HttpStatus.FORBIDDEN,
                     "The key '%s' is not for the %s '%s'. Add it to the key's queues, or use another key."

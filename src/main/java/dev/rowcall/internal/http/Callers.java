@@ -1,7 +1,7 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.RowcallProperties;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.RowcallProperties;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;

@@ -3,19 +3,19 @@ package dev.rowcall.internal.http;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ConsumerRequest;
-import dev.rowcall.internal.consumer.Consumers;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.IdempotencyKeys;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.queue.PayloadJson;
-import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.Claimant;
-import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.JobRows;
-import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.consumer.ReceiptService;
+import dev.rowcall.internal.job.IdempotencyKeys;
+import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.model.ClaimMode;
+import dev.rowcall.internal.model.ClaimedJob;
+import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.model.Receipt;
+import dev.rowcall.internal.monitoring.JobSearch;
+import dev.rowcall.internal.payload.PayloadCodec;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -37,11 +37,11 @@ import tools.jackson.databind.util.RawValue;
 @RestController
 final class ConsumerRoutes {
     private final JobSearch search;
-    private final Consumers consumers;
-    private final Receipts receipts;
-    private final PayloadJson json;
+    private final LongPollService consumers;
+    private final ReceiptService receipts;
+    private final PayloadCodec json;
 
-    ConsumerRoutes(JobSearch search, Consumers consumers, PayloadJson json) {
+    ConsumerRoutes(JobSearch search, LongPollService consumers, PayloadCodec json) {
         this.search = search;
         this.consumers = consumers;
         this.receipts = consumers.receipts();
@@ -52,13 +52,13 @@ final class ConsumerRoutes {
     @Route(scope = ApiKey.Scope.CONSUME, summary = "Claim jobs, waiting for them if need be")
     DeferredResult<Claimed> claim(
             Caller caller, @PathVariable String queue, @Body ClaimRequest body, HttpServletRequest request) {
-        int min = InputRules.count("min", requireNonNullElse(body.min(), 1), ConsumerRequest.MOST);
-        int max = InputRules.count("max", requireNonNullElse(body.max(), min), ConsumerRequest.MOST);
+        int min = JobValidator.count("min", requireNonNullElse(body.min(), 1), ConsumerRequest.MOST);
+        int max = JobValidator.count("max", requireNonNullElse(body.max(), min), ConsumerRequest.MOST);
         if (min > max) {
-            throw new BadInput(
+            throw new ValidationException(
                     "min", "is %s, more than the max of %s. Raise max, or leave it out.".formatted(min, max));
         }
-        Duration visibility = body.visibility() == null ? null : InputRules.visibility(body.visibility());
+        Duration visibility = body.visibility() == null ? null : JobValidator.visibility(body.visibility());
         LongPoll poll = new LongPoll(request, body.waitFor());
         poll.watchSocket();
         ConsumerRequest want = new ConsumerRequest(
@@ -67,7 +67,7 @@ final class ConsumerRoutes {
                 min,
                 max,
                 visibility,
-                Claimant.Takes.JOBS,
+                ClaimMode.JOBS,
                 poll::hasHungUp,
                 poll.share()::resize);
         return poll.answer(
@@ -98,10 +98,10 @@ final class ConsumerRoutes {
     void fail(Caller caller, JobId id, @Body FailRequest body, HttpServletRequest request) {
         boolean permanent = Boolean.TRUE.equals(body.permanent());
         if (permanent && body.retryIn() != null) {
-            throw new BadInput("retryIn", "is given, and a permanent failure is not retried. Send one of them.");
+            throw new ValidationException("retryIn", "is given, and a permanent failure is not retried. Send one of them.");
         }
         ReportedError error = requireNonNullElse(body.error(), new ReportedError(null, null));
-        Receipts.Report report = new Receipts.Report(
+        ReceiptService.Report report = new ReceiptService.Report(
                 requireNonNullElse(error.type(), "consumer"),
                 requireNonNullElse(error.message(), ""),
                 body.retryIn(),
@@ -113,7 +113,7 @@ final class ConsumerRoutes {
     @Route(scope = ApiKey.Scope.CONSUME, summary = "Keep a claimed job for longer")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void extend(Caller caller, JobId id, @Body ExtendRequest body, HttpServletRequest request) {
-        Duration visibility = InputRules.visibility(body.visibility());
+        Duration visibility = JobValidator.visibility(body.visibility());
         show(
                 caller,
                 id,
@@ -139,7 +139,7 @@ final class ConsumerRoutes {
         body.receipts().forEach(text -> given.put(text, Receipt.parse(text)));
         boolean atomic = Boolean.TRUE.equals(body.atomic());
         Set<Receipt> stale = receipts.complete(
-                new Receipts.Holder(holder(caller, request).name(), queue::equals), given.values(), null, atomic);
+                new ReceiptService.Holder(holder(caller, request).name(), queue::equals), given.values(), null, atomic);
         given.values().retainAll(stale);
         if (atomic && !stale.isEmpty()) {
             Refusal refusal = new Refusal(
@@ -155,20 +155,20 @@ final class ConsumerRoutes {
         Receipt receipt = Receipt.parse(written);
         boolean fits = receipt.id() == id.value();
         if (!fits || !change.test(receipt)) {
-            Optional<JobRows.Summary> job = fits ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
+            Optional<JobSummary> job = fits ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
             throw new Refusal(
                     HttpStatus.CONFLICT,
                     "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
-                                    job.map(JobRows.Summary::state)
+                                    job.map(JobSummary::state)
                                             .map(Scalar::name)
                                             .orElse("gone")));
         }
     }
 
-    private static Receipts.Holder holder(Caller caller, HttpServletRequest request) {
-        return new Receipts.Holder(caller.nameAt(request), caller::sees);
+    private static ReceiptService.Holder holder(Caller caller, HttpServletRequest request) {
+        return new ReceiptService.Holder(caller.nameAt(request), caller::sees);
     }
 
     record ClaimRequest(
@@ -207,7 +207,7 @@ final class ConsumerRoutes {
                     Receipt.of(job.claim()).text(),
                     job.claim().attempt(),
                     new RawValue(job.payload()),
-                    caller.masking().headers(PayloadJson.readHeaders(job.headers())),
+                    caller.masking().headers(PayloadCodec.readHeaders(job.headers())),
                     IdempotencyKeys.of(job));
         }
     }

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.http;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.config.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

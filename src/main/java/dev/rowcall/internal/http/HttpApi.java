@@ -1,14 +1,14 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.JobState;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.Enqueuer;
+import dev.rowcall.internal.monitoring.JobSearch;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.queue.Enqueuer;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.queue.Schedules;
-import dev.rowcall.internal.settings.Durations;
+import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.schedule.ScheduleService;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
 import java.time.Duration;
@@ -43,14 +43,14 @@ public final class HttpApi {
     private HttpApi() {}
 
     public static ServletRegistrationBean<HttpServlet> servlet(
-            Core core, DatabaseJobs jobs, DatabaseQueues queues, Consumers consumers, String prefix) {
+            Core core, DefaultJobs jobs, DefaultQueues queues, LongPollService consumers, String prefix) {
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
         routes.setInterceptors(new Authorization(new Callers(core.properties().http())));
         List<Object> controllers = List.of(
                 new Problems(core.loops().failureLog()),
                 new ProducerRoutes(new Enqueuer(core)),
                 new ScheduleRoutes(
-                        new Schedules(core),
+                        new ScheduleService(core),
                         new SchedulePayloads(core.properties().maxPayload())),
                 new ConsumerRoutes(new JobSearch(core), consumers, core.json()),
                 new JobRoutes(jobs, new JobSearch(core), consumers),

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.queue.StoredJob;
-import dev.rowcall.internal.store.JobRows;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.StoredJob;
+import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.monitoring.JobSearch;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
@@ -15,25 +15,25 @@ public record JobId(long value) {
 
     public static JobId parse(String text) {
         if (!WRITTEN.matcher(text).matches()) {
-            throw new BadInput(
+            throw new ValidationException(
                     "id",
-                    "is " + BadInput.quote(text)
+                    "is " + ValidationException.quote(text)
                             + ", which is not a job's id. Use the number that the enqueue returned.");
         }
         return new JobId(Long.parseLong(text));
     }
 
     /** Another key's job gets the same answer as none, so that ids tell nothing. */
-    public Optional<JobRows.Summary> lookUp(JobSearch search, Caller caller) {
+    public Optional<JobSummary> lookUp(JobSearch search, Caller caller) {
         return search.summary(value).filter(job -> caller.sees(job.queue()));
     }
 
-    public JobRows.Summary find(JobSearch search, Caller caller) {
+    public JobSummary find(JobSearch search, Caller caller) {
         return lookUp(search, caller).orElseThrow(this::missing);
     }
 
     /** The whole job. Find it first, and take its bytes from the budget. */
-    public StoredJob read(DatabaseJobs jobs, Caller caller) {
+    public StoredJob read(DefaultJobs jobs, Caller caller) {
         return jobs.findStored(value).filter(job -> caller.sees(job.queue())).orElseThrow(this::missing);
     }
 

@@ -3,7 +3,7 @@ package dev.rowcall.internal.http;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.NewJob;
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -47,10 +47,10 @@ record JobRequest(
 
     NewJob on(String queue) {
         if (delay != null && runAt != null) {
-            throw new BadInput("delay", "and runAt are both given. Send one of them.");
+            throw new ValidationException("delay", "and runAt are both given. Send one of them.");
         }
         if (uniqueWindow != null && unique == null) {
-            throw new BadInput("uniqueWindow", "is given without unique. Add the key.");
+            throw new ValidationException("uniqueWindow", "is given without unique. Add the key.");
         }
         NewJob job = NewJob.of(queue, payload);
         job = group == null ? job : job.group(group);

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.JobState;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.consumer.Consumers;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseJobs;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.JobSearch;
-import dev.rowcall.internal.queue.StoredJob;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.JobRows;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.job.StoredJob;
+import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.monitoring.JobSearch;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,11 +37,11 @@ final class JobRoutes {
     private static final int LARGEST_PAGE = 1000;
     private static final Set<JobState> FINISHED = Set.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED);
 
-    private final DatabaseJobs jobs;
+    private final DefaultJobs jobs;
     private final JobSearch search;
-    private final Consumers consumers;
+    private final LongPollService consumers;
 
-    JobRoutes(DatabaseJobs jobs, JobSearch search, Consumers consumers) {
+    JobRoutes(DefaultJobs jobs, JobSearch search, LongPollService consumers) {
         this.jobs = jobs;
         this.search = search;
         this.consumers = consumers;
@@ -51,7 +51,7 @@ final class JobRoutes {
     @Route(scope = ApiKey.Scope.READ, summary = "Read a job, now or when it has finished")
     DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
         LongPoll poll = new LongPoll(request, query.waitFor());
-        JobRows.Summary now = id.find(search, caller);
+        JobSummary now = id.find(search, caller);
         CompletableFuture<StoredJob> job;
         if (FINISHED.contains(now.state()) || poll.length().isZero()) {
             poll.share().take(now.bytes());
@@ -77,9 +77,9 @@ final class JobRoutes {
         }
         if (query.key() != null) {
             if (queue == null || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null))) {
-                throw new BadInput("key", "finds one job of one queue. Send it with queue, and nothing else.");
+                throw new ValidationException("key", "finds one job of one queue. Send it with queue, and nothing else.");
             }
-            Optional<JobRows.Summary> found = search.summary(queue, query.key());
+            Optional<JobSummary> found = search.summary(queue, query.key());
             found.ifPresent(job -> share.take(job.bytes()));
             return new JobPage(
                     found.flatMap(job -> jobs.findStored(job.id())).map(job -> JobView.of(job, caller)).stream()
@@ -92,7 +92,7 @@ final class JobRoutes {
                         query.errorType(),
                         caller.masking().searchable(Typed.headers(requireNonNullElse(query.header(), List.of())))),
                 query.cursor() == null ? Long.MAX_VALUE : Typed.cursor(query.cursor()),
-                InputRules.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
+                JobValidator.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
                 search.queues(queue == null ? caller::sees : queue::equals),
                 share::take);
         return new JobPage(

@@ -4,7 +4,7 @@ import dev.rowcall.JobError;
 import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
 import dev.rowcall.JobWait;
-import dev.rowcall.internal.queue.StoredJob;
+import dev.rowcall.internal.job.StoredJob;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;

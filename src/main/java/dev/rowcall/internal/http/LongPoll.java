@@ -2,9 +2,9 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.Durations;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -43,7 +43,7 @@ public final class LongPoll {
                     "One of this application's servlet filters does not support asynchronous requests. Set its asyncSupported to true.");
         }
         if (length.compareTo(LONGEST) > 0) {
-            throw new BadInput(
+            throw new ValidationException(
                     "wait", "is " + Durations.format(length) + "; it must be 60s at most. A bare number is seconds.");
         }
     }

@@ -1,8 +1,8 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.Moves;
-import dev.rowcall.internal.store.QueueRows;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.consumer.RedriveService;
+import dev.rowcall.internal.model.QueueLoopException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -14,7 +14,7 @@ public record Masking(Caller caller) {
     /** No queue or topic can have this name. */
     public static final String HIDDEN = "(hidden)";
 
-    private static final Set<String> NAMING_HEADERS = Set.of(Moves.SOURCE_QUEUE, "rowcall-topic");
+    private static final Set<String> NAMING_HEADERS = Set.of(RedriveService.SOURCE_QUEUE, "rowcall-topic");
 
     /** A step of a loop, as the SQL function {@code refuse_loops} writes it. */
     private static final Pattern LOOP_STEP = Pattern.compile("([\\w.-]+) \\((?:topic ([\\w.-]+)|dead letters)\\)");
@@ -47,15 +47,15 @@ public record Masking(Caller caller) {
     public void change(Runnable change) {
         try {
             change.run();
-        } catch (BadInput e) {
-            if (!(e.getCause() instanceof QueueRows.EndlessLoop loop)) {
+        } catch (ValidationException e) {
+            if (!(e.getCause() instanceof QueueLoopException loop)) {
                 throw e;
             }
             String masked = LOOP_STEP
                     .matcher(String.valueOf(loop.getMessage()))
                     .replaceAll(step -> name(step.group(1))
                             + (step.group(2) == null ? " (dead letters)" : " (topic " + name(step.group(2)) + ')'));
-            throw new BadInput(e.field(), masked, false, e);
+            throw new ValidationException(e.field(), masked, false, e);
         }
     }
 }

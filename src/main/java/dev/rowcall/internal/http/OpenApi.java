@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.config.ApiKey;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.consumer.Unavailable;
+import dev.rowcall.internal.consumer.UnavailableException;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -123,7 +123,7 @@ public final class PrivateServlet extends DispatcherServlet {
             // The client has gone or was cut off in the middle of its answer.
             return null;
         }
-        if (failure instanceof Unavailable) {
+        if (failure instanceof UnavailableException) {
             try {
                 InFlight.of(request).discardBody();
             } catch (IOException e) {

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.wakeup.FailureLog;
+import dev.rowcall.internal.runtime.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.MediaType;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.Enqueuer;
-import dev.rowcall.internal.queue.Producer;
-import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.job.Enqueuer;
+import dev.rowcall.internal.job.Producer;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URI;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class ProducerRoutes {
         for (JobRequest job : batch.jobs()) {
             try {
                 given.add(job.on(queue));
-            } catch (BadInput e) {
+            } catch (ValidationException e) {
                 throw e.within("jobs[" + given.size() + "]");
             }
         }

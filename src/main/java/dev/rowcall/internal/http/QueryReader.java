@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -38,7 +38,7 @@ final class QueryReader {
                             .map(text -> requireNonNull(Scalar.of(itemType)).read(name, text))
                             .toList();
                     if (items.size() > 1 && !repeats) {
-                        throw new BadInput(name, "is given twice. Remove one.");
+                        throw new ValidationException(name, "is given twice. Remove one.");
                     }
                     if (!items.isEmpty()) {
                         values.put(name, repeats ? items : items.get(0));
@@ -51,7 +51,7 @@ final class QueryReader {
         try {
             return URLDecoder.decode(text, StandardCharsets.UTF_8);
         } catch (IllegalArgumentException e) {
-            throw new BadInput(name, "has a % that starts no escape. Write it as %25.", false, e);
+            throw new ValidationException(name, "has a % that starts no escape. Write it as %25.", false, e);
         }
     }
 }

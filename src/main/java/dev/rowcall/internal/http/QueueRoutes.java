@@ -3,12 +3,12 @@ package dev.rowcall.internal.http;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.queue.StoredSettings;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.store.QueueChange;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.QueueChange;
+import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
@@ -28,10 +28,10 @@ import tools.jackson.core.type.TypeReference;
 /** Reads and operates whole queues. */
 @RestController
 final class QueueRoutes {
-    private final DatabaseQueues queues;
-    private final StoredSettings settings;
+    private final DefaultQueues queues;
+    private final QueueSettingsCache settings;
 
-    QueueRoutes(DatabaseQueues queues, StoredSettings settings) {
+    QueueRoutes(DefaultQueues queues, QueueSettingsCache settings) {
         this.queues = queues;
         this.settings = settings;
     }
@@ -73,8 +73,8 @@ final class QueueRoutes {
     @PostMapping("/queues/{queue}/retry-failed")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Retry failed jobs")
     Count retryFailed(Audit audit, @PathVariable String queue, @Body RetryFailedRequest body) {
-        String description = "retry the failed jobs of " + BadInput.quote(queue)
-                + (body.errorType() == null ? "" : " with the error type " + BadInput.quote(body.errorType()))
+        String description = "retry the failed jobs of " + ValidationException.quote(queue)
+                + (body.errorType() == null ? "" : " with the error type " + ValidationException.quote(body.errorType()))
                 + (body.failedAfter() == null ? "" : " that failed after " + body.failedAfter());
         return new Count(audit.of(
                 description,
@@ -86,7 +86,7 @@ final class QueueRoutes {
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete the jobs that are in some states")
     Count purge(Audit audit, @PathVariable String queue, @Body PurgeRequest body) {
         if (body.states().isEmpty()) {
-            throw new BadInput("states", "is empty. Name those to delete, as in [\"ready\", \"scheduled\"].");
+            throw new ValidationException("states", "is empty. Name those to delete, as in [\"ready\", \"scheduled\"].");
         }
         Set<JobState> states = EnumSet.copyOf(body.states());
         return new Count(audit.of(

@@ -1,9 +1,9 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.consumer.Unavailable;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.store.DatabaseErrors;
-import dev.rowcall.internal.wakeup.FailureLog;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.consumer.UnavailableException;
+import dev.rowcall.internal.runtime.FailureLog;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -54,13 +54,13 @@ public final class Refusal extends ErrorResponseException {
         if (failure instanceof ErrorResponse refusal) {
             return refusal;
         }
-        if (failure instanceof BadInput input) {
+        if (failure instanceof ValidationException input) {
             Refusal refusal = new Refusal(
                     input.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, input.getMessage());
             refusal.getBody().setProperty("field", input.field());
             return refusal;
         }
-        if (failure instanceof Unavailable) {
+        if (failure instanceof UnavailableException) {
             return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());
         }
         failureLog.report("An HTTP request", failure);

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.http;
 
-import dev.rowcall.internal.settings.ApiKey;
+import dev.rowcall.internal.config.ApiKey;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;

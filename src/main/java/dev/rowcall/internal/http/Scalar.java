@@ -1,9 +1,9 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.JobState;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.settings.GlobalConcurrency;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.GlobalConcurrency;
+import dev.rowcall.internal.config.ValidationException;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -94,7 +94,7 @@ record Scalar(
         try {
             return parse.apply(text);
         } catch (IllegalArgumentException e) {
-            throw new BadInput(field, "is " + BadInput.quote(text) + ", which " + e.getMessage() + '.', false, e);
+            throw new ValidationException(field, "is " + ValidationException.quote(text) + ", which " + e.getMessage() + '.', false, e);
         }
     }
 

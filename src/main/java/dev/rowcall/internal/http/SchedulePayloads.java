@@ -1,7 +1,7 @@
 package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.store.ScheduleRows;
+import dev.rowcall.internal.model.StoredSchedule;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import java.util.function.Supplier;
@@ -9,11 +9,11 @@ import org.springframework.util.unit.DataSize;
 
 /** Reads schedules under the {@link ByteBudget}. Their payloads' sizes are not known ahead, so it reserves the most. */
 public record SchedulePayloads(DataSize maxPayload) {
-    public List<ScheduleRows.Schedule> read(
-            HttpServletRequest request, int most, Supplier<List<ScheduleRows.Schedule>> read) {
+    public List<StoredSchedule> read(
+            HttpServletRequest request, int most, Supplier<List<StoredSchedule>> read) {
         ByteBudget.Share share = InFlight.of(request).share();
         share.take(most * maxPayload.toBytes());
-        List<ScheduleRows.Schedule> found = read.get();
+        List<StoredSchedule> found = read.get();
         share.resize(found.stream()
                 .mapToLong(schedule -> schedule.payload().length())
                 .sum());

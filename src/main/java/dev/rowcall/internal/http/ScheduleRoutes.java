@@ -2,12 +2,12 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.queue.Schedules;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.ScheduleProperties;
-import dev.rowcall.internal.store.ScheduleRows;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ScheduleProperties;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.StoredSchedule;
+import dev.rowcall.internal.schedule.ScheduleService;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Instant;
 import java.util.List;
@@ -28,10 +28,10 @@ final class ScheduleRoutes {
     private static final int PAGE = 20;
     private static final int TICKS_SHOWN = 5;
 
-    private final Schedules schedules;
+    private final ScheduleService schedules;
     private final SchedulePayloads payloads;
 
-    ScheduleRoutes(Schedules schedules, SchedulePayloads payloads) {
+    ScheduleRoutes(ScheduleService schedules, SchedulePayloads payloads) {
         this.payloads = payloads;
         this.schedules = schedules;
     }
@@ -56,7 +56,7 @@ final class ScheduleRoutes {
                 null);
         audit.run(
                 "put the schedule %s, with %s for the queue %s"
-                        .formatted(name, BadInput.quote(body.cron()), body.queue()),
+                        .formatted(name, ValidationException.quote(body.cron()), body.queue()),
                 () -> schedules.put(name, schedule));
         return ScheduleView.of(find(caller, name));
     }
@@ -71,8 +71,8 @@ final class ScheduleRoutes {
     @GetMapping("/schedules")
     @Route(scope = ApiKey.Scope.READ, summary = "List schedules by name")
     SchedulePage listSchedules(Caller caller, @Query PageQuery query, HttpServletRequest request) {
-        String from = query.cursor() == null ? "" : InputRules.name("cursor", query.cursor());
-        List<ScheduleRows.Schedule> found =
+        String from = query.cursor() == null ? "" : QueueNames.require("cursor", query.cursor());
+        List<StoredSchedule> found =
                 payloads.read(request, PAGE + 1, () -> schedules.list(from, PAGE + 1, caller::sees));
         return new SchedulePage(
                 found.stream().limit(PAGE).map(ScheduleView::of).toList(),
@@ -87,14 +87,14 @@ final class ScheduleRoutes {
         audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
 
-    private ScheduleRows.Schedule find(Caller caller, String name) {
+    private StoredSchedule find(Caller caller, String name) {
         return schedules
                 .find(name)
                 .filter(schedule -> caller.sees(schedule.queue()))
                 .orElseThrow(() -> Refusal.noSchedule(name));
     }
 
-    private static void refuseIfConfigured(ScheduleRows.Schedule schedule) {
+    private static void refuseIfConfigured(StoredSchedule schedule) {
         if (schedule.configured()) {
             throw new Refusal(
                     HttpStatus.CONFLICT,
@@ -137,7 +137,7 @@ final class ScheduleRoutes {
 
             @Nullable Instant lastTick,
             @About("The next five.") List<Instant> nextTicks) {
-        static ScheduleView of(ScheduleRows.Schedule schedule) {
+        static ScheduleView of(StoredSchedule schedule) {
             return new ScheduleView(
                     schedule.name(),
                     schedule.cron(),
@@ -146,7 +146,7 @@ final class ScheduleRoutes {
                     new RawValue(schedule.payload()),
                     schedule.configured(),
                     schedule.lastTick(),
-                    Stream.iterate(schedule.nextTick(), Schedules.cron(schedule.cron(), schedule.zone())::next)
+                    Stream.iterate(schedule.nextTick(), ScheduleService.cron(schedule.cron(), schedule.zone())::next)
                             .limit(TICKS_SHOWN)
                             .toList());
         }

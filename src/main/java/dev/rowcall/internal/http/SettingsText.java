@@ -2,10 +2,9 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.InputRules;
-import dev.rowcall.internal.settings.Events;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.config.Events;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.QueueSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +54,7 @@ public final class SettingsText {
                                 name, text, SHAPE.field("settings", name).type().toClass());
                 }));
         SettingsView settings = (SettingsView) SHAPE.make("", values);
-        return InputRules.settings(queue, settings.meantBy(caller, inForce));
+        return settings.meantBy(caller, inForce).requireValid(queue);
     }
 
     private static String text(Events events) {

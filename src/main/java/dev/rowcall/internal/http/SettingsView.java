@@ -1,11 +1,11 @@
 package dev.rowcall.internal.http;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.rowcall.internal.settings.Events;
-import dev.rowcall.internal.settings.GlobalConcurrency;
-import dev.rowcall.internal.settings.QueueNames;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.config.Events;
+import dev.rowcall.internal.config.GlobalConcurrency;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.QueueSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

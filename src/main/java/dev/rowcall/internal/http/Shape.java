@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.util.Collection;
@@ -50,7 +50,7 @@ final class Shape {
     Field field(String whole, String name) {
         Field field = fields.get(name);
         if (field == null) {
-            throw new BadInput(whole, "has the unknown field " + BadInput.quote(name) + ". " + choices());
+            throw new ValidationException(whole, "has the unknown field " + ValidationException.quote(name) + ". " + choices());
         }
         return field;
     }
@@ -63,7 +63,7 @@ final class Shape {
     Object make(String prefix, Map<String, Object> values) {
         for (Field field : fields()) {
             if (field.required() && !values.containsKey(field.name())) {
-                throw new BadInput(prefix + field.name(), "is missing. " + field.about());
+                throw new ValidationException(prefix + field.name(), "is missing. " + field.about());
             }
         }
         return BeanUtils.instantiateClass(

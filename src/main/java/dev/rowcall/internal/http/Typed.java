@@ -2,7 +2,7 @@ package dev.rowcall.internal.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ public final class Typed {
         for (String pair : pairs) {
             String[] parts = pair.split(":", 2);
             if (parts.length < 2 || headers.put(parts[0], parts[1]) != null) {
-                throw new BadInput("header", "is " + BadInput.quote(pair) + "; write name:value, once for each name.");
+                throw new ValidationException("header", "is " + ValidationException.quote(pair) + "; write name:value, once for each name.");
             }
         }
         return headers;
@@ -32,7 +32,7 @@ public final class Typed {
 
     public static long cursor(String cursor) {
         if (!cursor.matches("\\d{1,16}")) {
-            throw new BadInput("cursor", "is " + BadInput.quote(cursor) + "; pass the last page's next as it came.");
+            throw new ValidationException("cursor", "is " + ValidationException.quote(cursor) + "; pass the last page's next as it came.");
         }
         return Long.parseLong(cursor);
     }

@@ -1,14 +1,20 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.store.Channel;
-import dev.rowcall.internal.store.HostDatabase;
-import dev.rowcall.internal.store.PrivatePool;
-import dev.rowcall.internal.store.QueueRows;
-import dev.rowcall.internal.store.Unblocker;
-import dev.rowcall.internal.wakeup.Loops;
-import dev.rowcall.internal.wakeup.Signals;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.job.CompletionWatcher;
+import dev.rowcall.internal.monitoring.JobMeters;
+import dev.rowcall.internal.ordering.Unblocker;
+import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.runtime.BackgroundThreads;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.settings.QueueSettingsCache;
+import dev.rowcall.internal.store.QueueStore;
+import dev.rowcall.internal.store.UnblockStore;
+import dev.rowcall.internal.store.connection.HostDatabase;
+import dev.rowcall.internal.store.connection.NotificationChannel;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.worker.ProgressService;
 import javax.sql.DataSource;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -17,14 +23,14 @@ public record Core(
         RowcallProperties properties,
         HostDatabase host,
         PrivatePool pool,
-        Loops loops,
-        Signals signals,
-        PayloadJson json,
-        StoredSettings settings,
-        Endings endings,
-        Unblocking unblocking,
-        Notebook notebook,
-        Meters meters,
+        BackgroundThreads loops,
+        Notifier signals,
+        PayloadCodec json,
+        QueueSettingsCache settings,
+        CompletionWatcher endings,
+        Unblocker unblocking,
+        ProgressService notebook,
+        JobMeters meters,
         Hooks hooks)
         implements AutoCloseable {
 
@@ -36,15 +42,15 @@ public record Core(
             PrivatePool pool,
             JsonMapper mapper,
             Hooks hooks) {
-        Loops loops = new Loops();
-        Signals signals = new Signals(
-                new Channel(dataSource, pool, properties),
+        BackgroundThreads loops = new BackgroundThreads();
+        Notifier signals = new Notifier(
+                new NotificationChannel(dataSource, pool, properties),
                 properties.notifications().enabled(),
                 loops);
         HostDatabase host = new HostDatabase(dataSource, dedicated, pool, properties.schema());
-        PayloadJson json = new PayloadJson(mapper, properties.maxPayload());
-        StoredSettings settings =
-                new StoredSettings(new QueueRows(pool), QueueSettings.of(properties.defaults()), signals::lookAgain);
+        PayloadCodec json = new PayloadCodec(mapper, properties.maxPayload());
+        QueueSettingsCache settings =
+                new QueueSettingsCache(new QueueStore(pool), QueueSettings.of(properties.defaults()), signals::lookAgain);
         return new Core(
                 properties,
                 host,
@@ -53,10 +59,10 @@ public record Core(
                 signals,
                 json,
                 settings,
-                new Endings(pool, loops),
-                new Unblocking(new Unblocker(pool, settings::defaults), signals, loops),
-                new Notebook(pool, host, json, loops),
-                new Meters(hooks.meters()),
+                new CompletionWatcher(pool, loops),
+                new Unblocker(new UnblockStore(pool, settings::defaults), signals, loops),
+                new ProgressService(pool, host, json, loops),
+                new JobMeters(hooks.meters()),
                 hooks);
     }
 

@@ -1,7 +1,10 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.store.FailedRows;
-import dev.rowcall.internal.wakeup.Signal;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.store.FailedJobStore;
 import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** The jobs of a queue that had failed by some time, and that match. */
 public final class FailedJobs {
     private final Core core;
-    private final FailedRows rows;
-    private final FailedRows.Filter filter;
+    private final FailedJobStore rows;
+    private final FailedJobStore.Filter filter;
 
     /** The error type is that of a job's last error, or null for any. Both times are included. */
     public FailedJobs(
@@ -21,13 +24,13 @@ public final class FailedJobs {
             Instant from,
             Instant until) {
         this.core = core;
-        this.rows = new FailedRows(core.pool(), core.settings().defaults());
-        this.filter = new FailedRows.Filter(
-                InputRules.queue(queue),
-                InputRules.errorType(errorType),
-                PayloadJson.writeHeaders(InputRules.storable(headers)),
+        this.rows = new FailedJobStore(core.pool(), core.settings().defaults());
+        this.filter = new FailedJobStore.Filter(
+                QueueNames.require(queue),
+                JobValidator.errorType(errorType),
+                PayloadCodec.writeHeaders(JobValidator.storable(headers)),
                 from,
-                InputRules.time("until", until));
+                JobValidator.time("until", until));
     }
 
     /** Up to 100,000. */
@@ -38,7 +41,7 @@ public final class FailedJobs {
     /** Says how many. */
     public long retry() {
         return rows.change(filter, true, dueAt -> {
-            core.signals().send(new Signal(Signal.Kind.READY, filter.queue(), dueAt));
+            core.signals().send(new Notification(Notification.Kind.READY, filter.queue(), dueAt));
             core.unblocking().soon();
         });
     }

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.JobInterceptor;
+import dev.rowcall.internal.job.Tracing;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.function.Supplier;

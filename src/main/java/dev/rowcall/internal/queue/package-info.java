@@ -1,6 +1,6 @@
 /**
- * Every change of a job's state, once: the rules for input, the retry policy, and payloads as JSON.
- * It may touch wake-ups, the store and the settings.
+ * Whole queues: depths, pauses, overrides, purges and bulk retries.
+ * It may use {@code job} and the packages below that.
  */
 @NullMarked
 package dev.rowcall.internal.queue;

@@ -1,6 +1,6 @@
 /**
- * Rowcall's settings as plain records, and the rules for their values.
- * It touches no other package of Rowcall.
+ * The queue settings that are in force, and how each process declares its own in the database.
+ * It may use {@code schedule}, {@code runtime} and the store.
  */
 @NullMarked
 package dev.rowcall.internal.settings;

@@ -2,9 +2,9 @@ package dev.rowcall.internal.sqs;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.consumer.ReceiptService;
+import dev.rowcall.internal.model.Receipt;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Deleting a message completes its job. Changing its visibility extends the claim, or with zero lets it lapse. */
-record Acknowledging(Directory directory, Receipts receipts) {
+record Acknowledging(Directory directory, ReceiptService receipts) {
 
     List<Action<?>> actions() {
         return List.of(
@@ -24,8 +24,8 @@ record Acknowledging(Directory directory, Receipts receipts) {
                 new Action<>("ChangeMessageVisibilityBatch", BatchRequest.class, this::changeBatch));
     }
 
-    static Receipts.Holder holder(Call call, SqsQueue queue) {
-        return new Receipts.Holder(call.caller().nameAt(call.request()), queue.name()::equals);
+    static ReceiptService.Holder holder(Call call, SqsQueue queue) {
+        return new ReceiptService.Holder(call.caller().nameAt(call.request()), queue.name()::equals);
     }
 
     private Object delete(Call call, Entry entry) {

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -52,6 +52,6 @@ record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answ
                 : type == String.class
                         ? "a string"
                         : type != null && List.class.isAssignableFrom(type) ? "an array" : "an object";
-        return "The member " + BadInput.quote(member) + " has a value where " + kind + " belongs.";
+        return "The member " + ValidationException.quote(member) + " has a value where " + kind + " belongs.";
     }
 }

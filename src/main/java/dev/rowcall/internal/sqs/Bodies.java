@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.payload.PayloadCodec;
 import org.springframework.util.DigestUtils;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.util.RawValue;
@@ -15,7 +15,7 @@ final class Bodies {
 
     static RawValue payload(String body) {
         return new RawValue(
-                !isString(body) && PayloadJson.isJson(body)
+                !isString(body) && PayloadCodec.isJson(body)
                         ? body
                         : JsonMapper.shared().writeValueAsString(body));
     }

@@ -1,8 +1,8 @@
 package dev.rowcall.internal.sqs;
 
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.queue.BadInput;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,7 +43,7 @@ record Call(HttpServletRequest request, byte[] body, Caller caller, String regio
         Matcher parts = ARN.matcher(Members.required(member, arn).strip());
         if (!parts.matches()) {
             throw SqsError.INVALID_PARAMETER.because(
-                    member + " is " + BadInput.quote(arn) + ", which is not the ARN of a queue.");
+                    member + " is " + ValidationException.quote(arn) + ", which is not the ARN of a queue.");
         }
         return parts.group(1);
     }

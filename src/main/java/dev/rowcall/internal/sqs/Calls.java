@@ -2,12 +2,12 @@ package dev.rowcall.internal.sqs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.InFlight;
 import dev.rowcall.internal.http.WrongGuess;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.store.Installation;
+import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.time.Duration;

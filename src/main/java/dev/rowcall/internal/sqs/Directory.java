@@ -1,9 +1,9 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.QueueNames;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ record Directory(Core core, boolean isFresh) {
     SqsQueue byName(Call call, String name) {
         return find(call, name)
                 .orElseThrow(() ->
-                        SqsError.NO_QUEUE.because("The specified queue does not exist: " + BadInput.quote(name) + '.'));
+                        SqsError.NO_QUEUE.because("The specified queue does not exist: " + ValidationException.quote(name) + '.'));
     }
 
     Optional<SqsQueue> find(Call call, String name) {

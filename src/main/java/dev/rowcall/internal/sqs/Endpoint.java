@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -38,7 +38,7 @@ final class Endpoint {
         String target = call.request().getHeader(TARGET);
         Action<?> action = actions.get(target);
         if (action == null) {
-            throw SqsError.UNKNOWN_ACTION.because("There is no action " + BadInput.quote(target) + '.');
+            throw SqsError.UNKNOWN_ACTION.because("There is no action " + ValidationException.quote(target) + '.');
         }
         Errors.identify(response);
         return action.perform(call);

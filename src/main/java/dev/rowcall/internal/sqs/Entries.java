@@ -3,7 +3,7 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,7 +34,7 @@ final class Entries<E extends Entries.Entry> {
         for (E entry : given) {
             String id = requireNonNullElse(entry.id(), "");
             if (!ID.matcher(id).matches()) {
-                throw SqsError.INVALID_ENTRY_ID.because("An entry's Id is " + BadInput.quote(id)
+                throw SqsError.INVALID_ENTRY_ID.because("An entry's Id is " + ValidationException.quote(id)
                         + "; use 1 to 80 letters, digits, dashes and underscores.");
             }
             if (!ids.add(id)) {

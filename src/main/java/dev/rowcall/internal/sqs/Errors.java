@@ -1,7 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.http.Refusal;
-import dev.rowcall.internal.wakeup.FailureLog;
+import dev.rowcall.internal.runtime.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;

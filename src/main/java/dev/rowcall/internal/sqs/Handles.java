@@ -1,8 +1,8 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.QueueNames;
-import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.Receipt;
 import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.Map;
@@ -36,7 +36,7 @@ final class Handles {
                 .filter(parts -> parts.getKey().equals(queue.name()))
                 .map(parts -> Receipt.parse(parts.getValue()))
                 .filter(receipt -> receipt.id() > 0)
-                .orElseThrow(() -> SqsError.INVALID_HANDLE.because("The receipt handle " + BadInput.quote(handle)
+                .orElseThrow(() -> SqsError.INVALID_HANDLE.because("The receipt handle " + ValidationException.quote(handle)
                         + " is not one of the queue " + queue.name() + '.'));
     }
 }

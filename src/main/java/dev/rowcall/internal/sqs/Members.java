@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
+import dev.rowcall.internal.config.ValidationException;
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -38,7 +38,7 @@ final class Members {
     /** A group, deduplication or attempt id. */
     static @Nullable String token(String member, @Nullable String value) {
         if (value != null && !TOKEN.matcher(value).matches()) {
-            throw SqsError.INVALID_PARAMETER.because(member + " is " + BadInput.quote(value)
+            throw SqsError.INVALID_PARAMETER.because(member + " is " + ValidationException.quote(value)
                     + "; use 1 to 128 ASCII letters, digits and punctuation marks, and no space.");
         }
         return value;

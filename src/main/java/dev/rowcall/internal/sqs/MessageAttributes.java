@@ -3,10 +3,10 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.IdempotencyKeys;
-import dev.rowcall.internal.queue.Moves;
-import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.consumer.RedriveService;
+import dev.rowcall.internal.job.IdempotencyKeys;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -43,7 +43,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
 
     /** Those that a receive asks for. SQS has no empty values, and a client might not survive one. */
     static MessageAttributes of(Map<String, String> headers, List<String> asked) {
-        Map<String, String> types = PayloadJson.readHeaders(headers.get(TYPES));
+        Map<String, String> types = PayloadCodec.readHeaders(headers.get(TYPES));
         SortedMap<String, Value> chosen = new TreeMap<>();
         headers.forEach((name, text) -> {
             if (!isOwn(name) && !text.isEmpty() && asked.stream().anyMatch(pattern -> matches(pattern, name))) {
@@ -110,8 +110,8 @@ record MessageAttributes(SortedMap<String, Value> byName) {
     /** A dead letter's origin is a system attribute, and its own attributes stay as they were. */
     private static boolean isOwn(String header) {
         return header.startsWith(OWN)
-                || header.equals(Moves.SOURCE_QUEUE)
-                || header.equals(Moves.SOURCE_JOB)
+                || header.equals(RedriveService.SOURCE_QUEUE)
+                || header.equals(RedriveService.SOURCE_JOB)
                 || header.equals(IdempotencyKeys.HEADER);
     }
 
@@ -124,7 +124,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
 
     private static SqsError.Refused refusal(String name, String problem) {
         return SqsError.INVALID_PARAMETER.because(
-                "The message attribute " + BadInput.quote(name) + ' ' + problem + '.');
+                "The message attribute " + ValidationException.quote(name) + ' ' + problem + '.');
     }
 
     @SuppressWarnings("ArrayRecordComponent")
@@ -159,7 +159,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                             && new BigDecimal(text).stripTrailingZeros().precision() <= 38)) {
                 throw refusal(name, "must be a number of up to 38 digits");
             }
-            String member = "The message attribute " + BadInput.quote(name);
+            String member = "The message attribute " + ValidationException.quote(name);
             Members.text(member, type(), SqsError.INVALID_PARAMETER);
             return Members.text(member, text, SqsError.INVALID_PARAMETER);
         }

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.store.Installation;
+import dev.rowcall.internal.runtime.Installation;
 import java.util.Locale;
 import java.util.UUID;
 

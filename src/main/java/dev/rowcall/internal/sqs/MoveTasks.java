@@ -2,16 +2,16 @@ package dev.rowcall.internal.sqs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.Moves;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.MoveRows;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.consumer.RedriveService;
+import dev.rowcall.internal.model.RedriveTask;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** Starts, lists and cancels the tasks that move messages out of a dead-letter queue. */
-record MoveTasks(Directory directory, Moves moves) {
+record MoveTasks(Directory directory, RedriveService moves) {
 
     private static final int MOST_LISTED = 10;
 
@@ -44,12 +44,12 @@ record MoveTasks(Directory directory, Moves moves) {
         }
         Integer perSecond = request.maxNumberOfMessagesPerSecond();
         if (perSecond != null) {
-            Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, Moves.MOST_PER_SECOND);
+            Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, RedriveService.MOST_PER_SECOND);
         }
         String target = destination == null ? null : destination.name();
         List<String> allowed =
                 fresh.all().map(SqsQueue::name).filter(call.caller()::sees).toList();
-        MoveRows.Move move = call.audit()
+        RedriveTask move = call.audit()
                 .of(
                         "move the jobs of %s to %s"
                                 .formatted(source.name(), requireNonNullElse(target, "the queues that they came from")),
@@ -68,14 +68,14 @@ record MoveTasks(Directory directory, Moves moves) {
                 "Results",
                 moves.latest(queue(call, "SourceArn", request.sourceArn()).name(), limit).stream()
                         .map(move -> new Task(
-                                move.state() == MoveRows.State.RUNNING ? Handles.of(move.source(), move.id()) : null,
+                                move.state() == RedriveTask.State.RUNNING ? Handles.of(move.source(), move.id()) : null,
                                 move.state().name(),
                                 call.arn(move.source()),
                                 move.destination() == null ? null : call.maskedArn(move.destination()),
                                 move.perSecond(),
                                 move.moved(),
                                 move.total(),
-                                move.state() != MoveRows.State.FAILED
+                                move.state() != RedriveTask.State.FAILED
                                         ? null
                                         : move.destination() == null
                                                 ? "CouldNotDetermineMessageSource"

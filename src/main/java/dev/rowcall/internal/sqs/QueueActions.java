@@ -3,14 +3,14 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Audit;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.QueueNames;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.store.QueueChange;
+import dev.rowcall.internal.model.QueueChange;
+import dev.rowcall.internal.queue.DefaultQueues;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, finds, changes, purges and deletes queues. */
-record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes attributes) {
+record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes attributes) {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+(\\.fifo)?");
     private static final Duration PURGE_GAP = Duration.ofSeconds(60);
@@ -64,7 +64,7 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         if (directory.refreshed().find(call, name).isEmpty()) {
             if (!QueueNames.isValid(name) || !NAME.matcher(name).matches()) {
                 throw SqsError.INVALID_PARAMETER.because(
-                        "QueueName is " + BadInput.quote(name)
+                        "QueueName is " + ValidationException.quote(name)
                                 + "; use 1 to 80 letters, digits, dashes and underscores, starting with a letter or digit, and for a FIFO queue end it in .fifo.");
             }
             call.caller().require(ApiKey.Scope.ADMIN);
@@ -160,7 +160,7 @@ record QueueActions(Directory directory, DatabaseQueues queues, QueueAttributes 
         String after = requireNonNullElse(request.nextToken(), "");
         if (!after.isEmpty() && !QueueNames.isValid(after)) {
             throw SqsError.INVALID_PARAMETER.because(
-                    "NextToken is " + BadInput.quote(after) + "; pass the last page's as it came.");
+                    "NextToken is " + ValidationException.quote(after) + "; pass the last page's as it came.");
         }
         List<String> names = found.map(SqsQueue::name)
                 .filter(name -> name.compareTo(after) > 0 && call.caller().sees(name))

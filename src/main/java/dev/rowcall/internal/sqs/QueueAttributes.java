@@ -1,13 +1,13 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.QueueStats;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Masking;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.QueueChange;
+import dev.rowcall.internal.model.QueueChange;
+import dev.rowcall.internal.queue.DefaultQueues;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Translates a queue's attributes to its settings and annotations, and back. Each value has one spelling, and an empty one is none. */
-record QueueAttributes(Directory directory, DatabaseQueues queues) {
+record QueueAttributes(Directory directory, DefaultQueues queues) {
 
     private static final String VISIBILITY = "VisibilityTimeout";
     private static final String RETENTION = "MessageRetentionPeriod";
@@ -189,11 +189,11 @@ record QueueAttributes(Directory directory, DatabaseQueues queues) {
     }
 
     private static SqsError.Refused invalid(String name, String text, String rule) {
-        return SqsError.INVALID_ATTRIBUTE_VALUE.because(name + " is " + BadInput.quote(text) + "; " + rule + '.');
+        return SqsError.INVALID_ATTRIBUTE_VALUE.because(name + " is " + ValidationException.quote(text) + "; " + rule + '.');
     }
 
     private static SqsError.Refused unknown(String name) {
         return SqsError.INVALID_ATTRIBUTE_NAME.because(
-                "Unknown Attribute " + BadInput.quote(name) + ", or not one that can be set on a queue of this type.");
+                "Unknown Attribute " + ValidationException.quote(name) + ", or not one that can be set on a queue of this type.");
     }
 }

@@ -5,19 +5,19 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.consumer.ConsumerRequest;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.consumer.ReceiptService;
+import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.http.InFlight;
 import dev.rowcall.internal.http.LongPoll;
-import dev.rowcall.internal.queue.Moves;
-import dev.rowcall.internal.queue.PayloadJson;
-import dev.rowcall.internal.queue.Receipts;
-import dev.rowcall.internal.queue.Unblocking;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.store.Claimant;
-import dev.rowcall.internal.store.ClaimedJob;
-import dev.rowcall.internal.store.Receipt;
+import dev.rowcall.internal.model.ClaimMode;
+import dev.rowcall.internal.model.ClaimedJob;
+import dev.rowcall.internal.model.Receipt;
+import dev.rowcall.internal.ordering.Unblocker;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Claims jobs, and hands them out as messages. */
-record Receiving(Directory directory, Consumers consumers, Unblocking unblocking, MessageIds ids) {
+record Receiving(Directory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids) {
 
     private static final int MOST = 10;
 
@@ -56,8 +56,8 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
                         "VisibilityTimeout", request.visibilityTimeout(), 0, SqsQueue.LONGEST_VISIBILITY));
         String attemptId =
                 queue.isFifo() ? Members.token("ReceiveRequestAttemptId", request.receiveRequestAttemptId()) : null;
-        Receipts receipts = consumers.receipts();
-        Receipts.Holder holder = Acknowledging.holder(call, queue);
+        ReceiptService receipts = consumers.receipts();
+        ReceiptService.Holder holder = Acknowledging.holder(call, queue);
 
         List<ClaimedJob> repeated = attemptId == null
                 ? List.of()
@@ -76,7 +76,7 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         }
         LongPoll poll = new LongPoll(call.request(), wait);
         poll.watchSocket();
-        Claimant.Takes takes = queue.isFifo() ? Claimant.Takes.GROUPS : Claimant.Takes.MESSAGES;
+        ClaimMode takes = queue.isFifo() ? ClaimMode.GROUPS : ClaimMode.MESSAGES;
         ConsumerRequest want = new ConsumerRequest(
                 queue.name(), holder.name(), 1, max, visibility, takes, poll::hasHungUp, poll.share()::resize);
         return poll.answer(consumers.claim(want, wait), jobs -> {
@@ -101,10 +101,10 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
         return new Received(jobs.stream()
                 .map(job -> {
                     Map<String, String> headers =
-                            call.caller().masking().headers(PayloadJson.readHeaders(job.headers()));
+                            call.caller().masking().headers(PayloadCodec.readHeaders(job.headers()));
                     String id = ids.of(
-                            headers.containsKey(Moves.SOURCE_JOB)
-                                    ? Long.parseLong(headers.get(Moves.SOURCE_JOB))
+                            headers.containsKey(RedriveService.SOURCE_JOB)
+                                    ? Long.parseLong(headers.get(RedriveService.SOURCE_JOB))
                                     : job.claim().id());
                     String body = Bodies.body(job.payload());
                     MessageAttributes attributes = MessageAttributes.of(
@@ -132,7 +132,7 @@ record Receiving(Directory directory, Consumers consumers, Unblocking unblocking
                 "SentTimestamp", Long.toString(job.createdAt().toEpochMilli()),
                 "ApproximateFirstReceiveTimestamp", Long.toString(envelope.firstLeasedAt()),
                 "ApproximateReceiveCount", Integer.toString(job.claim().attempt())));
-        String source = headers.get(Moves.SOURCE_QUEUE);
+        String source = headers.get(RedriveService.SOURCE_QUEUE);
         if (queue.isFifo()) {
             // Clients count on both for every message, and a job from Java or SQL may have neither.
             all.put("MessageGroupId", id);

@@ -1,8 +1,8 @@
 package dev.rowcall.internal.sqs;
 
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Masking;
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.settings.QueueNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -113,7 +113,7 @@ record Redrive(String target, int receives) {
 
     private SqsError.Refused refusal(String problem) {
         return SqsError.INVALID_PARAMETER.because(
-                "RedrivePolicy's dead-letter target " + BadInput.quote(target) + ' ' + problem + '.');
+                "RedrivePolicy's dead-letter target " + ValidationException.quote(target) + ' ' + problem + '.');
     }
 
     private static List<String> arns(String allowPolicy) {
@@ -152,7 +152,7 @@ record Redrive(String target, int receives) {
             return JsonMapper.shared().readTree(text).asObject();
         } catch (JacksonException e) {
             throw SqsError.INVALID_PARAMETER.because(
-                    attribute + " is " + BadInput.quote(text) + ", which is not a JSON object.");
+                    attribute + " is " + ValidationException.quote(text) + ", which is not a JSON object.");
         }
     }
 }

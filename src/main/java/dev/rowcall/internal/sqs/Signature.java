@@ -2,8 +2,8 @@ package dev.rowcall.internal.sqs;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.Hashes;
-import dev.rowcall.internal.queue.BadInput;
 import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -60,7 +60,7 @@ record Signature(HttpServletRequest request, String keyName, String day, String 
             return TIME.parse(date(), Instant::from);
         } catch (DateTimeException e) {
             throw SqsError.INCOMPLETE_SIGNATURE.because(
-                    "X-Amz-Date is " + BadInput.quote(date()) + "; write it as 20300131T090000Z.");
+                    "X-Amz-Date is " + ValidationException.quote(date()) + "; write it as 20300131T090000Z.");
         }
     }
 

@@ -3,13 +3,13 @@ package dev.rowcall.internal.sqs;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import dev.rowcall.internal.consumer.Consumers;
+import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.http.PrivateServlet;
+import dev.rowcall.internal.job.Enqueuer;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.queue.Enqueuer;
-import dev.rowcall.internal.queue.Moves;
-import dev.rowcall.internal.store.Installation;
+import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServlet;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ public final class SqsApi {
     private SqsApi() {}
 
     public static ServletRegistrationBean<HttpServlet> servlet(
-            Core core, DatabaseQueues queues, Consumers consumers, String prefix) {
+            Core core, DefaultQueues queues, LongPollService consumers, String prefix) {
         Installation installation = new Installation(core.pool());
         Directory directory = new Directory(core, false);
         MessageIds ids = new MessageIds(installation);
@@ -64,7 +64,7 @@ public final class SqsApi {
                         new Acknowledging(directory, consumers.receipts()).actions(),
                         new QueueActions(directory, queues, new QueueAttributes(directory, queues)).actions(),
                         new Tagging(directory, queues).actions(),
-                        new MoveTasks(directory, new Moves(core)).actions())
+                        new MoveTasks(directory, new RedriveService(core)).actions())
                 .flatMap(List::stream)
                 .toList();
         JacksonJsonHttpMessageConverter answers = new JacksonJsonHttpMessageConverter(JSON.rebuild());

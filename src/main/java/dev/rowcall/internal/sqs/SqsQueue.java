@@ -1,12 +1,12 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.settings.QueueSettings;
-import dev.rowcall.internal.store.QueueRows;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.model.StoredQueue;
 import java.time.Duration;
 import java.util.Map;
 
 /** A queue as the protocol sees it. Attributes that Rowcall has no setting for are among its annotations. */
-record SqsQueue(QueueRows.QueueRow row, QueueSettings settings) {
+record SqsQueue(StoredQueue row, QueueSettings settings) {
 
     static final int LARGEST_MESSAGE = 1 << 20;
     static final int LONGEST_VISIBILITY = 43_200;

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.queue.BadInput;
-import dev.rowcall.internal.queue.DatabaseQueues;
-import dev.rowcall.internal.settings.ApiKey;
-import dev.rowcall.internal.settings.QueueProperties;
-import dev.rowcall.internal.store.QueueChange;
+import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.QueueChange;
+import dev.rowcall.internal.queue.DefaultQueues;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a queue's tags among its annotations. */
-record Tagging(Directory directory, DatabaseQueues queues) {
+record Tagging(Directory directory, DefaultQueues queues) {
 
     private static final String PREFIX = "tag:";
     private static final int MOST = 50;
@@ -37,7 +37,7 @@ record Tagging(Directory directory, DatabaseQueues queues) {
         Map<String, @Nullable String> annotations = new HashMap<>();
         added.forEach((key, value) -> {
             if (key.isEmpty() || key.length() > 128 || value.length() > 256) {
-                throw SqsError.INVALID_PARAMETER.because("The tag " + BadInput.quote(key)
+                throw SqsError.INVALID_PARAMETER.because("The tag " + ValidationException.quote(key)
                         + " needs a key of 1 to 128 characters, and a value of up to 256.");
             }
             annotations.put(
@@ -69,7 +69,7 @@ record Tagging(Directory directory, DatabaseQueues queues) {
     private Object annotate(Call call, String verb, SqsQueue queue, Map<String, @Nullable String> annotations) {
         List<String> keys = annotations.keySet().stream()
                 .sorted()
-                .map(key -> BadInput.quote(key.substring(PREFIX.length())))
+                .map(key -> ValidationException.quote(key.substring(PREFIX.length())))
                 .toList();
         QueueChange change = new QueueChange(QueueProperties.of(Map.of()), Set.of(), null, annotations);
         call.audit().run(verb + queue.name() + " with the keys " + keys, () -> queues.change(queue.name(), change));

@@ -2,18 +2,16 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Instant;
+import dev.rowcall.internal.model.FailureCause;
+import dev.rowcall.internal.model.HeldGroups;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
 /** Sums up failed jobs: by the type of their last error, and by the groups that they hold. Each count stops at a cap. */
 public final class Causes {
-    public static final int CAP = 500;
-
-    /** Of one queue. A consumer can report a new type for every job. */
-    public static final int MOST = 50;
-
     private static final String CAUSES = """
             -- One index probe for each cause, however many jobs have it.
             WITH RECURSIVE found (name, type, place) AS (
@@ -47,11 +45,11 @@ public final class Causes {
     }
 
     /** The latest first. */
-    public List<Cause> of(Collection<String> queues) {
+    public List<FailureCause> of(Collection<String> queues) {
         return pool.listSlowly(
                 CAUSES,
-                Map.of("queues", Sql.texts(queues, queue -> queue), "most", MOST, "cap", CAP),
-                row -> new Cause(
+                Map.of("queues", Sql.texts(queues, queue -> queue), "most", FailureCause.MOST, "cap", FailureCause.CAP),
+                row -> new FailureCause(
                         row.getString("name"),
                         row.getString("type"),
                         row.getLong("count"),
@@ -63,13 +61,11 @@ public final class Causes {
     public List<HeldGroups> heldGroups(Collection<String> queues) {
         return pool.listSlowly(
                 HELD_GROUPS,
-                Map.of("queues", Sql.texts(queues, queue -> queue), "cap", CAP),
+                Map.of("queues", Sql.texts(queues, queue -> queue), "cap", FailureCause.CAP),
                 row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));
     }
 
-    /** The failed jobs of one queue whose last error has one type, with the id, time and message of the newest. */
-    public record Cause(String queue, String type, long count, long id, Instant failedAt, String message) {}
 
-    /** The groups of one queue that failed jobs hold, with one such job and its group. */
-    public record HeldGroups(String queue, long count, long id, String group) {}
+
+
 }

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.store;
 
-import dev.rowcall.internal.settings.QueueSettings;
+import dev.rowcall.internal.config.QueueSettings;
 import java.util.List;
 
 /**
@@ -18,5 +18,5 @@ public record ClaimRequest(
         long revision,
         long token,
         int limit,
-        List<Mark> from,
-        TenantTurns turns) {}
+        List<IndexKey> from,
+        TenantRoundRobin turns) {}

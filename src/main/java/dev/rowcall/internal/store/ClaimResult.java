@@ -1,5 +1,6 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.ClaimedJob;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

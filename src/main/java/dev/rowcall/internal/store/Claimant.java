@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.ClaimMode;
+import dev.rowcall.internal.model.WorkerId;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -25,26 +27,19 @@ public record Claimant(
         int atOnce,
         int suspectAt,
         boolean takeSuspect,
-        Takes takes) {
+        ClaimMode takes) {
     private static final int USUAL_BYTES = 4 << 20;
 
     /** One that takes a set cannot come back for the rest. */
     private static final int SET_BYTES = 32 << 20;
 
-    /** What it gets. Each costs more than the one before. */
-    public enum Takes {
-        JOBS,
-        /** Jobs with their envelopes. */
-        MESSAGES,
-        /** The same, and with a group's job those behind it, whose order it keeps itself. */
-        GROUPS
-    }
+
 
     public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
-        return new Claimant(id.name(), id.id(), null, 1, slots, USUAL_BYTES, atOnce, 2, takeSuspect, Takes.JOBS);
+        return new Claimant(id.name(), id.id(), null, 1, slots, USUAL_BYTES, atOnce, 2, takeSuspect, ClaimMode.JOBS);
     }
 
-    public static Claimant consumer(String name, Duration visibility, int least, Takes takes) {
+    public static Claimant consumer(String name, Duration visibility, int least, ClaimMode takes) {
         return new Claimant(
                 name,
                 null,

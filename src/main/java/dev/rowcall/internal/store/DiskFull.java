@@ -1,5 +1,6 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.store.connection.DatabaseErrors;
 import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 

@@ -2,11 +2,14 @@ package dev.rowcall.internal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Instant;
+import dev.rowcall.internal.model.WorkerId;
+import dev.rowcall.internal.model.WorkerInfo;
+import dev.rowcall.internal.model.WorkerLoad;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Reads which processes there are, and what they serve. */
 public final class Fleet {
@@ -34,11 +37,11 @@ public final class Fleet {
     }
 
     /** In order of name. One that has fallen silent stays until another has taken back its jobs. */
-    public List<Member> members() {
+    public List<WorkerInfo> members() {
         return pool.listSlowly(
                 MEMBERS,
                 Map.of(),
-                row -> new Member(
+                row -> new WorkerInfo(
                         new WorkerId(row.getLong("id"), row.getString("name")),
                         requireNonNull(Sql.instant(row, "started_at")),
                         requireNonNull(Sql.instant(row, "heartbeat_at")),
@@ -48,11 +51,11 @@ public final class Fleet {
                         row.getObject("hears", Boolean.class)));
     }
 
-    public List<Holding> holdings() {
+    public List<WorkerLoad> holdings() {
         return pool.listSlowly(
                 HOLDINGS,
                 Map.of(),
-                row -> new Holding(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));
+                row -> new WorkerLoad(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));
     }
 
     /** The queues that a live worker handles, or that a consumer claims from. */
@@ -60,20 +63,7 @@ public final class Fleet {
         return Set.copyOf(pool.listSlowly(SERVED, Map.of(), row -> row.getString(1)));
     }
 
-    /** A process. {@link Presence} explains the last three. */
-    public record Member(
-            WorkerId id,
-            Instant startedAt,
-            Instant heartbeatAt,
-            boolean alive,
-            List<String> handles,
-            List<String> consumed,
-            @Nullable Boolean hears) {}
 
-    /**
-     * The jobs of one queue that one worker holds.
-     *
-     * @param ids those of the five oldest
-     */
-    public record Holding(long worker, String queue, long count, List<Long> ids) {}
+
+
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
 import dev.rowcall.JobWait;
+import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -32,7 +33,7 @@ public record JobRow(
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
         @Nullable String worker,
-        Ties ties,
+        JobConstraints ties,
         @Nullable JobProgress progress,
         @Nullable JobWait obstacle) {
 
@@ -58,7 +59,7 @@ public record JobRow(
                 Sql.instant(row, "started_at"),
                 Sql.instant(row, "finished_at"),
                 row.getString("worker"),
-                Ties.read(row),
+                JobConstraints.read(row),
                 fraction == null ? null : new JobProgress(fraction, row.getString("note")),
                 obstacle(row));
     }

@@ -1,9 +1,14 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.WorkerId;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.TransactionLabel;
 import java.util.Map;
 import org.springframework.dao.DataAccessException;
 
-/** Ends the transactions that carry a silent worker's {@link AttemptMark}, whose locks its jobs' next attempts may need. */
+/** Ends the transactions that carry a silent worker's {@link TransactionLabel}, whose locks its jobs' next attempts may need. */
 public final class LostTransactions {
 
     private static final String END = """
@@ -19,7 +24,7 @@ public final class LostTransactions {
     private final Sql sql;
     private final Savepoints savepoints;
 
-    public LostTransactions(Sessions sessions) {
+    public LostTransactions(RowcallTransactions sessions) {
         this.sql = sessions.sql();
         this.savepoints = Savepoints.on(sessions);
     }
@@ -33,7 +38,7 @@ public final class LostTransactions {
         try {
             // The rollback restores the role. It does not take the signals back.
             return savepoints.undo(() -> {
-                sql.run(statement, Map.of("name", AttemptMark.nameOf(silent)));
+                sql.run(statement, Map.of("name", TransactionLabel.nameOf(silent)));
                 return true;
             });
         } catch (DataAccessException e) {

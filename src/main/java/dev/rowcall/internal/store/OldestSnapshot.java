@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.Map;
 import java.util.Optional;
 

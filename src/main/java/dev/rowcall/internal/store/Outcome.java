@@ -1,5 +1,6 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.Claim;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,8 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +42,7 @@ public final class RefusedJobs {
 
     private final Sql sql;
 
-    public RefusedJobs(Sessions sessions) {
+    public RefusedJobs(RowcallTransactions sessions) {
         this.sql = sessions.sql();
     }
 
@@ -61,7 +64,7 @@ public final class RefusedJobs {
                         "error",
                         error,
                         "key",
-                        Unblocker.lockKey(sql),
+                        UnblockStore.lockKey(sql),
                         "newId",
                         form == Form.UNDER_A_NEW_ID,
                         "withData",

@@ -1,9 +1,11 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.WorkflowNode;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the edges of a workflow, a few at a time. */
 public final class Relatives {
@@ -22,11 +24,11 @@ public final class Relatives {
     }
 
     /** Each job, with up to so many of its parents and of its children. Those that are waited for come first. */
-    public List<Relative> around(Collection<Long> ids, int most) {
+    public List<WorkflowNode> around(Collection<Long> ids, int most) {
         return pool.listSlowly(
                 AROUND,
                 Map.of("ids", Sql.longs(ids, id -> id), "most", most),
-                row -> new Relative(
+                row -> new WorkflowNode(
                         row.getLong("id"),
                         row.getString("queue"),
                         row.getString("state"),
@@ -34,7 +36,5 @@ public final class Relatives {
                         Sql.ids(row, "children")));
     }
 
-    /** A job of a workflow. Its queue and state are null if it is no longer kept. */
-    public record Relative(
-            long id, @Nullable String queue, @Nullable String state, List<Long> parents, List<Long> children) {}
+
 }

@@ -1,5 +1,9 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.model.Receipt;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.List;
 import java.util.Map;
 
@@ -21,7 +25,7 @@ public final class RepeatableClaims {
 
     private final Sql sql;
 
-    public RepeatableClaims(Sessions sessions) {
+    public RepeatableClaims(RowcallTransactions sessions) {
         this.sql = sessions.sql();
     }
 

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.springframework.transaction.annotation.Propagation;
@@ -17,11 +19,11 @@ public class Savepoints {
 
     private final Sql sql;
 
-    Savepoints(Sessions sessions) {
+    Savepoints(RowcallTransactions sessions) {
         this.sql = sessions.sql();
     }
 
-    public static Savepoints on(Sessions sessions) {
+    public static Savepoints on(RowcallTransactions sessions) {
         return sessions.transactional(new Savepoints(sessions), Savepoints.class);
     }
 

@@ -31,11 +31,11 @@ final class TenantRound {
     private static final long MARGIN = TimeUnit.MILLISECONDS.toMicros(100);
 
     private final int priority;
-    private final NavigableMap<String, Mark> heads = new TreeMap<>();
+    private final NavigableMap<String, IndexKey> heads = new TreeMap<>();
     private final TimeBudget searchesByName = new TimeBudget();
     private String served = "";
-    private Mark searchedUntil = Mark.FIRST;
-    private Mark delayedUntil = Mark.FIRST;
+    private IndexKey searchedUntil = IndexKey.FIRST;
+    private IndexKey delayedUntil = IndexKey.FIRST;
     private boolean nameSearchIsCheap = true;
     private boolean nameSearchHasFailed;
 
@@ -52,13 +52,13 @@ final class TenantRound {
 
     /** There may be a job that was due at this time. */
     void rewind(long runAt) {
-        Mark mark = new Mark(runAt, 0);
+        IndexKey mark = new IndexKey(runAt, 0);
         searchedUntil = searchedUntil.orEarlier(mark);
         delayedUntil = delayedUntil.orEarlier(mark);
     }
 
     /** Locks up to so many jobs, and gives them in the order of their turns. */
-    List<TenantTurns.Pick> pick(TenantJobs jobs, int limit) {
+    List<TenantRoundRobin.Pick> pick(TenantQueries jobs, int limit) {
         Picking picking = new Picking(jobs, limit);
         boolean foundAll = search(jobs, heads.isEmpty());
         picking.goRound();
@@ -70,7 +70,7 @@ final class TenantRound {
     }
 
     /** The claim has taken this job. The tenant's head stays before any that it has picked and not taken. */
-    void taken(TenantTurns.Pick pick) {
+    void taken(TenantRoundRobin.Pick pick) {
         served = pick.tenant();
         if (isPartial || pick.isTenantsLast()) {
             heads.remove(pick.tenant());
@@ -84,15 +84,15 @@ final class TenantRound {
     }
 
     /** Brings the heads up to date, and says whether that has found all that there are. */
-    private boolean search(TenantJobs jobs, boolean fromTheStart) {
+    private boolean search(TenantQueries jobs, boolean fromTheStart) {
         if (isPartial && !fromTheStart) {
             return false;
         }
         if (nameSearchIsCheap || searchesByName.begin() || (isPartial && !nameSearchHasFailed)) {
             return searchByName(jobs);
         }
-        TenantJobs.Heads found = fromTheStart
-                ? jobs.headsByTime(priority, Mark.FIRST, Mark.FIRST, MOST)
+        TenantQueries.Heads found = fromTheStart
+                ? jobs.headsByTime(priority, IndexKey.FIRST, IndexKey.FIRST, MOST)
                 : jobs.headsByTime(priority, searchedUntil, delayedUntil, MOST);
         remember(found, jobs);
         if (found.jobs < MOST) {
@@ -102,10 +102,10 @@ final class TenantRound {
         return !nameSearchHasFailed && searchByName(jobs);
     }
 
-    private boolean searchByName(TenantJobs jobs) {
+    private boolean searchByName(TenantQueries jobs) {
         long start = System.nanoTime();
         try {
-            TenantJobs.Heads found = jobs.headsByName(priority, served, MOST);
+            TenantQueries.Heads found = jobs.headsByName(priority, served, MOST);
             nameSearchHasFailed = false;
             nameSearchIsCheap = found.cost.compareTo(CHEAP) < 0;
             heads.clear();
@@ -120,13 +120,13 @@ final class TenantRound {
         }
     }
 
-    private void remember(TenantJobs.Heads found, TenantJobs jobs) {
-        found.found.forEach(head -> heads.merge(head.getKey(), head.getValue(), Mark::orEarlier));
+    private void remember(TenantQueries.Heads found, TenantQueries jobs) {
+        found.found.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
         if (heads.size() < MOST) {
-            found.promoted.forEach(head -> heads.merge(head.getKey(), head.getValue(), Mark::orEarlier));
+            found.promoted.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
         }
         isPartial = heads.size() >= MOST;
-        searchedUntil = new Mark(found.now - MARGIN, 0);
+        searchedUntil = new IndexKey(found.now - MARGIN, 0);
         delayedUntil = found.promoted.size() < jobs.promotes()
                 ? searchedUntil
                 : Collections.max(
@@ -135,23 +135,23 @@ final class TenantRound {
 
     /** The jobs that one claim has picked so far. */
     private final class Picking {
-        final List<TenantTurns.Pick> picks = new ArrayList<>();
-        private final TenantJobs jobs;
+        final List<TenantRoundRobin.Pick> picks = new ArrayList<>();
+        private final TenantQueries jobs;
         private final int limit;
 
         /** Where each tenant goes on after its picks. */
-        private final Map<String, Mark> after = new HashMap<>();
+        private final Map<String, IndexKey> after = new HashMap<>();
 
         private String reached = served;
 
-        Picking(TenantJobs jobs, int limit) {
+        Picking(TenantQueries jobs, int limit) {
             this.jobs = jobs;
             this.limit = limit;
         }
 
         /** Those that have more make up for those that have less than their share, until none has any. */
         void goRound() {
-            Map<String, Mark> next = nextInTurn();
+            Map<String, IndexKey> next = nextInTurn();
             while (!next.isEmpty()) {
                 int share = isPartial ? 1 : (limit - picks.size() - 1) / next.size() + 1;
                 deal(next.keySet(), jobs.lockShares(priority, next, share), share);
@@ -159,15 +159,15 @@ final class TenantRound {
             }
         }
 
-        private Map<String, Mark> nextInTurn() {
-            Map<String, Mark> next = new LinkedHashMap<>();
-            for (Map<String, Mark> part : List.of(heads.tailMap(reached, false), heads.headMap(reached, true))) {
-                for (Map.Entry<String, Mark> head : part.entrySet()) {
+        private Map<String, IndexKey> nextInTurn() {
+            Map<String, IndexKey> next = new LinkedHashMap<>();
+            for (Map<String, IndexKey> part : List.of(heads.tailMap(reached, false), heads.headMap(reached, true))) {
+                for (Map.Entry<String, IndexKey> head : part.entrySet()) {
                     if (next.size() == limit - picks.size()) {
                         return next;
                     }
-                    Mark from = after.get(head.getKey());
-                    if (from == null || (!isPartial && !from.equals(Mark.LAST))) {
+                    IndexKey from = after.get(head.getKey());
+                    if (from == null || (!isPartial && !from.equals(IndexKey.LAST))) {
                         next.put(head.getKey(), from == null ? head.getValue() : from);
                     }
                 }
@@ -175,19 +175,19 @@ final class TenantRound {
             return next;
         }
 
-        private void deal(Iterable<String> tenants, Map<String, List<Mark>> shares, int share) {
+        private void deal(Iterable<String> tenants, Map<String, List<IndexKey>> shares, int share) {
             for (String tenant : tenants) {
-                if (requireNonNull(shares.get(tenant)).isEmpty() && after.replace(tenant, Mark.LAST) == null) {
+                if (requireNonNull(shares.get(tenant)).isEmpty() && after.replace(tenant, IndexKey.LAST) == null) {
                     heads.remove(tenant);
                 }
             }
             for (int round = 0; round < share; round++) {
                 for (String tenant : tenants) {
-                    List<Mark> own = requireNonNull(shares.get(tenant));
+                    List<IndexKey> own = requireNonNull(shares.get(tenant));
                     if (round < own.size() && picks.size() < limit) {
                         boolean isLast = round == own.size() - 1 && own.size() < share;
-                        picks.add(new TenantTurns.Pick(priority, tenant, own.get(round), isLast));
-                        after.put(tenant, isLast ? Mark.LAST : own.get(round).next());
+                        picks.add(new TenantRoundRobin.Pick(priority, tenant, own.get(round), isLast));
+                        after.put(tenant, isLast ? IndexKey.LAST : own.get(round).next());
                         reached = tenant;
                     }
                 }

@@ -1,6 +1,6 @@
 /**
- * Every SQL statement, one class for each concern, with the connections that run them and the migrations.
- * It decides nothing, and touches only the settings and the public API.
+ * Every SQL statement, in classes that are named for what they store. Only the features call it.
+ * It may use {@code store.connection}, {@code model} and {@code config}.
  */
 @NullMarked
 package dev.rowcall.internal.store;

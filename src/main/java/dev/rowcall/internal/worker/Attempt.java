@@ -1,26 +1,26 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.store.Claim;
-import dev.rowcall.internal.store.ClaimedJob;
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.model.ClaimedJob;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A claimed job, from its claim until its outcome is recorded. */
 final class Attempt {
 
-    private final LocalQueue local;
+    private final WorkerQueue local;
     private final ClaimedJob job;
     private final long claimedAt;
     private final long dueAt;
     private final AtomicBoolean decided = new AtomicBoolean();
     private volatile boolean completing;
     private volatile @Nullable String result;
-    private volatile @Nullable Run run;
+    private volatile @Nullable Execution run;
     private long startedAt;
     private long endedAt;
 
     /** Both times are {@link System#nanoTime} readings. */
-    Attempt(LocalQueue local, ClaimedJob job, long claimedAt, long dueAt) {
+    Attempt(WorkerQueue local, ClaimedJob job, long claimedAt, long dueAt) {
         this.local = local;
         this.job = job;
         this.claimedAt = claimedAt;
@@ -52,7 +52,7 @@ final class Attempt {
         this.completing = completing;
     }
 
-    void start(Run by, long now) {
+    void start(Execution by, long now) {
         if (run == null) {
             startedAt = now;
             run = by;
@@ -62,7 +62,7 @@ final class Attempt {
 
     /** Null until it has started. */
     @Nullable
-    Run run() {
+    Execution run() {
         return run;
     }
 
@@ -83,7 +83,7 @@ final class Attempt {
         result = json;
     }
 
-    LocalQueue local() {
+    WorkerQueue local() {
         return local;
     }
 

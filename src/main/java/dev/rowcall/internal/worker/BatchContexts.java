@@ -2,7 +2,7 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
 import dev.rowcall.JobInterceptor;
-import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -53,7 +53,7 @@ final class BatchContexts {
 
         static Context of(Attempt attempt) {
             Map<String, String> headers =
-                    new HashMap<>(PayloadJson.readHeaders(attempt.job().headers()));
+                    new HashMap<>(PayloadCodec.readHeaders(attempt.job().headers()));
             headers.keySet().removeIf(TRACING.asMatchPredicate());
             return new Context(attempt.job().tenant(), headers);
         }

@@ -1,9 +1,9 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.Fence;
-import dev.rowcall.internal.store.HostDatabase;
-import dev.rowcall.internal.store.Notes;
+import dev.rowcall.internal.store.ProgressStore;
+import dev.rowcall.internal.store.TransactionalCompleter;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
@@ -22,17 +22,17 @@ final class Checkpoints {
 
     private final Attempt attempt;
     private final HostDatabase host;
-    private final Fence fence;
-    private final Notes notes;
+    private final TransactionalCompleter fence;
+    private final ProgressStore notes;
 
     /** One for each open transaction that has a checkpoint, the innermost last. */
     private final Deque<Uncommitted> uncommitted = new ConcurrentLinkedDeque<>();
 
-    Checkpoints(Attempt attempt, Core core, Fence fence) {
+    Checkpoints(Attempt attempt, Core core, TransactionalCompleter fence) {
         this.attempt = attempt;
         this.host = core.host();
         this.fence = fence;
-        this.notes = new Notes(core.pool());
+        this.notes = new ProgressStore(core.pool());
     }
 
     void set(String json) {

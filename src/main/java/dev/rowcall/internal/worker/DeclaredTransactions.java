@@ -1,6 +1,6 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.store.HostDatabase;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Optional;

@@ -7,4 +7,4 @@ package dev.rowcall.internal.worker;
  * @param atOnce the jobs that can start in those
  * @param ahead further jobs that would start within a moment
  */
-record Demand(LocalQueue local, int slots, int atOnce, int ahead) {}
+record Demand(WorkerQueue local, int slots, int atOnce, int ahead) {}

@@ -23,11 +23,11 @@ final class Dispatcher {
     private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final Set<Run> runs = new HashSet<>();
-    private final List<LocalQueue> queues;
-    private final Capacity capacity;
+    private final Set<Execution> runs = new HashSet<>();
+    private final List<WorkerQueue> queues;
+    private final WorkerCapacity capacity;
     private final Executor threads;
-    private final Consumer<Run> runner;
+    private final Consumer<Execution> runner;
     private final Runnable onDemand;
 
     private int taken;
@@ -37,7 +37,7 @@ final class Dispatcher {
     private boolean closed;
 
     /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
-    Dispatcher(List<LocalQueue> queues, Capacity capacity, Executor threads, Consumer<Run> runner, Runnable onDemand) {
+    Dispatcher(List<WorkerQueue> queues, WorkerCapacity capacity, Executor threads, Consumer<Execution> runner, Runnable onDemand) {
         this.queues = queues;
         this.capacity = capacity;
         this.threads = threads;
@@ -46,7 +46,7 @@ final class Dispatcher {
     }
 
     /** The database may have jobs for this queue. */
-    void wake(LocalQueue local) {
+    void wake(WorkerQueue local) {
         start(change(local, started -> local.wake()));
     }
 
@@ -56,7 +56,7 @@ final class Dispatcher {
         lock.lock();
         try {
             for (int i = 0; i < queues.size() && !closed; i++) {
-                LocalQueue local = queues.get(nextToClaim);
+                WorkerQueue local = queues.get(nextToClaim);
                 nextToClaim = (nextToClaim + 1) % queues.size();
                 if (local.wantsClaim()) {
                     return local.demand();
@@ -68,7 +68,7 @@ final class Dispatcher {
         }
     }
 
-    void deliver(LocalQueue local, HeldJobs.Claimed claimed) {
+    void deliver(WorkerQueue local, HeldJobs.Claimed claimed) {
         start(change(local, started -> {
             for (int slots = local.receive(claimed); slots > 0; slots--) {
                 count(local, 1);
@@ -85,7 +85,7 @@ final class Dispatcher {
         List<Attempt> unstarted = new ArrayList<>();
         start(change(null, started -> {
             long now = System.nanoTime();
-            for (LocalQueue local : queues) {
+            for (WorkerQueue local : queues) {
                 if (closed || local.isStale(now)) {
                     unstarted.addAll(local.giveUpFetched());
                 }
@@ -99,7 +99,7 @@ final class Dispatcher {
         change(null, started -> closed = true);
     }
 
-    List<Run> runs() {
+    List<Execution> runs() {
         lock.lock();
         try {
             return List.copyOf(runs);
@@ -109,14 +109,14 @@ final class Dispatcher {
     }
 
     /** Makes a change under the lock, hands out the slots that are then free, and returns the runs to start. */
-    private List<Run> change(@Nullable LocalQueue changed, Consumer<List<Run>> change) {
-        List<Run> started = new ArrayList<>(1);
+    private List<Execution> change(@Nullable WorkerQueue changed, Consumer<List<Execution>> change) {
+        List<Execution> started = new ArrayList<>(1);
         boolean demand;
         lock.lock();
         try {
             change.accept(started);
             demand = false;
-            for (LocalQueue next = nextInLine(); next != null; next = nextInLine()) {
+            for (WorkerQueue next = nextInLine(); next != null; next = nextInLine()) {
                 give(next, started);
                 demand |= next.wantsClaim();
             }
@@ -130,13 +130,13 @@ final class Dispatcher {
         return started;
     }
 
-    private @Nullable LocalQueue nextInLine() {
+    private @Nullable WorkerQueue nextInLine() {
         if (closed) {
             return null;
         }
         long now = System.nanoTime();
-        LocalQueue first = null;
-        for (LocalQueue local : queues) {
+        WorkerQueue first = null;
+        for (WorkerQueue local : queues) {
             if (local.wantsSlot(now) && (first == null || local.goesBefore(first)) && hasRoomFor(local, now)) {
                 first = local;
             }
@@ -144,7 +144,7 @@ final class Dispatcher {
         return first;
     }
 
-    private boolean hasRoomFor(LocalQueue local, long now) {
+    private boolean hasRoomFor(WorkerQueue local, long now) {
         boolean transactional = local.handler().transactional();
         boolean hasSlot = taken < capacity.handlers();
         boolean hasConnection = !transactional || takenTransactional < capacity.transactional();
@@ -161,26 +161,26 @@ final class Dispatcher {
                                 >= capacity.transactional());
     }
 
-    private Stream<Run> slowRuns(long now) {
+    private Stream<Execution> slowRuns(long now) {
         return runs.stream().filter(run -> now - run.slotTakenAt() > SLOW_NANOS);
     }
 
-    private void give(LocalQueue local, List<Run> started) {
+    private void give(WorkerQueue local, List<Execution> started) {
         count(local, -1);
-        Run run = local.takeSlot(++turn);
+        Execution run = local.takeSlot(++turn);
         if (run != null) {
             runs.add(run);
             started.add(run);
         }
     }
 
-    private void count(LocalQueue local, int freed) {
+    private void count(WorkerQueue local, int freed) {
         taken -= freed;
         takenTransactional -= local.handler().transactional() ? freed : 0;
     }
 
-    private void start(List<Run> started) {
-        for (Run run : started) {
+    private void start(List<Execution> started) {
+        for (Execution run : started) {
             try {
                 threads.execute(() -> work(run));
             } catch (OutOfMemoryError noThread) {
@@ -190,7 +190,7 @@ final class Dispatcher {
     }
 
     /** The next change tries again, and the watchdog hands the jobs back if no thread turns up. */
-    private void putBack(Run run) {
+    private void putBack(Execution run) {
         lock.lock();
         try {
             runs.remove(run);
@@ -202,14 +202,14 @@ final class Dispatcher {
     }
 
     /** A thread that has finished a run takes the next itself, which for quick jobs saves most of their cost. */
-    private void work(Run first) {
-        Run next = first;
+    private void work(Execution first) {
+        Execution next = first;
         while (next != null) {
-            Run run = next;
+            Execution run = next;
             long startedAt = System.nanoTime();
             runner.accept(run);
             long nanos = System.nanoTime() - startedAt;
-            List<Run> started = change(run.local(), none -> {
+            List<Execution> started = change(run.local(), none -> {
                 runs.remove(run);
                 run.local().finished(run, nanos);
                 count(run.local(), 1);

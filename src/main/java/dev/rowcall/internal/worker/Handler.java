@@ -1,7 +1,7 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
-import dev.rowcall.internal.queue.PayloadJson;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.util.List;
 
 /**
@@ -15,7 +15,7 @@ record Handler(
         String queue,
         Body body,
         boolean batched,
-        PayloadJson.Reader payloads,
+        PayloadCodec.Reader payloads,
         HandlerTransaction transaction,
         boolean transactional) {
 

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.store.HostDatabase;
-import dev.rowcall.internal.store.OpenTransaction;
+import dev.rowcall.internal.store.connection.HostDatabase;
+import dev.rowcall.internal.store.connection.OpenTransaction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -18,7 +18,7 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
      *
      * @param completion takes part last, after other synchronizations have made their writes; null to only join
      */
-    <E extends Exception> void run(Run run, Work<E> work, @Nullable Completion completion) throws E {
+    <E extends Exception> void run(Execution run, Work<E> work, @Nullable CompletionSynchronization completion) throws E {
         TransactionStatus status = manager.getTransaction(definition);
         try {
             OpenTransaction open = watch(run);
@@ -34,7 +34,7 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
         manager.commit(status);
     }
 
-    private OpenTransaction watch(Run run) {
+    private OpenTransaction watch(Execution run) {
         OpenTransaction open = new OpenTransaction(host);
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override

@@ -1,16 +1,16 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.queue.Claimer;
+import dev.rowcall.internal.attempt.JobClaimer;
+import dev.rowcall.internal.attempt.OutcomeRecorder;
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.model.ClaimedJob;
+import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Settlement;
-import dev.rowcall.internal.store.Claim;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Claimant;
-import dev.rowcall.internal.store.ClaimedJob;
 import dev.rowcall.internal.store.Outcome;
-import dev.rowcall.internal.store.WorkerId;
-import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.store.WorkerStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,9 +26,9 @@ final class HeldJobs {
     private final Map<Claim, Attempt> held = new ConcurrentHashMap<>();
     private final WorkerId worker;
     private final ClaimTokens tokens;
-    private final Claimer claimer;
-    private final Workers workers;
-    private final Settlement settlement;
+    private final JobClaimer claimer;
+    private final WorkerStore workers;
+    private final OutcomeRecorder settlement;
     private final Runnable onSuspectCleared;
 
     /** At most one job that may kill its JVM is held at a time, so that no other is lost beside it a third time. */
@@ -37,9 +37,9 @@ final class HeldJobs {
     HeldJobs(Core core, WorkerId worker, ClaimTokens tokens, Runnable onSuspectCleared) {
         this.worker = worker;
         this.tokens = tokens;
-        this.claimer = new Claimer(core, core.pool().sessions());
-        this.workers = new Workers(core.pool());
-        this.settlement = new Settlement(core);
+        this.claimer = new JobClaimer(core, core.pool().sessions());
+        this.workers = new WorkerStore(core.pool());
+        this.settlement = new OutcomeRecorder(core);
         this.onSuspectCleared = onSuspectCleared;
     }
 
@@ -50,7 +50,7 @@ final class HeldJobs {
             workers.lock(worker);
             tokens.allEnded();
         }
-        LocalQueue local = demand.local();
+        WorkerQueue local = demand.local();
         ClaimResult result = claimer.claim(
                 local.queue(),
                 local.position(),

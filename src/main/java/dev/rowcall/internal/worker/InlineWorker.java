@@ -1,14 +1,14 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.model.WorkerId;
+import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Unblocking;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.store.AttemptMark;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
-import dev.rowcall.internal.store.Presence;
-import dev.rowcall.internal.store.WorkerId;
-import dev.rowcall.internal.store.Workers;
+import dev.rowcall.internal.store.WorkerStatus;
+import dev.rowcall.internal.store.WorkerStore;
+import dev.rowcall.internal.store.connection.TransactionLabel;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -23,21 +23,21 @@ public final class InlineWorker {
 
     private final WorkerId id = WorkerId.next();
     private final ClaimTokens tokens = new ClaimTokens();
-    private final Workers workers;
-    private final Unblocking unblocking;
-    private final SingletonSupplier<List<LocalQueue>> queues;
+    private final WorkerStore workers;
+    private final Unblocker unblocking;
+    private final SingletonSupplier<List<WorkerQueue>> queues;
     private final HeldJobs held;
-    private final Completer completer;
-    private final Runner runner;
+    private final JobCompleter completer;
+    private final JobExecutor runner;
 
-    public InlineWorker(Core core, Handlers handlers) {
+    public InlineWorker(Core core, HandlerRegistry handlers) {
         this.unblocking = core.unblocking();
-        this.workers = new Workers(core.pool());
+        this.workers = new WorkerStore(core.pool());
         this.queues = SingletonSupplier.of(() -> handlers.all().stream()
-                .map(handler -> new LocalQueue(handler, core))
+                .map(handler -> new WorkerQueue(handler, core))
                 .toList());
         this.held = new HeldJobs(core, id, tokens, () -> {});
-        this.completer = new Completer(core, held, () -> {});
+        this.completer = new JobCompleter(core, held, () -> {});
         Executor onThisThread = call -> {
             try {
                 call.run();
@@ -45,8 +45,8 @@ public final class InlineWorker {
                 JobLogContext.leave();
             }
         };
-        this.runner = new Runner(
-                core, held, completer, onThisThread, local -> new AttemptMark(core.host(), id, Durations.UNLIMITED));
+        this.runner = new JobExecutor(
+                core, held, completer, onThisThread, local -> new TransactionLabel(core.host(), id, Durations.UNLIMITED));
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */
@@ -54,12 +54,12 @@ public final class InlineWorker {
         Map<Long, Integer> runsByJob = new HashMap<>();
         int attempts = 0;
         // Nothing beats while a handler sits at a breakpoint.
-        workers.beat(id, Duration.ofHours(1), tokens, Presence.NONE);
+        workers.beat(id, Duration.ofHours(1), tokens, WorkerStatus.NONE);
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
                 unblocking.now();
-                for (LocalQueue local : queues.obtain()) {
+                for (WorkerQueue local : queues.obtain()) {
                     attempts += runNext(local, runsByJob);
                 }
             }
@@ -69,7 +69,7 @@ public final class InlineWorker {
         }
     }
 
-    private int runNext(LocalQueue local, Map<Long, Integer> runsByJob) {
+    private int runNext(WorkerQueue local, Map<Long, Integer> runsByJob) {
         HeldJobs.Claimed claimed;
         do {
             local.wake();
@@ -77,7 +77,7 @@ public final class InlineWorker {
         } while (claimed.end() == ClaimResult.End.OUTDATED);
         List<Attempt> attempts = claimed.attempts();
         if (!attempts.isEmpty()) {
-            runner.run(new Run(local, attempts));
+            runner.run(new Execution(local, attempts));
             while (completer.hasPending()) {
                 completer.flush();
             }

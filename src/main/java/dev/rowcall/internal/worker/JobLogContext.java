@@ -1,6 +1,6 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.store.Claim;
+import dev.rowcall.internal.model.Claim;
 import java.util.List;
 import org.slf4j.MDC;
 

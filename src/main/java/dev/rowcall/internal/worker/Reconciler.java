@@ -1,12 +1,12 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.attempt.OutcomeRecorder;
+import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.RetryPolicy;
-import dev.rowcall.internal.queue.Settlement;
-import dev.rowcall.internal.store.Claim;
-import dev.rowcall.internal.store.WorkerId;
-import dev.rowcall.internal.store.Workers;
-import dev.rowcall.internal.wakeup.AttemptLog;
+import dev.rowcall.internal.runtime.AttemptLog;
+import dev.rowcall.internal.store.WorkerStore;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -20,8 +20,8 @@ final class Reconciler {
     private static final int IDLE_CHECKS = 5;
 
     private final WorkerId worker;
-    private final Workers workers;
-    private final Settlement settlement;
+    private final WorkerStore workers;
+    private final OutcomeRecorder settlement;
     private final RetryPolicy policy;
     private final HeldJobs held;
     private final Executor executor;
@@ -31,8 +31,8 @@ final class Reconciler {
 
     Reconciler(Core core, WorkerId worker, HeldJobs held, Executor executor) {
         this.worker = worker;
-        this.workers = new Workers(core.pool());
-        this.settlement = new Settlement(core);
+        this.workers = new WorkerStore(core.pool());
+        this.settlement = new OutcomeRecorder(core);
         this.policy = new RetryPolicy(core.settings());
         this.held = held;
         this.executor = executor;
@@ -56,7 +56,7 @@ final class Reconciler {
         for (Attempt attempt : open) {
             if (!stillHeld.test(attempt.claim()) && !attempt.isCompleting() && attempt.decide()) {
                 held.lose(attempt);
-                Run run = attempt.run();
+                Execution run = attempt.run();
                 if (run != null) {
                     Claim claim = attempt.claim();
                     if (log.admits(claim.queue(), "were cancelled or went to another worker")) {

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
+import dev.rowcall.internal.job.IdempotencyKeys;
+import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.IdempotencyKeys;
-import dev.rowcall.internal.queue.PayloadJson;
-import dev.rowcall.internal.store.Fence;
+import dev.rowcall.internal.store.TransactionalCompleter;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -18,10 +18,10 @@ final class RunningJob implements Job<Object> {
     private final Object payload;
     private final Core core;
     private final BiConsumer<Attempt, Runnable> completion;
-    private final Fence fence;
+    private final TransactionalCompleter fence;
     private @Nullable Checkpoints checkpoints;
 
-    RunningJob(Attempt attempt, Object payload, Core core, Fence fence, BiConsumer<Attempt, Runnable> completion) {
+    RunningJob(Attempt attempt, Object payload, Core core, TransactionalCompleter fence, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
         this.core = core;
@@ -60,7 +60,7 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public Map<String, String> headers() {
-        return PayloadJson.readHeaders(attempt.job().headers());
+        return PayloadCodec.readHeaders(attempt.job().headers());
     }
 
     @Override

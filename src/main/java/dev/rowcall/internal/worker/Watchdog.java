@@ -1,11 +1,11 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.RetryPolicy;
-import dev.rowcall.internal.queue.StoredSettings;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.store.Claim;
-import dev.rowcall.internal.wakeup.AttemptLog;
+import dev.rowcall.internal.runtime.AttemptLog;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -20,14 +20,14 @@ final class Watchdog {
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
     private static final Duration ABORT_AFTER = Duration.ofSeconds(5);
 
-    private final StoredSettings settings;
+    private final QueueSettingsCache settings;
     private final RetryPolicy policy;
     private final Dispatcher dispatcher;
-    private final Completer completer;
+    private final JobCompleter completer;
     private final Executor executor;
     private final AttemptLog log;
 
-    Watchdog(Core core, Dispatcher dispatcher, Completer completer, Executor executor) {
+    Watchdog(Core core, Dispatcher dispatcher, JobCompleter completer, Executor executor) {
         this.settings = core.settings();
         this.policy = new RetryPolicy(settings);
         this.dispatcher = dispatcher;
@@ -38,7 +38,7 @@ final class Watchdog {
 
     void check() {
         handBackUnstarted();
-        for (Run run : dispatcher.runs()) {
+        for (Execution run : dispatcher.runs()) {
             Duration timeout = settings.of(run.local().queue()).timeout();
             List<Attempt> overdue = run.overdue(timeout);
             for (Attempt attempt : overdue) {

@@ -1,15 +1,14 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.RetryPolicy;
-import dev.rowcall.internal.settings.Durations;
-import dev.rowcall.internal.settings.RowcallProperties;
-import dev.rowcall.internal.store.AttemptMark;
-import dev.rowcall.internal.store.Claim;
-import dev.rowcall.internal.upkeep.Upkeep;
-import dev.rowcall.internal.wakeup.Alarm;
-import dev.rowcall.internal.wakeup.Loop;
-import dev.rowcall.internal.wakeup.Signal;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.store.connection.TransactionLabel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,41 +28,41 @@ public final class Worker {
 
     private final Core core;
     private final HandlerThreads threads = HandlerThreads.create();
-    private final Loop pollerLoop;
-    private final Loop completerLoop;
-    private final Loop watchdogLoop;
-    private final Alarm completions;
+    private final BackgroundThread pollerLoop;
+    private final BackgroundThread completerLoop;
+    private final BackgroundThread watchdogLoop;
+    private final CoalescingTask completions;
     private final HeldJobs held;
-    private final Completer completer;
+    private final JobCompleter completer;
     private final Dispatcher dispatcher;
-    private final Poller poller;
+    private final JobPoller poller;
     private final Watchdog watchdog;
     private final Reconciler reconciler;
     private Duration lockedRowPause = COMPLETION_GAP;
     private Runnable unsubscribe = () -> {};
 
-    public Worker(Core core, Upkeep upkeep, Handlers handlers, Capacity capacity) {
+    public Worker(Core core, Heartbeat upkeep, HandlerRegistry handlers, WorkerCapacity capacity) {
         this.core = core;
-        List<LocalQueue> queues = handlers.all().stream()
-                .map(handler -> new LocalQueue(handler, core))
+        List<WorkerQueue> queues = handlers.all().stream()
+                .map(handler -> new WorkerQueue(handler, core))
                 .toList();
         pollerLoop = core.loops().startForeground("poller");
         completerLoop = core.loops().start("completer");
         watchdogLoop = core.loops().start("watchdog");
         completions = completerLoop.alarm(COMPLETION_GAP, this::complete);
         held = new HeldJobs(core, upkeep.id(), upkeep.tokens(), this::pollSoon);
-        completer = new Completer(core, held, completions::ring);
-        Runner runner = new Runner(
+        completer = new JobCompleter(core, held, completions::ring);
+        JobExecutor runner = new JobExecutor(
                 core,
                 held,
                 completer,
                 threads::runClean,
-                local -> new AttemptMark(
+                local -> new TransactionLabel(
                         core.host(),
                         upkeep.id(),
                         core.settings().of(local.queue()).timeout()));
         dispatcher = new Dispatcher(queues, capacity, threads, runner::run, this::claimSoon);
-        poller = new Poller(core, pollerLoop, queues, dispatcher, held, completer);
+        poller = new JobPoller(core, pollerLoop, queues, dispatcher, held, completer);
         watchdog = new Watchdog(core, dispatcher, completer, threads);
         reconciler = new Reconciler(core, upkeep.id(), held, threads);
     }
@@ -71,9 +70,9 @@ public final class Worker {
     public void start() {
         RowcallProperties properties = core.properties();
         watchdogLoop.every(Watchdog.PERIOD, watchdog::check);
-        Alarm reconciliation = completerLoop.every(Upkeep.heartbeatPeriod(properties), reconciler::check);
+        CoalescingTask reconciliation = completerLoop.every(Heartbeat.heartbeatPeriod(properties), reconciler::check);
         unsubscribe = core.signals().subscribe(signal -> {
-            if (signal.kind() == Signal.Kind.CANCELLED && poller.serves(signal.queue())) {
+            if (signal.kind() == Notification.Kind.CANCELLED && poller.serves(signal.queue())) {
                 reconciliation.ring();
             }
             poller.hear(signal);
@@ -104,13 +103,13 @@ public final class Worker {
 
     /** Handlers that were told to stop and have not returned. Each still takes up a slot. */
     public long abandoned() {
-        return dispatcher.runs().stream().filter(Run::isAbandoned).count();
+        return dispatcher.runs().stream().filter(Execution::isAbandoned).count();
     }
 
     private void interruptAndHandBack() {
         List<Attempt> interrupted = held.all().stream().filter(Attempt::decide).toList();
         for (Attempt attempt : interrupted) {
-            Run run = attempt.run();
+            Execution run = attempt.run();
             if (run != null) {
                 Claim claim = attempt.claim();
                 if (core.loops().failureLog().attempts().admits(claim.queue(), "were interrupted by the shutdown")) {

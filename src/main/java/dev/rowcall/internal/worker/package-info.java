@@ -1,6 +1,6 @@
 /**
- * Runs handlers: the poller, dispatch, completion, timeouts and shutdown.
- * It may touch upkeep, the queue's state changes, and all below them.
+ * Runs the application's handlers. Start reading at {@link dev.rowcall.internal.worker.JobPoller}.
+ * It may use {@code consumer}, {@code attempt} and the packages below those.
  */
 @NullMarked
 package dev.rowcall.internal.worker;

@@ -2,26 +2,26 @@ package dev.rowcall.internal.consumer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.model.ClaimMode;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class WaitersTest {
-    private final Waiters waiters = new Waiters();
+    private final PendingPolls waiters = new PendingPolls();
 
-    private Waiters.Call join(int min) {
-        Waiters.Call call = new Waiters.Call(
-                new ConsumerRequest("q", "c", min, min, null, Claimant.Takes.JOBS, () -> false, bytes -> {}));
+    private PendingPolls.Call join(int min) {
+        PendingPolls.Call call = new PendingPolls.Call(
+                new ConsumerRequest("q", "c", min, min, null, ClaimMode.JOBS, () -> false, bytes -> {}));
         waiters.join(call, true);
         return call;
     }
 
     @Test
     void wakeUpsDuringEachClaimStarveNeitherTheSmallOrderBehindNorTheLargeOneInFront() {
-        Waiters.Call large = join(4);
-        Waiters.Call small = join(2);
+        PendingPolls.Call large = join(4);
+        PendingPolls.Call small = join(2);
         assertThat(waiters.nextGroup()).containsExactly(large);
-        Waiters.Call later = join(3);
+        PendingPolls.Call later = join(3);
         waiters.claimed(List.of(large), 4);
 
         assertThat(waiters.nextGroup()).containsExactly(small);
@@ -36,8 +36,8 @@ class WaitersTest {
 
     @Test
     void aCallThatHasBeenAnsweredIsNotClaimedForAgain() {
-        Waiters.Call call = join(1);
-        List<Waiters.Call> group = waiters.nextGroup();
+        PendingPolls.Call call = join(1);
+        List<PendingPolls.Call> group = waiters.nextGroup();
         call.answer.complete(List.of());
         waiters.claimed(group, Integer.MAX_VALUE);
         assertThat(waiters.nextGroup()).isEmpty();

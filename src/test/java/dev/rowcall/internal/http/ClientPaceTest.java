@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.consumer.Unavailable;
+import dev.rowcall.internal.consumer.UnavailableException;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.springframework.util.unit.DataSize;
@@ -21,7 +21,7 @@ class ClientPaceTest {
         assertThat(trickling.holdsOthersUp(1, aMinuteAgo)).isFalse();
 
         budget.share().take(2 << 20);
-        assertThatThrownBy(() -> budget.share().takeNow(2 << 20)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> budget.share().takeNow(2 << 20)).isInstanceOf(UnavailableException.class);
 
         assertThat(trickling.holdsOthersUp(1, System.nanoTime())).isTrue();
         assertThat(steady.holdsOthersUp(30 << 20, aMinuteAgo)).isFalse();

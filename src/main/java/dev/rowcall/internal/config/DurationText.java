@@ -1,0 +1,150 @@
+package dev.rowcall.internal.config;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The text of a duration, and how it is read. The message of each refusal goes on from "which". */
+final class DurationText {
+    /** Keeps the arithmetic quick, whatever a request holds. */
+    private static final int LONGEST_TEXT = 100;
+
+    private static final Pattern DIGIT_SEPARATOR = Pattern.compile("(?<=\\d)_(?=\\d)");
+    private static final Pattern BARE_NUMBER = Pattern.compile("[+-]?\\d+(\\.\\d+)?([eE]-\\d{1,2})?");
+    private static final Pattern ISO = Pattern.compile("(?i)[+-]?P.*");
+    private static final Pattern ISO_MONTHS_OR_YEARS = Pattern.compile("(?i)[+-]?P\\d+[YM].*");
+    private static final Pattern DECIMAL_COMMA = Pattern.compile("\\d,\\d");
+
+    /** A number and its unit, first in the text or straight after another. */
+    private static final Pattern PART =
+            Pattern.compile("(?:^[+-]?|\\G(?!^),? ?(?:and )?)(?<number>\\d+(?:\\.\\d+)?|\\.\\d+) ?(?<unit>\\p{L}+)");
+
+    private static final Map<ChronoUnit, Pattern> UNITS = Map.of(
+            ChronoUnit.NANOS, Pattern.compile("ns|nanos?|nanoseconds?"),
+            ChronoUnit.MICROS, Pattern.compile("[u\\u00B5\\u03BC]s|micros?|microseconds?"),
+            ChronoUnit.MILLIS, Pattern.compile("ms|msecs?|millis?|milliseconds?"),
+            ChronoUnit.SECONDS, Pattern.compile("s|secs?|seconds?"),
+            ChronoUnit.MINUTES, Pattern.compile("m|mins?|minutes?"),
+            ChronoUnit.HOURS, Pattern.compile("h|hrs?|hours?"),
+            ChronoUnit.DAYS, Pattern.compile("d|days?"),
+            ChronoUnit.WEEKS, Pattern.compile("w|wks?|weeks?"),
+            ChronoUnit.MONTHS, Pattern.compile("mos?|mons?|mths?|months?"),
+            ChronoUnit.YEARS, Pattern.compile("y|yrs?|years?"));
+
+    private static final String NO_FIXED_LENGTH =
+            "counts months or years, whose length varies; write days, as in 30d or 365d";
+    private static final String OUT_OF_RANGE = "must be from zero to 100 years";
+
+    private final String text;
+
+    private DurationText(String text) {
+        this.text = text;
+    }
+
+    static DurationText of(String typed) {
+        String text = DIGIT_SEPARATOR.matcher(PastedText.clean(typed)).replaceAll("");
+        if (text.length() > LONGEST_TEXT) {
+            throw notADuration();
+        }
+        return new DurationText(text);
+    }
+
+    Duration read() {
+        BigDecimal seconds = (BARE_NUMBER.matcher(text).matches()
+                        ? new BigDecimal(text)
+                        : ISO.matcher(text).matches() ? isoSeconds() : sumOfParts())
+                .setScale(9, RoundingMode.HALF_UP);
+        if (seconds.signum() < 0 || seconds.compareTo(seconds(Durations.LONGEST)) > 0) {
+            throw new IllegalArgumentException(OUT_OF_RANGE);
+        }
+        return Duration.ofNanos(seconds.movePointRight(9).longValueExact());
+    }
+
+    /** For configuration, where Spring's own settings take a bare number as milliseconds and Rowcall's as seconds. */
+    void refuseLikelyMilliseconds() {
+        if (!BARE_NUMBER.matcher(text).matches()) {
+            return;
+        }
+        BigDecimal number = new BigDecimal(text).stripTrailingZeros();
+        if (number.signum() > 0 && number.scale() <= -3) {
+            throw new IllegalArgumentException(
+                    "could mean milliseconds or seconds; write %1$sms or %2$ss for milliseconds, or %1$ss for seconds"
+                            .formatted(
+                                    number.toPlainString(),
+                                    number.movePointLeft(3).toPlainString()));
+        }
+    }
+
+    @SuppressWarnings("UnusedException") // Its message adds nothing.
+    private BigDecimal isoSeconds() {
+        try {
+            return seconds(Duration.parse(text));
+        } catch (DateTimeParseException e) {
+            throw ISO_MONTHS_OR_YEARS.matcher(text).matches()
+                    ? new IllegalArgumentException(NO_FIXED_LENGTH + ". Minutes come after a T, as in PT5M")
+                    : notADuration();
+        }
+    }
+
+    private BigDecimal sumOfParts() {
+        if (DECIMAL_COMMA.matcher(text).find()) {
+            throw new IllegalArgumentException(
+                    "has a comma, which could mark decimals or thousands; write a point for decimals, as in 1.5h, and nothing for thousands, as in 1500ms");
+        }
+        BigDecimal sum = BigDecimal.ZERO;
+        ChronoUnit previous = ChronoUnit.FOREVER;
+        int end = 0;
+        Matcher part = PART.matcher(text);
+        while (part.find()) {
+            BigDecimal number = new BigDecimal(part.group("number"));
+            ChronoUnit unit = unit(part.group("unit"), number);
+            // The m of "1m 15d" was meant as a month.
+            if (unit.compareTo(previous) >= 0) {
+                throw new IllegalArgumentException(
+                        "has its units out of order; write each once and the largest first, as in 1d 12h 30m, where m is minutes");
+            }
+            sum = sum.add(number.multiply(seconds(unit.getDuration())));
+            previous = unit;
+            end = part.end();
+        }
+        if (end == 0 || end < text.length()) {
+            throw notADuration();
+        }
+        return text.startsWith("-") ? sum.negate() : sum;
+    }
+
+    private static ChronoUnit unit(String name, BigDecimal number) {
+        if (name.equals("M")) {
+            throw new IllegalArgumentException(
+                    "has a capital M, which could mean minutes or months; write %sm for minutes, or %sd for months of 30 days"
+                            .formatted(
+                                    number.toPlainString(),
+                                    number.multiply(BigDecimal.valueOf(30)).toPlainString()));
+        }
+        String lowerCase = name.toLowerCase(Locale.ROOT);
+        ChronoUnit unit = UNITS.entrySet().stream()
+                .filter(spellings -> spellings.getValue().matcher(lowerCase).matches())
+                .findAny()
+                .orElseThrow(DurationText::notADuration)
+                .getKey();
+        if (unit == ChronoUnit.MONTHS || unit == ChronoUnit.YEARS) {
+            throw new IllegalArgumentException(NO_FIXED_LENGTH);
+        }
+        return unit;
+    }
+
+    private static BigDecimal seconds(Duration duration) {
+        return BigDecimal.valueOf(duration.getSeconds()).add(BigDecimal.valueOf(duration.getNano(), 9));
+    }
+
+    private static IllegalArgumentException notADuration() {
+        return new IllegalArgumentException(
+                "is not a duration; write a number of seconds, or numbers with units: 500ms, 30s, 5m, 1.5h, 1h30m, 7d");
+    }
+}

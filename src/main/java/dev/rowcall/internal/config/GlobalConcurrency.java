@@ -1,0 +1,26 @@
+package dev.rowcall.internal.config;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+
+/** The most jobs of a queue that may run at once, everywhere. */
+public record GlobalConcurrency(int most) {
+    public static final GlobalConcurrency NONE = new GlobalConcurrency(Integer.MAX_VALUE);
+
+    /** Reads a number, or {@code none}. */
+    public static GlobalConcurrency parse(String text) {
+        String typed = text.strip();
+        if (typed.equalsIgnoreCase("none")) {
+            return NONE;
+        }
+        int most = typed.matches("\\d{1,7}") ? Integer.parseInt(typed) : 0;
+        if (most < 1 || most > PropertyRules.MOST) {
+            throw new IllegalArgumentException("must be from 1 to 1,000,000, or none; to stop a queue, pause it");
+        }
+        return new GlobalConcurrency(most);
+    }
+
+    @JsonValue
+    public Object written() {
+        return equals(NONE) ? "none" : most;
+    }
+}

@@ -1,0 +1,50 @@
+package dev.rowcall.internal.config;
+
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * A schedule.
+ *
+ * @param cron Five cron fields, or six with the second first. A "-" switches the schedule off.
+ * @param zone Time zone of the expression.
+ * @param queue Queue that gets a job at each tick.
+ * @param payload Payload of those jobs, as JSON.
+ * @param sharedWith Other applications, by spring.application.name, that may have a schedule of this name too.
+ */
+public record ScheduleProperties(
+        @DefaultValue("") String cron,
+        @DefaultValue("UTC") String zone,
+        @DefaultValue("") String queue,
+        @DefaultValue("null") String payload,
+        @Nullable List<String> sharedWith) {
+
+    public ScheduleProperties {
+        queue = queue.strip();
+    }
+
+    /** Whether the configuration switches it off, as a "-" does in Spring's {@code @Scheduled}. */
+    public boolean switchedOff() {
+        return PastedText.clean(cron).equals("-");
+    }
+
+    /** Tells of each field that is wrong, by its name, and what is wrong with it. */
+    public void check(BiConsumer<String, String> faults) {
+        checkRequired("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), faults);
+        QueueProperties.checkSyntax("zone", zone, Cron::zone, faults);
+        checkRequired("queue", queue, QueueNames::check, faults);
+    }
+
+    private static void checkRequired(
+            String name, String text, Consumer<String> parse, BiConsumer<String, String> faults) {
+        if (text.isBlank()) {
+            faults.accept(name, "is missing");
+        } else {
+            QueueProperties.checkSyntax(name, text, parse, faults);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package dev.rowcall.internal.consumer;
+
+import dev.rowcall.internal.attempt.OutcomeRecorder;
+import dev.rowcall.internal.attempt.RecordedOutcomes;
+import dev.rowcall.internal.model.ConsumerClaim;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.Outcome;
+import dev.rowcall.internal.store.ReceiptStore;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Ends the attempts of consumers, in transactions that one refused outcome does not fail. */
+final class ConsumerAttempts {
+
+    private final Core core;
+    private final RowcallTransactions sessions;
+    private final ReceiptStore leases;
+    private final OutcomeRecorder settlement;
+
+    ConsumerAttempts(Core core, RowcallTransactions sessions) {
+        this.core = core;
+        this.sessions = sessions;
+        this.leases = new ReceiptStore(sessions);
+        this.settlement = new OutcomeRecorder(core, sessions);
+    }
+
+    /** Savepoints cost round trips, so the work first runs without them, and again with them if it is refused. */
+    <T> T inTransaction(Function<Ending, T> work) {
+        // A caller's transaction cannot be run again.
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            try {
+                return sessions.inTransaction(() -> work.apply(new Ending(settlement::recordAtOnce)));
+            } catch (DataAccessException | TransactionException e) {
+                if (!DatabaseErrors.mayBeOfOneRow(e)) {
+                    throw e;
+                }
+            }
+        }
+        return sessions.inTransaction(() -> work.apply(new Ending(settlement::recordInTransaction)));
+    }
+
+    /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
+    private List<Outcome> failingOnlyInTurn(List<Outcome> outcomes) {
+        Set<Long> early = leases.outOfTurn(outcomes.stream()
+                .filter(outcome -> outcome.kind() == Outcome.Kind.FAILED)
+                .map(outcome -> outcome.claim().id())
+                .toList());
+        return outcomes.stream()
+                .map(outcome -> early.contains(outcome.claim().id())
+                        ? Outcome.waiting(outcome.claim(), Outcome.Kind.RETRIED, outcome.error(), null)
+                        : outcome)
+                .toList();
+    }
+
+    /** Ends attempts in one transaction. */
+    final class Ending {
+
+        private final Function<List<Outcome>, RecordedOutcomes> recorder;
+
+        private Ending(Function<List<Outcome>, RecordedOutcomes> recorder) {
+            this.recorder = recorder;
+        }
+
+        RecordedOutcomes end(String consumer, List<ConsumerClaim> locked, Function<ConsumerClaim, Outcome> outcomeOf) {
+            List<ConsumerClaim> waiting =
+                    locked.stream().filter(lease -> !lease.running()).toList();
+            if (!waiting.isEmpty()) {
+                leases.hold(waiting, consumer, Duration.ZERO);
+            }
+            RecordedOutcomes recorded = recorder.apply(
+                    failingOnlyInTurn(locked.stream().map(outcomeOf).toList()));
+            Notifier.afterCommit(() -> {
+                for (ConsumerClaim lease : locked) {
+                    settlement.committed(lease.claim(), lease.followed());
+                    Outcome.Kind kind = recorded.kindOf(lease.claim());
+                    if (lease.running() && kind != null) {
+                        core.meters()
+                                .of(lease.claim().queue())
+                                .ran(kind, lease.ran().toNanos());
+                    }
+                }
+            });
+            return recorded;
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package dev.rowcall.internal.job;
+
+import dev.rowcall.Enqueued;
+import dev.rowcall.JobInfo;
+import dev.rowcall.JobState;
+import dev.rowcall.Jobs;
+import dev.rowcall.NewJob;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.JobRow;
+import dev.rowcall.internal.store.JobStore;
+import dev.rowcall.internal.store.WaitingJob;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** {@link Jobs} on the host's DataSource. */
+public final class DefaultJobs implements Jobs {
+
+    private final Core core;
+    private final Enqueuer enqueuer;
+    private final JobStore rows;
+
+    public DefaultJobs(Core core) {
+        this.core = core;
+        this.enqueuer = new Enqueuer(core);
+        this.rows = new JobStore(core.host());
+    }
+
+    @Override
+    public Enqueued enqueue(String queue, @Nullable Object payload) {
+        return enqueue(NewJob.of(queue, payload));
+    }
+
+    @Override
+    public Enqueued enqueue(NewJob job) {
+        return enqueuer.enqueue(job, Producer.APPLICATION);
+    }
+
+    @Override
+    public List<Enqueued> enqueueAll(List<NewJob> jobs) {
+        return enqueuer.enqueueAll(jobs, Producer.APPLICATION);
+    }
+
+    @Override
+    public List<Enqueued> publish(String topic, @Nullable Object payload) {
+        return publish(topic, payload, job -> job);
+    }
+
+    @Override
+    public List<Enqueued> publish(String topic, @Nullable Object payload, UnaryOperator<NewJob> options) {
+        return enqueuer.publish(topic, queue -> options.apply(NewJob.of(queue, payload)), Producer.APPLICATION);
+    }
+
+    @Override
+    public Optional<JobInfo> find(long id) {
+        return findStored(id).map(job -> job);
+    }
+
+    @Override
+    public Optional<JobInfo> find(String queue, String key) {
+        return findStored(queue, key).map(job -> job);
+    }
+
+    public Optional<StoredJob> findStored(String queue, String key) {
+        QueueNames.require(queue);
+        JobValidator.key("key", key);
+        return core.host().read(() -> rows.find(queue, key)).map(new JobReader(core)::read);
+    }
+
+    public Optional<StoredJob> findStored(long id) {
+        return core.host().read(() -> rows.find(id)).map(new JobReader(core)::read);
+    }
+
+    @Override
+    public Optional<JobInfo> await(long id, Duration timeout) {
+        long deadline = System.nanoTime()
+                + Durations.clamp(JobValidator.timeout(timeout), Duration.ZERO, Durations.LONGEST)
+                        .toNanos();
+        while (true) {
+            Optional<StoredJob> job = core.endings().read(id).map(new JobReader(core)::read);
+            if (job.isEmpty()
+                    && core.host().isTransactionOpen()
+                    && findStored(id).filter(own -> !own.isFinished()).isPresent()) {
+                throw new IllegalStateException(
+                        "Job " + id
+                                + " cannot run before this transaction, which enqueued it, has committed. Wait for it after the commit.");
+            }
+            long left = deadline - System.nanoTime();
+            if (job.isEmpty()
+                    || job.get().isFinished()
+                    || left <= 0
+                    || Thread.currentThread().isInterrupted()) {
+                return job.filter(StoredJob::isFinished).map(finished -> finished);
+            }
+            CompletableFuture<Void> ended = core.endings().of(id).completeOnTimeout(null, left, TimeUnit.NANOSECONDS);
+            try {
+                ended.get();
+            } catch (InterruptedException | ExecutionException e) {
+                ended.complete(null);
+                Thread.currentThread().interrupt();
+                return Optional.empty();
+            }
+        }
+    }
+
+    @Override
+    public boolean cancel(long id) {
+        return core.host().write(() -> {
+            while (true) {
+                Optional<String> queue = rows.cancel(id, core.settings().defaults());
+                if (queue.isPresent()) {
+                    Notifier.afterCommit(() -> {
+                        core.endings().mayHaveEnded(id);
+                        core.unblocking().soon();
+                        core.signals().send(new Notification(Notification.Kind.CANCELLED, queue.get(), 0));
+                    });
+                    return true;
+                }
+                JobState state = rows.find(id).map(JobRow::state).orElse(JobState.SUCCEEDED);
+                if (state == JobState.SUCCEEDED || state == JobState.CANCELLED) {
+                    return state == JobState.CANCELLED;
+                }
+                // It was retried while the statement ran, and so was in neither table for it.
+            }
+        });
+    }
+
+    @Override
+    public boolean retry(long id) {
+        return announced(() -> {
+            Notifier.afterCommit(core.unblocking()::soon);
+            return rows.retry(id);
+        });
+    }
+
+    @Override
+    public boolean reschedule(long id, Instant runAt) {
+        JobValidator.time("runAt", runAt);
+        return announced(() -> rows.reschedule(id, runAt));
+    }
+
+    /** Makes a change, and wakes the pollers for its job once it has committed. */
+    private boolean announced(Supplier<Optional<WaitingJob>> change) {
+        return core.host().write(() -> {
+            Optional<WaitingJob> waiting = change.get();
+            core.signals().sendAfterCommit(Notification.of(waiting.stream().toList()));
+            return waiting.isPresent();
+        });
+    }
+}

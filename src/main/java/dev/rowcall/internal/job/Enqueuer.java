@@ -1,0 +1,164 @@
+package dev.rowcall.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.Enqueued;
+import dev.rowcall.JobInterceptor;
+import dev.rowcall.NewJob;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.EnqueueStore;
+import dev.rowcall.internal.store.WaitingJob;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Checks new jobs and inserts them, in the caller's transaction. */
+public final class Enqueuer {
+    private final Core core;
+    private final EnqueueStore inserts;
+
+    public Enqueuer(Core core) {
+        this.core = core;
+        this.inserts = new EnqueueStore(core.host());
+    }
+
+    public Enqueued enqueue(NewJob job, Producer producer) {
+        return traced(job.queue(), producer, trace -> List.of(check(intercepted(job), trace, producer)))
+                .get(0);
+    }
+
+    public List<Enqueued> enqueueAll(List<NewJob> jobs, Producer producer) {
+        if (jobs.isEmpty()) {
+            return List.of();
+        }
+        return traced(jobs.get(0).queue(), producer, trace -> {
+            List<EnqueueStore.Row> checked = new ArrayList<>(jobs.size());
+            for (NewJob job : jobs) {
+                try {
+                    checked.add(check(intercepted(job), trace, producer));
+                } catch (ValidationException e) {
+                    throw e.within("jobs[" + checked.size() + "]");
+                }
+            }
+            return checked;
+        });
+    }
+
+    /** {@code jobOn} makes the job for a queue. */
+    public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
+        QueueNames.require("topic", topic);
+        List<String> subscribers = core.host()
+                .write(() -> inserts.subscribers(topic, core.settings().subscribersHere(topic)));
+        if (subscribers.isEmpty()) {
+            // So that a bad message is not first refused on the day that someone subscribes.
+            checkParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
+            core.meters().dropped().count(topic);
+            return List.of();
+        }
+        return traced(topic, producer, trace -> {
+            Map<String, String> stamp = new HashMap<>(trace);
+            stamp.put("rowcall-topic", topic);
+            return subscribers.stream()
+                    .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp, producer))
+                    .toList();
+        });
+    }
+
+    private List<Enqueued> traced(
+            String destination, Producer producer, Function<Map<String, String>, List<EnqueueStore.Row>> jobs) {
+        return core.hooks()
+                .tracing()
+                .enqueue(destination, producer.trace(), trace -> insert(jobs.apply(trace), producer.sees()));
+    }
+
+    private NewJob intercepted(NewJob given) {
+        NewJob job = given;
+        for (JobInterceptor interceptor : core.hooks().interceptors().get()) {
+            job = requireNonNull(
+                    interceptor.onEnqueue(job),
+                    () -> interceptor.getClass().getName() + ".onEnqueue returned null. Return a job, or throw.");
+        }
+        return job;
+    }
+
+    private EnqueueStore.Row check(NewJob job, Map<String, String> added, Producer producer) {
+        return check(job, job.queue(), added, producer);
+    }
+
+    /** Rowcall's own headers do not count against the limits, and give way to the job's. */
+    private EnqueueStore.Row check(NewJob job, String queue, Map<String, String> added, Producer producer) {
+        QueueNames.require(queue);
+        boolean isMessage = producer.sendsMessages();
+        PayloadCodec.Written payload = isMessage
+                ? core.json().writeMessage(job.payload())
+                : core.json().write("payload", job.payload());
+        Map<String, String> headers =
+                isMessage ? JobValidator.storable(job.headers()) : JobValidator.headers(job.headers());
+        if (!added.isEmpty()) {
+            headers = new HashMap<>(added);
+            headers.putAll(job.headers());
+        }
+        return new EnqueueStore.Row(
+                queue,
+                payload.json(),
+                payload.bytes(),
+                JobValidator.priority(job.priority()),
+                PayloadCodec.writeHeaders(headers),
+                job.runAt().map(time -> JobValidator.time("runAt", time)).orElse(null),
+                JobValidator.duration("delay", job.delay()),
+                JobValidator.ties(job, isMessage));
+    }
+
+    private List<Enqueued> insert(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
+        checkParents(jobs, visible);
+        Supplier<List<Enqueued>> insert = () -> {
+            List<Enqueued> enqueued = new ArrayList<>(jobs.size());
+            List<WaitingJob> waiting = new ArrayList<>(jobs.size());
+            for (EnqueueStore.Inserted job : inserts.insert(jobs)) {
+                enqueued.add(job.enqueued());
+                if (job.waiting() != null) {
+                    waiting.add(job.waiting());
+                }
+            }
+            core.signals().sendAfterCommit(Notification.of(waiting));
+            if (waiting.size() < jobs.size()
+                    && jobs.stream().anyMatch(job -> job.ties().blocks())) {
+                Notifier.afterCommit(core.unblocking()::soon);
+            }
+            return enqueued;
+        };
+        return jobs.size() == 1
+                ? core.host().writeOneStatement(insert)
+                : core.host().write(insert);
+    }
+
+    /** It throws outside {@code read}, which would mark the caller's transaction for rollback. */
+    private void checkParents(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
+        Set<Long> parents = new LinkedHashSet<>();
+        jobs.forEach(job -> parents.addAll(job.ties().after()));
+        if (parents.isEmpty()) {
+            return;
+        }
+        Map<Long, String> queues = core.host().read(() -> inserts.queuesOf(parents));
+        for (long parent : parents) {
+            String queue = queues.get(parent);
+            if (queue == null || !visible.test(queue)) {
+                throw new ValidationException(
+                        "after",
+                        "names job " + parent
+                                + ", which does not exist for this caller, has not committed, or is no longer kept.");
+            }
+        }
+    }
+}

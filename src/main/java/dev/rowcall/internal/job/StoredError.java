@@ -1,0 +1,66 @@
+package dev.rowcall.internal.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.payload.PayloadMismatch;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** An attempt's error as it is stored: cut to size, and free of what PostgreSQL would refuse. */
+public record StoredError(String type, String message, @Nullable String trace) {
+
+    private static final int MAX_TYPE = 255;
+    private static final int MAX_MESSAGE = 2_000;
+    private static final int MAX_TRACE = 8_000;
+
+    /** Frames kept of each exception in a chain, so that the size limit does not cut off the root cause. */
+    private static final int FRAMES = 20;
+
+    public static StoredError of(Throwable thrown) {
+        String type = thrown instanceof PayloadMismatch
+                ? "payload mismatch"
+                : thrown.getClass().getName();
+        try {
+            String message = thrown instanceof PayloadMismatch mismatch ? mismatch.withValue() : thrown.getMessage();
+            return new StoredError(type, requireNonNullElse(message, ""), trace(thrown));
+        } catch (Throwable unreadable) {
+            return new StoredError(type, "Its message could not be read", null);
+        }
+    }
+
+    /** The exception and its causes, of which there may be a cycle. */
+    public static List<Throwable> chain(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                .limit(10)
+                .toList();
+    }
+
+    /** On one line and never blank, so that it can be typed into a search. */
+    static String storedType(String type) {
+        String line = StorableText.mend(type, MAX_TYPE).replaceAll("\\s+", " ").strip();
+        return line.isEmpty() ? "unknown" : line;
+    }
+
+    public String toJson() {
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("type", storedType(type))
+                .put("message", StorableText.mend(message, MAX_MESSAGE));
+        return (trace == null ? json : json.put("trace", StorableText.mend(trace, MAX_TRACE))).toString();
+    }
+
+    private static String trace(Throwable thrown) {
+        return chain(thrown).stream()
+                .map(link -> Arrays.stream(link.getStackTrace())
+                        .limit(FRAMES)
+                        .map(frame -> "\n\tat " + frame)
+                        .collect(Collectors.joining("", StorableText.mend(link.toString(), MAX_MESSAGE / 4), "")))
+                .collect(Collectors.joining("\nCaused by: "));
+    }
+}

@@ -1,0 +1,84 @@
+package dev.rowcall.internal.job;
+
+import dev.rowcall.Job;
+import dev.rowcall.JobInterceptor;
+import dev.rowcall.Snooze;
+import dev.rowcall.internal.config.QueueNames;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.observation.transport.Kind;
+import io.micrometer.observation.transport.ReceiverContext;
+import io.micrometer.observation.transport.SenderContext;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Carries a trace from an enqueue into the handler, in the job's headers. */
+public final class Tracing {
+    private static final String DESTINATION = "messaging.destination.name";
+
+    private final Supplier<ObservationRegistry> registry;
+
+    /** The registry must be the no-op one unless there is a tracer, for observations are dear even with no span. */
+    public Tracing(Supplier<ObservationRegistry> registry) {
+        this.registry = SingletonSupplier.of(registry);
+    }
+
+    /**
+     * Runs an enqueue, and gives it the headers that continue the trace.
+     *
+     * @param inherited those headers if there is no tracer here
+     */
+    <T> T enqueue(String destination, Map<String, String> inherited, Function<Map<String, String>, T> enqueue) {
+        if (registry.get().isNoop() || !QueueNames.isValid(destination)) {
+            return enqueue.apply(inherited);
+        }
+        Map<String, String> headers = new HashMap<>();
+        SenderContext<Map<String, String>> context =
+                new SenderContext<>((carrier, name, value) -> headers.put(name, value), Kind.PRODUCER);
+        context.setCarrier(headers);
+        return observation("rowcall.job.enqueue", context)
+                .contextualName("send " + destination)
+                .highCardinalityKeyValue(DESTINATION, destination)
+                .observe(() -> enqueue.apply(headers.isEmpty() ? inherited : headers));
+    }
+
+    /** Runs one call of a handler. Each job gets a span in its own trace, and the first is the current one. */
+    public void handle(List<? extends Job<?>> jobs, JobInterceptor.Chain call) throws Exception {
+        if (registry.get().isNoop()) {
+            call.proceed();
+            return;
+        }
+        List<Observation> attempts = jobs.stream().map(this::start).toList();
+        try (Observation.Scope current = attempts.get(0).openScope()) {
+            call.proceed();
+        } catch (Throwable thrown) {
+            // A batch that throws is split, so only a call for one job tells whose fault it is.
+            if (jobs.size() == 1 && StoredError.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
+                attempts.get(0).error(thrown);
+            }
+            throw thrown;
+        } finally {
+            attempts.forEach(Observation::stop);
+        }
+    }
+
+    private Observation start(Job<?> job) {
+        ReceiverContext<Map<String, String>> context = new ReceiverContext<>(Map::get, Kind.CONSUMER);
+        context.setCarrier(job.headers());
+        return observation("rowcall.job.handle", context)
+                .contextualName("process " + job.queue())
+                .lowCardinalityKeyValue(DESTINATION, job.queue())
+                .highCardinalityKeyValue("messaging.message.id", Long.toString(job.id()))
+                .highCardinalityKeyValue("rowcall.job.attempt", Integer.toString(job.attempt()))
+                .start();
+    }
+
+    private Observation observation(String name, Observation.Context context) {
+        return Observation.createNotStarted(name, () -> context, registry.get())
+                .lowCardinalityKeyValue("messaging.system", "rowcall");
+    }
+}

@@ -1,0 +1,18 @@
+package dev.rowcall.internal.model;
+
+/**
+ * Attempts that have ended.
+ *
+ * @param failed whether or not their jobs were retried
+ */
+public record AttemptCounts(long succeeded, long failed) {
+    public static final AttemptCounts NONE = new AttemptCounts(0, 0);
+
+    public AttemptCounts plus(AttemptCounts more) {
+        return new AttemptCounts(succeeded + more.succeeded, failed + more.failed);
+    }
+
+    public long all() {
+        return succeeded + failed;
+    }
+}

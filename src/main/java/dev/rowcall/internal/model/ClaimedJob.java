@@ -1,0 +1,37 @@
+package dev.rowcall.internal.model;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job as a claim returns it. Payload and headers are JSON.
+ *
+ * @param runAt its due time, in microseconds since 1970
+ * @param suspect whether two workers have died holding it, so that it may be what kills them
+ * @param followed whether other jobs may be waiting for its end
+ * @param envelope null unless the claimant has asked for it
+ */
+public record ClaimedJob(
+        Claim claim,
+        int priority,
+        long runAt,
+        Instant createdAt,
+        @Nullable String tenant,
+        boolean suspect,
+        boolean followed,
+        String payload,
+        @Nullable String headers,
+        @Nullable Envelope envelope) {
+
+
+
+    /**
+     * What else a consumer may be told.
+     *
+     * @param firstLeasedAt in milliseconds since 1970
+     */
+    public record Envelope(long firstLeasedAt, @Nullable String group) {
+
+
+    }
+}

@@ -1,0 +1,4 @@
+package dev.rowcall.internal.model;
+
+/** The groups of one queue that failed jobs hold, with one such job and its group. */
+public record HeldGroups(String queue, long count, long id, String group) {}

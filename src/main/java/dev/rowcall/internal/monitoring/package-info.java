@@ -1,0 +1,8 @@
+/**
+ * What operators see: meters, health, the state of the fleet and the search for jobs. It changes no job.
+ * It may use {@code queue} and the packages below that.
+ */
+@NullMarked
+package dev.rowcall.internal.monitoring;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,220 @@
+package dev.rowcall.internal.payload;
+
+import dev.rowcall.internal.config.ValidationException;
+import java.io.Writer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.unit.DataSize;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.type.TypeFactory;
+
+/** Writes and reads payloads and results with a copy of the application's mapper, and headers with a plain one. */
+public final class PayloadCodec {
+
+    public static final int MAX_DEPTH = 200;
+
+    /** Whatever passes this can be stored, and read again by a mapper with Jackson's default limits. */
+    private static final JsonFactory STRICT = JsonFactory.builder()
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+            .build();
+
+    private static final ObjectReader HEADERS = JsonMapper.shared().readerForMapOf(String.class);
+
+    private final JsonMapper mapper;
+    private final long maxBytes;
+
+    /** Earlier versions wrote the names of months and days in the JVM's locale, and their jobs must still be read. */
+    private final @Nullable Supplier<JsonMapper> inJvmLocale;
+
+    public PayloadCodec(JsonMapper application, DataSize maxPayload) {
+        this.maxBytes = maxPayload.toBytes();
+        Locale locale = PayloadMapper.locale(application);
+        Locale ofApplication = application.serializationConfig().getLocale();
+        this.mapper = PayloadMapper.copyOf(application, locale);
+        this.inJvmLocale = locale.equals(ofApplication)
+                ? null
+                : SingletonSupplier.of(() -> PayloadMapper.copyOf(application, ofApplication));
+    }
+
+    /** {@code field} is what an error calls the value. */
+    public Written write(String field, @Nullable Object value) {
+        return write(field, value, maxBytes);
+    }
+
+    /** A text of the largest size has room for its quotes and escapes. */
+    public Written writeMessage(@Nullable Object value) {
+        return write("payload", value, 2 * maxBytes + 2);
+    }
+
+    /** Whether the text is one JSON value that can be a payload. */
+    public static boolean isJson(String text) {
+        try {
+            return isOneValue(text);
+        } catch (JacksonException e) {
+            return false;
+        }
+    }
+
+    private Written write(String field, @Nullable Object value, long most) {
+        BoundedWriter out = new BoundedWriter(field, most);
+        try {
+            mapper.writeValue(out, value);
+            String json = out.text.toString();
+            int bytes = StandardCharsets.UTF_8
+                    .newEncoder()
+                    .encode(CharBuffer.wrap(json.toCharArray()))
+                    .limit();
+            if (bytes > most) {
+                throw tooLarge(field);
+            }
+            // A raw value or a custom serializer can write anything, and PostgreSQL's refusal would abort the
+            // transaction.
+            if (!isOneValue(json)) {
+                throw new ValidationException(
+                        field, "is not exactly one JSON value. Correct its text, or the serializer that writes it.");
+            }
+            return new Written(json, bytes);
+        } catch (CharacterCodingException e) {
+            throw new ValidationException(
+                    field,
+                    "holds half of a surrogate pair, which is not text. Encode binary data as Base64.",
+                    false,
+                    e);
+        } catch (JacksonException e) {
+            if (out.text.length() > most) {
+                throw tooLarge(field);
+            }
+            String problem = e instanceof StreamConstraintsException
+                    ? "is nested more than %s levels deep, refers to itself, or has a number or name of absurd length: "
+                            .formatted(MAX_DEPTH)
+                    : "cannot be written as JSON: ";
+            throw new ValidationException(field, problem + e.getOriginalMessage(), false, e);
+        }
+    }
+
+    /** Reads JSON into the type. */
+    public Reader readerFor(ResolvableType type) {
+        return new Reader(mapper.readerFor(javaType(type)), inJvmLocale);
+    }
+
+    /** Why no JSON could be read into the type or into a part of it, each with its remedy. Empty if all is well. */
+    public List<String> faultsIn(ResolvableType type) {
+        return PayloadTypeCheck.faults(mapper, javaType(type));
+    }
+
+    public <T> @Nullable T read(@Nullable String json, Class<T> type) {
+        return json == null ? null : new Reader(mapper.readerFor(type), inJvmLocale).read(json);
+    }
+
+    public static Map<String, String> readHeaders(@Nullable String json) {
+        return json == null ? Map.of() : Map.copyOf(HEADERS.<Map<String, String>>readValue(json));
+    }
+
+    public static @Nullable String writeHeaders(Map<String, String> headers) {
+        return headers.isEmpty() ? null : JsonMapper.shared().writeValueAsString(headers);
+    }
+
+    private static boolean isOneValue(String json) {
+        try (JsonParser parser = STRICT.createParser(ObjectReadContext.empty(), json)) {
+            return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
+        }
+    }
+
+    private JavaType javaType(ResolvableType type) {
+        TypeFactory types = mapper.getTypeFactory();
+        if (type.isArray()) {
+            return types.constructArrayType(javaType(type.getComponentType()));
+        }
+        if (!type.hasResolvableGenerics()) {
+            return types.constructType(type.toClass());
+        }
+        return types.constructParametricType(
+                type.toClass(),
+                Arrays.stream(type.getGenerics()).map(this::javaType).toArray(JavaType[]::new));
+    }
+
+    private ValidationException tooLarge(String field) {
+        return new ValidationException(
+                field,
+                "is larger than the %s bytes of rowcall.max-payload. Store the data elsewhere and pass its id."
+                        .formatted(maxBytes),
+                true,
+                null);
+    }
+
+    /** JSON, and its size in UTF-8. */
+    public record Written(String json, int bytes) {}
+
+    /** Reads one type. */
+    public static final class Reader {
+
+        private final ObjectReader reader;
+        private final @Nullable Supplier<JsonMapper> inJvmLocale;
+
+        private Reader(ObjectReader reader, @Nullable Supplier<JsonMapper> inJvmLocale) {
+            this.reader = reader;
+            this.inJvmLocale = inJvmLocale;
+        }
+
+        @SuppressWarnings("TypeParameterUnusedInFormals")
+        public <T> T read(String json) {
+            try {
+                return reader.readValue(json);
+            } catch (JacksonException e) {
+                if (inJvmLocale == null) {
+                    throw new PayloadMismatch(reader.getValueType(), e);
+                }
+                try {
+                    return inJvmLocale.get().readValue(json, reader.getValueType());
+                } catch (JacksonException inEitherLocale) {
+                    throw new PayloadMismatch(reader.getValueType(), e);
+                }
+            }
+        }
+    }
+
+    /** Stops a huge or endless value as soon as it has passed the limit. */
+    private final class BoundedWriter extends Writer {
+
+        private final StringBuilder text = new StringBuilder();
+        private final String field;
+        private final long most;
+
+        BoundedWriter(String field, long most) {
+            this.field = field;
+            this.most = most;
+        }
+
+        @Override
+        public void write(char[] characters, int offset, int length) {
+            text.append(characters, offset, length);
+            if (text.length() > most) {
+                throw tooLarge(field);
+            }
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+    }
+}

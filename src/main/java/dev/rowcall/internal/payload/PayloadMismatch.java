@@ -1,0 +1,41 @@
+package dev.rowcall.internal.payload;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.config.ValidationException;
+import java.util.Map;
+import java.util.stream.Collectors;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.exc.MismatchedInputException;
+
+/** Stored JSON does not fit a class. The message names the field; only the cause may quote the value. */
+public final class PayloadMismatch extends IllegalArgumentException {
+
+    private static final long serialVersionUID = 1L;
+
+    private final JavaType type;
+
+    PayloadMismatch(JavaType type, JacksonException cause) {
+        super(describe(type, cause, false), cause);
+        this.type = type;
+    }
+
+    /** The message with the keys of maps and Jackson's reason, which is for the job's own record and not for logs. */
+    public String withValue() {
+        JacksonException cause = (JacksonException) requireNonNull(getCause());
+        return describe(type, cause, true) + ": " + cause.getOriginalMessage();
+    }
+
+    private static String describe(JavaType type, JacksonException cause, boolean withKeys) {
+        String path = cause.getPath().stream()
+                .map(step -> step.getPropertyName() == null
+                        ? "[" + step.getIndex() + "]"
+                        : withKeys || !(step.from() instanceof Map) ? "." + step.getPropertyName() : ".*")
+                .collect(Collectors.joining("", "$", ""));
+        String expected = cause instanceof MismatchedInputException mismatch && mismatch.getTargetType() != null
+                ? ", where " + mismatch.getTargetType().getSimpleName() + " is expected"
+                : "";
+        return "The JSON does not fit " + type.toCanonical() + " at " + ValidationException.quote(path) + expected;
+    }
+}

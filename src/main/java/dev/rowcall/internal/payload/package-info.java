@@ -1,0 +1,8 @@
+/**
+ * Writes and reads payloads as JSON, so that a handler gets exactly what was enqueued.
+ * It may use {@code config}.
+ */
+@NullMarked
+package dev.rowcall.internal.payload;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package dev.rowcall.internal.runtime;
+
+import dev.rowcall.internal.store.connection.DatabaseErrors;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
+
+/** Logs failures of background work, so that an outage of any length is a line a minute and not thousands. */
+public final class FailureLog {
+
+    private static final Logger LOG = LoggerFactory.getLogger(FailureLog.class);
+    private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
+    private static final String DATABASE = "database";
+
+    private final Map<String, Long> loggedAt = new HashMap<>();
+    private final AttemptLog attempts = new AttemptLog();
+    private boolean warnedOfDatabase;
+    private Runnable onReadOnly = () -> {};
+
+    FailureLog() {}
+
+    /** For what goes wrong with single attempts. */
+    public AttemptLog attempts() {
+        return attempts;
+    }
+
+    /** The listener is told of each failure that says that a session is read-only. It must not block. */
+    public synchronized void onReadOnly(Runnable listener) {
+        onReadOnly = listener;
+    }
+
+    public synchronized void report(String where, Throwable thrown) {
+        boolean readOnly = DatabaseErrors.isReadOnly(thrown);
+        if (readOnly) {
+            onReadOnly.run();
+        }
+        if (!(thrown instanceof DataAccessException || thrown instanceof TransactionException || readOnly)) {
+            if (isTimeFor(where)) {
+                LOG.error("{} failed, and will try again", where, thrown);
+            }
+        } else if (DatabaseErrors.mayBeOfOneRow(thrown)) {
+            if (isTimeFor(where)) {
+                LOG.warn("{} had a statement refused by the database: {}", where, DatabaseErrors.describe(thrown));
+            }
+        } else if (isTimeFor(DATABASE)) {
+            warnedOfDatabase = true;
+            LOG.warn("{} cannot use the database, and will keep trying: {}", where, DatabaseErrors.describe(thrown));
+        }
+    }
+
+    /** Logs that the database is back, if a warning has said that it was away. */
+    public synchronized void databaseAnswers() {
+        if (warnedOfDatabase) {
+            warnedOfDatabase = false;
+            LOG.info("The database answers again");
+        }
+    }
+
+    private boolean isTimeFor(String topic) {
+        Long last = loggedAt.get(topic);
+        long now = System.nanoTime();
+        if (last != null && now - last < QUIET_NANOS) {
+            return false;
+        }
+        loggedAt.put(topic, now);
+        return true;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.rowcall.internal.schedule;
+
+import dev.rowcall.internal.config.Cron;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ScheduleProperties;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.StoredSchedule;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.store.ScheduleStore;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import tools.jackson.databind.util.RawValue;
+
+/** Stores and reads schedules. */
+public final class ScheduleService {
+    private final Core core;
+    private final ScheduleStore rows;
+
+    public ScheduleService(Core core) {
+        this.core = core;
+        this.rows = new ScheduleStore(core.pool());
+    }
+
+    public static Cron cron(String expression, String zone) {
+        return Cron.parse(expression, Cron.zone(zone));
+    }
+
+    /** Makes or replaces one that no configuration holds. */
+    public void put(String name, ScheduleProperties schedule) {
+        schedule.check((field, fault) -> {
+            throw new ValidationException(field, fault + '.');
+        });
+        store(Map.of(QueueNames.require("name", name), asStored(schedule)), 0);
+    }
+
+    public Optional<StoredSchedule> find(String name) {
+        return rows.list(QueueNames.require("name", name), 1).stream()
+                .filter(found -> found.name().equals(name))
+                .findAny();
+    }
+
+    /** In order of name, from this one on. */
+    public List<StoredSchedule> list(String from, int limit, Predicate<String> queues) {
+        List<StoredSchedule> found = new ArrayList<>();
+        List<StoredSchedule> step = rows.list(from, limit);
+        while (!step.isEmpty() && found.size() < limit) {
+            step.stream().filter(schedule -> queues.test(schedule.queue())).forEach(found::add);
+            // A space sorts before all that a name can hold.
+            step = found.size() < limit ? rows.list(step.get(step.size() - 1).name() + ' ', limit) : List.of();
+        }
+        return found.subList(0, Math.min(limit, found.size()));
+    }
+
+    /** Makes one job beside its ticks, and returns its id. Empty if the schedule has gone since it was read. */
+    public Optional<Long> runNow(StoredSchedule schedule) {
+        Instant now = core.pool().now();
+        Optional<Long> id = rows.runNow(schedule, now);
+        core.signals()
+                .send(new Notification(Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
+        return id;
+    }
+
+    public void delete(String name) {
+        rows.delete(name);
+    }
+
+    /** The schedule in the form that is stored, which a version 1 replica can read too. */
+    ScheduleProperties asStored(ScheduleProperties given) {
+        return new ScheduleProperties(
+                cron(given.cron(), given.zone()).text(),
+                Cron.zone(given.zone()).getId(),
+                given.queue(),
+                core.json().write("payload", new RawValue(given.payload())).json(),
+                given.sharedWith());
+    }
+
+    /** {@code set} stands for the configuration that they come from, and is 0 for none. */
+    void store(Map<String, ScheduleProperties> schedules, long set) {
+        if (schedules.isEmpty()) {
+            return;
+        }
+        Instant now = core.pool().now();
+        List<StoredSchedule> stored = new ArrayList<>();
+        schedules.forEach((name, given) -> stored.add(new StoredSchedule(
+                name,
+                given.cron(),
+                given.zone(),
+                given.queue(),
+                given.payload(),
+                cron(given.cron(), given.zone()).next(now),
+                null,
+                set != 0)));
+        rows.store(stored, set);
+        core.signals().send(new Notification(Notification.Kind.CHANGED, "-", 0));
+    }
+}

@@ -1,0 +1,226 @@
+package dev.rowcall.internal.settings;
+
+import dev.rowcall.internal.config.Application;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.ConfiguredQueues;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.model.QueueLoopException;
+import dev.rowcall.internal.model.StoredQueue;
+import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.schedule.ConfiguredSchedules;
+import dev.rowcall.internal.store.DeclarationStore;
+import dev.rowcall.internal.store.QueueStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
+
+/**
+ * Declares this process's queues and schedules in the database, and keeps them there while it runs. The stored settings are
+ * those of all declarations together, so an old replica that restarts removes nothing that a new one has configured.
+ */
+public final class ProcessRegistration {
+
+    private static final Logger LOG = LoggerFactory.getLogger(ProcessRegistration.class);
+
+    /** Between them these undo every link to another queue, the one whose loss costs least first. */
+    private static final List<Map<String, ?>> CUTS = List.of(
+            Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
+
+    private final Core core;
+    private final Application application;
+    private final Map<String, QueueProperties> queues;
+    private final QueueStore rows;
+    private final ConfiguredSchedules schedules;
+    private final DeclarationStore declarations;
+    private volatile @Nullable Running running;
+
+    /** Stands for the processes as they were when the stored settings were last brought up to date. */
+    private volatile String fleet = "";
+
+    private ProcessRegistration(Core core, Application application, ConfiguredQueues configured) {
+        this.core = core;
+        this.application = application;
+        this.queues = configured.given();
+        this.rows = new QueueStore(core.pool());
+        this.schedules = new ConfiguredSchedules(core);
+        List<DeclarationStore.Declaration> own = new ArrayList<>();
+        queues.forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, configured.isWorked(name), given)));
+        schedules.active().forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, false, given)));
+        this.declarations = new DeclarationStore(core.pool(), application, core.properties(), own);
+    }
+
+    /** Stores the configuration and {@link #start}s, or refuses the start and changes nothing. */
+    public static ProcessRegistration of(Core core, Application application, ConfiguredQueues configured) {
+        ProcessRegistration registration = new ProcessRegistration(core, application, configured);
+        registration.register();
+        core.settings().follow(configured.settings(), registration::restore);
+        core.settings().refresh();
+        registration.start();
+        return registration;
+    }
+
+    /** From now on it renews its row, and takes up what other processes' starts and stops change. */
+    public synchronized void start() {
+        if (running == null) {
+            try {
+                // Before the application goes on: while it was stopped, another process may have replaced its settings.
+                followFleet();
+            } catch (DataAccessException | TransactionException e) {
+                core.loops().failureLog().report("Storing the settings", e);
+            }
+            // Apart, because an update can wait for locks and connections for longer than a lease.
+            Running started =
+                    new Running(core.loops().start("registration"), core.loops().start("declarations"));
+            running = started;
+            CoalescingTask update = started.updates().alarm(Duration.ZERO, this::followFleet);
+            Duration third = core.properties().worker().lease().dividedBy(3);
+            started.renewals().every(Durations.clamp(third, Duration.ZERO, QueueSettingsCache.PERIOD), () -> {
+                if (!declarations.renew().equals(Optional.of(fleet))) {
+                    update.ring();
+                }
+            });
+        }
+    }
+
+    /** What only this process declares stays in force, until another process of its application replaces it. */
+    public synchronized void stop() {
+        Running started = running;
+        running = null;
+        if (started != null) {
+            started.updates().stop(Duration.ofMillis(500));
+            started.renewals().stopAfter(declarations::stop, Duration.ofSeconds(1));
+        }
+    }
+
+    private void register() {
+        core.settings().refresh();
+        refuseVoidHolds();
+        try {
+            declarations.alone(() -> {
+                declarations.declare();
+                fleet = declarations.fleet();
+                refuseConflicts();
+                removeReplaced(true);
+                rows.configure(queues.keySet(), QueueProperties.NONE);
+            });
+        } catch (QueueLoopException e) {
+            throw new ConfigurationException("The queues' settings " + e.getMessage(), e);
+        }
+        core.settings().respect(declarations.everyonesDefaults());
+        schedules.storeAtStart(declarations.processId());
+    }
+
+    private void refuseVoidHolds() {
+        List<String> faults = new ArrayList<>();
+        queues.forEach((name, given) -> {
+            QueueProperties overrides =
+                    core.settings().row(name).map(StoredQueue::overrides).orElse(QueueProperties.NONE);
+            QueueProperties.merge(List.of(core.properties().defaults(), given, overrides))
+                    .whyHoldIsVoid()
+                    .ifPresent(fault -> faults.add("On the queue '%s', on-group-failure %s.%s"
+                            .formatted(
+                                    name,
+                                    fault,
+                                    overrides.equals(QueueProperties.NONE)
+                                            ? ""
+                                            : " An operator has overridden " + QueueStore.given(overrides) + '.')));
+        });
+        ConfigurationException.ifAny(faults);
+    }
+
+    private void refuseConflicts() {
+        ConfigurationException.ifAny(declarations.overlaps().stream()
+                .filter(DeclarationStore.Overlap::isConflict)
+                .map(this::describe)
+                .distinct()
+                .toList());
+    }
+
+    private String describe(DeclarationStore.Overlap conflict) {
+        return ("The %1$s '%2$s' belongs to the application '%3$s', and this application, '%4$s', would %5$s. Give it another"
+                        + " name. To share it, to take it over, or if this is the same application under a new name, set"
+                        + " rowcall.%1$ss[%2$s].shared-with=%3$s.")
+                .formatted(
+                        conflict.kind(),
+                        conflict.name(),
+                        conflict.application(),
+                        application.label(),
+                        conflict.mine().handles() ? "take its jobs" : "overwrite it");
+    }
+
+    private void removeReplaced(boolean atStart) {
+        declarations.removeVersionOne(atStart);
+        declarations.remove(declarations.overlaps().stream()
+                .filter(DeclarationStore.Overlap::isReplaced)
+                .toList());
+    }
+
+    private void followFleet() {
+        Optional<String> now = declarations.renew();
+        if (now.isEmpty() || !now.get().equals(fleet)) {
+            update(now.isEmpty());
+            fleet = now.orElse("");
+            core.settings().refresh();
+        }
+    }
+
+    /** For a queue that was deleted, or whose row a test's cleaner has removed. */
+    private void restore() {
+        if (running != null) {
+            update(true);
+        }
+    }
+
+    private void update(boolean declareAgain) {
+        declarations.alone(() -> {
+            if (declareAgain) {
+                declarations.declare();
+            }
+            removeReplaced(false);
+        });
+        try {
+            configure(queues.keySet(), Map.of());
+        } catch (QueueLoopException e) {
+            queues.keySet().forEach(this::configureWithoutLoop);
+        }
+        core.settings().respect(declarations.everyonesDefaults());
+        schedules.storeChanged(declarations.processId());
+    }
+
+    /** An override that went with a deleted queue may have been all that kept its settings from forming a loop. */
+    private void configureWithoutLoop(String queue) {
+        Map<String, Object> instead = new HashMap<>();
+        for (Map<String, ?> cut : CUTS) {
+            try {
+                configure(List.of(queue), instead);
+                return;
+            } catch (QueueLoopException e) {
+                LOG.error(
+                        "The queue '{}' is stored without {}, for its settings {}",
+                        queue,
+                        cut.keySet(),
+                        e.getMessage());
+                instead.putAll(cut);
+            }
+        }
+        configure(List.of(queue), instead);
+    }
+
+    private void configure(Collection<String> names, Map<String, ?> instead) {
+        declarations.alone(() -> rows.configure(names, QueueProperties.of(instead)));
+    }
+
+    private record Running(BackgroundThread renewals, BackgroundThread updates) {}
+}

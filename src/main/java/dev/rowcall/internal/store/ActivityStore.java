@@ -1,0 +1,82 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.model.ActivitySpan;
+import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** How many attempts the whole fleet has ended, by queue and time. It needs no history of jobs. */
+public final class ActivityStore {
+    private static final int SLOTS = 100;
+
+    private static final String ADD = """
+            INSERT INTO rowcall.activity AS old (queue, span, slot, tick, succeeded, failed)
+            SELECT queue, span, tick % :slots, tick, succeeded, failed
+            FROM unnest(:queues::text[], :succeeded::bigint[], :failed::bigint[]) AS ended (queue, succeeded, failed),
+                unnest(:spans::bigint[]) AS span,
+                LATERAL (SELECT floor(date_part('epoch', statement_timestamp()) / span)::bigint AS tick) now
+            ORDER BY queue, span -- Replicas would otherwise deadlock.
+            ON CONFLICT (queue, span, slot) DO UPDATE SET tick = excluded.tick,
+                succeeded = excluded.succeeded + CASE WHEN old.tick = excluded.tick THEN old.succeeded ELSE 0 END,
+                failed = excluded.failed + CASE WHEN old.tick = excluded.tick THEN old.failed ELSE 0 END
+            """;
+
+    private static final String BY_TIME = """
+            SELECT tick, sum(succeeded), sum(failed) FROM rowcall.activity
+            WHERE queue = ANY (:queues::text[]) AND span = :span AND tick >= :first GROUP BY tick
+            """;
+
+    private static final String BY_QUEUE = """
+            SELECT queue, sum(succeeded), sum(failed) FROM rowcall.activity
+            WHERE queue = ANY (:queues::text[]) AND span = :span AND tick >= :first GROUP BY queue
+            """;
+
+    private final PrivatePool pool;
+
+    public ActivityStore(PrivatePool pool) {
+        this.pool = pool;
+    }
+
+    public void add(Map<String, AttemptCounts> byQueue) {
+        pool.sql()
+                .run(
+                        ADD,
+                        Map.of(
+                                "queues", Sql.texts(byQueue.keySet(), queue -> queue),
+                                "succeeded", Sql.longs(byQueue.values(), AttemptCounts::succeeded),
+                                "failed", Sql.longs(byQueue.values(), AttemptCounts::failed),
+                                "spans", Sql.longs(List.of(ActivitySpan.values()), ActivitySpan::seconds),
+                                "slots", SLOTS));
+    }
+
+    /** The queues' attempts in each span from this one on that had any, by the span's number. */
+    public Map<Long, AttemptCounts> byTime(Collection<String> queues, ActivitySpan span, long first) {
+        return read(BY_TIME, queues, span, first, row -> row.getLong(1));
+    }
+
+    /** The attempts from this span on, of each of the queues that had any. */
+    public Map<String, AttemptCounts> byQueue(Collection<String> queues, ActivitySpan span, long first) {
+        return read(BY_QUEUE, queues, span, first, row -> row.getString(1));
+    }
+
+    private <K> Map<K, AttemptCounts> read(
+            String statement, Collection<String> queues, ActivitySpan span, long first, Sql.Reader<K> key) {
+        Map<String, Object> parameters =
+                Map.of("queues", Sql.texts(queues, queue -> queue), "span", span.seconds(), "first", first);
+        return pool
+                .listSlowly(
+                        statement,
+                        parameters,
+                        row -> Map.entry(key.read(row), new AttemptCounts(row.getLong(2), row.getLong(3))))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+
+
+
+}

@@ -1,0 +1,98 @@
+package dev.rowcall.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.QueueStats;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Counts the jobs of queues. Each count stops at a cap, and of the history only failed jobs are read. */
+public final class DepthStore {
+    public static final int CAP = 100_000;
+
+    private static final String COUNT = """
+            WITH running AS MATERIALIZED (
+                SELECT queue, count(*) FROM rowcall.running_job GROUP BY queue
+            )
+            SELECT name,
+                (SELECT count(*) FROM (
+                    SELECT FROM generate_series(0, 19) AS level CROSS JOIN LATERAL (
+                        SELECT FROM rowcall.job
+                        WHERE queue = name AND state = 'ready' AND lane = level AND run_at <= statement_timestamp()
+                            AND (run_at, id) >= (
+                                rowcall.time_of((:fromRunAts::bigint[])[place * 20 - level]),
+                                (:fromIds::bigint[])[place * 20 - level])
+                        ORDER BY run_at, id LIMIT :cap
+                    ) jobs LIMIT :cap) capped) AS ready,
+                (SELECT count(*) FROM (
+                    SELECT FROM generate_series(0, 19) AS level CROSS JOIN LATERAL (
+                        SELECT FROM rowcall.job
+                        WHERE queue = name AND state = 'ready' AND lane = level AND run_at > statement_timestamp() LIMIT :cap
+                    ) jobs LIMIT :cap) capped) AS scheduled,
+                (SELECT count(*) FROM (SELECT FROM rowcall.job WHERE queue = name AND state = 'blocked' LIMIT :cap) capped) AS blocked,
+                (SELECT least(count, :cap) FROM running WHERE queue = name) AS running,
+                (SELECT count(*) FROM (
+                    SELECT FROM rowcall.finished_job WHERE queue = name AND state = 'failed' LIMIT :cap) capped) AS failed
+            FROM unnest(:names::text[]) WITH ORDINALITY AS asked (name, place)
+            ORDER BY name COLLATE "C"
+            """;
+
+    private static final String HELD_GROUPS = """
+            SELECT name, (SELECT count(*) FROM (SELECT FROM rowcall.turn WHERE queue = name AND held LIMIT :cap) capped)
+            FROM unnest(:names::text[]) AS name
+            """;
+
+    private static final String AWAIT_TABLE_LOCKS = """
+            -- It reads no row, but takes the locks that a count takes.
+            SELECT FROM rowcall.job, rowcall.finished_job, rowcall.queue, rowcall.worker, rowcall.move, rowcall.turn WHERE false
+            """;
+
+    private final Sql sql;
+
+    public DepthStore(PrivatePool pool) {
+        this.sql = pool.sql();
+    }
+
+    /** Waits until no migration or operator has locked the tables, so that a count which follows can be timed by itself. */
+    public void awaitTableLocks() {
+        sql.run(AWAIT_TABLE_LOCKS, Map.of());
+    }
+
+    /** For each queue, the number of its groups that a failed job holds. */
+    public Map<String, Long> heldGroups(Collection<String> queues) {
+        Map<String, Object> parameters = Map.of("names", Sql.texts(queues, queue -> queue), "cap", CAP);
+        return sql.list(HELD_GROUPS, parameters, row -> Map.entry(row.getString(1), row.getLong(2))).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** Counts the queues that were just peeked at, each from the marks given for it, and sorts them by name. */
+    public List<QueueStats> count(List<DueTimeStore.Peek> peeks, Function<String, List<IndexKey>> from) {
+        Map<String, DueTimeStore.Peek> byName =
+                peeks.stream().collect(Collectors.toMap(DueTimeStore.Peek::queue, peek -> peek));
+        List<IndexKey> marks = peeks.stream()
+                .flatMap(peek -> from.apply(peek.queue()).stream())
+                .toList();
+        Map<String, Object> parameters = Map.of(
+                "names", Sql.texts(peeks, DueTimeStore.Peek::queue),
+                "fromRunAts", Sql.longs(marks, IndexKey::runAt),
+                "fromIds", Sql.longs(marks, IndexKey::id),
+                "cap", CAP);
+        return sql.list(COUNT, parameters, row -> {
+            DueTimeStore.Peek peek = requireNonNull(byName.get(row.getString("name")));
+            return new QueueStats(
+                    peek.queue(),
+                    row.getLong("ready"),
+                    row.getLong("scheduled"),
+                    row.getLong("blocked"),
+                    row.getLong("running"),
+                    row.getLong("failed"),
+                    row.getLong("ready") == 0 ? 0 : Math.max(0, peek.now() - peek.earliest()) / 1e6,
+                    peek.paused());
+        });
+    }
+}

@@ -1,0 +1,180 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out, in one statement for any number of queues, which have a job due and when the next will be. */
+public final class DueTimeStore {
+    /** What one look may take, and a millisecond more for each queue. Only a walk over dead index entries takes that long. */
+    private static final long LIMIT_MILLIS = 250;
+
+    private static final int PAGES_IN_A_STEP = 2000;
+
+    /** The queues that were asked for, each with the time before which its jobs were enqueued too long ago to count. */
+    private static final String ASKED = """
+            asked AS MATERIALIZED (
+                SELECT queue, place, paused, coalesce(
+                    statement_timestamp() - CASE WHEN skips_expired = 1 THEN (settings ->> 'expireAfter')::interval END, '-infinity') AS born_after
+                FROM unnest(:queues::text[], :skipsExpired::bigint[]) WITH ORDINALITY AS given (queue, skips_expired, place)
+                LEFT JOIN LATERAL (SELECT paused, settings FROM rowcall.queue WHERE name = given.queue LIMIT 1) stored ON true
+            )""";
+
+    private static final String PEEK = """
+            -- It names the tables so that a wait for their locks is over before the limit applies.
+            SELECT set_config('statement_timeout', :limit, true) WHERE NOT EXISTS (SELECT FROM rowcall.job, rowcall.queue WHERE false);
+            WITH %s
+            SELECT asked.queue, found.run_ats, found.ids, paused,
+                rowcall.micros(found.next_due - statement_timestamp()) AS next_in,
+                rowcall.micros(statement_timestamp()) AS now,
+                rowcall.micros(clock_timestamp() - statement_timestamp()) AS elapsed
+            FROM asked
+            CROSS JOIN LATERAL (
+                SELECT array_agg(rowcall.micros(head.run_at) ORDER BY level DESC) AS run_ats,
+                    array_agg(head.id ORDER BY level DESC) AS ids,
+                    min(CASE WHEN head.run_at <= statement_timestamp() THEN (
+                        SELECT run_at FROM rowcall.job
+                        WHERE queue = asked.queue AND state = 'ready' AND lane = level AND run_at > statement_timestamp()
+                        ORDER BY run_at LIMIT 1) ELSE head.run_at END) AS next_due
+                FROM generate_series(0, 19) AS level
+                LEFT JOIN LATERAL (
+                    SELECT run_at, id FROM rowcall.job
+                    WHERE queue = asked.queue AND state = 'ready' AND lane = level AND (run_at, id) >= (
+                        rowcall.time_of((:fromRunAts::bigint[])[asked.place * 20 - level]),
+                        (:fromIds::bigint[])[asked.place * 20 - level])
+                        AND coalesce(retried_at, created_at) > born_after
+                    ORDER BY run_at, id LIMIT 1
+                ) head ON true
+            ) found
+            """.formatted(ASKED);
+
+    private static final String SCAN = """
+            WITH %s, ready AS MATERIALIZED (
+                -- The concatenation keeps the planner from the index.
+                SELECT queue, lane, run_at, id, coalesce(retried_at, created_at) AS born FROM rowcall.job
+                WHERE ctid >= rowcall.page_start(:page) AND ctid < rowcall.page_start(:page + :pages) AND state || '' = 'ready'
+            )
+            SELECT queue, lane, head[1], head[2], :page + :pages < rowcall.pages('rowcall.job') AS goes_on
+            FROM (SELECT) one LEFT JOIN (
+                SELECT queue, lane, min(ARRAY[rowcall.micros(run_at), id]) AS head
+                FROM ready JOIN asked USING (queue) WHERE born > born_after GROUP BY queue, lane) heads ON true
+            """.formatted(ASKED);
+
+    private final Sql sql;
+
+    public DueTimeStore(PrivatePool pool) {
+        this.sql = pool.sql();
+    }
+
+    /**
+     * Looks at each queue from the marks given for it.
+     *
+     * @throws org.springframework.dao.QueryTimeoutException if it meets more dead index entries than it has time for
+     */
+    public List<Peek> peek(List<Search> searches) {
+        List<IndexKey> marks =
+                searches.stream().flatMap(search -> search.from().stream()).toList();
+        Map<String, Object> parameters = asked(searches);
+        parameters.putAll(Map.of(
+                "limit", String.valueOf(LIMIT_MILLIS + searches.size()),
+                "fromRunAts", Sql.longs(marks, IndexKey::runAt),
+                "fromIds", Sql.longs(marks, IndexKey::id)));
+        long[] elapsed = {0};
+        return sql.list(PEEK, parameters, row -> {
+            Long nextIn = row.getObject("next_in", Long.class);
+            long before = elapsed[0];
+            elapsed[0] = row.getLong("elapsed");
+            return new Peek(
+                    row.getString("queue"),
+                    row.getBoolean("paused"),
+                    heads(row),
+                    nextIn == null ? null : Duration.of(nextIn, ChronoUnit.MICROS),
+                    row.getLong("now"),
+                    Duration.of(elapsed[0] - before, ChronoUnit.MICROS));
+        });
+    }
+
+    /**
+     * Reads some of the table's pages, which takes a bounded time however many rows are dead, and tells of each lane's first
+     * job there. Returns the page to go on from, if there is one.
+     */
+    public OptionalLong scan(List<Search> searches, long page, Consumer<Head> heads) {
+        Map<String, Object> parameters = asked(searches);
+        parameters.putAll(Map.of("page", page, "pages", PAGES_IN_A_STEP));
+        List<Boolean> goesOn = sql.list(SCAN, parameters, row -> {
+            if (row.getString(1) != null) {
+                heads.accept(new Head(row.getString(1), row.getInt(2), new IndexKey(row.getLong(3), row.getLong(4))));
+            }
+            return row.getBoolean("goes_on");
+        });
+        return goesOn.get(0) ? OptionalLong.of(page + PAGES_IN_A_STEP) : OptionalLong.empty();
+    }
+
+    /** The database's time, in microseconds since 1970. */
+    public long now() {
+        return sql.single("SELECT rowcall.micros(statement_timestamp())", Map.of(), row -> row.getLong(1));
+    }
+
+    private static Map<String, Object> asked(List<Search> searches) {
+        return new HashMap<>(Map.of(
+                "queues", Sql.texts(searches, Search::queue),
+                "skipsExpired", Sql.longs(searches, search -> search.skipsExpired() ? 1 : 0)));
+    }
+
+    private static List<IndexKey> heads(ResultSet row) throws SQLException {
+        Long[] runAts = (Long[]) row.getArray("run_ats").getArray();
+        Long[] ids = (Long[]) row.getArray("ids").getArray();
+        return IntStream.range(0, IndexKey.LANES)
+                .mapToObj(i -> ids[i] == null ? IndexKey.LAST : new IndexKey(runAts[i], ids[i]))
+                .toList();
+    }
+
+    /**
+     * One queue to look at.
+     *
+     * @param from where to start in each lane
+     * @param skipsExpired whether to pass over the jobs that have waited past the queue's {@code expire-after}
+     */
+    public record Search(String queue, List<IndexKey> from, boolean skipsExpired) {}
+
+    /** A waiting job of one lane. */
+    public record Head(String queue, int lane, IndexKey mark) {}
+
+    /**
+     * One queue at one moment. Times are in microseconds since 1970.
+     *
+     * @param heads the first waiting job of each lane, or the end of time
+     * @param nextIn the time until the next job that is not due will be, if there is one
+     * @param cost the time that the server spent on this queue
+     */
+    public record Peek(
+            String queue,
+            boolean paused,
+            List<IndexKey> heads,
+            @Nullable Duration nextIn,
+            long now,
+            Duration cost) {
+        /** The same, but asking for another look at once. */
+        public Peek unfinished() {
+            return new Peek(queue, paused, heads, Duration.ZERO, now, cost);
+        }
+
+        public long earliest() {
+            return heads.stream().mapToLong(IndexKey::runAt).min().orElseThrow();
+        }
+
+        public boolean isClaimable() {
+            return !paused && earliest() <= now;
+        }
+    }
+}

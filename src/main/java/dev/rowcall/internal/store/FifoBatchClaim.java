@@ -1,0 +1,103 @@
+package dev.rowcall.internal.store;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rowcall.internal.model.ClaimedJob;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Claims, for a consumer, each group's job together with the blocked ones behind it. It belongs in the claim's transaction. */
+final class FifoBatchClaim {
+
+    private static final String FOLLOW = """
+            -- The claim has locked the job whose turn it is, so the turn cannot pass before this commits.
+            WITH behind AS MATERIALIZED (
+                SELECT ctid, id, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
+                    claim IS NULL AND run_at <= statement_timestamp()
+                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                        AND (SELECT true FROM rowcall.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL AS free
+                -- A range of lines, or the planner may take the order from the primary key, and read all jobs.
+                FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows)
+                    AND (line, id) >= (:line, rowcall.line_start(:queue, :line)) AND line <= :line
+                ORDER BY line, id LIMIT :limit
+            ), counted AS (
+                -- Only up to the first that cannot be had, or order would not hold.
+                SELECT behind.ctid, sum(bytes) OVER so_far AS bytes, bool_and(coalesce(locked.ctid = behind.ctid, false)) OVER so_far AS unbroken
+                FROM behind LEFT JOIN LATERAL (SELECT ctid FROM rowcall.job WHERE free AND id = behind.id FOR UPDATE SKIP LOCKED) locked ON true
+                WINDOW so_far AS (ORDER BY id)
+            )
+            UPDATE rowcall.job SET state = 'running', follows = true, attempts = attempts + 1, claim = :token, worker = :name,
+                started_at = statement_timestamp(), first_leased_at = coalesce(first_leased_at, statement_timestamp()),
+                lapses_at = statement_timestamp() + rowcall.interval_of(:visibility), receipt = :token, receipt_attempt = attempts + 1
+            WHERE ctid = ANY (ARRAY(SELECT ctid FROM counted WHERE unbroken AND bytes <= :maxBytes))
+            RETURNING id
+            """;
+
+    private final Sql sql;
+    private final ReceiptStore leases;
+
+    FifoBatchClaim(RowcallTransactions sessions) {
+        this.sql = sessions.sql();
+        this.leases = new ReceiptStore(sessions);
+    }
+
+    /** Takes all that it can of one group before it has {@code nextReady} claim one job of another. */
+    ClaimResult take(ClaimRequest request, Claimant claimant, int limit, Supplier<ClaimResult> nextReady) {
+        List<ClaimedJob> jobs = new ArrayList<>();
+        long room = claimant.maxBytes();
+        while (true) {
+            ClaimResult ready = nextReady.get();
+            for (ClaimedJob first : ready.jobs()) {
+                List<ClaimedJob> run = new ArrayList<>(List.of(first));
+                run.addAll(behind(first, request, claimant, limit - jobs.size() - 1, room));
+                room -= run.stream()
+                        .mapToLong(job -> job.payload().length()
+                                + requireNonNullElse(job.headers(), "").length())
+                        .sum();
+                jobs.addAll(run);
+            }
+            if (ready.jobs().isEmpty() || jobs.size() == limit || room <= 0) {
+                // The next claim meets the change, and this one's jobs must not be dropped.
+                ClaimResult.End end = ready.end() == ClaimResult.End.OUTDATED && !jobs.isEmpty()
+                        ? ClaimResult.End.CUT_SHORT
+                        : ready.end();
+                return new ClaimResult(jobs, end, ready.claimedAt(), Math.max(jobs.size(), ready.found()), true, null);
+            }
+        }
+    }
+
+    private List<ClaimedJob> behind(
+            ClaimedJob first, ClaimRequest request, Claimant claimant, int limit, long maxBytes) {
+        String group = requireNonNull(first.envelope()).group();
+        if (group == null || limit == 0) {
+            return List.of();
+        }
+        Map<String, Object> parameters = Map.of(
+                "queue",
+                request.queue(),
+                "line",
+                "g:" + group,
+                "token",
+                request.token(),
+                "limit",
+                limit,
+                "maxBytes",
+                maxBytes,
+                "name",
+                claimant.name(),
+                "visibility",
+                Sql.micros(requireNonNull(claimant.visibility())),
+                "expireAfter",
+                Sql.micros(request.settings().expireAfter()));
+        List<Long> ids = sql.list(FOLLOW, parameters, row -> row.getLong(1));
+        return ids.isEmpty()
+                ? List.of()
+                : leases.read(
+                        request.queue(), request.token(), ids.stream().sorted().toList());
+    }
+}

@@ -1,0 +1,163 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Works on finished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
+public final class HistoryStore {
+    /** The most rows that one step changes. */
+    static final int STEP = 2000;
+
+    /** The stored bytes past which a step takes no more rows. Deleting a large value deletes each of its chunks. */
+    static final int STEP_BYTES = 16 << 20;
+
+    private static final String PRUNE = """
+            WITH stretch AS MATERIALIZED (
+                -- The most that one step reads, however few of the jobs may go.
+                SELECT *, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes < :bytes AS fits FROM (
+                    SELECT place, shelf.queue, shelf.state, old.*
+                    FROM unnest(:queues::text[], :states::text[], :keeps::bigint[], :from::bigint[], :skips::bigint[])
+                        WITH ORDINALITY AS shelf (queue, state, keep, finished_at, skip, place)
+                    CROSS JOIN LATERAL (
+                        SELECT ctid AS address, id, line, finished_at, pg_column_size(payload) + coalesce(pg_column_size(result), 0) AS bytes
+                        FROM rowcall.finished_job
+                        WHERE queue = shelf.queue AND state = shelf.state
+                            AND finished_at >= rowcall.time_of(shelf.finished_at)
+                            AND finished_at < coalesce(:until::timestamptz, statement_timestamp()) - rowcall.interval_of(shelf.keep)
+                        ORDER BY finished_at OFFSET shelf.skip LIMIT :step
+                    ) old
+                    LIMIT :step) limited
+            ), removed AS (
+                DELETE FROM rowcall.finished_job WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.finished_job WHERE ctid = ANY (ARRAY(
+                        -- A job stays while it holds its group, or has a child that may yet run.
+                        -- A cancelled child can be retried, and then needs the results.
+                        SELECT address FROM stretch WHERE fits AND (:evenIfNeeded OR coalesce(
+                            (SELECT false FROM rowcall.turn
+                                WHERE stretch.state = 'failed' AND turn.queue = stretch.queue AND turn.line = stretch.line
+                                    AND job_id = stretch.id AND idle_since IS NULL),
+                            (SELECT false FROM rowcall.edge
+                                WHERE parent = stretch.id AND (SELECT state FROM rowcall.any_job WHERE id = child) <> ALL (
+                                    CASE stretch.state WHEN 'succeeded' THEN '{succeeded}' ELSE '{succeeded,cancelled}' END::text[]) LIMIT 1),
+                            true))))
+                    FOR UPDATE SKIP LOCKED))
+                RETURNING id
+            ), judged AS (
+                SELECT place, finished_at, max(finished_at) OVER (PARTITION BY place) AS reached, id NOT IN (SELECT id FROM removed) AS stays
+                FROM stretch WHERE fits
+            )
+            SELECT place, rowcall.micros(reached) AS reached, count(*) FILTER (WHERE NOT stays) AS deleted, count(*) FILTER (WHERE stays) AS kept,
+                count(*) FILTER (WHERE stays AND finished_at = reached) AS kept_at_end,
+                (SELECT count(*) = :step OR NOT bool_and(fits) FROM stretch) AS is_full
+            FROM judged GROUP BY place, reached ORDER BY place
+            """;
+
+    private static final String COUNT = """
+            SELECT count(*) FROM (SELECT FROM rowcall.finished_job WHERE queue = :queue AND state = :state LIMIT :cap) capped
+            """;
+
+    private final PrivatePool pool;
+    private final FullDiskDeletions deletions;
+
+    public HistoryStore(PrivatePool pool) {
+        this.pool = pool;
+        this.deletions = new FullDiskDeletions(pool);
+    }
+
+    /**
+     * Reads one step's worth of the jobs that have been kept long enough, shelf after shelf, and deletes those that may go.
+     * The answers are in the order of the cutoffs, and end with the last shelf that it got to.
+     *
+     * @param until the time to count their ages to, or null for now
+     * @param evenIfNeeded whether those go too that hold a group or have a child that may yet run
+     */
+    public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until, boolean evenIfNeeded) {
+        Map<String, Object> parameters = Map.of(
+                "queues",
+                Sql.texts(cutoffs, cutoff -> cutoff.shelf().queue()),
+                "states",
+                Sql.texts(cutoffs, cutoff -> cutoff.shelf().state()),
+                "keeps",
+                Sql.longs(cutoffs, cutoff -> Sql.micros(cutoff.keep())),
+                "from",
+                Sql.longs(cutoffs, cutoff -> cutoff.from().finishedAt()),
+                "skips",
+                Sql.longs(cutoffs, cutoff -> cutoff.from().skip()),
+                "until",
+                Sql.nullable(until),
+                "evenIfNeeded",
+                evenIfNeeded,
+                "step",
+                STEP,
+                "bytes",
+                STEP_BYTES);
+        List<Row> rows = deletions.delete(PRUNE, parameters, Row::read);
+        Row last = rows.isEmpty() ? null : rows.get(rows.size() - 1);
+        List<Pruned> pruned = new ArrayList<>();
+        cutoffs.subList(0, last != null && last.isFull() ? last.place() : cutoffs.size())
+                .forEach(cutoff -> pruned.add(new Pruned(0, 0, cutoff.from(), false)));
+        for (Row row : rows) {
+            Cursor from = cutoffs.get(row.place() - 1).from();
+            boolean goesOn = row.isFull() && row.equals(last);
+            Cursor next = goesOn
+                    ? new Cursor(
+                            row.reached(), row.keptAtEnd() + (row.reached() == from.finishedAt() ? from.skip() : 0))
+                    : new Cursor(row.reached() + 1, 0);
+            pruned.set(row.place() - 1, new Pruned(row.deleted(), row.kept(), next, goesOn));
+        }
+        return pruned;
+    }
+
+    /** Up to {@link DepthStore#CAP}. */
+    public long count(Shelf shelf) {
+        return pool.listSlowly(
+                        COUNT,
+                        Map.of("queue", shelf.queue(), "state", shelf.state(), "cap", DepthStore.CAP),
+                        row -> row.getLong(1))
+                .get(0);
+    }
+
+    /** One queue's finished jobs of one state. */
+    public record Shelf(String queue, String state) {}
+
+    /**
+     * A place on a shelf.
+     *
+     * @param finishedAt in microseconds since 1970
+     * @param skip the number of jobs that finished at that very time and have been passed. The index has no id to go by
+     */
+    public record Cursor(long finishedAt, long skip) {
+        public static final Cursor TOP = new Cursor(0, 0);
+    }
+
+    /** What to delete from a shelf. */
+    public record Cutoff(Shelf shelf, Duration keep, Cursor from) {}
+
+    /**
+     * What a step did on a shelf.
+     *
+     * @param kept the jobs that it passed because they are needed or locked
+     * @param goesOn whether the step ended on this shelf, so that more may be left
+     */
+    public record Pruned(int deleted, int kept, Cursor next, boolean goesOn) {}
+
+    private record Row(int place, long reached, int deleted, int kept, int keptAtEnd, boolean isFull) {
+        static Row read(ResultSet row) throws SQLException {
+            return new Row(
+                    row.getInt("place"),
+                    row.getLong("reached"),
+                    row.getInt("deleted"),
+                    row.getInt("kept"),
+                    row.getInt("kept_at_end"),
+                    row.getBoolean("is_full"));
+        }
+    }
+}

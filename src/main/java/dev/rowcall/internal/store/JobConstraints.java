@@ -1,0 +1,53 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.store.connection.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What ties a job to others. Each key is null if the job has none.
+ *
+ * @param uniqueWindow how long the unique key stays taken, whatever becomes of the job
+ * @param windowOnly whether it takes the key from an unfinished job whose window has passed
+ */
+public record JobConstraints(
+        @Nullable String group,
+        @Nullable String debounce,
+        @Nullable String unique,
+        Duration uniqueWindow,
+        boolean windowOnly,
+        @Nullable String tenant,
+        List<Long> after) {
+    public static final JobConstraints NONE = new JobConstraints(null, null, null, Duration.ZERO, false, null, List.of());
+
+    /** Whether the job starts out blocked. */
+    public boolean blocks() {
+        return group != null || debounce != null || !after.isEmpty();
+    }
+
+    String line() {
+        return group != null ? "g:" + group : debounce != null ? "d:" + debounce : "";
+    }
+
+    @Nullable
+    String key() {
+        return debounce != null ? debounce : unique;
+    }
+
+    static JobConstraints read(ResultSet row) throws SQLException {
+        String line = row.getString("line");
+        String key = row.getString("key");
+        boolean isDebounced = line.startsWith("d:");
+        return new JobConstraints(
+                line.startsWith("g:") ? line.substring(2) : null,
+                isDebounced ? key : null,
+                isDebounced ? null : key,
+                Duration.ZERO,
+                false,
+                row.getString("tenant"),
+                Sql.ids(row, "parents"));
+    }
+}

@@ -1,0 +1,127 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.GlobalConcurrency;
+import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.Rate;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
+import dev.rowcall.internal.store.connection.Sql;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Measures a queue against its global concurrency and its rate. There are no permits, so a crash leaks none. */
+public final class LimitStore {
+    /** Claims are spread over this many parts of a window, so that a partner does not get them all at once. */
+    private static final int PARTS = 12;
+
+    private static final String LOCK =
+            "SELECT CASE WHEN :alone THEN pg_advisory_xact_lock(:key) ELSE pg_advisory_xact_lock_shared(:key) END";
+
+    private static final String MEASURE = """
+            -- A statement of its own, so that the counts are made with a snapshot from after the lock.
+            SELECT pg_advisory_xact_lock(:key) WHERE :locks;
+            SELECT coalesce((SELECT revision FROM rowcall.queue WHERE name = :queue), 0),
+                CASE WHEN :isCapped THEN (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue) ELSE 0 END,
+                (SELECT total FROM rowcall.recent_claim WHERE queue = :queue ORDER BY at DESC LIMIT 1) - oldest.total + oldest.jobs,
+                rowcall.micros(oldest.at - statement_timestamp()) + span
+            FROM unnest(:spans::bigint[]) WITH ORDINALITY AS asked (span, place)
+            LEFT JOIN LATERAL (
+                SELECT * FROM rowcall.recent_claim WHERE queue = :queue AND at > statement_timestamp() - rowcall.interval_of(span)
+                ORDER BY at LIMIT 1
+            ) oldest ON true
+            ORDER BY place
+            """;
+
+    private static final String SPEND = """
+            WITH last AS MATERIALIZED (
+                SELECT at, total FROM rowcall.recent_claim WHERE queue = :queue ORDER BY at DESC LIMIT 1
+            ), forgotten AS (
+                -- Only since the last claim, or an old snapshot would have it walk all that it ever deleted.
+                DELETE FROM rowcall.recent_claim
+                WHERE queue = :queue AND at BETWEEN (SELECT at FROM last) - 2 * rowcall.interval_of(:span)
+                    AND statement_timestamp() - rowcall.interval_of(:span)
+            )
+            INSERT INTO rowcall.recent_claim (queue, at, jobs, total)
+            VALUES (:queue, greatest(statement_timestamp(), (SELECT at + interval '1 microsecond' FROM last)),
+                :jobs, coalesce((SELECT total FROM last), 0) + :jobs)
+            """;
+
+    private final Sql sql;
+
+    public LimitStore(RowcallTransactions sessions) {
+        this.sql = sessions.sql();
+    }
+
+    /** Holds the queue's lock until the transaction ends, alone or with others. */
+    void lock(String queue, boolean alone) {
+        sql.run(LOCK, Map.of("key", sql.lockKey(queue), "alone", alone));
+    }
+
+    /** The room stays until the transaction ends. A claim of {@code least} jobs may exceed a part of the window. */
+    public Room lockAndMeasure(String queue, QueueSettings settings, int least) {
+        return measure(queue, settings, least, true);
+    }
+
+    public Room measure(String queue, QueueSettings settings) {
+        return measure(queue, settings, 1, false);
+    }
+
+    void spend(String queue, Rate rate, int jobs) {
+        if (jobs > 0 && !rate.equals(Rate.NONE)) {
+            sql.run(SPEND, Map.of("queue", queue, "jobs", jobs, "span", Sql.micros(padded(rate))));
+        }
+    }
+
+    private Room measure(String queue, QueueSettings settings, int least, boolean locks) {
+        record Window(long revision, int running, int claims, Duration freesIn) {}
+        Rate rate = settings.rate();
+        List<Window> windows = sql.list(
+                MEASURE,
+                Map.of(
+                        "queue",
+                        queue,
+                        "key",
+                        sql.lockKey(queue),
+                        "locks",
+                        locks,
+                        "isCapped",
+                        !settings.globalConcurrency().equals(GlobalConcurrency.NONE),
+                        "spans",
+                        new long[] {Sql.micros(padded(rate)), Sql.micros(rate.window()) / PARTS}),
+                row -> new Window(
+                        row.getLong(1), row.getInt(2), row.getInt(3), Duration.of(row.getLong(4), ChronoUnit.MICROS)));
+        Window whole = windows.get(0);
+        Window part = windows.get(1);
+        int inWhole = rate.count() - whole.claims();
+        int inPart = rate.equals(Rate.NONE) ? inWhole : Math.max(least, (rate.count() + 9) / 10) - part.claims();
+        return new Room(
+                whole.revision(),
+                Math.max(0, settings.globalConcurrency().most() - whole.running()),
+                Math.max(0, Math.min(inWhole, inPart)),
+                inWhole < least ? whole.freesIn() : inPart < least ? part.freesIn() : null);
+    }
+
+    /** A little longer than the rate says, because handlers start a varying moment after their claims. */
+    private static Duration padded(Rate rate) {
+        return rate.window().plus(Durations.clamp(rate.window().dividedBy(14), Duration.ZERO, Duration.ofSeconds(1)));
+    }
+
+    /**
+     * How many jobs each limit allows now.
+     *
+     * @param revision that of the queue's row
+     * @param retryIn when the rate will allow more, if it allows too few
+     */
+    public record Room(
+            long revision,
+            int byConcurrency,
+            int byRate,
+            @Nullable Duration retryIn) {
+        int jobs() {
+            return Math.min(byConcurrency, byRate);
+        }
+    }
+}

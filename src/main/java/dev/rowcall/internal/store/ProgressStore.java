@@ -1,0 +1,72 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.JobProgress;
+import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Progress, and checkpoints outside a transaction. They commit at once, on Rowcall's own connections, and only while the claim is good. */
+public final class ProgressStore {
+    private static final String PROGRESS = """
+            INSERT INTO rowcall.job_progress (job_id, fraction, note)
+            SELECT held.id, fraction::float8, note
+            FROM unnest(:ids::bigint[], :tokens::bigint[], :fractions::text[], :notes::text[]) AS given (id, token, fraction, note)
+            CROSS JOIN LATERAL (SELECT id FROM rowcall.job WHERE id = given.id AND claim = token FOR KEY SHARE SKIP LOCKED) held
+            ON CONFLICT (job_id) DO UPDATE SET fraction = excluded.fraction, note = excluded.note
+            """;
+
+    private static final String CHECKPOINT = """
+            -- The lock keeps the job from its next run until this has committed. Unlike a change, it fails no handler's transaction.
+            WITH stored AS (
+                INSERT INTO rowcall.job_note (job_id, checkpoint)
+                SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE SKIP LOCKED
+                ON CONFLICT (job_id) DO UPDATE SET checkpoint = excluded.checkpoint
+                RETURNING job_id
+            )
+            SELECT EXISTS (SELECT FROM stored) FROM rowcall.job WHERE id = :id AND claim = :token
+            """;
+
+    private static final String LAST_CHECKPOINT =
+            "SELECT checkpoint FROM rowcall.job_note WHERE job_id = :id AND checkpoint IS NOT NULL";
+
+    private final PrivatePool pool;
+
+    public ProgressStore(PrivatePool pool) {
+        this.pool = pool;
+    }
+
+    public void progress(Map<Claim, JobProgress> latest) {
+        pool.sql()
+                .run(
+                        PROGRESS,
+                        Map.of(
+                                "ids", Sql.longs(latest.keySet(), Claim::id),
+                                "tokens", Sql.longs(latest.keySet(), Claim::token),
+                                "fractions",
+                                        Sql.texts(latest.values(), progress -> Double.toString(progress.fraction())),
+                                "notes", Sql.texts(latest.values(), JobProgress::note)));
+    }
+
+    /** False if the job is no longer this claim's, or the thread is interrupted. */
+    public boolean checkpoint(Claim claim, String json) {
+        Map<String, Object> parameters = Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json);
+        while (!Thread.currentThread().isInterrupted()) {
+            Optional<Boolean> stored =
+                    pool.slowly(() -> pool.sql().optional(CHECKPOINT, parameters, row -> row.getBoolean(1)));
+            if (stored.orElse(true)) {
+                return stored.isPresent();
+            }
+            // An open transaction is cancelling the job. Waiting for it in the database would hold up others.
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+        return false;
+    }
+
+    public Optional<String> lastCheckpoint(long id) {
+        return pool.slowly(() -> pool.sql().optional(LAST_CHECKPOINT, Map.of("id", id), row -> row.getString(1)));
+    }
+}

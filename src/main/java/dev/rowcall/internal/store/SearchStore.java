@@ -1,0 +1,171 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.JobState;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Searches jobs, newest first. Ids never change, so paging by them meets each job once, whatever becomes of it. */
+public final class SearchStore {
+
+    private static final int PAGE_BYTES = 4 << 20;
+
+    /** About what a job's other fields add to an answer. */
+    private static final int ROW_BYTES = 400;
+
+    private static final String SEARCH = """
+            -- No index of a queue is in order of id: that would slow every job down. So a queue's jobs are read whole
+            -- where they are few, and where they are many, so that they are soon found, the primary key is walked.
+            WITH few_live AS MATERIALIZED (
+                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :waiting AND queue = ANY (:queues::text[]) AND state = 'ready')
+                UNION ALL
+                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
+                    WHERE :blocked AND queue = ANY (:queues::text[]) AND state = 'blocked')
+                UNION ALL
+                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :running AND lapses_at IS NOT NULL)
+                UNION ALL
+                (SELECT job.* FROM rowcall.held_job CROSS JOIN LATERAL (
+                    SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE id = held_job.id LIMIT 1) job WHERE :running)
+                LIMIT :step
+            ), few_finished AS MATERIALIZED (
+                SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
+                WHERE queue = ANY (:queues::text[]) AND state = ANY (:states::text[]) LIMIT :step
+            ), stretch AS MATERIALIZED (
+                SELECT * FROM (
+                    SELECT * FROM few_live WHERE (SELECT count(*) FROM few_live) < :step AND id < :before
+                    UNION ALL
+                    SELECT * FROM few_finished WHERE (SELECT count(*) FROM few_finished) < :step AND id < :before
+                    UNION ALL
+                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
+                    WHERE (SELECT count(*) FROM few_live) = :step AND id < :before ORDER BY id DESC LIMIT :step)
+                    UNION ALL
+                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
+                    WHERE (SELECT count(*) FROM few_finished) = :step AND id < :before ORDER BY id DESC LIMIT :step)
+                ) seen ORDER BY id DESC LIMIT :step
+            )
+            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
+                SELECT id FROM stretch
+                WHERE queue = ANY (:queues::text[])
+                    AND CASE WHEN state = 'ready' AND run_at > statement_timestamp() THEN 'scheduled' ELSE state END = ANY (:states::text[])
+                    AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)
+                    AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)
+                ORDER BY id DESC LIMIT :limit) AS ids
+            """;
+
+    private static final String SEARCH_FAILED = """
+            WITH stretch AS MATERIALIZED (
+                SELECT id, headers FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
+                    -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
+                    (SELECT id, headers FROM rowcall.finished_job
+                    WHERE :errorType::text IS NULL AND queue BETWEEN name AND name AND cause IS NOT NULL AND (queue, id) < (name, :before)
+                    ORDER BY queue DESC, id DESC LIMIT :step)
+                    UNION ALL
+                    (SELECT id, headers FROM rowcall.finished_job
+                    WHERE queue = name AND cause BETWEEN :errorType::text AND :errorType::text AND (cause, id) < (:errorType::text, :before)
+                    ORDER BY cause DESC, id DESC LIMIT :step)
+                ) failed
+                ORDER BY id DESC LIMIT :step
+            )
+            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
+                SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
+            """;
+
+    private static final String MEASURE = """
+            -- One job at a time, so that none past the bound is read.
+            WITH RECURSIVE page (place, bytes) AS (
+                SELECT 0, 0::bigint
+                UNION ALL
+                SELECT place + 1, bytes + coalesce((
+                    SELECT octet_length(concat(payload, result, headers, errors)) FROM rowcall.any_job WHERE id = (:ids::bigint[])[place + 1]), 0)
+                FROM page WHERE place < cardinality(:ids::bigint[]) AND bytes < :bytes
+            )
+            SELECT max(place) AS jobs, max(bytes) AS bytes FROM page
+            """;
+
+    private static final String READ = """
+            SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS page (id, place)
+            LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = page.id LIMIT 1) job ON true ORDER BY place
+            """;
+
+    private final PrivatePool pool;
+
+    public SearchStore(PrivatePool pool) {
+        this.pool = pool;
+    }
+
+    /** Looks at a stretch of up to {@code step} jobs whose ids are below this one. */
+    public Found search(Filter filter, long before, int step, int limit) {
+        Map<String, Object> parameters = Map.of(
+                "queues",
+                Sql.texts(filter.queues(), queue -> queue),
+                "states",
+                Sql.texts(filter.states(), state -> state.name().toLowerCase(Locale.ROOT)),
+                "waiting",
+                filter.states().contains(JobState.READY) || filter.states().contains(JobState.SCHEDULED),
+                "blocked",
+                filter.states().contains(JobState.BLOCKED),
+                "running",
+                filter.states().contains(JobState.RUNNING),
+                "errorType",
+                Sql.nullable(filter.errorType()),
+                "headers",
+                Sql.nullable(filter.headers()),
+                "before",
+                before,
+                "limit",
+                limit,
+                "step",
+                step);
+        return pool.slowly(() -> pool.sql()
+                .single(
+                        filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH,
+                        parameters,
+                        row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class))));
+    }
+
+    /**
+     * As many of these jobs as fit into a page, and at least one; empty for a job that has gone since.
+     *
+     * @param reserve is told their bytes before they are read, and may wait or throw
+     */
+    public List<Optional<JobRow>> read(List<Long> ids, LongConsumer reserve) {
+        Size page = pool.listSlowly(
+                        MEASURE,
+                        Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
+                        row -> new Size(row.getInt("jobs"), row.getLong("bytes")))
+                .get(0);
+        reserve.accept(page.bytes() + (long) page.jobs() * ROW_BYTES);
+        return pool.listSlowly(
+                READ,
+                Map.of("ids", Sql.longs(ids.subList(0, page.jobs()), id -> id)),
+                row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
+    }
+
+    /**
+     * Which jobs to list.
+     *
+     * @param errorType that of a job's last error, or null for any
+     * @param headers a JSON object of headers that a job must have, or null
+     */
+    public record Filter(
+            Collection<String> queues,
+            Set<JobState> states,
+            @Nullable String errorType,
+            @Nullable String headers) {}
+
+    /**
+     * The jobs of one stretch that match.
+     *
+     * @param reached the stretch's lowest id, or null if it was the last
+     */
+    public record Found(List<Long> ids, @Nullable Long reached) {}
+
+    private record Size(int jobs, long bytes) {}
+}

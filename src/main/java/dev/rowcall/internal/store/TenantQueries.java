@@ -1,0 +1,238 @@
+package dev.rowcall.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.store.connection.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * The statements with which one claim finds the jobs of a queue's tenants. Jobs with no tenant count as the tenant ''.
+ * A tenant's head is the place of its first job that can be claimed.
+ */
+final class TenantQueries {
+
+    private static final String DUE_PRIORITIES = """
+            -- A claim in turns locks rows that it may not take, and one beside it would skip them and think them gone.
+            SELECT pg_advisory_xact_lock(:key);
+            SELECT DISTINCT mark.lane % 10
+            FROM unnest(:lanes::bigint[], :runAts::bigint[], :ids::bigint[]) AS mark (lane, run_at, id)
+            CROSS JOIN LATERAL (
+                SELECT FROM rowcall.job
+                WHERE queue = :queue AND state = 'ready' AND lane = mark.lane
+                    AND (run_at, id) >= (rowcall.time_of(mark.run_at), mark.id) AND run_at <= statement_timestamp()
+                LIMIT 1) due
+            """;
+
+    /** Goes on with a query named {@code found}, of heads and the number of rows that were read for each. */
+    private static final String HEADS = """
+            WITH RECURSIVE claimable AS NOT MATERIALIZED (
+                SELECT * FROM rowcall.job
+                WHERE queue = :queue AND state = 'ready' AND run_at <= statement_timestamp() AND losses < :lossesBelow
+                    AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+            ), promoted AS (
+                -- A delayed job is filed under its tenant only once it has been seen to be due.
+                UPDATE rowcall.job SET seen_due_at = statement_timestamp() WHERE ctid = ANY (ARRAY(
+                    SELECT address FROM rowcall.tenant_job
+                    WHERE queue = :queue AND lane = :priority + 10 AND turn = ''
+                        AND (run_at, id) >= (rowcall.time_of(:delayedRunAt), :delayedId) AND run_at <= statement_timestamp()
+                    ORDER BY run_at, id LIMIT :promotes FOR UPDATE SKIP LOCKED))
+                RETURNING tenant, run_at, id
+            ), %s
+            SELECT *, rowcall.micros(statement_timestamp()) AS now, rowcall.micros(clock_timestamp() - statement_timestamp()) AS elapsed
+            FROM (
+                SELECT false AS was_delayed, tenant, rowcall.micros(run_at) AS run_at, id, jobs FROM found
+                UNION ALL
+                SELECT true, tenant, rowcall.micros(run_at), id, 1 FROM promoted
+                UNION ALL
+                -- A last row, for the time that all the others took.
+                SELECT NULL, NULL, NULL, NULL, 0) head
+            """;
+
+    private static final String HEADS_BY_NAME = HEADS.formatted("""
+            probed (tenant, run_at, id, wrapped) AS (
+                SELECT :served::text COLLATE "C", NULL::timestamptz, NULL::bigint, false
+                UNION ALL
+                -- One index probe for each tenant. After the last name comes '', and the round starts again.
+                SELECT coalesce(next.turn, ''), next.run_at, next.id, wrapped OR next.turn IS NULL
+                FROM probed LEFT JOIN LATERAL (
+                    SELECT turn, run_at, id FROM rowcall.tenant_job
+                    WHERE queue = :queue AND lane = :priority + 10 AND turn > probed.tenant
+                        AND (run_at, id) >= (rowcall.time_of(:runAt), :id) AND losses < :lossesBelow
+                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                    ORDER BY turn, run_at, id LIMIT 1) next ON true
+                WHERE NOT wrapped OR (probed.tenant < :served AND next.turn <= :served)
+            ), found AS (
+                SELECT tenant, coalesce(plain.run_at, probed.run_at) AS run_at, coalesce(plain.id, probed.id) AS id, 1 AS jobs
+                FROM probed LEFT JOIN LATERAL (
+                    SELECT run_at, id FROM claimable
+                    WHERE probed.tenant = '' AND wrapped AND lane = :priority AND (run_at, id) >= (rowcall.time_of(:plainRunAt), :plainId)
+                    ORDER BY run_at, id LIMIT 1) plain ON true
+                WHERE coalesce(plain.id, probed.id) IS NOT NULL
+                LIMIT :most
+            )""");
+
+    private static final String HEADS_BY_TIME = HEADS.formatted("""
+            found AS (
+                SELECT DISTINCT ON (tenant) tenant, run_at, id, count(*) OVER (PARTITION BY tenant) AS jobs FROM (
+                    (SELECT tenant, run_at, id FROM claimable WHERE lane = :priority + 10 AND (run_at, id) >= (rowcall.time_of(:runAt), :id)
+                    ORDER BY run_at, id LIMIT :most)
+                    UNION ALL
+                    (SELECT '', run_at, id FROM claimable WHERE lane = :priority AND (run_at, id) >= (rowcall.time_of(:plainRunAt), :plainId)
+                    ORDER BY run_at, id LIMIT 1)) arrived
+                ORDER BY tenant, run_at, id
+            )""");
+
+    private static final String LOCK_SHARES = """
+            SELECT name, rowcall.micros(own.run_at), own.id
+            FROM unnest(:tenants::text[], :runAts::bigint[], :ids::bigint[]) AS head (name, run_at, id)
+            CROSS JOIN LATERAL (
+                SELECT * FROM (
+                    SELECT id, run_at FROM rowcall.tenant_job
+                    WHERE name <> '' AND queue = :queue AND lane = :priority + 10 AND turn = name
+                        AND (run_at, id) >= (rowcall.time_of(head.run_at), head.id) AND losses < :lossesBelow
+                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                    ORDER BY run_at, id LIMIT :share FOR UPDATE SKIP LOCKED) of_tenant
+                UNION ALL
+                SELECT * FROM (
+                    SELECT id, run_at FROM rowcall.job
+                    WHERE name = '' AND queue = :queue AND state = 'ready' AND lane = :priority AND run_at <= statement_timestamp()
+                        AND (run_at, id) >= (rowcall.time_of(head.run_at), head.id) AND losses < :lossesBelow
+                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                    ORDER BY run_at, id LIMIT :share FOR UPDATE SKIP LOCKED) of_none
+            ) own
+            """;
+
+    private final Sql sql;
+    private final ClaimRequest request;
+    private final Claimant claimant;
+
+    TenantQueries(Sql sql, ClaimRequest request, Claimant claimant) {
+        this.sql = sql;
+        this.request = request;
+        this.claimant = claimant;
+    }
+
+    /** Keeps out other claims in turns until the transaction ends, and says which of these priorities have a job due. */
+    List<Integer> lockAndFindDue(List<Integer> priorities) {
+        List<Integer> lanes = priorities.stream()
+                .flatMap(priority ->
+                        IntStream.of(priority, priority + IndexKey.PRIORITIES).boxed())
+                .toList();
+        return sql.list(
+                DUE_PRIORITIES,
+                Map.of(
+                        "key", sql.lockKey("turns of " + request.queue()),
+                        "queue", request.queue(),
+                        "lanes", Sql.longs(lanes, lane -> lane),
+                        "runAts", Sql.longs(lanes, lane -> startOf(lane).runAt()),
+                        "ids", Sql.longs(lanes, lane -> startOf(lane).id())),
+                row -> row.getInt(1));
+    }
+
+    /** The heads of up to so many tenants, in the order of their turns after the one that was served last. */
+    Heads headsByName(int priority, String served, int most) {
+        Map<String, Object> parameters = parameters(priority, IndexKey.FIRST, IndexKey.FIRST, most);
+        parameters.put("served", served);
+        return heads(HEADS_BY_NAME, parameters);
+    }
+
+    /** The heads among up to so many jobs from a place on. Delayed jobs that have come due are searched from their own. */
+    Heads headsByTime(int priority, IndexKey from, IndexKey delayedFrom, int most) {
+        return heads(HEADS_BY_TIME, parameters(priority, from, delayedFrom, most));
+    }
+
+    /** Locks up to so many jobs of each tenant from its head on, and gives their places in order. */
+    Map<String, List<IndexKey>> lockShares(int priority, Map<String, IndexKey> heads, int share) {
+        Map<String, Object> parameters = parameters(priority);
+        parameters.putAll(Map.of(
+                "tenants", Sql.texts(heads.keySet(), tenant -> tenant),
+                "runAts", Sql.longs(heads.values(), IndexKey::runAt),
+                "ids", Sql.longs(heads.values(), IndexKey::id),
+                "share", share));
+        Map<String, List<IndexKey>> shares = new HashMap<>();
+        heads.keySet().forEach(tenant -> shares.put(tenant, new ArrayList<>()));
+        sql.forEach(
+                LOCK_SHARES,
+                parameters,
+                row -> requireNonNull(shares.get(row.getString(1))).add(new IndexKey(row.getLong(2), row.getLong(3))));
+        return shares;
+    }
+
+    private Heads heads(String statement, Map<String, Object> parameters) {
+        Heads heads = new Heads();
+        sql.forEach(statement, parameters, heads::read);
+        return heads;
+    }
+
+    private Map<String, Object> parameters(int priority, IndexKey from, IndexKey delayedFrom, int most) {
+        IndexKey tenantsStart = startOf(priority + IndexKey.PRIORITIES);
+        IndexKey tenants = from.orLater(tenantsStart);
+        IndexKey delayed = delayedFrom.orLater(tenantsStart);
+        IndexKey plain = from.orLater(startOf(priority));
+        Map<String, Object> parameters = parameters(priority);
+        parameters.putAll(Map.of(
+                "runAt", tenants.runAt(),
+                "id", tenants.id(),
+                "delayedRunAt", delayed.runAt(),
+                "delayedId", delayed.id(),
+                "plainRunAt", plain.runAt(),
+                "plainId", plain.id(),
+                "promotes", promotes(),
+                "most", most));
+        return parameters;
+    }
+
+    private Map<String, Object> parameters(int priority) {
+        return new HashMap<>(Map.of(
+                "queue", request.queue(),
+                "priority", priority,
+                "expireAfter", Sql.micros(request.settings().expireAfter()),
+                "lossesBelow", claimant.lossesBelow()));
+    }
+
+    /** The most delayed jobs that one search files under their tenants. */
+    int promotes() {
+        return Math.max(request.limit(), 1000);
+    }
+
+    private IndexKey startOf(int lane) {
+        return request.from().get(IndexKey.LANES - 1 - lane);
+    }
+
+    /** What one search found. */
+    static final class Heads {
+        final List<Map.Entry<String, IndexKey>> found = new ArrayList<>();
+
+        /** Each delayed job that it filed under its tenant. */
+        final List<Map.Entry<String, IndexKey>> promoted = new ArrayList<>();
+
+        /** The number of jobs that it read for {@link #found}. */
+        int jobs;
+
+        /** The database's time, in microseconds since 1970. */
+        long now;
+
+        Duration cost = Duration.ZERO;
+
+        private void read(ResultSet row) throws SQLException {
+            now = row.getLong("now");
+            cost = Duration.of(row.getLong("elapsed"), ChronoUnit.MICROS);
+            String tenant = row.getString("tenant");
+            IndexKey head = new IndexKey(row.getLong("run_at"), row.getLong("id"));
+            if (row.getBoolean("was_delayed")) {
+                promoted.add(Map.entry(tenant, head));
+            } else if (tenant != null) {
+                found.add(Map.entry(tenant, head));
+                jobs += row.getInt("jobs");
+            }
+        }
+    }
+}

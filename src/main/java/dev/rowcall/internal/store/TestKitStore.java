@@ -1,0 +1,42 @@
+package dev.rowcall.internal.store;
+
+import dev.rowcall.internal.store.connection.HostDatabase;
+import java.util.List;
+import java.util.Map;
+
+/** The test kit's statements, in the caller's transaction. They are unbounded, and so unfit for anything else. */
+public final class TestKitStore {
+
+    private static final String WAITING =
+            "SELECT payload FROM rowcall.job WHERE queue = :queue AND claim IS NULL ORDER BY id";
+
+    private static final String MAKE_DUE = """
+            UPDATE rowcall.job SET run_at = statement_timestamp()
+            WHERE queue = :queue AND claim IS NULL AND run_at > statement_timestamp()
+            """;
+
+    private static final String CLEAR =
+            "WITH live AS (DELETE FROM rowcall.job), keys AS (DELETE FROM rowcall.unique_key), claims AS (DELETE FROM rowcall.recent_claim) DELETE FROM rowcall.finished_job";
+
+    private final HostDatabase database;
+
+    public TestKitStore(HostDatabase database) {
+        this.database = database;
+    }
+
+    public List<String> waitingPayloads(String queue) {
+        return run(WAITING, Map.of("queue", queue));
+    }
+
+    public void makeDue(String queue) {
+        run(MAKE_DUE, Map.of("queue", queue));
+    }
+
+    public void clear() {
+        run(CLEAR, Map.of());
+    }
+
+    private List<String> run(String statement, Map<String, ?> parameters) {
+        return database.write(() -> database.sql().list(statement, parameters, row -> row.getString(1)));
+    }
+}

@@ -1,0 +1,19 @@
+package dev.rowcall.internal.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+
+/**
+ * A job that a statement has left ready or scheduled, with what pollers need to know to find it.
+ *
+ * @param runAt its due time, in microseconds since 1970
+ */
+public record WaitingJob(String queue, boolean due, long runAt) {
+    static WaitingJob read(ResultSet row, String queue) throws SQLException {
+        return new WaitingJob(queue, row.getBoolean("due"), row.getLong("run_at"));
+    }
+
+    static WaitingJob read(ResultSet row) throws SQLException {
+        return read(row, row.getString("queue"));
+    }
+}

@@ -1,0 +1,21 @@
+package dev.rowcall.internal.store;
+
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a process says of itself with each heartbeat.
+ *
+ * @param scheduleSet stands for the schedules in its configuration
+ * @param handles the queues that it has handlers for
+ * @param consumed the queues that consumers have lately claimed from through it
+ * @param hears whether wake-ups arrive; null if they are off
+ */
+public record WorkerStatus(
+        long scheduleSet,
+        Collection<String> handles,
+        Collection<String> consumed,
+        @Nullable Boolean hears) {
+    public static final WorkerStatus NONE = new WorkerStatus(0, List.of(), List.of(), null);
+}

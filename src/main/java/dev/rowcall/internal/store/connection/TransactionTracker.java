@@ -1,0 +1,164 @@
+package dev.rowcall.internal.store.connection;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
+
+/**
+ * Knows whether the transactions on this thread are still open. Spring does not say: in {@code afterCommit} and in a
+ * {@code @TransactionalEventListener} it reports the finished transaction as active, and lets statements join it that nobody
+ * will commit.
+ */
+final class TransactionTracker {
+
+    /** Weak, because Spring does not tell listeners of every end. */
+    private final ThreadLocal<Map<ConnectionHolder, Phase>> byConnection = ThreadLocal.withInitial(WeakHashMap::new);
+
+    /**
+     * Follows this manager's transactions.
+     *
+     * @param connection gives a new transaction's connection, or null if the manager is not that of Rowcall's DataSource
+     * @param onWritable is told of each such connection whose transaction is not read-only
+     */
+    void watch(
+            ConfigurableTransactionManager manager,
+            Supplier<@Nullable ConnectionHolder> connection,
+            Consumer<ConnectionHolder> onWritable) {
+        // A new list, for another thread may be going through the old one.
+        List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+        listeners.add(new TransactionExecutionListener() {
+            @Override
+            public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+                if (failure == null
+                        && transaction.isNewTransaction()
+                        && TransactionSynchronizationManager.isSynchronizationActive()) {
+                    Phase phase = new Phase(transaction);
+                    TransactionSynchronizationManager.registerSynchronization(phase);
+                    ConnectionHolder holder = connection.get();
+                    if (holder != null) {
+                        byConnection.get().put(holder, phase);
+                        if (!transaction.isReadOnly()) {
+                            onWritable.accept(holder);
+                        }
+                    }
+                }
+            }
+
+            @Override
+            public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+                if (transaction.isNewTransaction()) {
+                    byConnection.get().remove(connection.get());
+                }
+            }
+
+            @Override
+            public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
+                afterCommit(transaction, failure);
+            }
+        });
+        manager.setTransactionExecutionListeners(listeners);
+    }
+
+    /** The state of the transaction that holds this connection. */
+    State stateOf(ConnectionHolder holder) {
+        Phase phase = byConnection.get().get(holder);
+        if (phase != null) {
+            return phase.state();
+        }
+        return isInCompletionCallback() ? State.UNKNOWN : State.OPEN;
+    }
+
+    /** The state of the transaction that was begun last, on whatever resource. */
+    State innermost() {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()
+                || !TransactionSynchronizationManager.isSynchronizationActive()) {
+            return State.NONE;
+        }
+        return innermostPhase().map(Phase::state).orElse(State.UNKNOWN);
+    }
+
+    boolean isInnermost(ConnectionHolder holder) {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                && innermostPhase()
+                        .equals(Optional.ofNullable(byConnection.get().get(holder)));
+    }
+
+    /** Has JPA send the innermost transaction's writes. */
+    void flush() {
+        innermostPhase().ifPresent(phase -> {
+            if (phase.open instanceof TransactionStatus status) {
+                status.flush();
+            }
+        });
+    }
+
+    private static Optional<Phase> innermostPhase() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                ? TransactionSynchronizationManager.getSynchronizations().stream()
+                        .filter(Phase.class::isInstance)
+                        .map(Phase.class::cast)
+                        .findFirst()
+                : Optional.empty();
+    }
+
+    /** For a manager that is not a bean, and so is not watched, only the stack can tell. */
+    private static boolean isInCompletionCallback() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(
+                        frame -> frame.getClassName().equals(TransactionSynchronizationUtils.class.getName())
+                                && frame.getMethodName().startsWith("invokeAfter")));
+    }
+
+    enum State {
+        NONE,
+        OPEN,
+        /** It has committed or rolled back, and Spring is running its callbacks. */
+        ENDED,
+        /** Its manager is not watched. */
+        UNKNOWN
+    }
+
+    /** Learns of a transaction's end before any callback of the application's. */
+    private static final class Phase implements TransactionSynchronization, PriorityOrdered {
+
+        @Nullable
+        TransactionExecution open;
+
+        Phase(TransactionExecution transaction) {
+            open = transaction;
+        }
+
+        State state() {
+            return open == null ? State.ENDED : State.OPEN;
+        }
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public void afterCommit() {
+            open = null;
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            open = null;
+        }
+    }
+}

@@ -1,0 +1,176 @@
+package dev.rowcall.internal.store.migration;
+
+import com.zaxxer.hikari.util.Credentials;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.store.connection.BorrowedConnections;
+import dev.rowcall.internal.store.connection.Connector;
+import dev.rowcall.internal.store.connection.PoolSettings;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
+import java.time.Duration;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.flywaydb.core.api.FlywayException;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.util.StringUtils;
+
+/** Brings the schema up to date, and refuses a database that Rowcall cannot work on. It keeps a connection until it is closed. */
+public final class Migrations implements AutoCloseable {
+
+    /** The schema version that this build is written for. */
+    private static final int VERSION = 2;
+
+    private static final int OLDEST_POSTGRESQL = 14;
+
+    /** Long enough for most transactions to end, and well within the five minutes that the chart lets a start take. */
+    private static final Duration PATIENCE_FOR_LOCKS = Duration.ofMinutes(2);
+
+    private static final String SERVER = """
+            SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
+                current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows,
+                current_setting('transaction_read_only')::boolean AS read_only
+            """;
+
+    private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
+
+    private static final String INSTALLED = """
+            -- The columns' defaults are what the last migration had stored, in case a test's cleaner has deleted that.
+            INSERT INTO rowcall.installation (only_row) SELECT true WHERE NOT EXISTS (SELECT FROM rowcall.installation) ON CONFLICT DO NOTHING;
+            SELECT version, serves_builds_from FROM rowcall.installation
+            """;
+
+    private static final String STORE_MAX_PAYLOAD =
+            "UPDATE rowcall.installation SET max_payload = :bytes WHERE max_payload <> :bytes";
+
+    private final DataSource host;
+    private final RowcallProperties properties;
+    private final Connector connector;
+    private final StartupConnection connection;
+    private final Sql sql;
+
+    public Migrations(DataSource host, RowcallProperties properties) {
+        this.host = host;
+        this.properties = properties;
+        this.connector = new Connector(host, null, null, PrivatePool.timeout(properties));
+        this.connection = new StartupConnection(connector);
+        this.sql = new Sql(connection, properties.schema());
+    }
+
+    /**
+     * Checks that the server can be reached and will do.
+     *
+     * @return whether Rowcall's schema comes first on the host's search path, as it does for a user of that name
+     */
+    public boolean checkServer() {
+        record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
+        Server server;
+        try {
+            server = sql.list(
+                            SERVER,
+                            Map.of("schema", properties.schema()),
+                            row -> new Server(
+                                    row.getInt("major"),
+                                    row.getString("encoding"),
+                                    row.getBoolean("shadows"),
+                                    row.getBoolean("read_only")))
+                    .get(0);
+        } catch (DataAccessException e) {
+            throw unreachable(connector, e);
+        }
+        if (server.major() < OLDEST_POSTGRESQL) {
+            throw new ConfigurationException("The database runs PostgreSQL %s. Upgrade it to %s or later."
+                    .formatted(server.major(), OLDEST_POSTGRESQL));
+        }
+        if (!server.encoding().equals("UTF8")) {
+            throw new ConfigurationException(
+                    "The database's encoding is %s, which cannot hold every payload. Use a database created with ENCODING 'UTF8'."
+                            .formatted(server.encoding()));
+        }
+        if (server.readOnly()) {
+            throw new ConfigurationException(
+                    "The database at %s is read-only. Point the DataSource at the primary, or turn default_transaction_read_only off."
+                            .formatted(connector.address()));
+        }
+        if (connector.settings().kind() == PoolSettings.Kind.UNKNOWN) {
+            BorrowedConnections.checkRoom(connector, PrivatePool.connections(properties));
+        }
+        return server.shadows();
+    }
+
+    public static ConfigurationException unreachable(Connector connector, Exception failure) {
+        return new ConfigurationException(
+                "PostgreSQL cannot be reached at %s: %s. %s"
+                        .formatted(
+                                connector.address(),
+                                reason(failure),
+                                // As a routing DataSource throws it where nothing has chosen a route.
+                                failure.getCause() instanceof IllegalStateException
+                                        ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
+                                        : "Check that it runs, and the DataSource's URL, user and password."),
+                failure);
+    }
+
+    public void apply() {
+        if (properties.migration().enabled()) {
+            migrate();
+        }
+        try {
+            checkVersion();
+            sql.run(STORE_MAX_PAYLOAD, Map.of("bytes", properties.maxPayload().toBytes()));
+        } catch (DataAccessException e) {
+            throw new ConfigurationException(
+                    "The schema '%s' cannot be used: %s. The DataSource's user needs USAGE on it, and SELECT, INSERT, UPDATE and DELETE on its tables."
+                            .formatted(properties.schema(), reason(e)),
+                    e);
+        }
+    }
+
+    @Override
+    public void close() {
+        connection.close();
+    }
+
+    private void migrate() {
+        RowcallProperties.Migration migration = properties.migration();
+        Credentials credentials = StringUtils.hasText(migration.username())
+                ? Credentials.of(migration.username(), migration.password())
+                : null;
+        Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
+        try {
+            MigrationRetries retries = new MigrationRetries(new LockBlockers(sql), properties.schema(), PATIENCE_FOR_LOCKS);
+            new PrivateFlyway(migrating, properties.schema(), retries).migrate();
+        } catch (FlywayException | DataAccessException e) {
+            throw new ConfigurationException(
+                    "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."
+                            .formatted(properties.schema(), migrating.address(), reason(e)),
+                    e);
+        }
+    }
+
+    private void checkVersion() {
+        record Installed(int version, int servesBuildsFrom) {}
+        Installed installed =
+                sql.list(HAS_SCHEMA, Map.of(), row -> row.getBoolean(1)).get(0)
+                        ? sql.list(INSTALLED, Map.of(), row -> new Installed(row.getInt(1), row.getInt(2)))
+                                .get(0)
+                        : new Installed(0, 0);
+        if (installed.version() < VERSION) {
+            throw new ConfigurationException(
+                    "The schema '%s' is at version %s, and this build needs version %s. Start once with rowcall.migration.enabled=true."
+                            .formatted(properties.schema(), installed.version(), VERSION));
+        }
+        if (installed.servesBuildsFrom() > VERSION) {
+            throw new ConfigurationException(
+                    "The schema '%s' is at version %s, which this build, written for version %s, cannot work on. Deploy a newer build."
+                            .formatted(properties.schema(), installed.version(), VERSION));
+        }
+    }
+
+    private static String reason(Exception failure) {
+        String message = String.valueOf(
+                NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+        return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
+    }
+}

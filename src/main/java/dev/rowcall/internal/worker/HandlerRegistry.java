@@ -1,0 +1,126 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.BatchJobHandler;
+import dev.rowcall.JobHandler;
+import dev.rowcall.internal.config.ConfigurationException;
+import dev.rowcall.internal.config.ConfiguredQueues;
+import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.queue.Core;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.aop.scope.ScopedObject;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.ScopeNotActiveException;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Finds the application's handler beans, and refuses the start if any of them cannot work as it is declared. */
+public final class HandlerRegistry {
+
+    private static final Logger LOG = LoggerFactory.getLogger(HandlerRegistry.class);
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Core core;
+    private final SingletonSupplier<List<Handler>> all = SingletonSupplier.of(this::find);
+    private final List<String> faults = new ArrayList<>();
+    private final Map<String, String> beanByQueue = new HashMap<>();
+    private final List<Handler> found = new ArrayList<>();
+
+    public HandlerRegistry(ConfigurableListableBeanFactory beans, Core core) {
+        this.beans = beans;
+        this.core = core;
+    }
+
+    /** Looks for them at the first call, which must come after all beans exist: handlers may well inject {@code Jobs}. */
+    List<Handler> all() {
+        return all.obtain();
+    }
+
+    public SortedSet<String> queues() {
+        return all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** The configuration, read with these handlers' queues in mind. */
+    public ConfiguredQueues configured() {
+        return new ConfiguredQueues(core.properties(), queues());
+    }
+
+    private List<Handler> find() {
+        Stream.of(JobHandler.class, BatchJobHandler.class)
+                .flatMap(contract -> HandlerBean.allIn(beans, contract))
+                .forEach(handler -> {
+                    try {
+                        add(handler, fault -> faults.add("Handler " + handler.name() + ' ' + fault));
+                    } catch (ScopeNotActiveException e) {
+                        faults.add(
+                                ("Handler %s has a scope, such as a request's, that is not active where jobs run. Make it a"
+                                                + " singleton, and pass what it needs in the job's payload or headers.")
+                                        .formatted(handler.name()));
+                    }
+                });
+        ConfigurationException.ifAny(faults);
+        return List.copyOf(found);
+    }
+
+    private void add(HandlerBean handler, Consumer<String> refuse) {
+        if (handler.isBlankMock()) {
+            LOG.info("Handler {} is a mock that names no queue, so its jobs wait", handler.name());
+            return;
+        }
+        Class<?> target = handler.targetClass();
+        DeclaredTransactions transactions = new DeclaredTransactions(beans, core.host());
+        Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), refuse);
+        HandlerAdvice.refusal(handler, declared.isPresent()).ifPresent(refuse);
+        String queue = handler.queue();
+        if (!QueueNames.isValid(queue)) {
+            refuse.accept("names the queue %s; %s.".formatted(ValidationException.quote(queue), QueueNames.RULE));
+        } else if (beanByQueue.putIfAbsent(queue, handler.name()) != null) {
+            faults.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
+                    .formatted(queue, beanByQueue.get(queue), handler.name()));
+        }
+        ResolvableType payload = payloadType(handler, target);
+        if (payload.resolve() == null) {
+            refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
+                    .formatted(handler.contract().getSimpleName()));
+        }
+        core.json().faultsIn(payload).forEach(refuse);
+        found.add(new Handler(
+                queue,
+                HandlerAdvice.body(handler, beans, queue, declared.isPresent()),
+                handler.contract() == BatchJobHandler.class,
+                core.json().readerFor(payload),
+                declared.orElseGet(transactions::standard),
+                declared.isPresent()));
+    }
+
+    /** A generic class gets its type argument only from the {@code @Bean} method that makes it. */
+    private ResolvableType payloadType(HandlerBean handler, Class<?> target) {
+        Class<?> contract = handler.contract();
+        String name = handler.bean() instanceof ScopedObject
+                ? ScopedProxyUtils.getTargetBeanName(handler.name())
+                : handler.name();
+        ResolvableType ofClass = ResolvableType.forClass(target).as(contract).getGeneric();
+        if (target.getTypeParameters().length == 0 && ofClass.resolve() != null && !ofClass.hasUnresolvableGenerics()) {
+            return ofClass;
+        }
+        ResolvableType ofBean = beans.containsBeanDefinition(name)
+                ? beans.getMergedBeanDefinition(name)
+                        .getResolvableType()
+                        .as(contract)
+                        .getGeneric()
+                : ResolvableType.NONE;
+        return ofBean.resolve() != null ? ofBean : ofClass;
+    }
+}
