@@ -2,7 +2,7 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.job.StoredJob
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param StoredJob job
 !{List<JobError> errors = job.errors();}
 !{List<String> traces = job.traces();}
@@ -10,7 +10,7 @@
   <h2>Attempts</h2>
   @if(job.state() == JobState.RUNNING || job.state() == JobState.SUCCEEDED)
     <div>
-      <h3>Attempt ${job.attempts()} <span class="state ${Words.name(job.state())}">${Words.name(job.state())}</span>
+      <h3>Attempt ${job.attempts()} <span class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span>
         <span class="hint">@template.time(visit, job.finishedAt().or(job::startedAt).orElse(job.runAt()))</span></h3>
     </div>
   @elseif(errors.isEmpty())

@@ -1,14 +1,14 @@
 @import dev.rowcall.internal.model.AttemptCounts
 @import dev.rowcall.QueueStats
-@param Visit visit
+@param PageContext visit
 @param QueuePages.Board board
 @param String queue = ""
 <section id="diagnoses" class="card diagnoses" aria-label="What needs attention" data-live>
   @for(Diagnosis diagnosis : board.diagnoses())
-    <div class="diagnosis ${Words.name(diagnosis.level())}">
+    <div class="diagnosis ${Formats.name(diagnosis.level())}">
       <div>
         <h2>
-          <span class="unseen">${Words.name(diagnosis.level())}:</span>
+          <span class="unseen">${Formats.name(diagnosis.level())}:</span>
           @if(queue.isEmpty() && !diagnosis.queue().isEmpty())@template.queueLink(visit, diagnosis.queue())@endif
           ${diagnosis.finding()}
         </h2>
@@ -34,18 +34,18 @@
   <a href="${visit.url("/jobs", "queue", queue, "state", "scheduled")}"><span class="state scheduled">scheduled</span><b>${board.total(QueueStats::scheduled)}</b></a>
   <a href="${visit.url("/jobs", "queue", queue, "state", "blocked")}"><span class="state blocked">blocked</span><b>${board.total(QueueStats::blocked)}</b></a>
   <a href="${visit.url("/failures", "queue", queue)}"><span class="state failed">failed</span><b>${board.total(QueueStats::failed)}</b></a>
-  <div><span>oldest wait</span><b>${board.oldestWait() == 0 ? "–" : Words.seconds(board.oldestWait())}</b></div>
-  <div title="In the last five minutes"><span>attempts a minute</span><b>${Words.rate(board.perMinute())}</b></div>
-  <div title="Of the attempts in the last five minutes"><span>failure rate</span><b>${Words.failureRate(board.recent())}</b></div>
+  <div><span>oldest wait</span><b>${board.oldestWait() == 0 ? "–" : Formats.seconds(board.oldestWait())}</b></div>
+  <div title="In the last five minutes"><span>attempts a minute</span><b>${Formats.rate(board.perMinute())}</b></div>
+  <div title="Of the attempts in the last five minutes"><span>failure rate</span><b>${Formats.failureRate(board.recent())}</b></div>
 </section>
 <section id="charts" class="columns" aria-label="Attempts over time" data-live>
   @for(Chart chart : board.charts())
     <figure class="card">
       <figcaption>
         <h2>${chart.title()}</h2>
-        <span class="state succeeded">${Words.number(chart.total().succeeded())} succeeded</span>
-        <span class="state failed">${Words.number(chart.total().failed())} failed</span>
-        <span class="hint reading">attempts in each ${Words.seconds(chart.step())}</span>
+        <span class="state succeeded">${Formats.number(chart.total().succeeded())} succeeded</span>
+        <span class="state failed">${Formats.number(chart.total().failed())} failed</span>
+        <span class="hint reading">attempts in each ${Formats.seconds(chart.step())}</span>
       </figcaption>
       <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.step()}"
            data-succeeded="${chart.series(AttemptCounts::succeeded)}" data-failed="${chart.series(AttemptCounts::failed)}"></div>

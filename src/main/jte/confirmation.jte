@@ -1,4 +1,4 @@
-@param Visit visit
+@param PageContext visit
 @param Confirmation page
 @template.layout(visit = visit, title = page.question(), content = @`
   <div class="card dialog">

@@ -1,4 +1,4 @@
-@param Visit visit
+@param PageContext visit
 @param ErrorPages.ErrorPage page
 @template.layout(visit = visit, title = page.title(), content = @`
   <div class="card dialog">

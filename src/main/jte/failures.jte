@@ -1,6 +1,6 @@
 @import dev.rowcall.internal.model.FailureCause
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param List<FailureCause> page
 @template.layout(visit = visit, title = "Failures", section = "Failures", content = @`
   <div class="heading">
@@ -24,11 +24,11 @@
               <tr>
                 <td class="wide">
                   <a class="line strong" title="${cause.type()}"
-                     href="${visit.url("/jobs", "queue", cause.queue(), "state", "failed", "errorType", cause.type())}">${Words.errorType(cause.type())}</a>
-                  <span class="line hint">${Words.start(cause.message(), 200)}</span>
+                     href="${visit.url("/jobs", "queue", cause.queue(), "state", "failed", "errorType", cause.type())}">${Formats.errorType(cause.type())}</a>
+                  <span class="line hint">${Formats.start(cause.message(), 200)}</span>
                 </td>
                 <td>@template.queueLink(visit, cause.queue())</td>
-                <td class="number bad" data-label="jobs">${Words.capped(cause.count(), FailureCause.CAP)}</td>
+                <td class="number bad" data-label="jobs">${Formats.capped(cause.count(), FailureCause.CAP)}</td>
                 <td class="nowrap"><a href="${visit.url("/jobs/" + cause.id())}">@template.time(visit, cause.failedAt())</a></td>
                 @if(visit.isAdmin())
                   <td class="number">

@@ -1,5 +1,5 @@
 @import gg.jte.Content
-@param Visit visit
+@param PageContext visit
 @param String action
 @param Content content
 <form method="post" action="${visit.root() + action}" accept-charset="utf-8">

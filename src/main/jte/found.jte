@@ -1,4 +1,4 @@
-@param Visit visit
+@param PageContext visit
 @param JobPages.Listing page
 @template.layout(visit = visit, title = "Find", section = "Jobs", content = @`
   <h1>Jobs for “${visit.field("q")}”</h1>

@@ -5,14 +5,14 @@
 @import java.util.List
 @import java.util.Optional
 @import java.util.TreeMap
-@param Visit visit
+@param PageContext visit
 @param JobPages.JobPage page
 !{StoredJob job = page.job();}
 @template.layout(visit = visit, title = "Job " + job.id(), section = "Jobs", content = @`
   <div id="job" class="stack" data-live="${job.isFinished() ? null : "true"}">
     <div class="heading">
       <h1>Job #${job.id()} <span class="hint">on</span> @template.queueLink(visit, job.queue())
-        <span id="state" class="state ${Words.name(job.state())}">${Words.name(job.state())}</span></h1>
+        <span id="state" class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></h1>
       @if(visit.isAdmin())
         <div class="buttons">
           @if(JobActions.canReschedule(job.state()))
@@ -48,14 +48,14 @@
       </label>
     @endif
     <dl class="card padded fields facts">
-      @template.fact("Enqueued", Optional.of(Words.absolute(job.createdAt())))
-      @template.fact("Due", Optional.of(Words.absolute(job.runAt())))
-      @template.fact("Started", job.startedAt().map(Words::absolute))
-      @template.fact("Ended", job.finishedAt().map(Words::absolute))
-      @template.fact("Ran for", job.startedAt().map(start -> Words.length(Duration.between(start, job.finishedAt().orElse(visit.now())).abs())))
+      @template.fact("Enqueued", Optional.of(Formats.absolute(job.createdAt())))
+      @template.fact("Due", Optional.of(Formats.absolute(job.runAt())))
+      @template.fact("Started", job.startedAt().map(Formats::absolute))
+      @template.fact("Ended", job.finishedAt().map(Formats::absolute))
+      @template.fact("Ran for", job.startedAt().map(start -> Formats.length(Duration.between(start, job.finishedAt().orElse(visit.now())).abs())))
       @template.fact("Worker", job.worker())
-      @template.fact("Attempts", Optional.of(Words.number(job.attempts())))
-      @template.fact("Priority", Optional.of(Words.number(job.priority())))
+      @template.fact("Attempts", Optional.of(Formats.number(job.attempts())))
+      @template.fact("Priority", Optional.of(Formats.number(job.priority())))
       @template.fact("Group", job.group())
       @template.fact("Unique key", job.unique())
       @template.fact("Debounce key", job.debounce())

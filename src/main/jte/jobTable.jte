@@ -2,7 +2,7 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.job.StoredJob
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param List<StoredJob> jobs
 @param boolean selects
 <div class="card table">
@@ -24,14 +24,14 @@
           @endif
           <td><a href="${visit.url("/jobs/" + job.id())}">#${job.id()}</a></td>
           <td>@template.queueLink(visit, job.queue())</td>
-          <td><span class="state ${Words.name(job.state())}">${Words.name(job.state())}</span></td>
+          <td><span class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></td>
           <td class="wide">
-            <code class="line">${Words.start(job.payloadJson(), 160)}</code>
+            <code class="line">${Formats.start(job.payloadJson(), 160)}</code>
             @if(!errors.isEmpty() && job.state() != JobState.SUCCEEDED)
               !{JobError last = errors.get(errors.size() - 1);}
               <span class="line bad">
-                <a class="bad" title="${last.type()}" href="${visit.url("/jobs", "queue", job.queue(), "errorType", last.type())}">${Words.errorType(last.type())}</a>:
-                ${Words.start(last.message(), 160)}
+                <a class="bad" title="${last.type()}" href="${visit.url("/jobs", "queue", job.queue(), "errorType", last.type())}">${Formats.errorType(last.type())}</a>:
+                ${Formats.start(last.message(), 160)}
               </span>
             @endif
           </td>

@@ -1,6 +1,6 @@
 @import dev.rowcall.JobState
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param JobPages.Listing page
 !{List<String> filters = List.of("queue", "state", "errorType", "header");}
 @template.layout(visit = visit, title = "Jobs", section = "Jobs", content = @`
@@ -18,7 +18,7 @@
       <select name="state">
         <option value="">All</option>
         @for(JobState state : JobState.values())
-          <option selected="${Words.name(state).equalsIgnoreCase(visit.field("state"))}">${Words.name(state)}</option>
+          <option selected="${Formats.name(state).equalsIgnoreCase(visit.field("state"))}">${Formats.name(state)}</option>
         @endfor
       </select>
     </label>

@@ -2,7 +2,7 @@
 @import dev.rowcall.internal.config.ApiKey
 @import gg.jte.Content
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param String title
 @param String section = ""
 @param Content content
@@ -44,8 +44,8 @@
 </header>
 <main id="main">
   <p id="stale" class="banner warning" role="status" hidden>This page could not be refreshed, so it is out of date. It keeps trying.</p>
-  @if(!Answers.notice(visit).isEmpty())
-    <p class="banner notice" role="status">${Answers.notice(visit)}</p>
+  @if(!PageRenderer.notice(visit).isEmpty())
+    <p class="banner notice" role="status">${PageRenderer.notice(visit)}</p>
   @endif
   @if(visit.problem() != null)
     <p class="banner problem" role="alert">${visit.problem().getMessage()}</p>

@@ -1,4 +1,4 @@
-@param Visit visit
+@param PageContext visit
 @param QueuePages.Board page
 @template.layout(visit = visit, title = "Overview", section = "Overview", content = @`
   <h1 class="unseen">Overview</h1>
@@ -28,9 +28,9 @@
                 @template.depth(visit, queue, "scheduled", queue.stats().scheduled())
                 @template.depth(visit, queue, "blocked", queue.stats().blocked())
                 @template.depth(visit, queue, "failed", queue.stats().failed())
-                <td class="number" data-label="oldest wait">${queue.stats().ready() == 0 ? "–" : Words.seconds(queue.stats().oldestReadySeconds())}</td>
-                <td class="number" data-label="a minute">${Words.rate(queue.perMinute())}</td>
-                <td class="number ${queue.recent().failed() > 0 ? "bad" : ""}" data-label="failure rate">${Words.failureRate(queue.recent())}</td>
+                <td class="number" data-label="oldest wait">${queue.stats().ready() == 0 ? "–" : Formats.seconds(queue.stats().oldestReadySeconds())}</td>
+                <td class="number" data-label="a minute">${Formats.rate(queue.perMinute())}</td>
+                <td class="number ${queue.recent().failed() > 0 ? "bad" : ""}" data-label="failure rate">${Formats.failureRate(queue.recent())}</td>
               </tr>
             @endfor
           </tbody>

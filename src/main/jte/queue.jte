@@ -1,7 +1,7 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.http.SettingsText
 @import dev.rowcall.internal.config.ApiKey
-@param Visit visit
+@param PageContext visit
 @param QueuePages.QueuePage page
 !{QueueHealth queue = page.queue();}
 @template.layout(visit = visit, title = queue.name(), section = "Overview", content = @`
@@ -65,7 +65,7 @@
           <fieldset>
             <legend>Delete the jobs that are</legend>
             @for(JobState state : JobState.values())
-              <label class="check"><input type="checkbox" name="state" value="${Words.name(state)}"> ${Words.name(state)}</label>
+              <label class="check"><input type="checkbox" name="state" value="${Formats.name(state)}"> ${Formats.name(state)}</label>
             @endfor
           </fieldset>
           <p class="hint">You will see how many before any is deleted.</p>

@@ -1,3 +1,3 @@
-@param Visit visit
+@param PageContext visit
 @param String queue
 <a href="${visit.url("/queues/" + queue)}">${queue}</a>

@@ -1,5 +1,5 @@
 @import dev.rowcall.internal.model.StoredSchedule
-@param Visit visit
+@param PageContext visit
 @param FleetPages.SchedulePage page
 @template.layout(visit = visit, title = "Schedules", section = "Schedules", content = @`
   <h1>Schedules</h1>

@@ -1,5 +1,5 @@
-@param Visit visit
-@param SignIn.Form page
+@param PageContext visit
+@param SignInPages.Form page
 @template.layout(visit = visit, title = "Sign in", content = @`
   <div class="card dialog">
     <h1>Sign in</h1>

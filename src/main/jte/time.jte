@@ -1,4 +1,4 @@
 @import java.time.Instant
-@param Visit visit
+@param PageContext visit
 @param Instant time
-<time datetime="${time.toString()}" title="${Words.absolute(time)}">${Words.relative(time, visit.now())}</time>
+<time datetime="${time.toString()}" title="${Formats.absolute(time)}">${Formats.relative(time, visit.now())}</time>

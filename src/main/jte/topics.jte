@@ -1,5 +1,5 @@
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param List<FleetPages.Topic> page
 @template.layout(visit = visit, title = "Topics", section = "Topics", content = @`
   <h1>Topics</h1>

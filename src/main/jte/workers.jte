@@ -1,7 +1,7 @@
 @import dev.rowcall.internal.model.WorkerLoad
 @import dev.rowcall.internal.model.WorkerInfo
 @import java.util.List
-@param Visit visit
+@param PageContext visit
 @param List<FleetPages.Worker> page
 @template.layout(visit = visit, title = "Workers", section = "Workers", content = @`
   <div class="heading">
@@ -32,7 +32,7 @@
                 <td data-label="running">
                   @for(WorkerLoad holding : worker.held())
                     <div>
-                      ${Words.number(holding.count())} on ${holding.queue()}:
+                      ${Formats.number(holding.count())} on ${holding.queue()}:
                       @for(long id : holding.ids())
                         <a href="${visit.url("/jobs/" + id)}">#${id}</a>
                       @endfor

@@ -125,7 +125,11 @@ class RowcallAutoConfiguration {
 
     @Bean
     RowcallLifecycle rowcallLifecycle(
-            ApplicationContext context, Core core, HandlerRegistry handlers, LongPollService consumers, QueueDepths depths) {
+            ApplicationContext context,
+            Core core,
+            HandlerRegistry handlers,
+            LongPollService consumers,
+            QueueDepths depths) {
         return new RowcallLifecycle(context, core, handlers, consumers, depths);
     }
 

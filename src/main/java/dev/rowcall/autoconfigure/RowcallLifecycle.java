@@ -72,7 +72,11 @@ final class RowcallLifecycle
     private volatile @Nullable NotificationListener listener;
 
     RowcallLifecycle(
-            ApplicationContext context, Core core, HandlerRegistry handlers, LongPollService consumers, QueueDepths depths) {
+            ApplicationContext context,
+            Core core,
+            HandlerRegistry handlers,
+            LongPollService consumers,
+            QueueDepths depths) {
         this.consumers = consumers;
         this.context = context;
         this.core = core;
@@ -179,7 +183,8 @@ final class RowcallLifecycle
         if (!testKitDrives) {
             upkeep.startSchedules();
         }
-        NotificationListener made = properties.notifications().enabled() ? new NotificationListener(core.signals(), core.loops()) : null;
+        NotificationListener made =
+                properties.notifications().enabled() ? new NotificationListener(core.signals(), core.loops()) : null;
         if (made != null) {
             stops.push(made::stop);
         }
@@ -199,7 +204,8 @@ final class RowcallLifecycle
 
     private void followSettings() {
         BackgroundThread loop = core.loops().start("settings");
-        CoalescingTask refresh = loop.every(QueueSettingsCache.PERIOD, () -> core.meters().retain(this::refreshQueues));
+        CoalescingTask refresh =
+                loop.every(QueueSettingsCache.PERIOD, () -> core.meters().retain(this::refreshQueues));
         Runnable unsubscribe = core.signals().subscribe(signal -> {
             if (signal.kind() == Notification.Kind.CHANGED) {
                 refresh.ring();
@@ -241,8 +247,8 @@ final class RowcallLifecycle
     }
 
     private void startWorker(Heartbeat upkeep) {
-        Worker started =
-                new Worker(core, upkeep, handlers, WorkerCapacity.of(core.properties().worker(), poolSize()));
+        Worker started = new Worker(
+                core, upkeep, handlers, WorkerCapacity.of(core.properties().worker(), poolSize()));
         started.start();
         stops.push(() -> {
             LOG.info(

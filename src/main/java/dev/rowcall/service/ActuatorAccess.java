@@ -3,11 +3,11 @@ package dev.rowcall.service;
 import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.PropertyReader;
 import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.http.ApiException;
+import dev.rowcall.internal.http.Authenticator;
+import dev.rowcall.internal.http.BadCredentialsException;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.Callers;
-import dev.rowcall.internal.http.Refusal;
-import dev.rowcall.internal.http.WrongGuess;
-import dev.rowcall.internal.http.WrongGuesses;
+import dev.rowcall.internal.http.FailedLoginThrottle;
 import dev.rowcall.internal.monitoring.RowcallEndpoint;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -49,15 +49,15 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
     private static final String READER = "dev.rowcall.actuatorReader";
     private static final Pattern PROBE = Pattern.compile(".*/(liveness|readiness)");
 
-    private final WrongGuesses guesses = new WrongGuesses();
+    private final FailedLoginThrottle guesses = new FailedLoginThrottle();
     private final ObjectProvider<PathMappedEndpoints> endpoints;
-    private final Callers callers;
+    private final Authenticator callers;
     private final boolean guards;
 
     ActuatorAccess(Environment environment, ObjectProvider<PathMappedEndpoints> endpoints) {
         RowcallProperties.Http http = PropertyReader.read(environment).http();
         this.endpoints = endpoints;
-        this.callers = new Callers(http);
+        this.callers = new Authenticator(http);
         this.guards = !http.admitsAnyone() && ManagementPortType.get(environment) == ManagementPortType.SAME;
     }
 
@@ -75,9 +75,9 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
                 admit(request);
             }
             return true;
-        } catch (WrongGuess guess) {
-            guesses.answer(guess, request, response, (refusal, late) -> refuse((Refusal) refusal, late));
-        } catch (Refusal refusal) {
+        } catch (BadCredentialsException guess) {
+            guesses.answer(guess, request, response, (refusal, late) -> refuse((ApiException) refusal, late));
+        } catch (ApiException refusal) {
             refuse(refusal, response);
         }
         return false;
@@ -98,7 +98,7 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
             Caller caller = callers.require(request);
             caller.require(ApiKey.Scope.READ);
             if (!caller.seesAll() && !isUnder(pattern, paths.getPath(EndpointId.of("rowcall")))) {
-                throw new Refusal(
+                throw new ApiException(
                         HttpStatus.FORBIDDEN,
                         "The key '%s' is for some queues only, and this endpoint shows all. Use a key for all queues, or set management.server.port."
                                 .formatted(caller.name()));
@@ -144,7 +144,7 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
         return path != null && (pattern + '/').startsWith(path + '/');
     }
 
-    private static void refuse(Refusal refusal, HttpServletResponse response) throws IOException {
+    private static void refuse(ApiException refusal, HttpServletResponse response) throws IOException {
         ProblemDetail problem = refusal.getBody();
         response.setStatus(problem.getStatus());
         refusal.getHeaders().toSingleValueMap().forEach(response::setHeader);

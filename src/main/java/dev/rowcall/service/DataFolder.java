@@ -21,8 +21,9 @@ record DataFolder(Path root, FileChannel lock) {
         FileChannel lock = FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
         if (lock.tryLock() == null) {
             lock.close();
-            throw new ConfigurationException("Another Rowcall is using %s. Stop it, or choose another rowcall.embedded.directory."
-                    .formatted(root));
+            throw new ConfigurationException(
+                    "Another Rowcall is using %s. Stop it, or choose another rowcall.embedded.directory."
+                            .formatted(root));
         }
         return new DataFolder(root, lock);
     }

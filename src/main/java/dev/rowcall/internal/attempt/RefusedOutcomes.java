@@ -88,7 +88,8 @@ final class RefusedOutcomes {
         log(claim, cause, "stays running until the database accepts a change of it");
     }
 
-    private Optional<String> fail(Claim claim, @Nullable String earlier, String error, Form form, RecordedOutcomes recorded) {
+    private Optional<String> fail(
+            Claim claim, @Nullable String earlier, String error, Form form, RecordedOutcomes recorded) {
         Optional<Long> keptAs = savepoints.keep(() -> jobs.fail(claim, earlier, error, form));
         keptAs.ifPresent(id -> recorded.add(claim, Outcome.Kind.FAILED));
         return keptAs.map(id -> switch (form) {

@@ -14,7 +14,6 @@ public final class QueueNames {
 
     private QueueNames() {}
 
-
     /** Returns the queue's name, or throws {@link ValidationException} if it is not valid. */
     public static String require(String queue) {
         return require("queue", queue);
@@ -23,7 +22,8 @@ public final class QueueNames {
     /** The same for the name of a topic or a schedule, which {@code field} identifies in the error. */
     public static String require(String field, String name) {
         if (!isValid(name)) {
-            throw new ValidationException(field, ValidationException.quote(name) + " is not a valid name; " + RULE + '.');
+            throw new ValidationException(
+                    field, ValidationException.quote(name) + " is not a valid name; " + RULE + '.');
         }
         return name;
     }

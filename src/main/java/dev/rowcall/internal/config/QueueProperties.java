@@ -135,7 +135,6 @@ public record QueueProperties(
         }
     }
 
-
     /** Returns these settings, or throws {@link ValidationException} for the first that is out of range. */
     public QueueProperties requireValid(String queue) {
         check(queue, (setting, fault) -> {

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.console;
 
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.ApiException;
+import dev.rowcall.internal.http.RequiresScope;
 import java.io.IOException;
 import java.util.Set;
 import org.springframework.core.io.ClassPathResource;
@@ -20,15 +21,15 @@ final class Assets {
             Set.of("console.css", "console.js", "icon.svg", "uPlot.iife.min.js", "uPlot.min.css");
 
     @GetMapping("/assets/{name}")
-    @Needs({})
+    @RequiresScope({})
     ResponseEntity<byte[]> asset(@PathVariable String name) throws IOException {
         if (!NAMES.contains(name)) {
-            throw new Refusal(HttpStatus.NOT_FOUND, "There is no such file.");
+            throw new ApiException(HttpStatus.NOT_FOUND, "There is no such file.");
         }
         byte[] content = new ClassPathResource(
                         (name.startsWith("uPlot") ? "assets/uplot/" : "assets/") + name, Assets.class)
                 .getContentAsByteArray();
-        return Answers.guarded(HttpStatus.OK)
+        return PageRenderer.guarded(HttpStatus.OK)
                 .contentType(MediaTypeFactory.getMediaType(name).orElseThrow())
                 .cacheControl(CacheControl.noCache())
                 .eTag(DigestUtils.md5DigestAsHex(content))

@@ -1,7 +1,7 @@
 package dev.rowcall.internal.console;
 
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.http.Callers;
+import dev.rowcall.internal.http.Authenticator;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.monitoring.JobSearch;
@@ -33,14 +33,15 @@ public final class Console {
             ByteBudget budget,
             Supplier<@Nullable RequestDataValueProcessor> hostForms,
             String prefix) {
-        Callers callers = new Callers(core.properties().http());
-        Passes passes = new Passes(core.properties().http().keys(), new ConsoleSessions(core.pool()));
-        Door door = new Door(callers, passes, () -> core.pool().slowly(core.pool()::now), hostForms);
+        Authenticator callers = new Authenticator(core.properties().http());
+        SessionCookies passes = new SessionCookies(core.properties().http().keys(), new ConsoleSessions(core.pool()));
+        ConsoleAuthInterceptor door =
+                new ConsoleAuthInterceptor(callers, passes, () -> core.pool().slowly(core.pool()::now), hostForms);
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
         routes.setInterceptors(door);
 
-        SignIn signIn = new SignIn(callers, passes, core.properties().http());
-        Survey survey = new Survey(core, depths, snapshotAge);
+        SignInPages signIn = new SignInPages(callers, passes, core.properties().http());
+        DashboardQueries survey = new DashboardQueries(core, depths, snapshotAge);
         QueuePages queuePages = new QueuePages(core, survey);
         JobPages jobPages = new JobPages(core, jobs, survey);
         List<Object> controllers = List.of(

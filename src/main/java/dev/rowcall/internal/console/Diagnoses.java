@@ -44,7 +44,7 @@ final class Diagnoses {
             found.add(new Diagnosis(
                     WARNING,
                     "",
-                    "A long transaction has held back cleanup for " + Words.seconds(snapshotSeconds),
+                    "A long transaction has held back cleanup for " + Formats.seconds(snapshotSeconds),
                     "Jobs still run, but the tables grow until it ends. Look in pg_stat_activity for the oldest backend_xmin, or in"
                             + " pg_replication_slots, and end it or let it finish.",
                     List.of()));
@@ -57,7 +57,7 @@ final class Diagnoses {
             found.add(new Diagnosis(
                     WARNING,
                     "",
-                    "Wake-ups do not arrive at " + Words.some(deaf, "worker"),
+                    "Wake-ups do not arrive at " + Formats.some(deaf, "worker"),
                     "New jobs start at the next poll, not at once. Behind a pooler in transaction mode, set"
                             + " rowcall.notifications.url to go around it.",
                     List.of(new Button(LOOK, "See workers", "/workers"))));
@@ -71,7 +71,7 @@ final class Diagnoses {
         String backlog = stats.ready() == 0
                 ? "No job is ready."
                 : "%s, the oldest for %s."
-                        .formatted(Words.jobs(stats.ready(), "ready"), Words.seconds(stats.oldestReadySeconds()));
+                        .formatted(Formats.jobs(stats.ready(), "ready"), Formats.seconds(stats.oldestReadySeconds()));
         Button settings = new Button(EDIT, "Change settings", queue.path() + "#settings");
         Button workers = new Button(LOOK, "See workers", "/workers");
         if (queue.paused()) {
@@ -121,7 +121,7 @@ final class Diagnoses {
         }
         String finding = held.count() == 1
                 ? "A failed job holds a group"
-                : "Failed jobs hold " + Words.capped(held.count(), FailureCause.CAP) + " groups";
+                : "Failed jobs hold " + Formats.capped(held.count(), FailureCause.CAP) + " groups";
         return found(
                 PROBLEM,
                 queue,
@@ -140,7 +140,7 @@ final class Diagnoses {
                     PROBLEM,
                     queue,
                     "Most of its attempts fail",
-                    Words.failureRate(recent)
+                    Formats.failureRate(recent)
                             + " in the last five minutes. If what it calls is down, pause it, so that jobs keep their attempts.",
                     new Button(LOOK, "See jobs that will retry", "/jobs?state=scheduled&queue=" + queue.name()),
                     causes);
@@ -150,7 +150,7 @@ final class Diagnoses {
                 : found(
                         WARNING,
                         queue,
-                        "It has " + Words.jobs(queue.stats().failed(), "failed"),
+                        "It has " + Formats.jobs(queue.stats().failed(), "failed"),
                         "Mend the cause and retry, or cancel.",
                         causes);
     }

@@ -2,7 +2,7 @@ package dev.rowcall.internal.console;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.runtime.FailureLog;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -17,11 +17,11 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 /** Turns every failure into a page that says what to do, with no stack trace. */
 @RestControllerAdvice
 final class ErrorPages {
-    private final Door door;
-    private final SignIn signIn;
+    private final ConsoleAuthInterceptor door;
+    private final SignInPages signIn;
     private final FailureLog failureLog;
 
-    ErrorPages(Door door, SignIn signIn, FailureLog failureLog) {
+    ErrorPages(ConsoleAuthInterceptor door, SignInPages signIn, FailureLog failureLog) {
         this.door = door;
         this.signIn = signIn;
         this.failureLog = failureLog;
@@ -34,8 +34,8 @@ final class ErrorPages {
             // The browser has gone.
             return null;
         }
-        Visit visit = door.visit(request);
-        ErrorResponse refusal = Refusal.of(failure, failureLog);
+        PageContext visit = door.visit(request);
+        ErrorResponse refusal = ApiException.of(failure, failureLog);
         if (refusal.getStatusCode() == HttpStatus.UNAUTHORIZED) {
             return signIn.ask(
                     visit,
@@ -44,7 +44,7 @@ final class ErrorPages {
                             visit.isPost() ? "Nothing was changed, because you are not signed in." : ""));
         }
         ProblemDetail problem = refusal.getBody();
-        ResponseEntity<byte[]> page = Answers.page(
+        ResponseEntity<byte[]> page = PageRenderer.page(
                 refusal.getStatusCode(),
                 visit,
                 "error",

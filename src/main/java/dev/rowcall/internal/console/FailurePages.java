@@ -4,6 +4,7 @@ import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
 import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.FailedJobs;
@@ -24,9 +25,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class FailurePages {
     private final Core core;
-    private final Survey survey;
+    private final DashboardQueries survey;
 
-    FailurePages(Core core, Survey survey) {
+    FailurePages(Core core, DashboardQueries survey) {
         this.core = core;
         this.survey = survey;
     }
@@ -35,47 +36,48 @@ final class FailurePages {
     static String leftOut(long count) {
         return count <= 0
                 ? ""
-                : " Left " + Words.some(count, "job")
+                : " Left " + Formats.some(count, "job")
                         + ", because another job has the unique key, a parent is cancelled, or it was being changed.";
     }
 
     @GetMapping("/failures")
-    @Needs(READ)
-    ResponseEntity<byte[]> causes(Visit visit) {
-        return Answers.page(visit, "failures", new Causes(core.pool()).of(survey.chosenQueues(visit)));
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> causes(PageContext visit) {
+        return PageRenderer.page(visit, "failures", new Causes(core.pool()).of(survey.chosenQueues(visit)));
     }
 
     @PostMapping("/failures/retry")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> retry(Visit visit) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> retry(PageContext visit) {
         if (!Confirmation.isGiven(visit)) {
             return ask(visit, "Retry", "Each is due at once, with a new set of attempts.");
         }
-        return Answers.done(visit, visit.audit().of("retry " + describe(visit), () -> {
+        return PageRenderer.done(visit, visit.audit().of("retry " + describe(visit), () -> {
             Collection<FailedJobs> matching =
                     matching(visit, Confirmation.askedAt(visit)).values();
             return "Retried "
-                    + Words.some(matching.stream().mapToLong(FailedJobs::retry).sum(), "job") + '.'
+                    + Formats.some(
+                            matching.stream().mapToLong(FailedJobs::retry).sum(), "job") + '.'
                     + leftOut(matching.stream().mapToLong(FailedJobs::count).sum());
         }));
     }
 
     @PostMapping("/failures/cancel")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> cancel(Visit visit) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> cancel(PageContext visit) {
         if (!Confirmation.isGiven(visit)) {
             return ask(
                     visit,
                     "Cancel",
                     "The groups that they hold move on, and jobs that run after them are cancelled too.");
         }
-        return Answers.done(
+        return PageRenderer.done(
                 visit,
                 visit.audit()
                         .of(
                                 "cancel " + describe(visit),
                                 () -> "Cancelled "
-                                        + Words.some(
+                                        + Formats.some(
                                                 matching(visit, Confirmation.askedAt(visit)).values().stream()
                                                         .mapToLong(FailedJobs::cancel)
                                                         .sum(),
@@ -83,24 +85,25 @@ final class FailurePages {
                                         + '.'));
     }
 
-    private ResponseEntity<byte[]> ask(Visit visit, String verb, String effect) {
+    private ResponseEntity<byte[]> ask(PageContext visit, String verb, String effect) {
         Map<String, Long> counts = new LinkedHashMap<>();
         matching(visit, visit.now()).forEach((queue, jobs) -> counts.put(queue, jobs.count()));
         counts.values().removeIf(count -> count == 0);
         if (counts.isEmpty()) {
-            return Answers.done(visit, "No failed job matches any more.");
+            return PageRenderer.done(visit, "No failed job matches any more.");
         }
         List<String> facts = new ArrayList<>();
-        counts.forEach(
-                (queue, count) -> facts.add(Words.jobs(count, "failed") + " of " + queue + JobFilter.of(visit) + '.'));
+        counts.forEach((queue, count) ->
+                facts.add(Formats.jobs(count, "failed") + " of " + queue + JobFilter.of(visit) + '.'));
         facts.add(effect);
         LongSummaryStatistics all =
                 counts.values().stream().mapToLong(count -> count).summaryStatistics();
-        String action = verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + Words.some(all.getSum(), "job");
+        String action =
+                verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + Formats.some(all.getSum(), "job");
         return new Confirmation(action + '?', facts, action).ask(visit);
     }
 
-    private Map<String, FailedJobs> matching(Visit visit, Instant until) {
+    private Map<String, FailedJobs> matching(PageContext visit, Instant until) {
         JobFilter filter = JobFilter.of(visit);
         Map<String, FailedJobs> byQueue = new LinkedHashMap<>();
         survey.chosenQueues(visit)
@@ -110,9 +113,11 @@ final class FailurePages {
         return byQueue;
     }
 
-    private static String describe(Visit visit) {
+    private static String describe(PageContext visit) {
         return "the failed jobs of "
-                + (visit.field("queue").isEmpty() ? "all their queues" : ValidationException.quote(visit.field("queue")))
+                + (visit.field("queue").isEmpty()
+                        ? "all their queues"
+                        : ValidationException.quote(visit.field("queue")))
                 + JobFilter.of(visit);
     }
 }

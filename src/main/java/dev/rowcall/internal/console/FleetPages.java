@@ -7,7 +7,8 @@ import static java.util.Objects.requireNonNull;
 import dev.rowcall.internal.config.Events;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.QueueSettings;
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.ApiException;
+import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SchedulePayloads;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.model.WorkerInfo;
@@ -33,23 +34,23 @@ final class FleetPages {
     private static final int PAGE = 50;
 
     private final Core core;
-    private final Survey survey;
+    private final DashboardQueries survey;
     private final ScheduleService schedules;
 
-    FleetPages(Core core, Survey survey) {
+    FleetPages(Core core, DashboardQueries survey) {
         this.core = core;
         this.survey = survey;
         this.schedules = new ScheduleService(core);
     }
 
     @GetMapping("/workers")
-    @Needs(READ)
-    ResponseEntity<byte[]> workers(Visit visit) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> workers(PageContext visit) {
         Map<Long, List<WorkerLoad>> held = new Fleet(core.pool())
                 .holdings().stream()
                         .filter(holding -> visit.caller().sees(holding.queue()))
                         .collect(Collectors.groupingBy(WorkerLoad::worker));
-        return Answers.page(
+        return PageRenderer.page(
                 visit,
                 "workers",
                 survey.members(visit).stream()
@@ -66,16 +67,15 @@ final class FleetPages {
     }
 
     @GetMapping("/schedules")
-    @Needs(READ)
-    ResponseEntity<byte[]> schedules(Visit visit) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> schedules(PageContext visit) {
         String from = visit.field("from").isEmpty() ? "" : QueueNames.require("from", visit.field("from"));
-        List<StoredSchedule> found = new SchedulePayloads(
-                        core.properties().maxPayload())
+        List<StoredSchedule> found = new SchedulePayloads(core.properties().maxPayload())
                 .read(
                         visit.request(),
                         PAGE + 1,
                         () -> core.pool().slowly(() -> schedules.list(from, PAGE + 1, visit.caller()::sees)));
-        return Answers.page(
+        return PageRenderer.page(
                 visit,
                 "schedules",
                 new SchedulePage(
@@ -84,8 +84,8 @@ final class FleetPages {
     }
 
     @PostMapping("/schedules/{name}/run")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> runNow(Visit visit, @PathVariable String name) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> runNow(PageContext visit, @PathVariable String name) {
         long id = visit.audit()
                 .of(
                         "run the schedule " + name + " now",
@@ -93,15 +93,16 @@ final class FleetPages {
                                 .find(name)
                                 .filter(schedule -> visit.caller().sees(schedule.queue()))
                                 .flatMap(schedules::runNow)
-                                .orElseThrow(() -> Refusal.noSchedule(name)),
+                                .orElseThrow(() -> ApiException.noSchedule(name)),
                         job -> "job " + job);
-        return Answers.done(visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+        return PageRenderer.done(
+                visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
     }
 
     /** A topic exists while a queue subscribes to it or announces on it. */
     @GetMapping("/topics")
-    @Needs(READ)
-    ResponseEntity<byte[]> topics(Visit visit) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> topics(PageContext visit) {
         Map<String, Topic> topics = new TreeMap<>();
         Function<String, Topic> named = name -> topics.computeIfAbsent(
                 name,
@@ -120,7 +121,7 @@ final class FleetPages {
             }
         }
         topics.keySet().removeIf(topic -> !visit.caller().sees(topic));
-        return Answers.page(visit, "topics", List.copyOf(topics.values()));
+        return PageRenderer.page(visit, "topics", List.copyOf(topics.values()));
     }
 
     /** A process, with only those of its queues and jobs that the caller may see. */

@@ -5,7 +5,8 @@ import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
-import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.http.RequiresScope;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.model.JobSummary;
@@ -51,11 +52,11 @@ final class JobActions {
     }
 
     @PostMapping("/jobs/retry")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> retry(Visit visit) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> retry(PageContext visit) {
         List<Long> ids = chosen(visit, JobActions::canRetry);
         if (ids.isEmpty()) {
-            return Answers.done(visit, "Nothing was retried. Choose jobs that are failed or cancelled.");
+            return PageRenderer.done(visit, "Nothing was retried. Choose jobs that are failed or cancelled.");
         }
         if (ids.size() > 1 && !Confirmation.isGiven(visit)) {
             return ask(
@@ -64,18 +65,18 @@ final class JobActions {
                     ids,
                     "Each is due at once, with a new set of attempts, even one that was cancelled.");
         }
-        return Answers.done(visit, visit.audit().of("retry the jobs " + ids, () -> {
+        return PageRenderer.done(visit, visit.audit().of("retry the jobs " + ids, () -> {
             long retried = ids.stream().filter(jobs::retry).count();
-            return "Retried " + Words.some(retried, "job") + '.' + FailurePages.leftOut(ids.size() - retried);
+            return "Retried " + Formats.some(retried, "job") + '.' + FailurePages.leftOut(ids.size() - retried);
         }));
     }
 
     @PostMapping("/jobs/cancel")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> cancel(Visit visit) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> cancel(PageContext visit) {
         List<Long> ids = chosen(visit, JobActions::canCancel);
         if (ids.isEmpty()) {
-            return Answers.done(visit, "Nothing was cancelled. Choose jobs that have not succeeded.");
+            return PageRenderer.done(visit, "Nothing was cancelled. Choose jobs that have not succeeded.");
         }
         if (!Confirmation.isGiven(visit)) {
             return ask(
@@ -84,13 +85,13 @@ final class JobActions {
                     ids,
                     "A running job is interrupted. Jobs that run after a cancelled one are cancelled too.");
         }
-        return Answers.done(
+        return PageRenderer.done(
                 visit,
                 visit.audit()
                         .of(
                                 "cancel the jobs " + ids,
                                 () -> "Cancelled "
-                                        + Words.some(
+                                        + Formats.some(
                                                 ids.stream()
                                                         .filter(jobs::cancel)
                                                         .count(),
@@ -98,18 +99,18 @@ final class JobActions {
     }
 
     @PostMapping("/jobs/{id}/reschedule")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> reschedule(Visit visit, @PathVariable String id) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> reschedule(PageContext visit, @PathVariable String id) {
         long job = JobId.parse(id).find(search, visit.caller()).id();
         try {
             Instant time = time(visit);
-            return Answers.done(
+            return PageRenderer.done(
                     visit,
                     visit.audit()
                             .of(
                                     "reschedule job " + job,
                                     () -> jobs.reschedule(job, time)
-                                            ? "It is due at " + Words.absolute(time) + '.'
+                                            ? "It is due at " + Formats.absolute(time) + '.'
                                             : "Nothing was changed, because the job is not waiting."));
         } catch (ValidationException e) {
             visit.reject(e);
@@ -117,17 +118,18 @@ final class JobActions {
         }
     }
 
-    private static ResponseEntity<byte[]> ask(Visit visit, String verb, List<Long> ids, String effect) {
-        String action = verb + ' ' + Words.some(ids.size(), "job");
+    private static ResponseEntity<byte[]> ask(PageContext visit, String verb, List<Long> ids, String effect) {
+        String action = verb + ' ' + Formats.some(ids.size(), "job");
         String named = ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "));
         return new Confirmation(action + '?', List.of(named, effect), action).ask(visit);
     }
 
     /** "now", a delay or a time, which may be written as the pages write them. */
-    private static Instant time(Visit visit) {
+    private static Instant time(PageContext visit) {
         String typed = visit.field("due");
         if (typed.matches("\\d{4}-.*")) {
-            return JobValidator.time("due", Typed.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
+            return JobValidator.time(
+                    "due", TextValues.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
         }
         String delay = typed.toLowerCase(Locale.ROOT).replaceFirst("^in ", "").replaceFirst("^now$", "0");
         boolean isSpeltOut =
@@ -140,11 +142,11 @@ final class JobActions {
                 : List.of(delay);
         return visit.now()
                 .plus(spans.stream()
-                        .map(span -> Typed.value("due", span, Duration.class))
+                        .map(span -> TextValues.value("due", span, Duration.class))
                         .reduce(Duration.ZERO, Duration::plus));
     }
 
-    private List<Long> chosen(Visit visit, Predicate<JobState> applies) {
+    private List<Long> chosen(PageContext visit, Predicate<JobState> applies) {
         if (visit.fields("id").size() > JobPages.PAGE) {
             throw new ValidationException("The selection", "has more than " + JobPages.PAGE + " jobs. Choose fewer.");
         }

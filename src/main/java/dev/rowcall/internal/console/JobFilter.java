@@ -1,8 +1,8 @@
 package dev.rowcall.internal.console;
 
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Masking;
-import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.http.NameMasking;
+import dev.rowcall.internal.http.TextValues;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -12,18 +12,20 @@ import org.jspecify.annotations.Nullable;
 /** The jobs that a listing or a bulk action is about, beside their queue. */
 record JobFilter(@Nullable String errorType, Map<String, String> headers) {
 
-    static JobFilter of(Visit visit) {
+    static JobFilter of(PageContext visit) {
         String header = visit.field("header").replaceFirst("\\s*:\\s*", ":");
         String errorType = visit.field("errorType");
         return new JobFilter(
                 errorType.isEmpty() ? null : errorType,
-                visit.caller().masking().searchable(Typed.headers(header.isEmpty() ? List.of() : List.of(header))));
+                visit.caller()
+                        .masking()
+                        .searchable(TextValues.headers(header.isEmpty() ? List.of() : List.of(header))));
     }
 
     /** Whether a filter can be typed for this header. */
     static boolean canName(Map.Entry<String, String> header) {
         return !header.getKey().contains(":")
-                && !header.getValue().equals(Masking.HIDDEN)
+                && !header.getValue().equals(NameMasking.HIDDEN)
                 && Stream.of(header.getKey(), header.getValue()).allMatch(text -> text.matches("\\S(.*\\S)?"));
     }
 

@@ -5,7 +5,8 @@ import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
-import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.http.RequiresScope;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
@@ -32,13 +33,13 @@ final class JobPages {
     /** A job's page holds its data several times over, escaped. */
     private static final int COPIES_ON_A_PAGE = 4;
 
-    private final Survey survey;
+    private final DashboardQueries survey;
     private final DefaultJobs jobs;
     private final JobSearch search;
     private final Relatives relatives;
     private final Fleet fleet;
 
-    JobPages(Core core, DefaultJobs jobs, Survey survey) {
+    JobPages(Core core, DefaultJobs jobs, DashboardQueries survey) {
         this.survey = survey;
         this.jobs = jobs;
         this.search = new JobSearch(core);
@@ -47,8 +48,8 @@ final class JobPages {
     }
 
     @GetMapping("/jobs")
-    @Needs(READ)
-    ResponseEntity<byte[]> list(Visit visit) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> list(PageContext visit) {
         List<String> queues = survey.queues(visit);
         try {
             JobFilter filter = JobFilter.of(visit);
@@ -59,14 +60,14 @@ final class JobPages {
                     new JobSearch.Query(
                             state.isEmpty()
                                     ? EnumSet.allOf(JobState.class)
-                                    : EnumSet.of(Typed.value("state", state, JobState.class)),
+                                    : EnumSet.of(TextValues.value("state", state, JobState.class)),
                             filter.errorType(),
                             filter.headers()),
-                    cursor.isEmpty() ? Long.MAX_VALUE : Typed.cursor(cursor),
+                    cursor.isEmpty() ? Long.MAX_VALUE : TextValues.cursor(cursor),
                     PAGE,
                     chosen,
                     visit::reserve);
-            return Answers.page(
+            return PageRenderer.page(
                     visit,
                     "jobs",
                     new Listing(
@@ -75,17 +76,17 @@ final class JobPages {
                             page.next() == null ? "" : page.next().toString()));
         } catch (ValidationException e) {
             visit.reject(e);
-            return Answers.page(visit, "jobs", new Listing(queues, List.of(), ""));
+            return PageRenderer.page(visit, "jobs", new Listing(queues, List.of(), ""));
         }
     }
 
     /** A number may be an id or a key, so both are looked for. */
     @GetMapping("/find")
-    @Needs(READ)
-    ResponseEntity<byte[]> find(Visit visit) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> find(PageContext visit) {
         String asked = visit.field("q");
         if (asked.isEmpty()) {
-            return Answers.seeOther(visit, "/jobs").build();
+            return PageRenderer.seeOther(visit, "/jobs").build();
         }
         Map<Long, StoredJob> found = new LinkedHashMap<>();
         if (asked.matches("#?\\d{1,16}")) {
@@ -95,18 +96,19 @@ final class JobPages {
         }
         search.withKey(survey.queues(visit), asked, visit::reserve).forEach(job -> found.put(job.id(), job));
         return found.size() == 1
-                ? Answers.seeOther(visit, "/jobs/" + found.keySet().iterator().next())
+                ? PageRenderer.seeOther(
+                                visit, "/jobs/" + found.keySet().iterator().next())
                         .build()
-                : Answers.page(visit, "found", new Listing(List.of(), List.copyOf(found.values()), ""));
+                : PageRenderer.page(visit, "found", new Listing(List.of(), List.copyOf(found.values()), ""));
     }
 
     @GetMapping("/jobs/{id}")
-    @Needs(READ)
-    ResponseEntity<byte[]> job(Visit visit, @PathVariable String id) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> job(PageContext visit, @PathVariable String id) {
         JobId asked = JobId.parse(id);
         visit.reserve(COPIES_ON_A_PAGE * asked.find(search, visit.caller()).bytes());
         StoredJob job = asked.read(jobs, visit.caller());
-        return Answers.page(
+        return PageRenderer.page(
                 visit,
                 "job",
                 new JobPage(job, whyItWaits(job, visit.now()), Workflow.around(job.id(), relatives, visit.caller())));
@@ -125,7 +127,7 @@ final class JobPages {
                 .orElseGet(() -> switch (job.state()) {
                     case SCHEDULED ->
                         (job.errors().isEmpty() ? "It is due " : "Its next attempt is ")
-                                + Words.relative(job.runAt(), now)
+                                + Formats.relative(job.runAt(), now)
                                 + '.';
                     case BLOCKED -> "Its turn has come, and it is about to be made ready.";
                     case READY ->

@@ -9,9 +9,10 @@ import dev.rowcall.NewJob;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Audit;
+import dev.rowcall.internal.http.AuditLog;
+import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SettingsText;
-import dev.rowcall.internal.http.Typed;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.Enqueuer;
 import dev.rowcall.internal.job.Producer;
 import dev.rowcall.internal.model.QueueChange;
@@ -69,18 +70,18 @@ final class QueueActions {
     }
 
     @PostMapping("/queues/{queue}/pause")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> pause(Visit visit, @PathVariable String queue) {
-        return Answers.done(visit, visit.audit().of("pause " + queue, () -> {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> pause(PageContext visit, @PathVariable String queue) {
+        return PageRenderer.done(visit, visit.audit().of("pause " + queue, () -> {
             queues.pause(queue);
             return "Paused " + queue + ". Jobs that are claimed already still run.";
         }));
     }
 
     @PostMapping("/queues/{queue}/resume")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> resume(Visit visit, @PathVariable String queue) {
-        return Answers.done(visit, visit.audit().of("resume " + queue, () -> {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> resume(PageContext visit, @PathVariable String queue) {
+        return PageRenderer.done(visit, visit.audit().of("resume " + queue, () -> {
             queues.resume(queue);
             return "Resumed " + queue + '.';
         }));
@@ -88,8 +89,8 @@ final class QueueActions {
 
     /** Takes only the lines that were edited, so that a form from before another's change does not undo it. */
     @PostMapping("/queues/{queue}/settings")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> changeSettings(Visit visit, @PathVariable String queue) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> changeSettings(PageContext visit, @PathVariable String queue) {
         return onForm(visit, queue, () -> {
             Map<String, String> set = new TreeMap<>();
             Set<String> cleared = new TreeSet<>();
@@ -103,7 +104,7 @@ final class QueueActions {
                 }
             }
             if (set.isEmpty() && cleared.isEmpty()) {
-                return Answers.done(visit, "No setting was changed.");
+                return PageRenderer.done(visit, "No setting was changed.");
             }
             QueueProperties given = SettingsText.read(
                     queue, set, visit.caller(), core.settings().of(queue));
@@ -112,7 +113,7 @@ final class QueueActions {
                 return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
             }
 
-            return Answers.done(visit, visit.audit().of(Audit.change(queue, set, cleared), () -> {
+            return PageRenderer.done(visit, visit.audit().of(AuditLog.change(queue, set, cleared), () -> {
                 visit.caller().masking().change(() -> queues.change(queue, new QueueChange(given, cleared, null)));
                 return "Changed the settings for all replicas.";
             }));
@@ -120,11 +121,11 @@ final class QueueActions {
     }
 
     @PostMapping("/queues/{queue}/purge")
-    @Needs(ADMIN)
-    ResponseEntity<byte[]> purge(Visit visit, @PathVariable String queue) {
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> purge(PageContext visit, @PathVariable String queue) {
         return onForm(visit, queue, () -> {
             Set<JobState> states = EnumSet.noneOf(JobState.class);
-            visit.fields("state").forEach(state -> states.add(Typed.value("state", state, JobState.class)));
+            visit.fields("state").forEach(state -> states.add(TextValues.value("state", state, JobState.class)));
             if (states.isEmpty()) {
                 throw new ValidationException("Purge", "needs the states to delete. Tick at least one.");
             }
@@ -132,25 +133,25 @@ final class QueueActions {
                 List<String> facts = new ArrayList<>();
                 queues.count(queue, states)
                         .forEach((state, count) ->
-                                facts.add("It deletes " + Words.jobs(count, Words.name(state)) + '.'));
+                                facts.add("It deletes " + Formats.jobs(count, Formats.name(state)) + '.'));
                 facts.add(
                         "Jobs that reach these states before you confirm go too, and jobs that run after them are cancelled. It cannot be undone.");
                 return new Confirmation("Purge " + queue + '?', facts, "Purge").ask(visit);
             }
-            return Answers.done(
+            return PageRenderer.done(
                     visit,
                     "/",
                     visit.audit()
                             .of(
                                     "purge %s of %s".formatted(queue, states),
-                                    () -> "Deleted " + Words.some(queues.purge(queue, states), "job") + " of " + queue
+                                    () -> "Deleted " + Formats.some(queues.purge(queue, states), "job") + " of " + queue
                                             + '.'));
         });
     }
 
     @PostMapping("/queues/{queue}/jobs")
-    @Needs(PRODUCE)
-    ResponseEntity<byte[]> sendJob(Visit visit, @PathVariable String queue) {
+    @RequiresScope(PRODUCE)
+    ResponseEntity<byte[]> sendJob(PageContext visit, @PathVariable String queue) {
         return onForm(visit, queue, () -> {
             NewJob job = NewJob.of(queue, new RawValue(visit.field("payload")));
             Enqueued sent = visit.audit()
@@ -158,12 +159,12 @@ final class QueueActions {
                             "send a test job to " + queue,
                             () -> new Enqueuer(core).enqueue(job, new Producer(visit.caller()::sees, Map.of())),
                             made -> "job " + made.id());
-            return Answers.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
+            return PageRenderer.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
         });
     }
 
     /** On bad input, shows the page again with all that was typed. */
-    private ResponseEntity<byte[]> onForm(Visit visit, String queue, Supplier<ResponseEntity<byte[]>> action) {
+    private ResponseEntity<byte[]> onForm(PageContext visit, String queue, Supplier<ResponseEntity<byte[]>> action) {
         pages.requireExisting(visit, queue);
         try {
             return action.get();
@@ -185,7 +186,7 @@ final class QueueActions {
                 queues.count(queue, age.states()).forEach((state, count) -> {
                     if (count > 0) {
                         losses.add("The new %s %s up to %s: those that are older than it."
-                                .formatted(age.name(), age.effect(), Words.jobs(count, Words.name(state))));
+                                .formatted(age.name(), age.effect(), Formats.jobs(count, Formats.name(state))));
                     }
                 });
             }

@@ -3,7 +3,8 @@ package dev.rowcall.internal.console;
 import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.QueueStats;
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.ApiException;
+import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SettingsText;
 import dev.rowcall.internal.model.AttemptCounts;
 import dev.rowcall.internal.monitoring.QueueDepths;
@@ -22,24 +23,24 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class QueuePages {
     private final Core core;
-    private final Survey survey;
+    private final DashboardQueries survey;
 
-    QueuePages(Core core, Survey survey) {
+    QueuePages(Core core, DashboardQueries survey) {
         this.core = core;
         this.survey = survey;
     }
 
     @GetMapping({"", "/"})
-    @Needs(READ)
-    ResponseEntity<byte[]> overview(Visit visit) {
-        return Answers.page(visit, "overview", board(visit, survey.queues(visit)));
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> overview(PageContext visit) {
+        return PageRenderer.page(visit, "overview", board(visit, survey.queues(visit)));
     }
 
     @GetMapping("/queues/{queue}")
-    @Needs(READ)
-    ResponseEntity<byte[]> queue(Visit visit, @PathVariable String queue) {
+    @RequiresScope(READ)
+    ResponseEntity<byte[]> queue(PageContext visit, @PathVariable String queue) {
         requireExisting(visit, queue);
-        return Answers.page(
+        return PageRenderer.page(
                 visit,
                 "queue",
                 new QueuePage(
@@ -48,13 +49,13 @@ final class QueuePages {
                         core.settings().overridden(queue)));
     }
 
-    void requireExisting(Visit visit, String queue) {
+    void requireExisting(PageContext visit, String queue) {
         if (!survey.queues(visit).contains(queue)) {
-            throw Refusal.noQueue(queue);
+            throw ApiException.noQueue(queue);
         }
     }
 
-    private Board board(Visit visit, List<String> names) {
+    private Board board(PageContext visit, List<String> names) {
         List<QueueHealth> queues = survey.health(visit, names);
         List<Diagnosis> diagnoses = Stream.concat(
                         queues.stream().flatMap(queue -> Diagnoses.of(queue).stream()),
@@ -70,7 +71,7 @@ final class QueuePages {
         String total(ToLongFunction<QueueStats> depth) {
             LongSummaryStatistics all =
                     queues.stream().map(QueueHealth::stats).mapToLong(depth).summaryStatistics();
-            return Words.number(all.getSum()) + (all.getMax() >= QueueDepths.CAP ? "+" : "");
+            return Formats.number(all.getSum()) + (all.getMax() >= QueueDepths.CAP ? "+" : "");
         }
 
         double oldestWait() {

@@ -41,8 +41,7 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
             Set<Long> beyond = new LinkedHashSet<>();
             for (WorkflowNode job : relatives.around(next, MOST_ON_A_SIDE + 1)) {
                 boolean shown = job.queue() == null || caller.sees(job.queue());
-                jobs.put(
-                        job.id(), shown ? job : new WorkflowNode(job.id(), null, "hidden", List.of(), List.of()));
+                jobs.put(job.id(), shown ? job : new WorkflowNode(job.id(), null, "hidden", List.of(), List.of()));
                 for (List<Long> side : shown ? List.of(job.parents(), job.children()) : List.<List<Long>>of()) {
                     partial |= side.size() > MOST_ON_A_SIDE;
                     side.stream().limit(MOST_ON_A_SIDE).forEach(beyond::add);

@@ -150,7 +150,8 @@ public final class ByteBudget {
                 return wait.granted()
                         .orTimeout(patienceNanos, TimeUnit.NANOSECONDS)
                         .whenComplete((nothing, timeout) -> stopWaiting(wait, deadline))
-                        .exceptionallyCompose(timeout -> CompletableFuture.failedFuture(UnavailableException.outOfRoom()));
+                        .exceptionallyCompose(
+                                timeout -> CompletableFuture.failedFuture(UnavailableException.outOfRoom()));
             }
         }
 

@@ -240,7 +240,8 @@ public final class LongPollService {
         deal(waiters, group, room, room.tryTake(dealer.mostBytes(group)), now);
     }
 
-    private void deal(PendingPolls waiters, List<PendingPolls.Call> group, ByteBudget.Share room, boolean hasRoom, Running now) {
+    private void deal(
+            PendingPolls waiters, List<PendingPolls.Call> group, ByteBudget.Share room, boolean hasRoom, Running now) {
         try (room) {
             int fewerThan = dealer.deal(waiters.position(), group, hasRoom, now.polls()::ringIn);
             if (fewerThan == LongPollClaimer.NEEDS_ROOM) {
@@ -274,5 +275,6 @@ public final class LongPollService {
                         now.threads());
     }
 
-    private record Running(Executor threads, Executor readers, BackgroundThread loop, CoalescingTask polls, Runnable unsubscribe) {}
+    private record Running(
+            Executor threads, Executor readers, BackgroundThread loop, CoalescingTask polls, Runnable unsubscribe) {}
 }

@@ -89,7 +89,8 @@ public class ReceiptService {
             });
         }
         if (stale.isEmpty() || !atomic) {
-            RecordedOutcomes recorded = ending.end(holder.name(), good, lease -> policy.succeeded(lease.claim(), result));
+            RecordedOutcomes recorded =
+                    ending.end(holder.name(), good, lease -> policy.succeeded(lease.claim(), result));
             good.stream()
                     .map(ConsumerClaim::claim)
                     .filter(recorded::wasRefused)

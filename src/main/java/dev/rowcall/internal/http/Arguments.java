@@ -29,7 +29,7 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Gives routes their {@link Caller}, {@link Audit}, {@link JobId}, {@link Query} and {@link Body}. */
+/** Gives routes their {@link Caller}, {@link AuditLog}, {@link JobId}, {@link Query} and {@link Body}. */
 final class Arguments implements HandlerMethodArgumentResolver {
     static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
 
@@ -56,7 +56,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
     @Override
     public boolean supportsParameter(MethodParameter parameter) {
         return parameter.getParameterType() == Caller.class
-                || parameter.getParameterType() == Audit.class
+                || parameter.getParameterType() == AuditLog.class
                 || parameter.getParameterType() == JobId.class
                 || parameter.hasParameterAnnotation(Query.class)
                 || parameter.hasParameterAnnotation(Body.class);
@@ -74,8 +74,8 @@ final class Arguments implements HandlerMethodArgumentResolver {
         if (type == Caller.class) {
             return request.getAttribute(Caller.ATTRIBUTE);
         }
-        if (type == Audit.class) {
-            return new Audit((Caller) request.getAttribute(Caller.ATTRIBUTE), request);
+        if (type == AuditLog.class) {
+            return new AuditLog((Caller) request.getAttribute(Caller.ATTRIBUTE), request);
         }
         if (type == JobId.class) {
             return JobId.parse(
@@ -90,7 +90,9 @@ final class Arguments implements HandlerMethodArgumentResolver {
 
     private Body.Patch<Object> read(HttpServletRequest request, Class<?> type) throws IOException {
         try {
-            return new BodyReader(json, parser(request), InFlight.of(request).share()).read(type);
+            return new BodyReader(
+                            json, parser(request), RequestBytes.of(request).share())
+                    .read(type);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (JacksonIOException e) {
@@ -104,7 +106,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
             throw new ValidationException("body", "is larger than 32 MB. Send less at a time.", true, null);
         }
         Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
-        InputStream bytes = new Arriving(InFlight.of(request).body());
+        InputStream bytes = new Arriving(RequestBytes.of(request).body());
         return charset == null || charset.equals(StandardCharsets.UTF_8)
                 ? json.createParser(ObjectReadContext.empty(), bytes)
                 : json.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, charset.newDecoder()));

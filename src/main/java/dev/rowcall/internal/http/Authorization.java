@@ -15,9 +15,9 @@ import org.springframework.web.servlet.HandlerInterceptor;
 
 /** Holds each request to its {@link Route}'s scope and to its key's queues, before its body is read. */
 final class Authorization implements HandlerInterceptor {
-    private final Callers callers;
+    private final Authenticator callers;
 
-    Authorization(Callers callers) {
+    Authorization(Authenticator callers) {
         this.callers = callers;
     }
 
@@ -30,7 +30,8 @@ final class Authorization implements HandlerInterceptor {
         }
         if (!method.hasMethodAnnotation(Route.class)) {
             // Spring's own answer to OPTIONS, for one.
-            throw new Refusal(HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
+            throw new ApiException(
+                    HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
         }
         for (ApiKey.Scope scope :
                 requireNonNull(method.getMethodAnnotation(Route.class)).scope()) {

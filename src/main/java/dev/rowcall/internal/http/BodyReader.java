@@ -136,14 +136,16 @@ final class BodyReader {
 
     private Map<String, String> strings(String path) {
         if (!parser.isExpectedStartObjectToken()) {
-            throw new ValidationException(path, "is " + shown() + ", which must be an object whose values are strings.");
+            throw new ValidationException(
+                    path, "is " + shown() + ", which must be an object whose values are strings.");
         }
         Map<String, String> strings = new LinkedHashMap<>();
         for (String name = parser.nextName(); name != null; name = parser.nextName()) {
             if (parser.nextToken() != JsonToken.VALUE_STRING) {
                 throw new ValidationException(
                         path,
-                        "has " + shown() + " for " + ValidationException.quote(name) + ", which must be a string, in quotes.");
+                        "has " + shown() + " for " + ValidationException.quote(name)
+                                + ", which must be a string, in quotes.");
             }
             share.take(HEADER_BYTES);
             if (strings.put(name, parser.getString()) != null) {

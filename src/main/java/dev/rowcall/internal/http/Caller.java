@@ -32,7 +32,7 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
             String remedy = kind == Kind.USER
                     ? "The user '%s' lacks the scope '%s'. It takes the role in rowcall.http.roles.%2$s."
                     : "The key '%s' lacks the scope '%s'. Add it to the key's scopes, or use another key.";
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.FORBIDDEN, remedy.formatted(name, scope.name().toLowerCase(Locale.ROOT)));
         }
     }
@@ -48,7 +48,7 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
 
     private void requireName(String kind, String asked) {
         if (!sees(QueueNames.require(kind, asked))) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.FORBIDDEN,
                     "The key '%s' is not for the %s '%s'. Add it to the key's queues, or use another key."
                             .formatted(name, kind, asked));
@@ -64,8 +64,8 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
         return queuePatterns.contains("*");
     }
 
-    public Masking masking() {
-        return new Masking(this);
+    public NameMasking masking() {
+        return new NameMasking(this);
     }
 
     public boolean sees(String queue) {

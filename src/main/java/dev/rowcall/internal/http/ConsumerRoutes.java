@@ -98,7 +98,8 @@ final class ConsumerRoutes {
     void fail(Caller caller, JobId id, @Body FailRequest body, HttpServletRequest request) {
         boolean permanent = Boolean.TRUE.equals(body.permanent());
         if (permanent && body.retryIn() != null) {
-            throw new ValidationException("retryIn", "is given, and a permanent failure is not retried. Send one of them.");
+            throw new ValidationException(
+                    "retryIn", "is given, and a permanent failure is not retried. Send one of them.");
         }
         ReportedError error = requireNonNullElse(body.error(), new ReportedError(null, null));
         ReceiptService.Report report = new ReceiptService.Report(
@@ -142,7 +143,7 @@ final class ConsumerRoutes {
                 new ReceiptService.Holder(holder(caller, request).name(), queue::equals), given.values(), null, atomic);
         given.values().retainAll(stale);
         if (atomic && !stale.isEmpty()) {
-            Refusal refusal = new Refusal(
+            ApiException refusal = new ApiException(
                     HttpStatus.CONFLICT,
                     "Some receipts are stale, so none was completed. Release the others, or let them lapse.");
             refusal.getBody().setProperty("stale", given.keySet());
@@ -156,14 +157,12 @@ final class ConsumerRoutes {
         boolean fits = receipt.id() == id.value();
         if (!fits || !change.test(receipt)) {
             Optional<JobSummary> job = fits ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.CONFLICT,
                     "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
-                                    job.map(JobSummary::state)
-                                            .map(Scalar::name)
-                                            .orElse("gone")));
+                                    job.map(JobSummary::state).map(Scalar::name).orElse("gone")));
         }
     }
 

@@ -45,7 +45,8 @@ public final class HttpApi {
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core, DefaultJobs jobs, DefaultQueues queues, LongPollService consumers, String prefix) {
         RequestMappingHandlerMapping routes = new RequestMappingHandlerMapping();
-        routes.setInterceptors(new Authorization(new Callers(core.properties().http())));
+        routes.setInterceptors(
+                new Authorization(new Authenticator(core.properties().http())));
         List<Object> controllers = List.of(
                 new Problems(core.loops().failureLog()),
                 new ProducerRoutes(new Enqueuer(core)),

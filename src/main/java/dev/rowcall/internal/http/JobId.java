@@ -37,8 +37,8 @@ public record JobId(long value) {
         return jobs.findStored(value).filter(job -> caller.sees(job.queue())).orElseThrow(this::missing);
     }
 
-    private Refusal missing() {
-        return new Refusal(
+    private ApiException missing() {
+        return new ApiException(
                 HttpStatus.NOT_FOUND, "There is no job " + value + " for this caller, or it is no longer kept.");
     }
 }

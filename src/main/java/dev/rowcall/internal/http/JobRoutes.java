@@ -70,14 +70,15 @@ final class JobRoutes {
     @GetMapping("/jobs")
     @Route(scope = ApiKey.Scope.READ, summary = "List jobs, newest first")
     JobPage listJobs(Caller caller, @Query SearchQuery query, HttpServletRequest request) {
-        ByteBudget.Share share = InFlight.of(request).share();
+        ByteBudget.Share share = RequestBytes.of(request).share();
         String queue = query.queue();
         if (queue != null) {
             caller.requireQueue(queue);
         }
         if (query.key() != null) {
             if (queue == null || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null))) {
-                throw new ValidationException("key", "finds one job of one queue. Send it with queue, and nothing else.");
+                throw new ValidationException(
+                        "key", "finds one job of one queue. Send it with queue, and nothing else.");
             }
             Optional<JobSummary> found = search.summary(queue, query.key());
             found.ifPresent(job -> share.take(job.bytes()));
@@ -90,8 +91,8 @@ final class JobRoutes {
                 new JobSearch.Query(
                         query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
                         query.errorType(),
-                        caller.masking().searchable(Typed.headers(requireNonNullElse(query.header(), List.of())))),
-                query.cursor() == null ? Long.MAX_VALUE : Typed.cursor(query.cursor()),
+                        caller.masking().searchable(TextValues.headers(requireNonNullElse(query.header(), List.of())))),
+                query.cursor() == null ? Long.MAX_VALUE : TextValues.cursor(query.cursor()),
                 JobValidator.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
                 search.queues(queue == null ? caller::sees : queue::equals),
                 share::take);
@@ -103,7 +104,7 @@ final class JobRoutes {
     @PostMapping("/jobs/{id}/cancel")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Cancel a job that has not succeeded")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void cancel(Audit audit, JobId id, @Body Body.Nothing body) {
+    void cancel(AuditLog audit, JobId id, @Body Body.Nothing body) {
         change(
                 audit,
                 id,
@@ -116,7 +117,7 @@ final class JobRoutes {
     @PostMapping("/jobs/{id}/retry")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Make a failed or cancelled job due now, with new attempts")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void retry(Audit audit, JobId id, @Body Body.Nothing body) {
+    void retry(AuditLog audit, JobId id, @Body Body.Nothing body) {
         change(
                 audit,
                 id,
@@ -129,7 +130,7 @@ final class JobRoutes {
     @PostMapping("/jobs/{id}/reschedule")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Change when a waiting job is due")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void reschedule(Audit audit, JobId id, @Body RescheduleRequest body) {
+    void reschedule(AuditLog audit, JobId id, @Body RescheduleRequest body) {
         change(
                 audit,
                 id,
@@ -139,10 +140,10 @@ final class JobRoutes {
                 "Only a waiting job can be rescheduled.");
     }
 
-    private void change(Audit audit, JobId id, String description, String done, LongPredicate change, String rule) {
+    private void change(AuditLog audit, JobId id, String description, String done, LongPredicate change, String rule) {
         long job = id.find(search, audit.caller()).id();
         if (!audit.of(description, () -> change.test(job), changed -> changed ? done : "Nothing was changed.")) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.CONFLICT,
                     "Job %s is %s. %s"
                             .formatted(

@@ -28,17 +28,17 @@ public final class LongPoll {
 
     private final HttpServletRequest request;
     private final Duration length;
-    private final InFlight inFlight;
+    private final RequestBytes inFlight;
     private @Nullable Probe probe;
 
     public LongPoll(HttpServletRequest request, @Nullable Duration wait) {
         this.request = request;
         this.length = requireNonNullElse(wait, Duration.ZERO);
-        this.inFlight = InFlight.of(request);
+        this.inFlight = RequestBytes.of(request);
         // Its body has been read and dropped, and a call that waits holds none of the budget.
         inFlight.share().resize(0);
         if (!request.isAsyncSupported()) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.INTERNAL_SERVER_ERROR,
                     "One of this application's servlet filters does not support asynchronous requests. Set its asyncSupported to true.");
         }

@@ -38,7 +38,7 @@ public final class PrivateServlet extends DispatcherServlet {
 
     private final String notFound;
     private final transient ByteBudget budget;
-    private final transient WrongGuesses guesses = new WrongGuesses();
+    private final transient FailedLoginThrottle guesses = new FailedLoginThrottle();
 
     private PrivateServlet(List<Object> beans, ByteBudget budget, String notFound) {
         super(isolated(beans));
@@ -91,14 +91,14 @@ public final class PrivateServlet extends DispatcherServlet {
     /** Spring would drop the rest of the segment, and 'a;b' would mean the queue 'a'. */
     public static void refuseSemicolon(HttpServletRequest request) {
         if (request.getRequestURI().contains(";")) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.BAD_REQUEST, "The path holds a semicolon, which no name or id does. Remove it.");
         }
     }
 
     @Override
     protected void doService(HttpServletRequest request, HttpServletResponse response) throws Exception {
-        try (InFlight inFlight = new InFlight(request, budget)) {
+        try (RequestBytes inFlight = new RequestBytes(request, budget)) {
             super.doService(request, inFlight.paced(response));
         }
     }
@@ -107,7 +107,7 @@ public final class PrivateServlet extends DispatcherServlet {
     protected @Nullable ModelAndView processHandlerException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure)
             throws Exception {
-        if (failure instanceof WrongGuess guess) {
+        if (failure instanceof BadCredentialsException guess) {
             guesses.answer(
                     guess,
                     request,
@@ -125,7 +125,7 @@ public final class PrivateServlet extends DispatcherServlet {
         }
         if (failure instanceof UnavailableException) {
             try {
-                InFlight.of(request).discardBody();
+                RequestBytes.of(request).discardBody();
             } catch (IOException e) {
                 return super.processHandlerException(request, response, handler, e);
             }
@@ -136,7 +136,7 @@ public final class PrivateServlet extends DispatcherServlet {
     /** The default logs a warning for each, which lets anyone fill the log. */
     @Override
     protected void noHandlerFound(HttpServletRequest request, HttpServletResponse response) {
-        throw new Refusal(HttpStatus.NOT_FOUND, notFound);
+        throw new ApiException(HttpStatus.NOT_FOUND, notFound);
     }
 
     private static WebApplicationContext isolated(List<Object> beans) {

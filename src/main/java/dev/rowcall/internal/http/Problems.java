@@ -22,12 +22,12 @@ final class Problems {
 
     @ExceptionHandler(IOException.class)
     void brokenOff(HttpServletResponse response) {
-        Refusal.answerBrokenCall(response);
+        ApiException.answerBrokenCall(response);
     }
 
     @ExceptionHandler
     ResponseEntity<ProblemDetail> answer(Exception failure) {
-        ErrorResponse refusal = Refusal.of(failure, failureLog);
+        ErrorResponse refusal = ApiException.of(failure, failureLog);
         return ResponseEntity.status(refusal.getStatusCode())
                 .contentType(MediaType.APPLICATION_PROBLEM_JSON)
                 .headers(refusal.getHeaders())

@@ -72,7 +72,7 @@ final class ProducerRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job, HttpServletRequest request) {
         caller.requireTopic(topic);
-        ByteBudget.Share share = InFlight.of(request).share();
+        ByteBudget.Share share = RequestBytes.of(request).share();
         Function<String, NewJob> copyFor = subscriber -> {
             share.take(String.valueOf(job.payload().rawValue()).length());
             return job.on(subscriber);

@@ -50,12 +50,12 @@ final class QueueRoutes {
         return queues.stats(queue::equals).stream()
                 .map(stats -> view(stats, caller))
                 .findAny()
-                .orElseThrow(() -> Refusal.noQueue(queue));
+                .orElseThrow(() -> ApiException.noQueue(queue));
     }
 
     @PatchMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
-    QueueView changeQueue(Audit audit, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
+    QueueView changeQueue(AuditLog audit, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
         Caller caller = audit.caller();
         if (!caller.seesAll()) {
             // A masked name stands for what is in force, and another replica may just have changed that.
@@ -72,33 +72,36 @@ final class QueueRoutes {
 
     @PostMapping("/queues/{queue}/retry-failed")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Retry failed jobs")
-    Count retryFailed(Audit audit, @PathVariable String queue, @Body RetryFailedRequest body) {
+    Count retryFailed(AuditLog audit, @PathVariable String queue, @Body RetryFailedRequest body) {
         String description = "retry the failed jobs of " + ValidationException.quote(queue)
-                + (body.errorType() == null ? "" : " with the error type " + ValidationException.quote(body.errorType()))
+                + (body.errorType() == null
+                        ? ""
+                        : " with the error type " + ValidationException.quote(body.errorType()))
                 + (body.failedAfter() == null ? "" : " that failed after " + body.failedAfter());
         return new Count(audit.of(
                 description,
                 () -> queues.retryFailed(queue, body.errorType(), body.failedAfter()),
-                count -> "Retried " + Audit.jobs(count) + '.'));
+                count -> "Retried " + AuditLog.jobs(count) + '.'));
     }
 
     @PostMapping("/queues/{queue}/purge")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete the jobs that are in some states")
-    Count purge(Audit audit, @PathVariable String queue, @Body PurgeRequest body) {
+    Count purge(AuditLog audit, @PathVariable String queue, @Body PurgeRequest body) {
         if (body.states().isEmpty()) {
-            throw new ValidationException("states", "is empty. Name those to delete, as in [\"ready\", \"scheduled\"].");
+            throw new ValidationException(
+                    "states", "is empty. Name those to delete, as in [\"ready\", \"scheduled\"].");
         }
         Set<JobState> states = EnumSet.copyOf(body.states());
         return new Count(audit.of(
                 "purge %s of %s".formatted(queue, states),
                 () -> queues.purge(queue, states),
-                count -> "Deleted " + Audit.jobs(count) + " of " + queue + '.'));
+                count -> "Deleted " + AuditLog.jobs(count) + " of " + queue + '.'));
     }
 
     @DeleteMapping("/queues/{queue}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a queue with its jobs and settings")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteQueue(Audit audit, @PathVariable String queue, @Body Body.Nothing body) {
+    void deleteQueue(AuditLog audit, @PathVariable String queue, @Body Body.Nothing body) {
         audit.run("delete the queue " + queue, () -> queues.delete(queue));
     }
 
@@ -106,7 +109,7 @@ final class QueueRoutes {
         Map<String, Object> set = HttpApi.ANSWERS.convertValue(patch.given(), new TypeReference<>() {});
         return set.keySet().equals(Set.of("paused")) && patch.cleared().isEmpty()
                 ? (Boolean.TRUE.equals(patch.given().paused()) ? "pause " : "resume ") + queue
-                : Audit.change(queue, set, patch.cleared());
+                : AuditLog.change(queue, set, patch.cleared());
     }
 
     private QueueView view(QueueStats stats, Caller caller) {

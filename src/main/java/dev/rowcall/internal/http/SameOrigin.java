@@ -23,7 +23,7 @@ public final class SameOrigin {
     /** Refuses a change that another site asks for. */
     public static void require(HttpServletRequest request) {
         if (!Set.of("GET", "HEAD").contains(request.getMethod()) && !holdsFor(request)) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.FORBIDDEN,
                     "This request comes from another site's page. If it does not, have your proxy pass the Host header on.");
         }

@@ -94,7 +94,8 @@ record Scalar(
         try {
             return parse.apply(text);
         } catch (IllegalArgumentException e) {
-            throw new ValidationException(field, "is " + ValidationException.quote(text) + ", which " + e.getMessage() + '.', false, e);
+            throw new ValidationException(
+                    field, "is " + ValidationException.quote(text) + ", which " + e.getMessage() + '.', false, e);
         }
     }
 

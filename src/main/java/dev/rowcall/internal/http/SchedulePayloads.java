@@ -9,9 +9,8 @@ import org.springframework.util.unit.DataSize;
 
 /** Reads schedules under the {@link ByteBudget}. Their payloads' sizes are not known ahead, so it reserves the most. */
 public record SchedulePayloads(DataSize maxPayload) {
-    public List<StoredSchedule> read(
-            HttpServletRequest request, int most, Supplier<List<StoredSchedule>> read) {
-        ByteBudget.Share share = InFlight.of(request).share();
+    public List<StoredSchedule> read(HttpServletRequest request, int most, Supplier<List<StoredSchedule>> read) {
+        ByteBudget.Share share = RequestBytes.of(request).share();
         share.take(most * maxPayload.toBytes());
         List<StoredSchedule> found = read.get();
         share.resize(found.stream()

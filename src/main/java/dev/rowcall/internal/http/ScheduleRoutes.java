@@ -38,11 +38,11 @@ final class ScheduleRoutes {
 
     @PutMapping("/schedules/{name}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Make or replace a schedule")
-    ScheduleView putSchedule(Caller caller, Audit audit, @PathVariable String name, @Body ScheduleRequest body) {
+    ScheduleView putSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body ScheduleRequest body) {
         caller.requireQueue(body.queue());
         schedules.find(name).ifPresent(old -> {
             if (!caller.sees(old.queue())) {
-                throw new Refusal(
+                throw new ApiException(
                         HttpStatus.FORBIDDEN,
                         "A schedule for a queue that this key is not for has that name. Choose another.");
             }
@@ -82,7 +82,7 @@ final class ScheduleRoutes {
     @DeleteMapping("/schedules/{name}")
     @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a schedule")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteSchedule(Caller caller, Audit audit, @PathVariable String name, @Body Body.Nothing body) {
+    void deleteSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body Body.Nothing body) {
         refuseIfConfigured(find(caller, name));
         audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
@@ -91,12 +91,12 @@ final class ScheduleRoutes {
         return schedules
                 .find(name)
                 .filter(schedule -> caller.sees(schedule.queue()))
-                .orElseThrow(() -> Refusal.noSchedule(name));
+                .orElseThrow(() -> ApiException.noSchedule(name));
     }
 
     private static void refuseIfConfigured(StoredSchedule schedule) {
         if (schedule.configured()) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.CONFLICT,
                     "The schedule '" + schedule.name()
                             + "' is in a running application's rowcall.schedules. Change it there.");

@@ -50,7 +50,7 @@ public final class SettingsText {
                     case "topics" -> words(text);
                     case "events" -> events(text);
                     default ->
-                        Typed.value(
+                        TextValues.value(
                                 name, text, SHAPE.field("settings", name).type().toClass());
                 }));
         SettingsView settings = (SettingsView) SHAPE.make("", values);

@@ -63,7 +63,7 @@ record SettingsView(
 
         @About("Whether claims are stopped.") @Nullable Boolean paused) {
 
-    static SettingsView of(QueueSettings queue, boolean paused, Masking masking) {
+    static SettingsView of(QueueSettings queue, boolean paused, NameMasking masking) {
         String announcesOn = queue.events().topic();
         return new SettingsView(
                 queue.maxAttempts(),
@@ -94,9 +94,10 @@ record SettingsView(
     QueueProperties meantBy(Caller caller, QueueSettings inForce) {
         SettingsView shown = of(inForce, false, caller.masking());
         boolean keepsDeadLetterQueue =
-                Masking.HIDDEN.equals(deadLetterQueue) && Masking.HIDDEN.equals(shown.deadLetterQueue);
-        boolean keepsEvents = events != null && Masking.HIDDEN.equals(events.topic()) && events.equals(shown.events);
-        boolean keepsTopics = topics != null && topics.contains(Masking.HIDDEN) && topics.equals(shown.topics);
+                NameMasking.HIDDEN.equals(deadLetterQueue) && NameMasking.HIDDEN.equals(shown.deadLetterQueue);
+        boolean keepsEvents =
+                events != null && NameMasking.HIDDEN.equals(events.topic()) && events.equals(shown.events);
+        boolean keepsTopics = topics != null && topics.contains(NameMasking.HIDDEN) && topics.equals(shown.topics);
         QueueProperties given = properties(
                 keepsDeadLetterQueue ? null : deadLetterQueue,
                 keepsTopics ? null : topics,
@@ -110,7 +111,7 @@ record SettingsView(
                 inForce.topics().stream().filter(topic -> !caller.sees(topic)).toList();
         List<String> meant = new ArrayList<>();
         for (String topic : given.topics()) {
-            if (topic.equals(Masking.HIDDEN) && !hidden.isEmpty()) {
+            if (topic.equals(NameMasking.HIDDEN) && !hidden.isEmpty()) {
                 meant.addAll(hidden);
             } else {
                 caller.requireTopic(topic);

@@ -50,7 +50,8 @@ final class Shape {
     Field field(String whole, String name) {
         Field field = fields.get(name);
         if (field == null) {
-            throw new ValidationException(whole, "has the unknown field " + ValidationException.quote(name) + ". " + choices());
+            throw new ValidationException(
+                    whole, "has the unknown field " + ValidationException.quote(name) + ". " + choices());
         }
         return field;
     }

@@ -36,7 +36,8 @@ public final class JobReader {
         if (!settings.hasLimits()) {
             return Optional.empty();
         }
-        LimitStore.Room room = core.pool().slowly(() -> new LimitStore(core.pool().sessions()).measure(queue, settings));
+        LimitStore.Room room =
+                core.pool().slowly(() -> new LimitStore(core.pool().sessions()).measure(queue, settings));
         return room.byConcurrency() > 0 && room.byRate() > 0
                 ? Optional.empty()
                 : Optional.of(new JobWait(

@@ -29,12 +29,6 @@ public final class JobValidator {
 
     private JobValidator() {}
 
-
-
-
-
-
-
     static int priority(int priority) {
         if (priority < 0 || priority >= IndexKey.PRIORITIES) {
             throw new ValidationException("priority", "is " + priority + "; it must be from 0 to 9.");
@@ -51,10 +45,12 @@ public final class JobValidator {
 
     public static String key(String field, @Nullable String key) {
         if (key == null || key.isEmpty() || key.codePointCount(0, key.length()) > MAX_KEY) {
-            throw new ValidationException(field, "is " + ValidationException.quote(key) + "; a key must be 1 to 255 characters.");
+            throw new ValidationException(
+                    field, "is " + ValidationException.quote(key) + "; a key must be 1 to 255 characters.");
         }
         if (!StorableText.isStorable(key)) {
-            throw new ValidationException(field, "holds U+0000 or half of a surrogate pair, which PostgreSQL cannot store.");
+            throw new ValidationException(
+                    field, "holds U+0000 or half of a surrogate pair, which PostgreSQL cannot store.");
         }
         return key;
     }

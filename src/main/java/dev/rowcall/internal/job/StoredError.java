@@ -13,7 +13,8 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /** An attempt's error as it is stored: cut to size, and free of what PostgreSQL would refuse. */
-public record StoredError(String type, String message, @Nullable String trace) {
+public record StoredError(
+        String type, String message, @Nullable String trace) {
 
     private static final int MAX_TYPE = 255;
     private static final int MAX_MESSAGE = 2_000;

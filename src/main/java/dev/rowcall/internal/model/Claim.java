@@ -6,7 +6,4 @@ package dev.rowcall.internal.model;
  * @param attempt the attempt's number
  * @param spent the attempts that count against max-attempts, this one included
  */
-public record Claim(long id, String queue, long token, int attempt, int spent) {
-
-
-}
+public record Claim(long id, String queue, long token, int attempt, int spent) {}

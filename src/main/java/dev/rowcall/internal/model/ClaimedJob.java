@@ -23,15 +23,10 @@ public record ClaimedJob(
         @Nullable String headers,
         @Nullable Envelope envelope) {
 
-
-
     /**
      * What else a consumer may be told.
      *
      * @param firstLeasedAt in milliseconds since 1970
      */
-    public record Envelope(long firstLeasedAt, @Nullable String group) {
-
-
-    }
+    public record Envelope(long firstLeasedAt, @Nullable String group) {}
 }

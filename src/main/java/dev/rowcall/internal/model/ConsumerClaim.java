@@ -12,6 +12,4 @@ import java.time.Duration;
  * @param ran the time since the claim, if it is running
  */
 public record ConsumerClaim(
-        Claim claim, boolean running, boolean counted, boolean released, boolean followed, Duration ran) {
-
-}
+        Claim claim, boolean running, boolean counted, boolean released, boolean followed, Duration ran) {}

@@ -22,7 +22,6 @@ public record RedriveTask(
         long moved,
         State state) {
 
-
     /** A task fails at a job that has no queue to go to: none that exists, and that the task may write to. */
     public enum State {
         RUNNING,
@@ -30,5 +29,4 @@ public record RedriveTask(
         CANCELLED,
         FAILED
     }
-
 }

@@ -49,8 +49,8 @@ public record Core(
                 loops);
         HostDatabase host = new HostDatabase(dataSource, dedicated, pool, properties.schema());
         PayloadCodec json = new PayloadCodec(mapper, properties.maxPayload());
-        QueueSettingsCache settings =
-                new QueueSettingsCache(new QueueStore(pool), QueueSettings.of(properties.defaults()), signals::lookAgain);
+        QueueSettingsCache settings = new QueueSettingsCache(
+                new QueueStore(pool), QueueSettings.of(properties.defaults()), signals::lookAgain);
         return new Core(
                 properties,
                 host,

@@ -151,7 +151,8 @@ public final class DefaultQueues implements Queues {
                         case RUNNING -> stats.running();
                         case FAILED -> stats.failed();
                         case SUCCEEDED, CANCELLED ->
-                            history.count(new HistoryStore.Shelf(queue, state.name().toLowerCase(Locale.ROOT)));
+                            history.count(
+                                    new HistoryStore.Shelf(queue, state.name().toLowerCase(Locale.ROOT)));
                     }));
         }
         return counts;

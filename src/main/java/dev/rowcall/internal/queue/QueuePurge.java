@@ -89,7 +89,9 @@ final class QueuePurge {
             HistoryStore.Pruned step = new HistoryStore.Pruned(0, 0, HistoryStore.Cursor.TOP, true);
             while (step.goesOn()) {
                 step = history.prune(
-                                List.of(new HistoryStore.Cutoff(shelf, Duration.ZERO, step.next())), began, evenIfNeeded)
+                                List.of(new HistoryStore.Cutoff(shelf, Duration.ZERO, step.next())),
+                                began,
+                                evenIfNeeded)
                         .get(0);
                 deleted += step.deleted();
                 kept += step.kept();

@@ -27,7 +27,11 @@ public final class CoalescingTask {
     /** Set while no ring could bring the step forward, so that a burst of rings takes no lock. */
     private volatile boolean rung;
 
-    CoalescingTask(ScheduledExecutorService executor, Duration gap, Consumer<CoalescingTask> step, Consumer<Throwable> onFailure) {
+    CoalescingTask(
+            ScheduledExecutorService executor,
+            Duration gap,
+            Consumer<CoalescingTask> step,
+            Consumer<Throwable> onFailure) {
         this.executor = executor;
         this.gapNanos = gap.toNanos();
         this.step = step;

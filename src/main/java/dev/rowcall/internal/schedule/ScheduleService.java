@@ -62,7 +62,8 @@ public final class ScheduleService {
         Instant now = core.pool().now();
         Optional<Long> id = rows.runNow(schedule, now);
         core.signals()
-                .send(new Notification(Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
+                .send(new Notification(
+                        Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
         return id;
     }
 

@@ -56,7 +56,8 @@ public final class ProcessRegistration {
         this.rows = new QueueStore(core.pool());
         this.schedules = new ConfiguredSchedules(core);
         List<DeclarationStore.Declaration> own = new ArrayList<>();
-        queues.forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, configured.isWorked(name), given)));
+        queues.forEach(
+                (name, given) -> own.add(new DeclarationStore.Declaration(name, configured.isWorked(name), given)));
         schedules.active().forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, false, given)));
         this.declarations = new DeclarationStore(core.pool(), application, core.properties(), own);
     }

@@ -69,10 +69,7 @@ public final class QueueSettingsCache {
 
     /** The names, in camel case, of the settings that an operator has overridden. */
     public List<String> overridden(String queue) {
-        return row(queue)
-                .map(StoredQueue::overrides)
-                .map(QueueStore::given)
-                .orElse(List.of());
+        return row(queue).map(StoredQueue::overrides).map(QueueStore::given).orElse(List.of());
     }
 
     /** Those of every queue that existed when they were last read. */

@@ -14,16 +14,16 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.exc.MismatchedInputException;
 
 /** One action of the protocol, and the record that its request is read into. */
-record Action<R>(String name, Class<R> request, BiFunction<Call, R, Object> answer) {
+record Action<R>(String name, Class<R> request, BiFunction<SqsRequest, R, Object> answer) {
 
     static final Object DONE = Map.of();
 
-    Object perform(Call call) {
+    Object perform(SqsRequest call) {
         return answer.apply(call, read(call));
     }
 
     @SuppressWarnings("UnusedException") // Its message quotes the body.
-    private R read(Call call) {
+    private R read(SqsRequest call) {
         try {
             return Optional.ofNullable(SqsApi.JSON.readValue(call.body(), request))
                     .orElseThrow(() -> SqsError.SERIALIZATION.because("The body is null. Send a JSON object."));

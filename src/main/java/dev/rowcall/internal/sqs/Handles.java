@@ -15,7 +15,7 @@ final class Handles {
     private Handles() {}
 
     static String of(String queue, String part) {
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(Members.utf8(queue + ' ' + part));
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(RequestRules.utf8(queue + ' ' + part));
     }
 
     /** The queue and the part, unless Rowcall cannot have made it. */
@@ -32,11 +32,11 @@ final class Handles {
     }
 
     static Receipt receipt(SqsQueue queue, @Nullable String handle) {
-        return read(Members.required("ReceiptHandle", handle))
+        return read(RequestRules.required("ReceiptHandle", handle))
                 .filter(parts -> parts.getKey().equals(queue.name()))
                 .map(parts -> Receipt.parse(parts.getValue()))
                 .filter(receipt -> receipt.id() > 0)
-                .orElseThrow(() -> SqsError.INVALID_HANDLE.because("The receipt handle " + ValidationException.quote(handle)
-                        + " is not one of the queue " + queue.name() + '.'));
+                .orElseThrow(() -> SqsError.INVALID_HANDLE.because("The receipt handle "
+                        + ValidationException.quote(handle) + " is not one of the queue " + queue.name() + '.'));
     }
 }

@@ -84,8 +84,8 @@ record MessageAttributes(SortedMap<String, Value> byName) {
 
     int size() {
         return byName.entrySet().stream()
-                .mapToInt(entry -> Members.utf8(entry.getKey()).length
-                        + Members.utf8(entry.getValue().type()).length
+                .mapToInt(entry -> RequestRules.utf8(entry.getKey()).length
+                        + RequestRules.utf8(entry.getValue().type()).length
                         + entry.getValue().bytes().length)
                 .sum();
     }
@@ -99,8 +99,8 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                 .put(bytes)
                 .array());
         byName.forEach((name, value) -> {
-            field.accept(Members.utf8(name));
-            field.accept(Members.utf8(value.type()));
+            field.accept(RequestRules.utf8(name));
+            field.accept(RequestRules.utf8(value.type()));
             all.write(value.binary() ? 2 : 1);
             field.accept(value.bytes());
         });
@@ -141,7 +141,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
         private byte[] bytes() {
             return binary()
                     ? requireNonNullElse(binaryValue, new byte[0])
-                    : Members.utf8(requireNonNullElse(stringValue, ""));
+                    : RequestRules.utf8(requireNonNullElse(stringValue, ""));
         }
 
         String checkedText(String name) {
@@ -160,8 +160,8 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                 throw refusal(name, "must be a number of up to 38 digits");
             }
             String member = "The message attribute " + ValidationException.quote(name);
-            Members.text(member, type(), SqsError.INVALID_PARAMETER);
-            return Members.text(member, text, SqsError.INVALID_PARAMETER);
+            RequestRules.text(member, type(), SqsError.INVALID_PARAMETER);
+            return RequestRules.text(member, text, SqsError.INVALID_PARAMETER);
         }
     }
 }

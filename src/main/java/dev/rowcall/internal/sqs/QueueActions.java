@@ -7,7 +7,7 @@ import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Audit;
+import dev.rowcall.internal.http.AuditLog;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.queue.DefaultQueues;
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, finds, changes, purges and deletes queues. */
-record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes attributes) {
+record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttributes attributes) {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+(\\.fifo)?");
     private static final Duration PURGE_GAP = Duration.ofSeconds(60);
@@ -41,7 +41,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
                         (call, request) -> Map.of(
                                 "QueueUrl",
                                 call.url(directory
-                                        .byName(call, Members.required("QueueName", request.queueName()))
+                                        .byName(call, RequestRules.required("QueueName", request.queueName()))
                                         .name()))),
                 new Action<>("GetQueueAttributes", Request.class, this::get),
                 new Action<>("SetQueueAttributes", Request.class, this::set),
@@ -53,8 +53,8 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
     }
 
     /** Applications repeat it at every start, so for a queue that exists any key will do. */
-    private Object create(Call call, Request request) {
-        String name = Members.required("QueueName", request.queueName());
+    private Object create(SqsRequest call, Request request) {
+        String name = RequestRules.required("QueueName", request.queueName());
         Map<String, String> given = requireNonNullElse(request.attributes(), Map.of());
         if (SqsQueue.isFifo(name) != Boolean.parseBoolean(given.get("FifoQueue"))) {
             throw SqsError.INVALID_PARAMETER.because(
@@ -69,7 +69,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
             }
             call.caller().require(ApiKey.Scope.ADMIN);
             QueueChange change = attributes.change(call, name, checked);
-            change.annotations().putAll(Tagging.annotations(Map.of(), requireNonNullElse(request.tags(), Map.of())));
+            change.annotations().putAll(TagActions.annotations(Map.of(), requireNonNullElse(request.tags(), Map.of())));
             call.audit()
                     .run(
                             "create the queue " + name,
@@ -89,7 +89,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
         return Map.of("QueueUrl", call.url(name));
     }
 
-    private Object delete(Call call, Request request) {
+    private Object delete(SqsRequest call, Request request) {
         String queue =
                 directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl()).name();
         call.audit().run("delete the queue " + queue, () -> queues.delete(queue));
@@ -97,7 +97,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
     }
 
     /** For any key: producers and consumers ask too. */
-    private Object get(Call call, Request request) {
+    private Object get(SqsRequest call, Request request) {
         Map<String, String> asked = attributes.asked(
                 call,
                 directory.refreshed().byUrl(call, request.queueUrl()),
@@ -105,21 +105,21 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
         return asked.isEmpty() ? Action.DONE : Map.of("Attributes", asked);
     }
 
-    private Object set(Call call, Request request) {
+    private Object set(SqsRequest call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
         if (request.attributes() == null || request.attributes().isEmpty()) {
-            throw Members.missing("Attributes", SqsError.MISSING_PARAMETER);
+            throw RequestRules.missing("Attributes", SqsError.MISSING_PARAMETER);
         }
         Map<String, String> checked = attributes.checked(call, queue.name(), request.attributes());
         QueueChange change = attributes.change(call, queue.name(), checked);
         call.audit()
                 .run(
-                        Audit.change(queue.name(), checked, Set.of()),
+                        AuditLog.change(queue.name(), checked, Set.of()),
                         () -> call.caller().masking().change(() -> queues.change(queue.name(), change)));
         return Action.DONE;
     }
 
-    private Object purge(Call call, Request request) {
+    private Object purge(SqsRequest call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
         boolean purged = call.audit()
                 .of(
@@ -133,7 +133,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
         return Action.DONE;
     }
 
-    private Object list(Call call, Request request) {
+    private Object list(SqsRequest call, Request request) {
         call.caller().require(ApiKey.Scope.READ);
         String prefix = requireNonNullElse(request.queueNamePrefix(), "");
         return page(
@@ -143,7 +143,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
                 directory.all().filter(queue -> queue.name().startsWith(prefix)));
     }
 
-    private Object listSources(Call call, Request request) {
+    private Object listSources(SqsRequest call, Request request) {
         Map<String, Object> page = page(
                 call,
                 request,
@@ -154,9 +154,9 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
     }
 
     /** The token is the last name of the page before. */
-    private static Map<String, Object> page(Call call, Request request, String member, Stream<SqsQueue> found) {
-        int size =
-                Members.inRange("MaxResults", requireNonNullElse(request.maxResults(), LARGEST_PAGE), 1, LARGEST_PAGE);
+    private static Map<String, Object> page(SqsRequest call, Request request, String member, Stream<SqsQueue> found) {
+        int size = RequestRules.inRange(
+                "MaxResults", requireNonNullElse(request.maxResults(), LARGEST_PAGE), 1, LARGEST_PAGE);
         String after = requireNonNullElse(request.nextToken(), "");
         if (!after.isEmpty() && !QueueNames.isValid(after)) {
             throw SqsError.INVALID_PARAMETER.because(
@@ -176,7 +176,7 @@ record QueueActions(Directory directory, DefaultQueues queues, QueueAttributes a
         return page;
     }
 
-    private static Object refusePermissions(Call call, Request request) {
+    private static Object refusePermissions(SqsRequest call, Request request) {
         throw SqsError.UNSUPPORTED.because(
                 "Rowcall has no queue policies. Give each caller a key with scopes and queue patterns, under rowcall.http.keys.");
     }

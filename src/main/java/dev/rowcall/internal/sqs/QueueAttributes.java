@@ -5,7 +5,7 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Masking;
+import dev.rowcall.internal.http.NameMasking;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.queue.DefaultQueues;
 import java.time.Duration;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Translates a queue's attributes to its settings and annotations, and back. Each value has one spelling, and an empty one is none. */
-record QueueAttributes(Directory directory, DefaultQueues queues) {
+record QueueAttributes(QueueDirectory directory, DefaultQueues queues) {
 
     private static final String VISIBILITY = "VisibilityTimeout";
     private static final String RETENTION = "MessageRetentionPeriod";
@@ -33,7 +33,7 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
             "DelaySeconds",
             "MaximumMessageSize",
             "ReceiveMessageWaitTimeSeconds",
-            Redrive.ALLOW_POLICY,
+            RedrivePolicy.ALLOW_POLICY,
             "KmsDataKeyReusePeriodSeconds",
             "SqsManagedSseEnabled",
             "KmsMasterKeyId",
@@ -48,13 +48,13 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
             "ApproximateNumberOfMessagesDelayed", QueueStats::scheduled);
 
     /** All but the depths, with those that have no value. */
-    Map<String, String> of(Call call, SqsQueue queue, Masking masking) {
+    Map<String, String> of(SqsRequest call, SqsQueue queue, NameMasking masking) {
         QueueSettings settings = queue.settings();
         Map<String, String> all = new TreeMap<>();
         ANNOTATED.forEach(name -> all.put(name, queue.annotation(name)));
         ONLY_OF_FIFO.forEach(name ->
                 all.put(name, !queue.isFifo() ? "" : name.equals("FifoQueue") ? "true" : queue.annotation(name)));
-        all.put(Redrive.ALLOW_POLICY, Redrive.maskedAllowPolicy(queue, masking));
+        all.put(RedrivePolicy.ALLOW_POLICY, RedrivePolicy.maskedAllowPolicy(queue, masking));
         all.put("QueueArn", call.arn(queue.name()));
         all.put(VISIBILITY, Long.toString(settings.visibility().toSeconds()));
         all.put(
@@ -66,7 +66,8 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
                 REDRIVE,
                 settings.deadLetterQueue().isEmpty()
                         ? ""
-                        : new Redrive(masking.name(settings.deadLetterQueue()), settings.maxAttempts()).policy(call));
+                        : new RedrivePolicy(masking.name(settings.deadLetterQueue()), settings.maxAttempts())
+                                .policy(call));
         Instant created = queue.row().createdAt();
         all.put("CreatedTimestamp", created == null ? "" : Long.toString(created.getEpochSecond()));
         all.put(
@@ -78,7 +79,7 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
         return all;
     }
 
-    Map<String, String> asked(Call call, SqsQueue queue, List<String> names) {
+    Map<String, String> asked(SqsRequest call, SqsQueue queue, List<String> names) {
         Map<String, String> all = of(call, queue, call.caller().masking());
         names.stream()
                 .filter(name -> !name.equals("All") && !all.containsKey(name) && !DEPTHS.containsKey(name))
@@ -99,7 +100,7 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
     }
 
     /** The attributes that a request gives for this queue, each in the spelling that {@link #of} has. */
-    Map<String, String> checked(Call call, String queue, Map<String, String> given) {
+    Map<String, String> checked(SqsRequest call, String queue, Map<String, String> given) {
         Map<String, String> checked = new TreeMap<>();
         given.forEach((name, text) -> {
             if (ONLY_OF_FIFO.contains(name) && !SqsQueue.isFifo(queue)) {
@@ -111,7 +112,7 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
     }
 
     /** For attributes that have been checked. */
-    QueueChange change(Call call, String queue, Map<String, String> checked) {
+    QueueChange change(SqsRequest call, String queue, Map<String, String> checked) {
         Map<String, Object> settings = new HashMap<>();
         Set<String> cleared = new HashSet<>();
         Map<String, @Nullable String> annotations = new HashMap<>();
@@ -126,17 +127,18 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
                 settings.put("deadLetterQueue", "");
                 cleared.add("maxAttempts");
             } else if (name.equals(REDRIVE)) {
-                Redrive redrive = Redrive.parse(value);
+                RedrivePolicy redrive = RedrivePolicy.parse(value);
                 settings.put("maxAttempts", redrive.receives());
                 if (!redrive.keepsHiddenTarget(call, directory, queue)) {
                     settings.put(
                             "deadLetterQueue",
                             redrive.checkedFor(call, directory, queue).target());
                 }
-            } else if (name.equals(Redrive.ALLOW_POLICY) && value.contains(Masking.HIDDEN)) {
+            } else if (name.equals(RedrivePolicy.ALLOW_POLICY) && value.contains(NameMasking.HIDDEN)) {
                 annotations.put(
                         name,
-                        Redrive.unmaskedAllowPolicy(call, directory.refreshed().find(call, queue), value));
+                        RedrivePolicy.unmaskedAllowPolicy(
+                                call, directory.refreshed().find(call, queue), value));
             } else {
                 annotations.put(name, value.isEmpty() ? null : value);
             }
@@ -144,7 +146,7 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
         return new QueueChange(QueueProperties.of(settings), cleared, null, annotations);
     }
 
-    private static String value(Call call, String name, String text) {
+    private static String value(SqsRequest call, String name, String text) {
         return switch (name) {
             case VISIBILITY -> number(name, text, 0, SqsQueue.LONGEST_VISIBILITY);
             case RETENTION -> number(name, text, 60, 1_209_600);
@@ -156,8 +158,8 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
             case "ContentBasedDeduplication" -> choice(name, text, "true", "false");
             case "DeduplicationScope" -> choice(name, text, "queue", "messageGroup");
             case "FifoThroughputLimit" -> choice(name, text, "perQueue", "perMessageGroupId");
-            case REDRIVE -> text.isEmpty() ? "" : Redrive.parse(text).policy(call);
-            case Redrive.ALLOW_POLICY -> text.isEmpty() ? "" : Redrive.checkedAllowPolicy(text);
+            case REDRIVE -> text.isEmpty() ? "" : RedrivePolicy.parse(text).policy(call);
+            case RedrivePolicy.ALLOW_POLICY -> text.isEmpty() ? "" : RedrivePolicy.checkedAllowPolicy(text);
             // To accept these and do nothing would promise a protection that is not there.
             case "Policy" -> off(name, text, "", "Give each caller a key with scopes and queue patterns");
             case "KmsMasterKeyId" -> off(name, text, "", "Encrypt the database's storage");
@@ -189,11 +191,12 @@ record QueueAttributes(Directory directory, DefaultQueues queues) {
     }
 
     private static SqsError.Refused invalid(String name, String text, String rule) {
-        return SqsError.INVALID_ATTRIBUTE_VALUE.because(name + " is " + ValidationException.quote(text) + "; " + rule + '.');
+        return SqsError.INVALID_ATTRIBUTE_VALUE.because(
+                name + " is " + ValidationException.quote(text) + "; " + rule + '.');
     }
 
     private static SqsError.Refused unknown(String name) {
-        return SqsError.INVALID_ATTRIBUTE_NAME.because(
-                "Unknown Attribute " + ValidationException.quote(name) + ", or not one that can be set on a queue of this type.");
+        return SqsError.INVALID_ATTRIBUTE_NAME.because("Unknown Attribute " + ValidationException.quote(name)
+                + ", or not one that can be set on a queue of this type.");
     }
 }

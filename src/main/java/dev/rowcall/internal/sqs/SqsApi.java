@@ -51,29 +51,31 @@ public final class SqsApi {
     public static ServletRegistrationBean<HttpServlet> servlet(
             Core core, DefaultQueues queues, LongPollService consumers, String prefix) {
         Installation installation = new Installation(core.pool());
-        Directory directory = new Directory(core, false);
+        QueueDirectory directory = new QueueDirectory(core, false);
         MessageIds ids = new MessageIds(installation);
         List<Action<?>> actions = Stream.of(
-                        new Sending(
+                        new SendActions(
                                         directory,
                                         new Enqueuer(core),
                                         ids,
                                         core.properties().maxPayload())
                                 .actions(),
-                        new Receiving(directory, consumers, core.unblocking(), ids).actions(),
-                        new Acknowledging(directory, consumers.receipts()).actions(),
+                        new ReceiveActions(directory, consumers, core.unblocking(), ids).actions(),
+                        new ReceiptActions(directory, consumers.receipts()).actions(),
                         new QueueActions(directory, queues, new QueueAttributes(directory, queues)).actions(),
-                        new Tagging(directory, queues).actions(),
-                        new MoveTasks(directory, new RedriveService(core)).actions())
+                        new TagActions(directory, queues).actions(),
+                        new MoveTaskActions(directory, new RedriveService(core)).actions())
                 .flatMap(List::stream)
                 .toList();
         JacksonJsonHttpMessageConverter answers = new JacksonJsonHttpMessageConverter(JSON.rebuild());
         answers.setSupportedMediaTypes(List.of(CONTENT_TYPE));
         return PrivateServlet.of(
                         new RequestMappingHandlerMapping(),
-                        new Calls(core.properties().http(), installation),
+                        new SqsRequestResolver(core.properties().http(), installation),
                         answers,
-                        List.of(new Endpoint(actions), new Errors(core.loops().failureLog())),
+                        List.of(
+                                new SqsEndpoint(actions),
+                                new SqsErrorHandler(core.loops().failureLog())),
                         consumers.budget(),
                         "There is no such route.")
                 .register("rowcallSqs", prefix + "/sqs/*");

@@ -75,8 +75,4 @@ public final class ActivityStore {
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
-
-
-
-
 }

@@ -64,8 +64,4 @@ public final class Causes {
                 Map.of("queues", Sql.texts(queues, queue -> queue), "cap", FailureCause.CAP),
                 row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));
     }
-
-
-
-
 }

@@ -142,7 +142,8 @@ public class ClaimStore {
     private ClaimResult takeReady(ClaimRequest request, Claimant claimant, int limit) {
         if (!request.turns().isUnderWay()) {
             List<Place> lanes = IntStream.range(IndexKey.PRIORITIES, IndexKey.LANES)
-                    .mapToObj(i -> new Place(IndexKey.LANES - 1 - i, request.from().get(i)))
+                    .mapToObj(i ->
+                            new Place(IndexKey.LANES - 1 - i, request.from().get(i)))
                     .toList();
             Taken taken = run(request, claimant, limit, lanes, false);
             if (!taken.hasTenants) {

@@ -33,8 +33,6 @@ public record Claimant(
     /** One that takes a set cannot come back for the rest. */
     private static final int SET_BYTES = 32 << 20;
 
-
-
     public static Claimant worker(WorkerId id, int slots, int atOnce, boolean takeSuspect) {
         return new Claimant(id.name(), id.id(), null, 1, slots, USUAL_BYTES, atOnce, 2, takeSuspect, ClaimMode.JOBS);
     }

@@ -62,8 +62,4 @@ public final class Fleet {
     public Set<String> served() {
         return Set.copyOf(pool.listSlowly(SERVED, Map.of(), row -> row.getString(1)));
     }
-
-
-
-
 }

@@ -21,7 +21,8 @@ public record JobConstraints(
         boolean windowOnly,
         @Nullable String tenant,
         List<Long> after) {
-    public static final JobConstraints NONE = new JobConstraints(null, null, null, Duration.ZERO, false, null, List.of());
+    public static final JobConstraints NONE =
+            new JobConstraints(null, null, null, Duration.ZERO, false, null, List.of());
 
     /** Whether the job starts out blocked. */
     public boolean blocks() {

@@ -134,6 +134,4 @@ public final class JobStore {
         });
         return gone;
     }
-
-
 }

@@ -218,8 +218,4 @@ public final class QueueStore {
     static @Nullable QueueProperties read(@Nullable String json) {
         return json == null ? null : JSON.readValue(json, QueueProperties.class);
     }
-
-
-
-
 }

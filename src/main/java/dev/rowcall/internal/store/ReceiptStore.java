@@ -149,19 +149,16 @@ public final class ReceiptStore {
         return Map.of("ids", Sql.longs(receipts, Receipt::id), "tokens", Sql.longs(receipts, Receipt::token));
     }
 
-
-
     /** The database's time and that of a lapse, in microseconds since 1970. */
     public record Next(long now, @Nullable Long lapsesAt) {}
 
-private static ConsumerClaim read(ResultSet row) throws SQLException {
-    return new ConsumerClaim(
-            ClaimRows.claim(row),
-            row.getBoolean("running"),
-            row.getBoolean("counted"),
-            row.getBoolean("released"),
-            row.getBoolean("followed"),
-            Duration.of(row.getLong("ran"), ChronoUnit.MICROS));
-}
-
+    private static ConsumerClaim read(ResultSet row) throws SQLException {
+        return new ConsumerClaim(
+                ClaimRows.claim(row),
+                row.getBoolean("running"),
+                row.getBoolean("counted"),
+                row.getBoolean("released"),
+                row.getBoolean("followed"),
+                Duration.of(row.getLong("ran"), ChronoUnit.MICROS));
+    }
 }

@@ -118,21 +118,16 @@ public final class RedriveStore {
         sql.run(STEPPED, Map.of("id", move.id(), "moved", moved, "state", state.name()));
     }
 
-
-
-
-
-private static RedriveTask read(ResultSet row) throws SQLException {
-    return new RedriveTask(
-            row.getString("id"),
-            row.getString("source"),
-            row.getString("destination"),
-            row.getObject("per_second", Integer.class),
-            List.of((String[]) row.getArray("allowed").getArray()),
-            requireNonNull(Sql.instant(row, "started_at")),
-            row.getLong("total"),
-            row.getLong("moved"),
-            RedriveTask.State.valueOf(row.getString("state")));
-}
-
+    private static RedriveTask read(ResultSet row) throws SQLException {
+        return new RedriveTask(
+                row.getString("id"),
+                row.getString("source"),
+                row.getString("destination"),
+                row.getObject("per_second", Integer.class),
+                List.of((String[]) row.getArray("allowed").getArray()),
+                requireNonNull(Sql.instant(row, "started_at")),
+                row.getLong("total"),
+                row.getLong("moved"),
+                RedriveTask.State.valueOf(row.getString("state")));
+    }
 }

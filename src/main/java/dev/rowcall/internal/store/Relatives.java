@@ -35,6 +35,4 @@ public final class Relatives {
                         Sql.ids(row, "parents"),
                         Sql.ids(row, "children")));
     }
-
-
 }

@@ -205,8 +205,6 @@ public final class ScheduleStore {
                 row -> row.getLong(1));
     }
 
-
-
     /** A schedule's next tick, and the database's time when it was read. */
     public record Tick(String name, String cron, String zone, Instant at, Instant now) {}
 }

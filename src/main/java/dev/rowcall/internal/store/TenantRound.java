@@ -187,7 +187,8 @@ final class TenantRound {
                     if (round < own.size() && picks.size() < limit) {
                         boolean isLast = round == own.size() - 1 && own.size() < share;
                         picks.add(new TenantRoundRobin.Pick(priority, tenant, own.get(round), isLast));
-                        after.put(tenant, isLast ? IndexKey.LAST : own.get(round).next());
+                        after.put(
+                                tenant, isLast ? IndexKey.LAST : own.get(round).next());
                         reached = tenant;
                     }
                 }

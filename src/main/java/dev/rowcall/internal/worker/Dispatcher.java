@@ -37,7 +37,12 @@ final class Dispatcher {
     private boolean closed;
 
     /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
-    Dispatcher(List<WorkerQueue> queues, WorkerCapacity capacity, Executor threads, Consumer<Execution> runner, Runnable onDemand) {
+    Dispatcher(
+            List<WorkerQueue> queues,
+            WorkerCapacity capacity,
+            Executor threads,
+            Consumer<Execution> runner,
+            Runnable onDemand) {
         this.queues = queues;
         this.capacity = capacity;
         this.threads = threads;

@@ -18,7 +18,8 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
      *
      * @param completion takes part last, after other synchronizations have made their writes; null to only join
      */
-    <E extends Exception> void run(Execution run, Work<E> work, @Nullable CompletionSynchronization completion) throws E {
+    <E extends Exception> void run(Execution run, Work<E> work, @Nullable CompletionSynchronization completion)
+            throws E {
         TransactionStatus status = manager.getTransaction(definition);
         try {
             OpenTransaction open = watch(run);

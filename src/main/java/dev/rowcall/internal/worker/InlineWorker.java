@@ -46,7 +46,11 @@ public final class InlineWorker {
             }
         };
         this.runner = new JobExecutor(
-                core, held, completer, onThisThread, local -> new TransactionLabel(core.host(), id, Durations.UNLIMITED));
+                core,
+                held,
+                completer,
+                onThisThread,
+                local -> new TransactionLabel(core.host(), id, Durations.UNLIMITED));
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */

@@ -34,7 +34,12 @@ final class JobExecutor {
     private final SingletonSupplier<BatchContexts> contexts;
 
     /** {@code calls} runs each call of a handler, and returns when that has. */
-    JobExecutor(Core core, HeldJobs held, JobCompleter completer, Executor calls, Function<WorkerQueue, TransactionLabel> marks) {
+    JobExecutor(
+            Core core,
+            HeldJobs held,
+            JobCompleter completer,
+            Executor calls,
+            Function<WorkerQueue, TransactionLabel> marks) {
         this.core = core;
         this.failureLog = core.loops().failureLog();
         this.fence = new TransactionalCompleter(core.host(), core.properties());

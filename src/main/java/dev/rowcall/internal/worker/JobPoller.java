@@ -34,7 +34,13 @@ final class JobPoller {
     private final CoalescingTask claims;
     private long polledAt = System.nanoTime();
 
-    JobPoller(Core core, BackgroundThread loop, List<WorkerQueue> queues, Dispatcher dispatcher, HeldJobs held, JobCompleter completer) {
+    JobPoller(
+            Core core,
+            BackgroundThread loop,
+            List<WorkerQueue> queues,
+            Dispatcher dispatcher,
+            HeldJobs held,
+            JobCompleter completer) {
         this.queues = queues.stream().collect(Collectors.toMap(WorkerQueue::queue, local -> local));
         this.positions = queues.stream().collect(Collectors.toMap(WorkerQueue::queue, WorkerQueue::position));
         this.dueTimes = new DueTimeStore(core.pool());

@@ -21,7 +21,12 @@ final class RunningJob implements Job<Object> {
     private final TransactionalCompleter fence;
     private @Nullable Checkpoints checkpoints;
 
-    RunningJob(Attempt attempt, Object payload, Core core, TransactionalCompleter fence, BiConsumer<Attempt, Runnable> completion) {
+    RunningJob(
+            Attempt attempt,
+            Object payload,
+            Core core,
+            TransactionalCompleter fence,
+            BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
         this.core = core;

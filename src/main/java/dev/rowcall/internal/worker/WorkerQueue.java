@@ -49,7 +49,8 @@ final class WorkerQueue {
         this.settings = stored.of(handler.queue());
         this.meters = core.meters().of(handler.queue());
         int interceptors = core.hooks().interceptors().get().size();
-        this.largestBatch = interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, InterceptorChain.DEEPEST / interceptors);
+        this.largestBatch =
+                interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, InterceptorChain.DEEPEST / interceptors);
     }
 
     void wake() {

@@ -24,14 +24,15 @@ class CachedReadingTest {
     private volatile int workSeconds;
     private volatile Runnable meanwhile = () -> {};
 
-    private final CachedReading<Integer> reading = new CachedReading<>("test", new BackgroundThreads(), clock::get, work -> {
-        int run = runs.incrementAndGet();
-        pass(waitSeconds);
-        work.start();
-        pass(workSeconds);
-        meanwhile.run();
-        return run;
-    });
+    private final CachedReading<Integer> reading =
+            new CachedReading<>("test", new BackgroundThreads(), clock::get, work -> {
+                int run = runs.incrementAndGet();
+                pass(waitSeconds);
+                work.start();
+                pass(workSeconds);
+                meanwhile.run();
+                return run;
+            });
 
     @AfterEach
     void close() {

@@ -43,7 +43,8 @@ public final class Connector extends AbstractDataSource {
     private final Duration networkTimeout;
 
     /** A URL and credentials, where given, replace the host's. A network timeout of zero is none. */
-    public Connector(DataSource host, @Nullable String url, @Nullable Credentials credentials, Duration networkTimeout) {
+    public Connector(
+            DataSource host, @Nullable String url, @Nullable Credentials credentials, Duration networkTimeout) {
         this.host = host;
         this.url = StringUtils.hasText(url) ? url : null;
         this.credentials = credentials;
@@ -123,7 +124,8 @@ public final class Connector extends AbstractDataSource {
     /** A pool may refuse to log in as another user, or hand out a connection of its own user without a word. */
     private Connection asAnotherUser(Credentials login, PoolSettings pool) throws SQLException {
         try {
-            Connection offered = BorrowedConnections.leftAsFound(host.getConnection(login.getUsername(), login.getPassword()));
+            Connection offered =
+                    BorrowedConnections.leftAsFound(host.getConnection(login.getUsername(), login.getPassword()));
             if (login.getUsername().equals(offered.getMetaData().getUserName())) {
                 return offered;
             }

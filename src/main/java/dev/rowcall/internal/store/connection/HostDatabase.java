@@ -57,7 +57,9 @@ public final class HostDatabase {
     /** Follows this manager's transactions from now on, to tell an open one from one that has ended. */
     public void watch(ConfigurableTransactionManager manager) {
         tracker.watch(
-                manager, isManagedBy(manager) ? this::holder : () -> null, holder -> TransactionLabel.begun(this, holder));
+                manager,
+                isManagedBy(manager) ? this::holder : () -> null,
+                holder -> TransactionLabel.begun(this, holder));
     }
 
     /** Runs the work in the caller's open transaction on this DataSource, or else in one of its own. */

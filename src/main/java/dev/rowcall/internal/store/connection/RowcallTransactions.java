@@ -50,7 +50,8 @@ public final class RowcallTransactions {
                 settings(properties));
     }
 
-    static RowcallTransactions onReservedConnection(DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
+    static RowcallTransactions onReservedConnection(
+            DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
         Duration lockTimeout = Durations.clamp(
                 properties.worker().lease().dividedBy(10), Duration.ofMillis(100), Duration.ofMillis(700));
         return new RowcallTransactions(

@@ -139,7 +139,8 @@ public final class Migrations implements AutoCloseable {
                 : null;
         Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
         try {
-            MigrationRetries retries = new MigrationRetries(new LockBlockers(sql), properties.schema(), PATIENCE_FOR_LOCKS);
+            MigrationRetries retries =
+                    new MigrationRetries(new LockBlockers(sql), properties.schema(), PATIENCE_FOR_LOCKS);
             new PrivateFlyway(migrating, properties.schema(), retries).migrate();
         } catch (FlywayException | DataAccessException e) {
             throw new ConfigurationException(

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** A message as it is sent, by itself or in a batch. */
-record Outgoing(
+record OutgoingMessage(
         @Nullable String id,
         @Nullable String queueUrl,
         @Nullable String messageBody,
@@ -21,7 +21,7 @@ record Outgoing(
         @Nullable Map<String, MessageAttributes.Value> messageSystemAttributes,
         @Nullable String messageGroupId,
         @Nullable String messageDeduplicationId)
-        implements Entries.Entry {
+        implements BatchEntries.Entry {
 
     static final String TRACE = MessageAttributes.OWN + "trace";
     static final String SENDER = MessageAttributes.OWN + "sender";
@@ -31,14 +31,14 @@ record Outgoing(
     private static final int LONGEST_TRACE = 1024;
 
     int size() {
-        return Members.utf8(requireNonNullElse(messageBody, "")).length
+        return RequestRules.utf8(requireNonNullElse(messageBody, "")).length
                 + MessageAttributes.given(messageAttributes).size();
     }
 
     /** Refuses what does not go with the queue's type. One such entry fails a whole batch. */
     void checkFits(SqsQueue queue) {
         if (queue.isFifo() && !StringUtils.hasLength(messageGroupId)) {
-            throw Members.missing(
+            throw RequestRules.missing(
                     "MessageGroupId", id == null ? SqsError.MISSING_PARAMETER : SqsError.INVALID_PARAMETER);
         }
         if (queue.isFifo()
@@ -49,8 +49,8 @@ record Outgoing(
         }
     }
 
-    NewJob job(Call call, SqsQueue queue, long maxPayload) {
-        String body = Members.required("MessageBody", messageBody);
+    NewJob job(SqsRequest call, SqsQueue queue, long maxPayload) {
+        String body = RequestRules.required("MessageBody", messageBody);
         long most = Math.min(queue.number("MaximumMessageSize"), maxPayload);
         if (size() > most) {
             throw SqsError.INVALID_PARAMETER.because(
@@ -66,7 +66,8 @@ record Outgoing(
         trace(call).ifPresent(trace -> headers.put(TRACE, trace));
         headers.put(SENDER, call.caller().name());
         NewJob job = NewJob.of(
-                        queue.name(), Bodies.payload(Members.text("MessageBody", body, SqsError.INVALID_CONTENTS)))
+                        queue.name(),
+                        MessageBodies.payload(RequestRules.text("MessageBody", body, SqsError.INVALID_CONTENTS)))
                 .delay(delay(queue));
         for (Map.Entry<String, String> header : headers.entrySet()) {
             job = job.header(header.getKey(), header.getValue());
@@ -75,8 +76,8 @@ record Outgoing(
     }
 
     private NewJob withKeys(NewJob job, SqsQueue queue, String body) {
-        String group = Members.token("MessageGroupId", messageGroupId);
-        String given = Members.token("MessageDeduplicationId", messageDeduplicationId);
+        String group = RequestRules.token("MessageGroupId", messageGroupId);
+        String given = RequestRules.token("MessageDeduplicationId", messageDeduplicationId);
         if (!queue.isFifo() && given != null) {
             throw SqsError.INVALID_PARAMETER.because("MessageDeduplicationId is only for a FIFO queue.");
         }
@@ -101,11 +102,11 @@ record Outgoing(
             throw SqsError.INVALID_PARAMETER.because(
                     "DelaySeconds is not for one message of a FIFO queue. Set it on the queue.");
         }
-        return Duration.ofSeconds(Members.inRange("DelaySeconds", delaySeconds, 0, SqsQueue.LONGEST_DELAY));
+        return Duration.ofSeconds(RequestRules.inRange("DelaySeconds", delaySeconds, 0, SqsQueue.LONGEST_DELAY));
     }
 
     /** The system attribute goes before the request's header. */
-    private Optional<String> trace(Call call) {
+    private Optional<String> trace(SqsRequest call) {
         Optional<String> trace = Optional.ofNullable(call.request().getHeader("X-Amzn-Trace-Id"))
                 .filter(header -> header.matches("[ -~]{1,1024}"));
         for (Map.Entry<String, MessageAttributes.Value> attribute :

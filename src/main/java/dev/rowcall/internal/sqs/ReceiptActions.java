@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Deleting a message completes its job. Changing its visibility extends the claim, or with zero lets it lapse. */
-record Acknowledging(Directory directory, ReceiptService receipts) {
+record ReceiptActions(QueueDirectory directory, ReceiptService receipts) {
 
     List<Action<?>> actions() {
         return List.of(
@@ -24,45 +24,45 @@ record Acknowledging(Directory directory, ReceiptService receipts) {
                 new Action<>("ChangeMessageVisibilityBatch", BatchRequest.class, this::changeBatch));
     }
 
-    static ReceiptService.Holder holder(Call call, SqsQueue queue) {
+    static ReceiptService.Holder holder(SqsRequest call, SqsQueue queue) {
         return new ReceiptService.Holder(call.caller().nameAt(call.request()), queue.name()::equals);
     }
 
-    private Object delete(Call call, Entry entry) {
+    private Object delete(SqsRequest call, Entry entry) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
         Receipt receipt = Handles.receipt(queue, entry.receiptHandle());
         return done(entry, !complete(call, queue, List.of(receipt)).contains(receipt));
     }
 
-    private Entries.Answer deleteBatch(Call call, BatchRequest request) {
+    private BatchEntries.Answer deleteBatch(SqsRequest call, BatchRequest request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
-        Entries<Entry> entries = new Entries<>(request.entries());
+        BatchEntries<Entry> entries = new BatchEntries<>(request.entries());
         Map<Entry, Receipt> given = entries.each(entry -> Handles.receipt(queue, entry.receiptHandle()));
         Set<Receipt> expired = complete(call, queue, given.values());
         return entries.answer(entry -> done(entry, !expired.contains(given.get(entry))));
     }
 
     /** Returns the receipts to refuse. A stale one is none of them: it succeeds, and deletes nothing. */
-    private Set<Receipt> complete(Call call, SqsQueue queue, Collection<Receipt> given) {
+    private Set<Receipt> complete(SqsRequest call, SqsQueue queue, Collection<Receipt> given) {
         return receipts.completeIf(holder(call, queue), given, lease -> lease.running() || !queue.isFifo());
     }
 
-    private Object change(Call call, Entry entry) {
+    private Object change(SqsRequest call, Entry entry) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
         Map.Entry<Receipt, Duration> wanted = entry.wanted(queue);
         return done(entry, !change(call, queue, List.of(wanted)).isEmpty());
     }
 
-    private Entries.Answer changeBatch(Call call, BatchRequest request) {
+    private BatchEntries.Answer changeBatch(SqsRequest call, BatchRequest request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
-        Entries<Entry> entries = new Entries<>(request.entries());
+        BatchEntries<Entry> entries = new BatchEntries<>(request.entries());
         Map<Entry, Map.Entry<Receipt, Duration>> wanted = entries.each(entry -> entry.wanted(queue));
         Set<Receipt> changed = change(call, queue, wanted.values());
         return entries.answer(entry ->
                 done(entry, changed.contains(requireNonNull(wanted.get(entry)).getKey())));
     }
 
-    private Set<Receipt> change(Call call, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> wanted) {
+    private Set<Receipt> change(SqsRequest call, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> wanted) {
         Map<Receipt, Duration> visibilities = wanted.stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, last) -> last));
         return receipts.changeVisibility(
@@ -88,13 +88,14 @@ record Acknowledging(Directory directory, ReceiptService receipts) {
             @Nullable String queueUrl,
             @Nullable String receiptHandle,
             @Nullable Integer visibilityTimeout)
-            implements Entries.Entry {
+            implements BatchEntries.Entry {
 
         private Map.Entry<Receipt, Duration> wanted(SqsQueue queue) {
-            int seconds = Members.required("VisibilityTimeout", visibilityTimeout);
+            int seconds = RequestRules.required("VisibilityTimeout", visibilityTimeout);
             return Map.entry(
                     Handles.receipt(queue, receiptHandle),
-                    Duration.ofSeconds(Members.inRange("VisibilityTimeout", seconds, 0, SqsQueue.LONGEST_VISIBILITY)));
+                    Duration.ofSeconds(
+                            RequestRules.inRange("VisibilityTimeout", seconds, 0, SqsQueue.LONGEST_VISIBILITY)));
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 
 /** Hides from a caller the names of the queues and topics that are not its own. */
-public record Masking(Caller caller) {
+public record NameMasking(Caller caller) {
     /** No queue or topic can have this name. */
     public static final String HIDDEN = "(hidden)";
 
@@ -35,7 +35,7 @@ public record Masking(Caller caller) {
     /** Refuses a search that would tell whether a guess at a hidden name is right. */
     public Map<String, String> searchable(Map<String, String> headers) {
         if (!headers(headers).equals(headers)) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.FORBIDDEN,
                     "The key '%s' is not for the queue or topic in that header. Add it to the key's queues, or use another key."
                             .formatted(caller.name()));

@@ -15,7 +15,7 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
 /** Logs who has done what, by whatever route. No description may hold a payload, a header's value or a secret. */
-public record Audit(Caller caller, HttpServletRequest request) {
+public record AuditLog(Caller caller, HttpServletRequest request) {
     static final Logger LOG = LoggerFactory.getLogger("dev.rowcall.audit");
 
     /** Takes an action that answers with a sentence on how it went. */

@@ -2,8 +2,8 @@ package dev.rowcall.internal.console;
 
 import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
+import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.Refusal;
 import dev.rowcall.internal.job.JobReader;
 import dev.rowcall.internal.model.ActivitySpan;
 import dev.rowcall.internal.model.AttemptCounts;
@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.springframework.http.HttpStatus;
 
 /** Gathers the state of the queues and processes that a caller may see. */
-final class Survey {
+final class DashboardQueries {
     private static final int RECENT_MINUTES = 5;
 
     private final Core core;
@@ -34,7 +34,7 @@ final class Survey {
     private final Fleet fleet;
     private final ActivityStore activity;
 
-    Survey(Core core, QueueDepths depths, SnapshotAge snapshotAge) {
+    DashboardQueries(Core core, QueueDepths depths, SnapshotAge snapshotAge) {
         this.core = core;
         this.depths = depths;
         this.snapshotAge = snapshotAge;
@@ -43,12 +43,12 @@ final class Survey {
     }
 
     /** In order of name. */
-    List<String> queues(Visit visit) {
+    List<String> queues(PageContext visit) {
         return new JobSearch(core).queues(visit.caller()::sees);
     }
 
     /** Those that the field {@code queue} chooses: one, or all. */
-    List<String> chosenQueues(Visit visit) {
+    List<String> chosenQueues(PageContext visit) {
         if (visit.field("queue").isEmpty()) {
             return queues(visit);
         }
@@ -57,10 +57,10 @@ final class Survey {
     }
 
     /** The depths are those of the meters, so that their cost does not follow the number of open pages. */
-    List<QueueHealth> health(Visit visit, List<String> queues) {
+    List<QueueHealth> health(PageContext visit, List<String> queues) {
         Map<String, QueueStats> counted = depths.read()
-                .orElseThrow(
-                        () -> new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
+                .orElseThrow(() ->
+                        new ApiException(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
         Set<String> served = fleet.served();
         long first = ActivitySpan.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
         double minutes = visit.now().getEpochSecond() / 60.0 - first;
@@ -90,7 +90,7 @@ final class Survey {
     }
 
     /** A caller who may not see all queues sees only the processes that serve one of theirs. */
-    List<WorkerInfo> members(Visit visit) {
+    List<WorkerInfo> members(PageContext visit) {
         Caller caller = visit.caller();
         return fleet.members().stream()
                 .filter(member -> caller.seesAll()
@@ -99,17 +99,17 @@ final class Survey {
                 .toList();
     }
 
-    List<Diagnosis> fleetDiagnoses(Visit visit) {
+    List<Diagnosis> fleetDiagnoses(PageContext visit) {
         return Diagnoses.ofFleet(members(visit), snapshotAge.read(), visit.now());
     }
 
-    List<Chart> charts(Visit visit, List<String> queues) {
+    List<Chart> charts(PageContext visit, List<String> queues) {
         return List.of(
                 chart(visit, queues, "Last hour", ActivitySpan.MINUTE, 60),
                 chart(visit, queues, "Last day", ActivitySpan.QUARTER_HOUR, 96));
     }
 
-    private Chart chart(Visit visit, List<String> queues, String title, ActivitySpan span, int bars) {
+    private Chart chart(PageContext visit, List<String> queues, String title, ActivitySpan span, int bars) {
         long first = span.at(visit.now()) - bars + 1;
         Map<Long, AttemptCounts> found = activity.byTime(queues, span, first);
         return new Chart(

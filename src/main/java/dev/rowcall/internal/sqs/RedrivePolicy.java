@@ -2,7 +2,7 @@ package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Masking;
+import dev.rowcall.internal.http.NameMasking;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -13,7 +13,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A redrive policy: the queue that a message goes to, and after how many receives. */
-record Redrive(String target, int receives) {
+record RedrivePolicy(String target, int receives) {
 
     static final String ALLOW_POLICY = "RedriveAllowPolicy";
 
@@ -22,15 +22,15 @@ record Redrive(String target, int receives) {
     private static final int DEFAULT_RECEIVES = 10;
     private static final int MOST_SOURCES = 10;
 
-    static Redrive parse(String text) {
+    static RedrivePolicy parse(String text) {
         JsonNode policy = object("RedrivePolicy", text);
         int receives =
                 policy.has("maxReceiveCount") ? policy.get("maxReceiveCount").asInt(0) : DEFAULT_RECEIVES;
-        return new Redrive(
-                Call.queueOfArn(
+        return new RedrivePolicy(
+                SqsRequest.queueOfArn(
                         "deadLetterTargetArn",
                         policy.path("deadLetterTargetArn").asString("-")),
-                Members.inRange("RedrivePolicy's maxReceiveCount", receives, 1, MOST_RECEIVES));
+                RequestRules.inRange("RedrivePolicy's maxReceiveCount", receives, 1, MOST_RECEIVES));
     }
 
     static String checkedAllowPolicy(String text) {
@@ -49,24 +49,24 @@ record Redrive(String target, int receives) {
     }
 
     /** The queue's allow policy, or none, with the names of others' queues masked. */
-    static String maskedAllowPolicy(SqsQueue queue, Masking masking) {
+    static String maskedAllowPolicy(SqsQueue queue, NameMasking masking) {
         String stored = queue.annotation(ALLOW_POLICY);
         return withArns(
                 stored,
                 arns(stored).stream()
                         .map(arn -> {
-                            String name = Call.queueOfArn(SOURCES, arn);
+                            String name = SqsRequest.queueOfArn(SOURCES, arn);
                             return arn.substring(0, arn.lastIndexOf(':') + 1) + masking.name(name);
                         })
                         .toList());
     }
 
     /** The policy that the caller gives, in which a masked name stands for all the hidden queues that are allowed now. */
-    static String unmaskedAllowPolicy(Call call, Optional<SqsQueue> queue, String given) {
+    static String unmaskedAllowPolicy(SqsRequest call, Optional<SqsQueue> queue, String given) {
         Stream<String> hidden = queue.stream()
                 .flatMap(found -> arns(found.annotation(ALLOW_POLICY)).stream())
-                .filter(arn -> !call.caller().sees(Call.queueOfArn(SOURCES, arn)));
-        Stream<String> named = arns(given).stream().filter(arn -> !arn.strip().endsWith(Masking.HIDDEN));
+                .filter(arn -> !call.caller().sees(SqsRequest.queueOfArn(SOURCES, arn)));
+        Stream<String> named = arns(given).stream().filter(arn -> !arn.strip().endsWith(NameMasking.HIDDEN));
         List<String> meant = Stream.concat(named, hidden).distinct().toList();
         if (meant.isEmpty()) {
             throw SqsError.INVALID_ATTRIBUTE_VALUE.because(
@@ -76,8 +76,8 @@ record Redrive(String target, int receives) {
     }
 
     /** Whether the target is the mask of the queue's own, as it is when a policy is read and written back. */
-    boolean keepsHiddenTarget(Call call, Directory directory, String source) {
-        return target.equals(Masking.HIDDEN)
+    boolean keepsHiddenTarget(SqsRequest call, QueueDirectory directory, String source) {
+        return target.equals(NameMasking.HIDDEN)
                 && directory
                         .refreshed()
                         .find(call, source)
@@ -86,7 +86,7 @@ record Redrive(String target, int receives) {
                         .isPresent();
     }
 
-    String policy(Call call) {
+    String policy(SqsRequest call) {
         return JsonNodeFactory.instance
                 .objectNode()
                 .put("deadLetterTargetArn", call.arn(target))
@@ -94,7 +94,7 @@ record Redrive(String target, int receives) {
                 .toString();
     }
 
-    Redrive checkedFor(Call call, Directory directory, String source) {
+    RedrivePolicy checkedFor(SqsRequest call, QueueDirectory directory, String source) {
         SqsQueue queue = directory.refreshed().find(call, target).orElseThrow(() -> refusal("does not exist"));
         if (QueueNames.meansNone(target)) {
             throw refusal("has the name that stands for no queue");
@@ -141,8 +141,8 @@ record Redrive(String target, int receives) {
     private static List<String> sources(JsonNode policy) {
         return policy.path(SOURCES)
                 .valueStream()
-                .map(arn ->
-                        Call.queueOfArn(SOURCES, Members.text(SOURCES, arn.asString("-"), SqsError.INVALID_PARAMETER)))
+                .map(arn -> SqsRequest.queueOfArn(
+                        SOURCES, RequestRules.text(SOURCES, arn.asString("-"), SqsError.INVALID_PARAMETER)))
                 .toList();
     }
 

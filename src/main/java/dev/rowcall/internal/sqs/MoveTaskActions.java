@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** Starts, lists and cancels the tasks that move messages out of a dead-letter queue. */
-record MoveTasks(Directory directory, RedriveService moves) {
+record MoveTaskActions(QueueDirectory directory, RedriveService moves) {
 
     private static final int MOST_LISTED = 10;
 
@@ -22,10 +22,10 @@ record MoveTasks(Directory directory, RedriveService moves) {
                 new Action<>("CancelMessageMoveTask", Request.class, this::cancel));
     }
 
-    private Object start(Call call, Request request) {
+    private Object start(SqsRequest call, Request request) {
         call.caller().require(ApiKey.Scope.ADMIN);
         SqsQueue source = queue(call, "SourceArn", request.sourceArn());
-        Directory fresh = directory.refreshed();
+        QueueDirectory fresh = directory.refreshed();
         List<SqsQueue> origins = fresh.sourcesOf(source).toList();
         if (origins.isEmpty()) {
             throw SqsError.INVALID_PARAMETER.because("The source queue must be the dead-letter queue of another.");
@@ -44,7 +44,7 @@ record MoveTasks(Directory directory, RedriveService moves) {
         }
         Integer perSecond = request.maxNumberOfMessagesPerSecond();
         if (perSecond != null) {
-            Members.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, RedriveService.MOST_PER_SECOND);
+            RequestRules.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, RedriveService.MOST_PER_SECOND);
         }
         String target = destination == null ? null : destination.name();
         List<String> allowed =
@@ -61,9 +61,9 @@ record MoveTasks(Directory directory, RedriveService moves) {
         return Map.of("TaskHandle", Handles.of(move.source(), move.id()));
     }
 
-    private Object list(Call call, Request request) {
+    private Object list(SqsRequest call, Request request) {
         call.caller().require(ApiKey.Scope.READ);
-        int limit = Members.inRange("MaxResults", requireNonNullElse(request.maxResults(), 1), 1, MOST_LISTED);
+        int limit = RequestRules.inRange("MaxResults", requireNonNullElse(request.maxResults(), 1), 1, MOST_LISTED);
         return Map.of(
                 "Results",
                 moves.latest(queue(call, "SourceArn", request.sourceArn()).name(), limit).stream()
@@ -84,9 +84,9 @@ record MoveTasks(Directory directory, RedriveService moves) {
                         .toList());
     }
 
-    private Object cancel(Call call, Request request) {
+    private Object cancel(SqsRequest call, Request request) {
         call.caller().require(ApiKey.Scope.ADMIN);
-        return Handles.read(Members.required("TaskHandle", request.taskHandle()))
+        return Handles.read(RequestRules.required("TaskHandle", request.taskHandle()))
                 .flatMap(handle -> directory
                         .find(call, handle.getKey())
                         .flatMap(source -> call.audit()
@@ -100,9 +100,9 @@ record MoveTasks(Directory directory, RedriveService moves) {
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("No task with this handle is running."));
     }
 
-    private SqsQueue queue(Call call, String member, @Nullable String arn) {
+    private SqsQueue queue(SqsRequest call, String member, @Nullable String arn) {
         return directory
-                .find(call, Call.queueOfArn(member, arn))
+                .find(call, SqsRequest.queueOfArn(member, arn))
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("The queue that " + member + " names does not exist."));
     }
 

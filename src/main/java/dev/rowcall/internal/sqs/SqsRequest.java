@@ -1,7 +1,7 @@
 package dev.rowcall.internal.sqs;
 
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Audit;
+import dev.rowcall.internal.http.AuditLog;
 import dev.rowcall.internal.http.Caller;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.regex.Matcher;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param endpoint this endpoint's URL, as the caller reaches it
  */
 @SuppressWarnings("ArrayRecordComponent")
-record Call(HttpServletRequest request, byte[] body, Caller caller, String region, String endpoint) {
+record SqsRequest(HttpServletRequest request, byte[] body, Caller caller, String region, String endpoint) {
 
     static final String ACCOUNT = "000000000000";
 
@@ -34,13 +34,13 @@ record Call(HttpServletRequest request, byte[] body, Caller caller, String regio
         return arn(caller.masking().name(queue));
     }
 
-    Audit audit() {
-        return new Audit(caller, request);
+    AuditLog audit() {
+        return new AuditLog(caller, request);
     }
 
     /** The region and the account are ignored, so that an ARN from AWS goes on working. */
     static String queueOfArn(String member, @Nullable String arn) {
-        Matcher parts = ARN.matcher(Members.required(member, arn).strip());
+        Matcher parts = ARN.matcher(RequestRules.required(member, arn).strip());
         if (!parts.matches()) {
             throw SqsError.INVALID_PARAMETER.because(
                     member + " is " + ValidationException.quote(arn) + ", which is not the ARN of a queue.");

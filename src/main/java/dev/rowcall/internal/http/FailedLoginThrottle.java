@@ -17,7 +17,7 @@ import org.springframework.web.util.ContentCachingResponseWrapper;
  * Logs wrong secrets and signatures, and holds their answers back, with no thread. It keeps nothing by address or key and
  * never delays a right secret, so a stranger can lock nobody out, not even from behind the same proxy.
  */
-public final class WrongGuesses {
+public final class FailedLoginThrottle {
     private static final int LOGGED_EACH_MINUTE = 5;
 
     /** Each wrong guess of a minute waits this much longer than the one before, up to the longest. */
@@ -34,7 +34,8 @@ public final class WrongGuesses {
     private final AtomicInteger held = new AtomicInteger();
     private final AtomicLong thisMinute = new AtomicLong();
 
-    public void answer(WrongGuess guess, HttpServletRequest request, HttpServletResponse response, Writer writer)
+    public void answer(
+            BadCredentialsException guess, HttpServletRequest request, HttpServletResponse response, Writer writer)
             throws IOException {
         long count = log(request);
         int ahead = held.getAndIncrement();
@@ -45,7 +46,7 @@ public final class WrongGuesses {
                 writer.write(
                         ahead < MOST_HELD
                                 ? guess.refusal
-                                : new Refusal(
+                                : new ApiException(
                                         HttpStatus.TOO_MANY_REQUESTS,
                                         "The secret is wrong, as many others have been. Check it before you try again."),
                         response);
@@ -72,7 +73,7 @@ public final class WrongGuesses {
         try {
             answer.copyBodyToResponse();
         } catch (IOException e) {
-            Audit.LOG.debug("The caller with a wrong secret has gone", e);
+            AuditLog.LOG.debug("The caller with a wrong secret has gone", e);
         } finally {
             waiting.complete();
         }
@@ -85,13 +86,13 @@ public final class WrongGuesses {
                 ? request.getServletPath()
                 : "Actuator";
         if (count <= LOGGED_EACH_MINUTE) {
-            Audit.LOG.warn("Someone at {} showed a wrong secret to {}", Audit.address(request), route);
+            AuditLog.LOG.warn("Someone at {} showed a wrong secret to {}", AuditLog.address(request), route);
         }
         if (count == 1) {
             after(TimeUnit.MINUTES.toMillis(1), () -> {
                 long unlogged = thisMinute.getAndSet(0) - LOGGED_EACH_MINUTE;
                 if (unlogged > 0) {
-                    Audit.LOG.warn(
+                    AuditLog.LOG.warn(
                             "Wrong secrets were shown to {} another {} times in the last minute", route, unlogged);
                 }
             });

@@ -9,8 +9,8 @@ import java.util.Map;
 import org.springframework.core.ResolvableType;
 
 /** Reads values that come as text, in a query or a form. */
-public final class Typed {
-    private Typed() {}
+public final class TextValues {
+    private TextValues() {}
 
     /** Any single value that a request's JSON can hold. */
     public static <T> T value(String field, String text, Class<T> type) {
@@ -24,7 +24,8 @@ public final class Typed {
         for (String pair : pairs) {
             String[] parts = pair.split(":", 2);
             if (parts.length < 2 || headers.put(parts[0], parts[1]) != null) {
-                throw new ValidationException("header", "is " + ValidationException.quote(pair) + "; write name:value, once for each name.");
+                throw new ValidationException(
+                        "header", "is " + ValidationException.quote(pair) + "; write name:value, once for each name.");
             }
         }
         return headers;
@@ -32,7 +33,8 @@ public final class Typed {
 
     public static long cursor(String cursor) {
         if (!cursor.matches("\\d{1,16}")) {
-            throw new ValidationException("cursor", "is " + ValidationException.quote(cursor) + "; pass the last page's next as it came.");
+            throw new ValidationException(
+                    "cursor", "is " + ValidationException.quote(cursor) + "; pass the last page's next as it came.");
         }
         return Long.parseLong(cursor);
     }

@@ -3,7 +3,7 @@ package dev.rowcall.internal.http;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.UnavailableException;
 import dev.rowcall.internal.runtime.FailureLog;
-import dev.rowcall.internal.store.connection.DatabaseErrors;
+import dev.rowcall.internal.runtime.Outage;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -16,11 +16,11 @@ import org.springframework.web.ErrorResponseException;
 import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
 
 /** A request that gets this status, with a message that says what to do about it. */
-public final class Refusal extends ErrorResponseException {
+public final class ApiException extends ErrorResponseException {
     private static final long serialVersionUID = 1L;
     private static final String RETRY_SECONDS = "2";
 
-    public Refusal(HttpStatus status, @Nullable String detail) {
+    public ApiException(HttpStatus status, @Nullable String detail) {
         super(status, ProblemDetail.forStatusAndDetail(status, detail), null);
         if (status == HttpStatus.UNAUTHORIZED) {
             getHeaders().set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
@@ -29,12 +29,12 @@ public final class Refusal extends ErrorResponseException {
         }
     }
 
-    public static Refusal noQueue(String name) {
-        return new Refusal(HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + name + "'.");
+    public static ApiException noQueue(String name) {
+        return new ApiException(HttpStatus.NOT_FOUND, "No job, handler or setting names the queue '" + name + "'.");
     }
 
-    public static Refusal noSchedule(String name) {
-        return new Refusal(HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.");
+    public static ApiException noSchedule(String name) {
+        return new ApiException(HttpStatus.NOT_FOUND, "There is no schedule '" + name + "' for this caller.");
     }
 
     /**
@@ -49,33 +49,34 @@ public final class Refusal extends ErrorResponseException {
     /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */
     public static ErrorResponse of(Exception failure, FailureLog failureLog) {
         if (failure instanceof AsyncRequestTimeoutException) {
-            return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "The database did not answer in time. Try again.");
+            return new ApiException(HttpStatus.SERVICE_UNAVAILABLE, "The database did not answer in time. Try again.");
         }
         if (failure instanceof ErrorResponse refusal) {
             return refusal;
         }
         if (failure instanceof ValidationException input) {
-            Refusal refusal = new Refusal(
+            ApiException refusal = new ApiException(
                     input.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, input.getMessage());
             refusal.getBody().setProperty("field", input.field());
             return refusal;
         }
         if (failure instanceof UnavailableException) {
-            return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());
+            return new ApiException(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());
         }
         failureLog.report("An HTTP request", failure);
         return failure instanceof DataAccessException || failure instanceof TransactionException
-                ? new Refusal(HttpStatus.SERVICE_UNAVAILABLE, whyUnavailable(failure))
-                : new Refusal(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
+                ? new ApiException(HttpStatus.SERVICE_UNAVAILABLE, whyUnavailable(failure))
+                : new ApiException(HttpStatus.INTERNAL_SERVER_ERROR, "Rowcall failed. Its log says why.");
     }
 
     private static String whyUnavailable(Exception failure) {
-        if (DatabaseErrors.isDiskFull(failure)) {
-            return "The database's disk is full. Purge jobs that are no longer needed, or add disk space, and try again.";
-        }
-        return DatabaseErrors.isReadOnly(failure)
-                ? "The database is read-only. Try again when its failover is over. If there is none, point Rowcall at the primary,"
-                        + " or check whether a full disk has made the database read-only."
-                : "The database is not available. Try again.";
+        return switch (Outage.of(failure)) {
+            case DISK_FULL ->
+                "The database's disk is full. Purge jobs that are no longer needed, or add disk space, and try again.";
+            case READ_ONLY ->
+                "The database is read-only. Try again when its failover is over. If there is none, point Rowcall at the primary,"
+                        + " or check whether a full disk has made the database read-only.";
+            case UNAVAILABLE -> "The database is not available. Try again.";
+        };
     }
 }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a queue's tags among its annotations. */
-record Tagging(Directory directory, DefaultQueues queues) {
+record TagActions(QueueDirectory directory, DefaultQueues queues) {
 
     private static final String PREFIX = "tag:";
     private static final int MOST = 50;
@@ -41,32 +41,32 @@ record Tagging(Directory directory, DefaultQueues queues) {
                         + " needs a key of 1 to 128 characters, and a value of up to 256.");
             }
             annotations.put(
-                    PREFIX + Members.text("A tag", key, SqsError.INVALID_PARAMETER),
-                    Members.text("A tag", value, SqsError.INVALID_PARAMETER));
+                    PREFIX + RequestRules.text("A tag", key, SqsError.INVALID_PARAMETER),
+                    RequestRules.text("A tag", value, SqsError.INVALID_PARAMETER));
         });
         return annotations;
     }
 
-    private Object tag(Call call, Request request) {
+    private Object tag(SqsRequest call, Request request) {
         SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
-        return annotate(call, "tag ", queue, annotations(tags(queue), Members.required("Tags", request.tags())));
+        return annotate(call, "tag ", queue, annotations(tags(queue), RequestRules.required("Tags", request.tags())));
     }
 
-    private Object untag(Call call, Request request) {
+    private Object untag(SqsRequest call, Request request) {
         SqsQueue queue = directory.refreshed().byUrl(call, ApiKey.Scope.ADMIN, request.queueUrl());
         Map<String, @Nullable String> removed = new HashMap<>();
-        Members.required("TagKeys", request.tagKeys()).stream()
+        RequestRules.required("TagKeys", request.tagKeys()).stream()
                 .filter(tags(queue)::containsKey)
                 .forEach(key -> removed.put(PREFIX + key, null));
         return annotate(call, "untag ", queue, removed);
     }
 
-    private Object list(Call call, Request request) {
+    private Object list(SqsRequest call, Request request) {
         Map<String, String> tags = tags(directory.refreshed().byUrl(call, ApiKey.Scope.READ, request.queueUrl()));
         return tags.isEmpty() ? Action.DONE : Map.of("Tags", tags);
     }
 
-    private Object annotate(Call call, String verb, SqsQueue queue, Map<String, @Nullable String> annotations) {
+    private Object annotate(SqsRequest call, String verb, SqsQueue queue, Map<String, @Nullable String> annotations) {
         List<String> keys = annotations.keySet().stream()
                 .sorted()
                 .map(key -> ValidationException.quote(key.substring(PREFIX.length())))

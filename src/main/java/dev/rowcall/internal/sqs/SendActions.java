@@ -15,24 +15,24 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /** Enqueues a job for each message. */
-record Sending(Directory directory, Enqueuer enqueuer, MessageIds ids, DataSize maxPayload) {
+record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, DataSize maxPayload) {
 
     List<Action<?>> actions() {
         return List.of(
-                new Action<>("SendMessage", Outgoing.class, this::send),
+                new Action<>("SendMessage", OutgoingMessage.class, this::send),
                 new Action<>("SendMessageBatch", BatchRequest.class, this::sendBatch));
     }
 
-    private Sent send(Call call, Outgoing message) {
+    private Sent send(SqsRequest call, OutgoingMessage message) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.PRODUCE, message.queueUrl());
         message.checkFits(queue);
         return sent(queue, message, enqueuer.enqueue(message.job(call, queue, maxPayload.toBytes()), producer(call)));
     }
 
-    private Entries.Answer sendBatch(Call call, BatchRequest request) {
+    private BatchEntries.Answer sendBatch(SqsRequest call, BatchRequest request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.PRODUCE, request.queueUrl());
-        Entries<Outgoing> entries = new Entries<>(request.entries());
-        int size = entries.all().stream().mapToInt(Outgoing::size).sum();
+        BatchEntries<OutgoingMessage> entries = new BatchEntries<>(request.entries());
+        int size = entries.all().stream().mapToInt(OutgoingMessage::size).sum();
         if (size > SqsQueue.LARGEST_MESSAGE) {
             throw SqsError.BATCH_TOO_LONG.because(
                     "The batch's messages have " + size + " bytes in all; they may have 1048576.");
@@ -44,21 +44,21 @@ record Sending(Directory directory, Enqueuer enqueuer, MessageIds ids, DataSize 
         return entries.answer(message -> sent(queue, message, enqueued.next()));
     }
 
-    private static Producer producer(Call call) {
+    private static Producer producer(SqsRequest call) {
         return new Producer(call.caller()::sees, Map.of(), true);
     }
 
-    private Sent sent(SqsQueue queue, Outgoing message, Enqueued job) {
+    private Sent sent(SqsQueue queue, OutgoingMessage message, Enqueued job) {
         return new Sent(
                 message.id(),
                 ids.of(job.id()),
                 queue.isFifo() ? MessageIds.sequenceNumber(job.id()) : null,
-                Bodies.md5(requireNonNull(message.messageBody())),
+                MessageBodies.md5(requireNonNull(message.messageBody())),
                 MessageAttributes.given(message.messageAttributes()).md5(),
                 MessageAttributes.given(message.messageSystemAttributes()).md5());
     }
 
-    record BatchRequest(@Nullable String queueUrl, @Nullable List<Outgoing> entries) {}
+    record BatchRequest(@Nullable String queueUrl, @Nullable List<OutgoingMessage> entries) {}
 
     record Sent(
             @Nullable String id,

@@ -25,7 +25,7 @@ import org.springframework.web.util.WebUtils;
  * random key that the database keeps. So every replica honours it, changing the secret ends it, and it tells its holder
  * nothing about the secret.
  */
-final class Passes {
+final class SessionCookies {
     static final String COOKIE = "rowcall_pass";
     static final Duration LIFE = Duration.ofHours(12);
 
@@ -35,7 +35,7 @@ final class Passes {
     private final Map<String, ApiKey> keys;
     private final ConsoleSessions sessions;
 
-    Passes(Map<String, ApiKey> keys, ConsoleSessions sessions) {
+    SessionCookies(Map<String, ApiKey> keys, ConsoleSessions sessions) {
         this.keys = keys;
         this.sessions = sessions;
     }

@@ -3,10 +3,11 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.http.ApiException;
+import dev.rowcall.internal.http.Authenticator;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.Callers;
 import dev.rowcall.internal.http.PrivateServlet;
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SameOrigin;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -27,21 +28,21 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
-/** Holds each request to its page's {@link Needs} and to its caller's queues, and gives the page its {@link Visit}. */
-final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
+/** Holds each request to its page's {@link RequiresScope} and to its caller's queues, and gives the page its {@link PageContext}. */
+final class ConsoleAuthInterceptor implements HandlerInterceptor, HandlerMethodArgumentResolver {
     private static final String VISIT = "dev.rowcall.visit";
 
     /** Below what Jetty takes by default, so that the refusal is ours on every server. */
     private static final int LARGEST_FORM = 190_000;
 
-    private final Callers callers;
-    private final Passes passes;
+    private final Authenticator callers;
+    private final SessionCookies passes;
     private final Supplier<Instant> clock;
     private final Supplier<@Nullable RequestDataValueProcessor> hostForms;
 
-    Door(
-            Callers callers,
-            Passes passes,
+    ConsoleAuthInterceptor(
+            Authenticator callers,
+            SessionCookies passes,
             Supplier<Instant> clock,
             Supplier<@Nullable RequestDataValueProcessor> hostForms) {
         this.callers = callers;
@@ -53,7 +54,7 @@ final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws IOException {
-        if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(Needs.class)) {
+        if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(RequiresScope.class)) {
             // A browser's preflight, or Spring's own answer to OPTIONS.
             response.setStatus(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
             return false;
@@ -61,20 +62,20 @@ final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
         SameOrigin.require(request);
         PrivateServlet.refuseSemicolon(request);
         if (request.getContentLengthLong() > LARGEST_FORM) {
-            throw new Refusal(
+            throw new ApiException(
                     HttpStatus.CONTENT_TOO_LARGE,
                     "The form is larger than 190 KB. Go back, or send so large a job through the HTTP API.");
         }
         request.setCharacterEncoding(StandardCharsets.UTF_8.name());
-        Visit visit = visit(request);
+        PageContext visit = visit(request);
         visit.readForm();
         ApiKey.Scope[] needs =
-                requireNonNull(method.getMethodAnnotation(Needs.class)).value();
+                requireNonNull(method.getMethodAnnotation(RequiresScope.class)).value();
         if (needs.length > 0) {
             Caller caller = passes.of(request)
-                    .map(Passes.Pass::holder)
+                    .map(SessionCookies.Pass::holder)
                     .or(() -> callers.find(request))
-                    .orElseThrow(() -> new Refusal(HttpStatus.UNAUTHORIZED, null));
+                    .orElseThrow(() -> new ApiException(HttpStatus.UNAUTHORIZED, null));
             visit.admit(caller);
             caller.require(ApiKey.Scope.READ);
             Arrays.stream(needs).forEach(caller::require);
@@ -84,20 +85,20 @@ final class Door implements HandlerInterceptor, HandlerMethodArgumentResolver {
         return true;
     }
 
-    Visit visit(HttpServletRequest request) {
+    PageContext visit(HttpServletRequest request) {
         if (request.getAttribute(VISIT) == null) {
-            request.setAttribute(VISIT, new Visit(request, clock, hostForms.get()));
+            request.setAttribute(VISIT, new PageContext(request, clock, hostForms.get()));
         }
-        return (Visit) request.getAttribute(VISIT);
+        return (PageContext) request.getAttribute(VISIT);
     }
 
     @Override
     public boolean supportsParameter(MethodParameter parameter) {
-        return parameter.getParameterType() == Visit.class;
+        return parameter.getParameterType() == PageContext.class;
     }
 
     @Override
-    public Visit resolveArgument(
+    public PageContext resolveArgument(
             MethodParameter parameter,
             @Nullable ModelAndViewContainer container,
             NativeWebRequest call,

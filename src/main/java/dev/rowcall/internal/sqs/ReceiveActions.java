@@ -11,8 +11,8 @@ import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.consumer.ReceiptService;
 import dev.rowcall.internal.consumer.RedriveService;
-import dev.rowcall.internal.http.InFlight;
 import dev.rowcall.internal.http.LongPoll;
+import dev.rowcall.internal.http.RequestBytes;
 import dev.rowcall.internal.model.ClaimMode;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.Receipt;
@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Claims jobs, and hands them out as messages. */
-record Receiving(Directory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids) {
+record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids) {
 
     private static final int MOST = 10;
 
@@ -37,27 +37,29 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
         return List.of(new Action<>("ReceiveMessage", Request.class, this::receive));
     }
 
-    private Object receive(Call call, Request request) {
+    private Object receive(SqsRequest call, Request request) {
         SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
         if (call.body().length > ByteBudget.FREE_BYTES) {
             // The request stays in memory while it waits, and is not counted then.
             throw SqsError.INVALID_PARAMETER.because(
                     "The request is larger than 64 KB. Name fewer attributes, or ask for All.");
         }
-        int max = Members.inRange("MaxNumberOfMessages", requireNonNullElse(request.maxNumberOfMessages(), 1), 1, MOST);
-        Duration wait = Duration.ofSeconds(Members.inRange(
+        int max = RequestRules.inRange(
+                "MaxNumberOfMessages", requireNonNullElse(request.maxNumberOfMessages(), 1), 1, MOST);
+        Duration wait = Duration.ofSeconds(RequestRules.inRange(
                 "WaitTimeSeconds",
                 requireNonNullElse(request.waitTimeSeconds(), queue.number("ReceiveMessageWaitTimeSeconds")),
                 0,
                 SqsQueue.LONGEST_WAIT));
         Duration visibility = request.visibilityTimeout() == null
                 ? queue.settings().visibility()
-                : Duration.ofSeconds(Members.inRange(
+                : Duration.ofSeconds(RequestRules.inRange(
                         "VisibilityTimeout", request.visibilityTimeout(), 0, SqsQueue.LONGEST_VISIBILITY));
-        String attemptId =
-                queue.isFifo() ? Members.token("ReceiveRequestAttemptId", request.receiveRequestAttemptId()) : null;
+        String attemptId = queue.isFifo()
+                ? RequestRules.token("ReceiveRequestAttemptId", request.receiveRequestAttemptId())
+                : null;
         ReceiptService receipts = consumers.receipts();
-        ReceiptService.Holder holder = Acknowledging.holder(call, queue);
+        ReceiptService.Holder holder = ReceiptActions.holder(call, queue);
 
         List<ClaimedJob> repeated = attemptId == null
                 ? List.of()
@@ -66,7 +68,7 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
                         queue.name(),
                         attemptId,
                         visibility,
-                        InFlight.of(call.request()).share());
+                        RequestBytes.of(call.request()).share());
         if (!repeated.isEmpty()) {
             return received(call, queue, request, repeated);
         }
@@ -93,7 +95,7 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
         });
     }
 
-    private Received received(Call call, SqsQueue queue, Request request, List<ClaimedJob> jobs) {
+    private Received received(SqsRequest call, SqsQueue queue, Request request, List<ClaimedJob> jobs) {
         List<String> system = Stream.of(request.attributeNames(), request.messageSystemAttributeNames())
                 .filter(Objects::nonNull)
                 .flatMap(List::stream)
@@ -106,7 +108,7 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
                             headers.containsKey(RedriveService.SOURCE_JOB)
                                     ? Long.parseLong(headers.get(RedriveService.SOURCE_JOB))
                                     : job.claim().id());
-                    String body = Bodies.body(job.payload());
+                    String body = MessageBodies.body(job.payload());
                     MessageAttributes attributes = MessageAttributes.of(
                             headers, requireNonNullElse(request.messageAttributeNames(), List.of()));
                     Map<String, String> asked =
@@ -116,7 +118,7 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
                             id,
                             Handles.of(queue.name(), Receipt.of(job.claim()).text()),
                             body,
-                            Bodies.md5(body),
+                            MessageBodies.md5(body),
                             asked,
                             attributes.byName(),
                             attributes.md5());
@@ -125,10 +127,10 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
     }
 
     private static Map<String, String> systemAttributes(
-            Call call, SqsQueue queue, ClaimedJob job, Map<String, String> headers, String id) {
+            SqsRequest call, SqsQueue queue, ClaimedJob job, Map<String, String> headers, String id) {
         ClaimedJob.Envelope envelope = requireNonNull(job.envelope());
         Map<String, String> all = new HashMap<>(Map.of(
-                "SenderId", headers.getOrDefault(Outgoing.SENDER, Call.ACCOUNT),
+                "SenderId", headers.getOrDefault(OutgoingMessage.SENDER, SqsRequest.ACCOUNT),
                 "SentTimestamp", Long.toString(job.createdAt().toEpochMilli()),
                 "ApproximateFirstReceiveTimestamp", Long.toString(envelope.firstLeasedAt()),
                 "ApproximateReceiveCount", Integer.toString(job.claim().attempt())));
@@ -138,13 +140,13 @@ record Receiving(Directory directory, LongPollService consumers, Unblocker unblo
             all.put("MessageGroupId", id);
             all.put(
                     "MessageDeduplicationId",
-                    source == null ? headers.getOrDefault(Outgoing.DEDUPLICATION_ID, id) : id);
+                    source == null ? headers.getOrDefault(OutgoingMessage.DEDUPLICATION_ID, id) : id);
             all.put("SequenceNumber", MessageIds.sequenceNumber(job.claim().id()));
         }
         Optional.ofNullable(envelope.group())
                 .or(() -> Optional.ofNullable(queue.isFifo() ? null : job.tenant()))
                 .ifPresent(group -> all.put("MessageGroupId", group));
-        Optional.ofNullable(headers.get(Outgoing.TRACE)).ifPresent(trace -> all.put("AWSTraceHeader", trace));
+        Optional.ofNullable(headers.get(OutgoingMessage.TRACE)).ifPresent(trace -> all.put("AWSTraceHeader", trace));
         Optional.ofNullable(source).ifPresent(name -> all.put("DeadLetterQueueSourceArn", call.arn(name)));
         return all;
     }

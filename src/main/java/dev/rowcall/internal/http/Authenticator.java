@@ -15,14 +15,14 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
 /** Tells who makes a request: the holder of a key, or a user whom the host has signed in. */
-public final class Callers {
+public final class Authenticator {
     private static final String BEARER = "Bearer ";
 
     private final boolean admitsAnyone;
     private final List<Known> keys;
     private final Map<ApiKey.Scope, String> roles;
 
-    public Callers(RowcallProperties.Http http) {
+    public Authenticator(RowcallProperties.Http http) {
         this.keys = http.keys().entrySet().stream()
                 .map(key -> new Known(digest(key.getValue().secret()), Caller.of(key.getKey(), key.getValue())))
                 .toList();
@@ -42,7 +42,7 @@ public final class Callers {
         Optional<String> token = bearerToken(request);
         Optional<Caller> caller = token.flatMap(this::withSecret).or(() -> user(request));
         if (caller.isEmpty() && token.isPresent()) {
-            throw new WrongGuess(new Refusal(
+            throw new BadCredentialsException(new ApiException(
                     HttpStatus.UNAUTHORIZED, "The bearer token is not the secret of any key under rowcall.http.keys."));
         }
         return caller;
@@ -50,7 +50,7 @@ public final class Callers {
 
     public Caller require(HttpServletRequest request) {
         return find(request)
-                .orElseThrow(() -> new Refusal(
+                .orElseThrow(() -> new ApiException(
                         HttpStatus.UNAUTHORIZED,
                         "Send the header 'Authorization: Bearer <secret>' with a key's secret."));
     }

@@ -14,7 +14,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Hands each request to the action that it names, whatever its path: some clients post to a queue's URL. */
 @RestController
-final class Endpoint {
+final class SqsEndpoint {
 
     private static final String TARGET = "X-Amz-Target";
 
@@ -28,19 +28,19 @@ final class Endpoint {
 
     private final Map<String, Action<?>> actions;
 
-    Endpoint(List<Action<?>> actions) {
+    SqsEndpoint(List<Action<?>> actions) {
         this.actions =
                 actions.stream().collect(Collectors.toMap(action -> "AmazonSQS." + action.name(), action -> action));
     }
 
     @PostMapping(path = "/**", headers = TARGET)
-    Object perform(Call call, HttpServletResponse response) {
+    Object perform(SqsRequest call, HttpServletResponse response) {
         String target = call.request().getHeader(TARGET);
         Action<?> action = actions.get(target);
         if (action == null) {
             throw SqsError.UNKNOWN_ACTION.because("There is no action " + ValidationException.quote(target) + '.');
         }
-        Errors.identify(response);
+        SqsErrorHandler.identify(response);
         return action.perform(call);
     }
 

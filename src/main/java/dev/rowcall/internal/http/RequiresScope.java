@@ -1,4 +1,4 @@
-package dev.rowcall.internal.console;
+package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.config.ApiKey;
 import java.lang.annotation.ElementType;
@@ -6,9 +6,9 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The scopes that a page or an action takes, or none if it is open to all. {@link Door} lets nobody into one without it. */
+/** The scopes that a route or a page needs, or none if it is open to all. One without this annotation admits nobody. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
-@interface Needs {
+public @interface RequiresScope {
     ApiKey.Scope[] value();
 }

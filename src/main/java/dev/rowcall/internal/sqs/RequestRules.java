@@ -8,13 +8,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The checks that many members of requests share. */
-final class Members {
+final class RequestRules {
 
     private static final Pattern TOKEN = Pattern.compile("[!-~]{1,128}");
     private static final Pattern FORBIDDEN =
             Pattern.compile("[^\\t\\n\\r\\x{20}-\\x{D7FF}\\x{E000}-\\x{FFFD}\\x{10000}-\\x{10FFFF}]");
 
-    private Members() {}
+    private RequestRules() {}
 
     static <T> T required(String member, @Nullable T value) {
         if (value == null || value.equals("")) {

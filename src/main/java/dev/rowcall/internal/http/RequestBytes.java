@@ -11,7 +11,7 @@ import java.io.InputStream;
 import org.springframework.http.HttpStatus;
 
 /** Counts one request's body and answer against the {@link ByteBudget}, until the request has been answered. */
-public final class InFlight implements AutoCloseable {
+public final class RequestBytes implements AutoCloseable {
     private static final String ATTRIBUTE = "dev.rowcall.inFlight";
 
     private final HttpServletRequest request;
@@ -20,15 +20,15 @@ public final class InFlight implements AutoCloseable {
     private boolean readsBody;
     private boolean handedOver;
 
-    InFlight(HttpServletRequest request, ByteBudget budget) {
+    RequestBytes(HttpServletRequest request, ByteBudget budget) {
         this.request = request;
         this.budget = budget;
         this.share = budget.share();
         request.setAttribute(ATTRIBUTE, this);
     }
 
-    public static InFlight of(HttpServletRequest request) {
-        return (InFlight) request.getAttribute(ATTRIBUTE);
+    public static RequestBytes of(HttpServletRequest request) {
+        return (RequestBytes) request.getAttribute(ATTRIBUTE);
     }
 
     public ByteBudget.Share share() {
@@ -45,7 +45,7 @@ public final class InFlight implements AutoCloseable {
                 long start = System.nanoTime();
                 int read = super.read(into, offset, length);
                 if (read > 0 && pace.holdsOthersUp(read, start)) {
-                    throw new Refusal(
+                    throw new ApiException(
                             HttpStatus.SERVICE_UNAVAILABLE,
                             "The body arrived at less than 256 KB a second while other requests needed its memory, so nothing was done. Try again, or send less at a time.");
                 }

@@ -1,6 +1,6 @@
 package dev.rowcall.internal.sqs;
 
-import dev.rowcall.internal.http.Refusal;
+import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.runtime.FailureLog;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -14,11 +14,11 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 
 /** Turns every failure into the protocol's error. */
 @RestControllerAdvice
-final class Errors {
+final class SqsErrorHandler {
 
     private final FailureLog failureLog;
 
-    Errors(FailureLog failureLog) {
+    SqsErrorHandler(FailureLog failureLog) {
         this.failureLog = failureLog;
     }
 
@@ -29,7 +29,7 @@ final class Errors {
 
     @ExceptionHandler(IOException.class)
     void brokenOff(HttpServletResponse response) {
-        Refusal.answerBrokenCall(response);
+        ApiException.answerBrokenCall(response);
     }
 
     @ExceptionHandler
@@ -38,7 +38,7 @@ final class Errors {
         if (failure instanceof SqsError.Refused own) {
             refused = own;
         } else {
-            ErrorResponse refusal = Refusal.of(failure, failureLog);
+            ErrorResponse refusal = ApiException.of(failure, failureLog);
             refusal.getHeaders().toSingleValueMap().forEach(response::setHeader);
             refused = translate(refusal);
         }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.http.BadCredentialsException;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.InFlight;
-import dev.rowcall.internal.http.WrongGuess;
+import dev.rowcall.internal.http.RequestBytes;
 import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -23,8 +23,8 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.method.support.ModelAndViewContainer;
 
-/** Makes a {@link Call} of a request. It finds the key and checks the date before it reads the body. */
-final class Calls implements HandlerMethodArgumentResolver {
+/** Makes a {@link SqsRequest} of a request. It finds the key and checks the date before it reads the body. */
+final class SqsRequestResolver implements HandlerMethodArgumentResolver {
 
     /** A client may write each byte of a message's 1 MiB as an escape of six. */
     private static final int MAX_BODY_BYTES = 7 << 20;
@@ -35,7 +35,7 @@ final class Calls implements HandlerMethodArgumentResolver {
     private final boolean admitsAnyone;
     private final Installation installation;
 
-    Calls(RowcallProperties.Http http, Installation installation) {
+    SqsRequestResolver(RowcallProperties.Http http, Installation installation) {
         this.keys = http.keys();
         this.admitsAnyone = http.admitsAnyone();
         this.installation = installation;
@@ -43,11 +43,11 @@ final class Calls implements HandlerMethodArgumentResolver {
 
     @Override
     public boolean supportsParameter(MethodParameter parameter) {
-        return parameter.getParameterType() == Call.class;
+        return parameter.getParameterType() == SqsRequest.class;
     }
 
     @Override
-    public Call resolveArgument(
+    public SqsRequest resolveArgument(
             MethodParameter parameter,
             @Nullable ModelAndViewContainer container,
             NativeWebRequest call,
@@ -58,7 +58,7 @@ final class Calls implements HandlerMethodArgumentResolver {
         Origin origin = Origin.of(request);
         String endpoint = origin.url() + request.getContextPath() + request.getServletPath();
         if (admitsAnyone) {
-            return new Call(
+            return new SqsRequest(
                     request,
                     body(request),
                     Caller.ANYONE,
@@ -73,17 +73,17 @@ final class Calls implements HandlerMethodArgumentResolver {
                                 "Sign the request with Signature Version 4, for the service sqs, in the Authorization header."));
         ApiKey key = keys.get(signature.keyName());
         if (key == null) {
-            throw new WrongGuess(SqsError.UNKNOWN_KEY.because(
+            throw new BadCredentialsException(SqsError.UNKNOWN_KEY.because(
                     "The access key id is not the name of any key under rowcall.http.keys."));
         }
         checkDate(signature.time());
         byte[] body = body(request);
         if (!signature.holds(key.secret(), origin, body)) {
-            throw new WrongGuess(
+            throw new BadCredentialsException(
                     SqsError.WRONG_SIGNATURE.because(
                             "The signature does not match. Use the key's secret as the secret access key, and have any proxy pass on the host, the path and the body."));
         }
-        return new Call(request, body, Caller.of(signature.keyName(), key), signature.region(), endpoint);
+        return new SqsRequest(request, body, Caller.of(signature.keyName(), key), signature.region(), endpoint);
     }
 
     private void checkDate(Instant signedAt) {
@@ -101,7 +101,7 @@ final class Calls implements HandlerMethodArgumentResolver {
     }
 
     private static byte[] body(HttpServletRequest request) throws IOException {
-        byte[] body = InFlight.of(request).body().readNBytes(MAX_BODY_BYTES + 1);
+        byte[] body = RequestBytes.of(request).body().readNBytes(MAX_BODY_BYTES + 1);
         if (body.length > MAX_BODY_BYTES) {
             throw SqsError.INVALID_PARAMETER.because(
                     "The request is larger than 7 MB. A message, or a batch of them, has 1 MiB at most.");

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The entries of a batch. A fault of the whole refuses the call, and one of an entry only that entry. */
-final class Entries<E extends Entries.Entry> {
+final class BatchEntries<E extends BatchEntries.Entry> {
 
     private static final int MOST = 10;
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,80}");
@@ -23,7 +23,7 @@ final class Entries<E extends Entries.Entry> {
     private final List<E> all;
     private final List<Failed> failed = new ArrayList<>();
 
-    Entries(@Nullable List<E> given) {
+    BatchEntries(@Nullable List<E> given) {
         if (given == null || given.isEmpty()) {
             throw SqsError.EMPTY_BATCH.because("The batch has no entries.");
         }

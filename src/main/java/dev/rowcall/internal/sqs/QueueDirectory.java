@@ -14,28 +14,28 @@ import org.springframework.util.StringUtils;
  *
  * @param isFresh whether the queues have been read again for this request
  */
-record Directory(Core core, boolean isFresh) {
+record QueueDirectory(Core core, boolean isFresh) {
 
     /** By the end of the URL's path alone, so that a bare name will do, and so will a URL from AWS. */
-    SqsQueue byUrl(Call call, @Nullable String url) {
+    SqsQueue byUrl(SqsRequest call, @Nullable String url) {
         String path = url == null ? call.request().getPathInfo() : url.strip();
         String trimmed =
-                Members.required("QueueUrl", path == null ? null : StringUtils.trimTrailingCharacter(path, '/'));
+                RequestRules.required("QueueUrl", path == null ? null : StringUtils.trimTrailingCharacter(path, '/'));
         return byName(call, trimmed.substring(trimmed.lastIndexOf('/') + 1));
     }
 
-    SqsQueue byUrl(Call call, ApiKey.Scope scope, @Nullable String url) {
+    SqsQueue byUrl(SqsRequest call, ApiKey.Scope scope, @Nullable String url) {
         call.caller().require(scope);
         return byUrl(call, url);
     }
 
-    SqsQueue byName(Call call, String name) {
+    SqsQueue byName(SqsRequest call, String name) {
         return find(call, name)
-                .orElseThrow(() ->
-                        SqsError.NO_QUEUE.because("The specified queue does not exist: " + ValidationException.quote(name) + '.'));
+                .orElseThrow(() -> SqsError.NO_QUEUE.because(
+                        "The specified queue does not exist: " + ValidationException.quote(name) + '.'));
     }
 
-    Optional<SqsQueue> find(Call call, String name) {
+    Optional<SqsQueue> find(SqsRequest call, String name) {
         if (!QueueNames.isValid(name)) {
             return Optional.empty();
         }
@@ -53,11 +53,11 @@ record Directory(Core core, boolean isFresh) {
     }
 
     /** For an action that must see what another replica has changed a moment ago. */
-    Directory refreshed() {
+    QueueDirectory refreshed() {
         if (!isFresh) {
             core.pool().slowly(core.settings()::refresh);
         }
-        return new Directory(core, true);
+        return new QueueDirectory(core, true);
     }
 
     private Optional<SqsQueue> known(String name) {

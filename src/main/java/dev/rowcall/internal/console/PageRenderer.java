@@ -20,22 +20,22 @@ import org.springframework.web.util.UriUtils;
 import org.springframework.web.util.WebUtils;
 
 /** Renders pages, and sends the browser on after a form. */
-final class Answers {
+final class PageRenderer {
     private static final String NOTICE = "rowcall_notice";
 
     private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(
-            null, ContentType.Html, Answers.class.getClassLoader(), Answers.class.getPackageName());
+            null, ContentType.Html, PageRenderer.class.getClassLoader(), PageRenderer.class.getPackageName());
 
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
             + " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-    private Answers() {}
+    private PageRenderer() {}
 
-    static ResponseEntity<byte[]> page(Visit visit, String template, Object page) {
+    static ResponseEntity<byte[]> page(PageContext visit, String template, Object page) {
         return page(visit.problem() == null ? HttpStatus.OK : HttpStatus.BAD_REQUEST, visit, template, page);
     }
 
-    static ResponseEntity<byte[]> page(HttpStatusCode status, Visit visit, String template, Object page) {
+    static ResponseEntity<byte[]> page(HttpStatusCode status, PageContext visit, String template, Object page) {
         StringOutput html = new StringOutput();
         TEMPLATES.render(template + ".jte", Map.<String, Object>of("visit", visit, "page", page), html);
         ResponseEntity.BodyBuilder answer = guarded(status)
@@ -56,11 +56,11 @@ final class Answers {
     }
 
     /** Back to the page of the form, which will show the notice. */
-    static ResponseEntity<byte[]> done(Visit visit, String notice) {
+    static ResponseEntity<byte[]> done(PageContext visit, String notice) {
         return done(visit, visit.back(), notice);
     }
 
-    static ResponseEntity<byte[]> done(Visit visit, String path, String notice) {
+    static ResponseEntity<byte[]> done(PageContext visit, String path, String notice) {
         return seeOther(visit, path)
                 .header(
                         HttpHeaders.SET_COOKIE,
@@ -68,19 +68,19 @@ final class Answers {
                 .build();
     }
 
-    static ResponseEntity.BodyBuilder seeOther(Visit visit, String path) {
+    static ResponseEntity.BodyBuilder seeOther(PageContext visit, String path) {
         return guarded(HttpStatus.SEE_OTHER).header(HttpHeaders.LOCATION, visit.url(path));
     }
 
     /** What the last action has left to be said, or nothing. */
-    static String notice(Visit visit) {
+    static String notice(PageContext visit) {
         Cookie left = WebUtils.getCookie(visit.request(), NOTICE);
         return left == null || left.getValue().matches(".*%(?!\\p{XDigit}{2}).*")
                 ? ""
                 : UriUtils.decode(left.getValue(), StandardCharsets.UTF_8);
     }
 
-    static String cookie(Visit visit, String name, String value, Duration life) {
+    static String cookie(PageContext visit, String name, String value, Duration life) {
         // Behind a proxy that ends TLS, only the form's origin tells that the browser uses HTTPS.
         String origin = requireNonNullElse(visit.request().getHeader(HttpHeaders.ORIGIN), "");
         return ResponseCookie.from(name, value)

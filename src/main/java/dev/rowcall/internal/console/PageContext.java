@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.http.Audit;
+import dev.rowcall.internal.http.AuditLog;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.InFlight;
+import dev.rowcall.internal.http.RequestBytes;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
 /** One request to the console, as its page and its template see it. Paths are from the console's root. */
-final class Visit {
+final class PageContext {
     private static final Pattern OWN_PATH = Pattern.compile("/([a-z-]+(/\\w[\\w.-]*)?)?(\\?[!-~]*)?");
 
     private final HttpServletRequest request;
@@ -36,7 +36,7 @@ final class Visit {
     private @Nullable Instant now;
     private @Nullable ValidationException problem;
 
-    Visit(HttpServletRequest request, Supplier<Instant> clock, @Nullable RequestDataValueProcessor hostForms) {
+    PageContext(HttpServletRequest request, Supplier<Instant> clock, @Nullable RequestDataValueProcessor hostForms) {
         this.request = request;
         this.clock = clock;
         this.hostForms = hostForms;
@@ -64,13 +64,13 @@ final class Visit {
         return requireNonNull(caller);
     }
 
-    Audit audit() {
-        return new Audit(caller(), request);
+    AuditLog audit() {
+        return new AuditLog(caller(), request);
     }
 
     /** Takes these bytes from the budget, for what the page is about to read. */
     void reserve(long bytes) {
-        InFlight.of(request).share().take(bytes);
+        RequestBytes.of(request).share().take(bytes);
     }
 
     boolean may(ApiKey.Scope scope) {

@@ -9,9 +9,9 @@ import tools.jackson.databind.util.RawValue;
  * Maps bodies to payloads and back, byte for byte. A payload that is a JSON string is that text, and any other is its JSON.
  * So a body that is itself a JSON string, quotes and all, is stored as a text too.
  */
-final class Bodies {
+final class MessageBodies {
 
-    private Bodies() {}
+    private MessageBodies() {}
 
     static RawValue payload(String body) {
         return new RawValue(
@@ -25,7 +25,7 @@ final class Bodies {
     }
 
     static String md5(String body) {
-        return DigestUtils.md5DigestAsHex(Members.utf8(body));
+        return DigestUtils.md5DigestAsHex(RequestRules.utf8(body));
     }
 
     private static boolean isString(String json) {
