@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -14,7 +15,7 @@ import org.springframework.util.unit.DataSize;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The ranges of the properties' values. */
+/** Checks the ranges of the bound properties. Bean Validation would add a dependency to every application. */
 final class PropertyRules {
 
     static final int MOST = 1_000_000;
@@ -22,62 +23,40 @@ final class PropertyRules {
     private static final Pattern SCHEMA = Pattern.compile("(?!pg_|public$)[a-z_][a-z0-9_]{0,62}");
     private static final Pattern QUEUE_PATTERN = Pattern.compile("[A-Za-z0-9._*-]{1,80}");
 
-    /** What a header can carry, less the mark of a placeholder that nothing has filled. */
+    /** Matches text that an HTTP header can carry and that holds no unresolved placeholder. */
     private static final Pattern SECRET = Pattern.compile("(?!.*\\$\\{)[\\x20-\\x7E]+");
 
     private static final int SHORTEST_SECRET = 16;
 
-    private final List<String> faults = new ArrayList<>();
+    private final List<String> problems = new ArrayList<>();
 
     private PropertyRules() {}
 
     static List<String> check(RowcallProperties properties) {
         PropertyRules rules = new PropertyRules();
-        rules.require(
+        rules.checkDatabase(properties);
+        rules.checkWorker(properties.worker());
+        rules.checkQueues(properties.defaults(), properties.queues());
+        properties.schedules().forEach(rules::checkSchedule);
+        rules.checkHttp(properties.http());
+        return rules.problems;
+    }
+
+    private void checkDatabase(RowcallProperties properties) {
+        require(
                 SCHEMA.matcher(properties.schema()).matches(),
                 "schema is '%s'; name a schema of Rowcall's own, in up to 63 lower-case letters, digits and underscores"
                         .formatted(properties.schema()));
-        rules.require(
-                properties.maxPayload().toBytes() >= 2
-                        && properties.maxPayload().compareTo(LARGEST_PAYLOAD) <= 0,
-                "max-payload is " + properties.maxPayload() + "; it must be from 2B to 16MB");
-        rules.checkUrl("migration.url", properties.migration().url());
-        rules.checkUrl("notifications.url", properties.notifications().url());
-        rules.require(
-                !StringUtils.hasText(properties.migration().password())
-                        || StringUtils.hasText(properties.migration().username()),
-                "migration.password is set without rowcall.migration.username; set both or neither");
-        rules.checkWorker(properties.worker());
-        rules.checkQueue("defaults", "", properties.defaults());
-        properties.queues().forEach((name, queue) -> {
-            rules.require(
-                    QueueNames.isValid(name), "queues[" + name + "] is not a valid queue name; " + QueueNames.RULE);
-            rules.checkQueue(name.contains(".") ? "queues[" + name + ']' : "queues." + name, name, queue);
-        });
-        rules.require(
-                properties.defaults().topics() == null
-                        && properties.defaults().events() == null
-                        && properties.defaults().deadLetterQueue() == null,
-                "defaults cannot have topics, events or a dead-letter-queue, which would reach queues that nobody meant; set them under rowcall.queues.<name>");
-        properties
-                .defaults()
-                .whyHoldIsVoid()
-                .ifPresent(fault -> rules.require(false, "defaults.on-group-failure " + fault));
-        properties.schedules().forEach(rules::checkSchedule);
-        rules.checkCount("http.max-waiting", properties.http().maxWaiting());
-        DataSize inFlight = properties.http().maxInFlight();
-        rules.require(
-                inFlight == null || inFlight.toMegabytes() >= 1,
-                "http.max-in-flight is " + inFlight + "; it must be at least 1MB");
-        rules.checkKeys(properties.http().keys());
-        properties
-                .http()
-                .roles()
-                .byScope()
-                .forEach((scope, role) -> rules.require(
-                        !role.contains(","),
-                        "http.roles." + scope.name().toLowerCase(Locale.ROOT) + " is '" + role + "'; name one role"));
-        return rules.faults;
+        DataSize maxPayload = properties.maxPayload();
+        require(
+                maxPayload.toBytes() >= 2 && maxPayload.compareTo(LARGEST_PAYLOAD) <= 0,
+                "max-payload is " + maxPayload + "; it must be from 2B to 16MB");
+        RowcallProperties.Migration migration = properties.migration();
+        checkUrl("migration.url", migration.url());
+        checkUrl("notifications.url", properties.notifications().url());
+        if (StringUtils.hasText(migration.password()) && !StringUtils.hasText(migration.username())) {
+            refuse("migration.password is set without rowcall.migration.username; set both or neither");
+        }
     }
 
     private void checkWorker(RowcallProperties.WorkerProperties worker) {
@@ -87,11 +66,16 @@ final class PropertyRules {
         checkAtLeast("worker.lease", worker.lease(), Duration.ofSeconds(1));
     }
 
-    private void checkQueue(String path, String name, QueueProperties queue) {
-        queue.check(
-                name,
-                (setting, fault) ->
-                        require(false, path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + fault));
+    private void checkQueues(QueueProperties defaults, Map<String, QueueProperties> queues) {
+        defaults.check("", problemsUnder("defaults"));
+        queues.forEach((name, queue) -> {
+            require(QueueNames.isValid(name), "queues[" + name + "] is not a valid queue name; " + QueueNames.RULE);
+            queue.check(name, problemsUnder(name.contains(".") ? "queues[" + name + ']' : "queues." + name));
+        });
+        require(
+                defaults.topics() == null && defaults.events() == null && defaults.deadLetterQueue() == null,
+                "defaults cannot have topics, events or a dead-letter-queue, because they would apply to every queue; set them under rowcall.queues.<name>");
+        defaults.whyHoldIsVoid().ifPresent(problem -> refuse("defaults.on-group-failure " + problem));
     }
 
     private void checkSchedule(String name, ScheduleProperties schedule) {
@@ -100,44 +84,53 @@ final class PropertyRules {
         if (schedule.switchedOff()) {
             return;
         }
-        schedule.check((field, fault) -> require(false, path + '.' + field + ' ' + fault));
+        schedule.check(problemsUnder(path));
         try {
             JsonMapper.shared().readTree(schedule.payload());
         } catch (JacksonException e) {
             String where = e.getLocation() == null
                     ? ""
                     : " near column " + e.getLocation().getColumnNr();
-            require(
-                    false,
-                    path + ".payload is not JSON" + where
-                            + "; write it as a text, such as '{\"kind\": \"daily\"}' or '\"daily\"'");
+            refuse(path + ".payload is not JSON" + where
+                    + "; write it as a text, such as '{\"kind\": \"daily\"}' or '\"daily\"'");
         }
     }
 
-    private void checkKeys(Map<String, ApiKey> keys) {
+    private void checkHttp(RowcallProperties.Http http) {
+        checkCount("http.max-waiting", http.maxWaiting());
+        DataSize inFlight = http.maxInFlight();
+        if (inFlight != null && inFlight.toMegabytes() < 1) {
+            refuse("http.max-in-flight is " + inFlight + "; it must be at least 1MB");
+        }
         Map<String, String> nameBySecret = new HashMap<>();
-        keys.forEach((name, key) -> {
-            String path = "http.keys." + name;
-            String twin = nameBySecret.putIfAbsent(key.secret(), name);
-            if (SECRET.matcher(key.secret()).matches()) {
-                require(twin == null, path + ".secret is also that of the key " + twin + "; give each key its own");
-                require(
-                        key.secret().length() >= SHORTEST_SECRET,
-                        path
-                                + ".secret has fewer than 16 characters, so it could be guessed; make one with 'openssl rand -hex 16'");
-            } else {
-                require(
-                        false,
-                        path
-                                + ".secret is missing, holds a ${placeholder} that is not set, or is not printable ASCII; give it a long random text");
-            }
-            require(!key.scopes().isEmpty(), path + ".scopes names none; choose from produce, consume, read and admin");
-            key.queues()
-                    .forEach(pattern -> require(
-                            QUEUE_PATTERN.matcher(pattern).matches(),
-                            path + ".queues has '" + pattern
-                                    + "'; a pattern is a queue name in which * stands for anything"));
+        http.keys().forEach((name, key) -> checkKey(name, key, nameBySecret.putIfAbsent(key.secret(), name)));
+        http.roles().byScope().forEach((scope, role) -> {
+            String path = "http.roles." + scope.name().toLowerCase(Locale.ROOT);
+            require(!role.contains(","), path + " is '" + role + "'; name one role");
         });
+    }
+
+    private void checkKey(String name, ApiKey key, @Nullable String duplicate) {
+        String path = "http.keys." + name;
+        if (SECRET.matcher(key.secret()).matches()) {
+            require(
+                    duplicate == null,
+                    path + ".secret is also that of the key " + duplicate + "; give each key its own");
+            require(
+                    key.secret().length() >= SHORTEST_SECRET,
+                    path
+                            + ".secret has fewer than 16 characters, so it could be guessed; make one with 'openssl rand -hex 16'");
+        } else {
+            refuse(
+                    path
+                            + ".secret is missing, holds a ${placeholder} that is not set, or is not printable ASCII; give it a long random text");
+        }
+        require(!key.scopes().isEmpty(), path + ".scopes names none; choose from produce, consume, read and admin");
+        for (String pattern : key.queues()) {
+            require(
+                    QUEUE_PATTERN.matcher(pattern).matches(),
+                    path + ".queues has '" + pattern + "'; a pattern is a queue name in which * stands for anything");
+        }
     }
 
     private void checkUrl(String path, @Nullable String url) {
@@ -152,15 +145,23 @@ final class PropertyRules {
                 path + " is " + count + "; it must be from 1 to 1,000,000");
     }
 
-    private void checkAtLeast(String path, Duration value, Duration least) {
+    private void checkAtLeast(String path, Duration value, Duration minimum) {
         require(
-                value.compareTo(least) >= 0,
-                path + " is " + Durations.format(value) + "; it must be at least " + Durations.format(least));
+                value.compareTo(minimum) >= 0,
+                path + " is " + Durations.format(value) + "; it must be at least " + Durations.format(minimum));
     }
 
-    private void require(boolean holds, String fault) {
-        if (!holds) {
-            faults.add("rowcall." + fault + '.');
+    private BiConsumer<String, String> problemsUnder(String path) {
+        return (setting, problem) -> refuse(path + '.' + DataObjectPropertyName.toDashedForm(setting) + ' ' + problem);
+    }
+
+    private void require(boolean condition, String problem) {
+        if (!condition) {
+            refuse(problem);
         }
+    }
+
+    private void refuse(String problem) {
+        problems.add("rowcall." + problem + '.');
     }
 }
