@@ -41,27 +41,27 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Where Actuator shares the API's port, holds it to the API's keys. Anyone may ask for the status of health, as probes do,
- * and all else takes the scope {@code read}. On a port of its own, Actuator is open.
+ * Protects Actuator with the API's keys when both use the same port. Anyone may read the health status, as probes do.
+ * Everything else needs the scope {@code read}. On a port of its own, Actuator needs no key.
  */
 @ControllerAdvice
 final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Object> {
     private static final String READER = "dev.rowcall.actuatorReader";
     private static final Pattern PROBE = Pattern.compile(".*/(liveness|readiness)");
 
-    private final FailedLoginThrottle guesses = new FailedLoginThrottle();
+    private final FailedLoginThrottle failedLogins = new FailedLoginThrottle();
     private final ObjectProvider<PathMappedEndpoints> endpoints;
-    private final Authenticator callers;
-    private final boolean guards;
+    private final Authenticator authenticator;
+    private final boolean requiresKey;
 
     ActuatorAccess(Environment environment, ObjectProvider<PathMappedEndpoints> endpoints) {
         RowcallProperties.Http http = PropertyReader.read(environment).http();
         this.endpoints = endpoints;
-        this.callers = new Authenticator(http);
-        this.guards = !http.admitsAnyone() && ManagementPortType.get(environment) == ManagementPortType.SAME;
+        this.authenticator = new Authenticator(http);
+        this.requiresKey = !http.admitsAnyone() && ManagementPortType.get(environment) == ManagementPortType.SAME;
     }
 
-    /** Actuator's handler mappings take no other kind of interceptor. */
+    /** Actuator's handler mappings use only interceptors that are {@link MappedInterceptor} beans. */
     @Bean
     static MappedInterceptor actuatorInterceptor(ActuatorAccess access) {
         return new MappedInterceptor(null, access);
@@ -71,31 +71,33 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws IOException {
         try {
-            if (guards) {
-                admit(request);
+            if (requiresKey) {
+                authorize(request);
             }
             return true;
-        } catch (BadCredentialsException guess) {
-            guesses.answer(guess, request, response, (refusal, late) -> refuse((ApiException) refusal, late));
-        } catch (ApiException refusal) {
-            refuse(refusal, response);
+        } catch (BadCredentialsException badCredentials) {
+            failedLogins.answer(
+                    badCredentials, request, response, (error, delayed) -> writeProblem((ApiException) error, delayed));
+        } catch (ApiException error) {
+            writeProblem(error, response);
         }
         return false;
     }
 
-    /** Goes by the pattern that the request was matched to, so that no spelling of a path gets around it. */
-    private void admit(HttpServletRequest request) {
+    /** Checks the pattern that the request matched, so that no other spelling of a path can bypass the check. */
+    private void authorize(HttpServletRequest request) {
         String pattern = String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
         PathMappedEndpoints paths = endpoints.getObject();
         if (isUnder(pattern, paths.getPath(EndpointId.of("health")))) {
             if (!PROBE.matcher(request.getRequestURI()).matches()) {
-                callers.find(request)
+                authenticator
+                        .find(request)
                         .filter(caller -> caller.scopes().contains(ApiKey.Scope.READ) && caller.seesAll())
                         .ifPresent(caller -> request.setAttribute(READER, caller));
             }
         } else if (pattern.equals(paths.getBasePath())
                 || paths.getAllPaths().stream().anyMatch(path -> isUnder(pattern, path))) {
-            Caller caller = callers.require(request);
+            Caller caller = authenticator.require(request);
             caller.require(ApiKey.Scope.READ);
             if (!caller.seesAll() && !isUnder(pattern, paths.getPath(EndpointId.of("rowcall")))) {
                 throw new ApiException(
@@ -109,10 +111,10 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
 
     @Override
     public boolean supports(MethodParameter returnType, Class<? extends HttpMessageConverter<?>> converter) {
-        return guards;
+        return requiresKey;
     }
 
-    /** Leaves out other keys' queues, and for a stranger the details of health, where those are turned on. */
+    /** Removes the queues that the caller's key may not see, and hides health details from a caller without access. */
     @Override
     public @Nullable Object beforeBodyWrite(
             @Nullable Object body,
@@ -144,10 +146,10 @@ final class ActuatorAccess implements HandlerInterceptor, ResponseBodyAdvice<Obj
         return path != null && (pattern + '/').startsWith(path + '/');
     }
 
-    private static void refuse(ApiException refusal, HttpServletResponse response) throws IOException {
-        ProblemDetail problem = refusal.getBody();
+    private static void writeProblem(ApiException error, HttpServletResponse response) throws IOException {
+        ProblemDetail problem = error.getBody();
         response.setStatus(problem.getStatus());
-        refusal.getHeaders().toSingleValueMap().forEach(response::setHeader);
+        error.getHeaders().toSingleValueMap().forEach(response::setHeader);
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.getOutputStream()
                 .write(JsonMapper.shared()

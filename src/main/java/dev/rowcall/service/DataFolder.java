@@ -11,10 +11,10 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
-/** The files of the embedded database, held by this process for as long as the lock is open. */
+/** The files of the embedded database. This process has them to itself for as long as {@code lock} is open. */
 record DataFolder(Path root, FileChannel lock) {
 
-    private static final Duration ORPHAN_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration ORPHAN_STOP_TIMEOUT = Duration.ofSeconds(30);
 
     static DataFolder open(Path root) throws IOException {
         Files.createDirectories(root);
@@ -40,41 +40,42 @@ record DataFolder(Path root, FileChannel lock) {
         return root.resolve("postgres.log");
     }
 
-    /** Empty until a first start has got as far as setting one. */
+    /** Returns the database's password, or empty if no start has set a password yet. */
     Optional<String> password() throws IOException {
         Path file = root.resolve("password");
         return Files.exists(file) ? Optional.of(Files.readString(file).strip()) : Optional.empty();
     }
 
     void savePassword(String password) throws IOException {
-        // A temporary file is one that only its owner can read.
+        // A temporary file is created so that only its owner can read it.
         Path written = Files.writeString(Files.createTempFile(root, "password", null), password);
         Files.move(written, root.resolve("password"), StandardCopyOption.ATOMIC_MOVE);
     }
 
-    void admit(String method) throws IOException {
+    void setAuthenticationMethod(String method) throws IOException {
         Files.writeString(data().resolve("pg_hba.conf"), "host all all 127.0.0.1/32 " + method + '\n');
     }
 
-    /** Stops the PostgreSQL that a killed service left running. Its pid may by now be another program's. */
+    /** Stops a PostgreSQL that a killed service left running, unless its pid now belongs to another program. */
     void stopOrphan() throws IOException {
         Path pidFile = data().resolve("postmaster.pid");
         if (!Files.exists(pidFile)) {
             return;
         }
-        Path ours = binaries().toRealPath();
+        Path ownBinaries = binaries().toRealPath();
         Optional<ProcessHandle> orphan = Files.readAllLines(pidFile).stream()
                 .findFirst()
                 .filter(pid -> pid.matches("\\d{1,9}"))
                 .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)))
                 .filter(process -> process.info()
                         .command()
-                        .filter(command -> Path.of(command).startsWith(ours))
+                        .filter(command -> Path.of(command).startsWith(ownBinaries))
                         .isPresent());
         if (orphan.isPresent()) {
             orphan.get().destroy();
-            // It removes the file last. Its pid may linger, where no init process collects it.
-            long deadline = System.nanoTime() + ORPHAN_PATIENCE.toNanos();
+            // PostgreSQL removes the pid file last. Waiting for the process itself could hang, because it remains a
+            // zombie where no init process reaps it.
+            long deadline = System.nanoTime() + ORPHAN_STOP_TIMEOUT.toNanos();
             while (Files.exists(pidFile)) {
                 if (System.nanoTime() - deadline > 0) {
                     throw new IOException("the PostgreSQL of an earlier run, process "

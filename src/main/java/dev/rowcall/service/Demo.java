@@ -26,7 +26,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.annotation.Transactional;
 import tools.jackson.databind.JsonNode;
 
-/** Example handlers and a trickle of work for them. */
+/** The {@code demo} profile: example handlers, and scheduled methods that enqueue a few jobs for them. */
 @Configuration(proxyBeanMethods = false)
 @Profile("demo")
 @EnableScheduling
@@ -55,7 +55,7 @@ class Demo {
         jobs.publish("orders", new Payment(order), job -> job.header("customer", "c-" + order % 7));
     }
 
-    /** One shop's calls run in order, and the first of these fails for good, so that the console has something to show. */
+    /** Enqueues two jobs of one group. The first uses up its attempts, so that the console has a failure to show. */
     @Scheduled(initialDelay = 8, timeUnit = TimeUnit.SECONDS)
     void greetANewShop() {
         Stream.of("shop.opened", "shop.verified")
@@ -64,7 +64,7 @@ class Demo {
                         .unique(event)));
     }
 
-    /** A workflow: three counts side by side, and their sum once all have succeeded. */
+    /** Enqueues a workflow: three counts that run in parallel, and their sum, which runs once all have succeeded. */
     @Scheduled(initialDelay = 2, fixedDelay = 30, timeUnit = TimeUnit.SECONDS)
     @Transactional
     void takeStock() {
@@ -109,7 +109,7 @@ class Demo {
         }
     }
 
-    /** Takes any payload, so that a first try with curl works. */
+    /** Accepts any payload, so that a first try with curl works. */
     static class Greet implements JobHandler<JsonNode> {
 
         @Override
@@ -123,7 +123,7 @@ class Demo {
         }
     }
 
-    /** Its receipt is enqueued exactly once, however often it is tried. */
+    /** Enqueues the receipt exactly once, however many attempts the charge takes. */
     static class Charge implements JobHandler<Payment> {
 
         private final Jobs jobs;
@@ -149,7 +149,7 @@ class Demo {
         }
     }
 
-    /** Shop 17 turns away a call until an operator has retried it. Others time out now and then. */
+    /** Fails the first call to shop 17 until an operator retries it. Other calls time out now and then. */
     static class CallWebhook implements JobHandler<JsonNode> {
         private static final int MAX_ATTEMPTS = 2;
 

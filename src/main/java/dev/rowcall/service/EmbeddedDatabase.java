@@ -17,7 +17,10 @@ import org.postgresql.PGConnection;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
-/** A real PostgreSQL in a folder: durable, on loopback, behind a password, and safe to start again after a kill. */
+/**
+ * Runs a real PostgreSQL in a folder. The database is durable, listens on loopback only, requires a password, and can
+ * start again after the service was killed.
+ */
 final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
 
     private static final String USER = "postgres";
@@ -58,7 +61,7 @@ final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
         Optional<String> saved = folder.password();
         String password = saved.orElseGet(() -> UUID.randomUUID().toString());
         if (saved.isEmpty() && Files.exists(folder.data())) {
-            folder.admit("trust");
+            folder.setAuthenticationMethod("trust");
         }
         ProcessBuilder.Redirect log =
                 ProcessBuilder.Redirect.appendTo(folder.log().toFile());
@@ -66,7 +69,7 @@ final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
                 .setDataDirectory(folder.data())
                 .setOverrideWorkingDirectory(folder.binaries().toFile())
                 .setCleanDataDirectory(false)
-                // Its hook would stop the database while the worker still hands jobs back.
+                // The library's shutdown hook would stop the database while the worker is still releasing jobs.
                 .setRegisterShutdownHook(false)
                 .setServerConfig("max_connections", "100")
                 .setServerConfig("fsync", "on")
@@ -87,7 +90,7 @@ final class EmbeddedDatabase implements JdbcConnectionDetails, AutoCloseable {
             }
             if (saved.isEmpty()) {
                 connection.unwrap(PGConnection.class).alterUserPassword(USER, password.toCharArray(), null);
-                folder.admit("scram-sha-256");
+                folder.setAuthenticationMethod("scram-sha-256");
                 statement.execute("SELECT pg_reload_conf()");
                 folder.savePassword(password);
             }

@@ -3,17 +3,14 @@ package dev.rowcall.service;
 import dev.rowcall.internal.config.PropertyReader;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Condition;
-import org.springframework.context.annotation.ConditionContext;
-import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
-import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** Gives the service a database of its own when it is given no other. */
+/** Starts the embedded database unless {@code spring.datasource.url} is set. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(EmbeddedDatabaseConfiguration.NoUrl.class)
+@ConditionalOnExpression("!@environment.containsProperty('spring.datasource.url')")
 class EmbeddedDatabaseConfiguration {
 
     @Bean
@@ -27,13 +24,5 @@ class EmbeddedDatabaseConfiguration {
                         "No spring.datasource.url is set, so Rowcall runs a PostgreSQL of its own. The data is in {}",
                         directory);
         return database;
-    }
-
-    static final class NoUrl implements Condition {
-
-        @Override
-        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return !context.getEnvironment().containsProperty("spring.datasource.url");
-        }
     }
 }

@@ -12,7 +12,10 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 
-/** With no key, keeps the service to this machine: it listens on loopback, and turns away other sites' pages. */
+/**
+ * Restricts a service that has no API key to this machine. The service then listens on loopback only, and refuses
+ * requests from other sites' pages.
+ */
 final class LoopbackRule implements ApplicationContextInitializer<GenericApplicationContext> {
 
     @Override
@@ -31,19 +34,19 @@ final class LoopbackRule implements ApplicationContextInitializer<GenericApplica
                 && (managementPort.equals("0")
                         || !managementPort.equals(environment.getProperty("server.port", "8080")));
         Map<String, Object> addresses = new HashMap<>();
-        List<String> faults = new ArrayList<>();
+        List<String> problems = new ArrayList<>();
         for (String property :
                 twoServers ? List.of("server.address", "management.server.address") : List.of("server.address")) {
             String address = environment.getProperty(property, "");
             if (address.isBlank()) {
                 addresses.put(property, "127.0.0.1");
             } else if (!SameMachineFilter.isLoopback(address)) {
-                faults.add(("%s is '%s', and there is no key, so anyone could read and enqueue jobs."
+                problems.add(("%s is '%s', and there is no key, so anyone could read and enqueue jobs."
                                 + " Set rowcall.http.keys.<name>.secret and .scopes, or listen on 127.0.0.1.")
                         .formatted(property, address));
             }
         }
-        ConfigurationException.ifAny(faults);
+        ConfigurationException.ifAny(problems);
         environment.getPropertySources().addFirst(new MapPropertySource("loopback", addresses));
         context.registerBean(SameMachineFilter.class, SameMachineFilter::new);
     }

@@ -14,7 +14,9 @@ import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.RouterFunctions;
 import org.springframework.web.servlet.function.ServerResponse;
 
-/** The service: Rowcall with its HTTP API on, and a database of its own unless it is given one. */
+/**
+ * The main class of the service: Rowcall with its HTTP API on, and an embedded database unless another is configured.
+ */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @Import({EmbeddedDatabaseConfiguration.class, ActuatorAccess.class, Demo.class, Welcome.class})
@@ -22,7 +24,7 @@ class RowcallService {
 
     public static void main(String[] arguments) throws IOException {
         SpringApplication application = new SpringApplication(RowcallService.class);
-        // Not application.properties, which would be read by every test of the library.
+        // The file is not named application.properties, because every test of the library would then read it.
         application.setDefaultProperties(PropertiesLoaderUtils.loadProperties(
                 new ClassPathResource("defaults.properties", RowcallService.class)));
         application.addInitializers(new LoopbackRule());
@@ -35,7 +37,7 @@ class RowcallService {
     }
 
     @Bean
-    RouterFunction<ServerResponse> rootLeadsToTheConsole() {
+    RouterFunction<ServerResponse> redirectToConsole() {
         return RouterFunctions.route()
                 .GET(
                         "/",

@@ -11,13 +11,16 @@ import java.util.regex.Pattern;
 import org.springframework.http.MediaType;
 import org.springframework.web.filter.OncePerRequestFilter;
 
-/** A page from any site can make a browser call loopback: directly, or under a name of its own that it points there. */
+/**
+ * Refuses requests that another site's page makes through the user's browser. Such a page can call loopback directly,
+ * or under its own host name after pointing that name at loopback (DNS rebinding).
+ */
 final class SameMachineFilter extends OncePerRequestFilter {
 
-    /** Never looked up: a name that resolves to loopback is the very attack. */
+    /** Host names are never resolved, because a name that resolves to loopback is exactly what DNS rebinding uses. */
     private static final Pattern LOOPBACK = Pattern.compile("(?i)localhost|127(\\.\\d{1,3}){3}|\\[?(::1|(0:){7}1)]?");
 
-    private static final String REFUSAL = """
+    private static final String FORBIDDEN_BODY = """
             {"title":"Forbidden","status":403,"detail":"With no key, Rowcall serves only localhost, and no other site's pages. \
             Set rowcall.http.keys.<name>.secret and .scopes."}""";
 
@@ -34,6 +37,6 @@ final class SameMachineFilter extends OncePerRequestFilter {
         }
         response.setStatus(HttpServletResponse.SC_FORBIDDEN);
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-        response.getOutputStream().write(REFUSAL.getBytes(StandardCharsets.UTF_8));
+        response.getOutputStream().write(FORBIDDEN_BODY.getBytes(StandardCharsets.UTF_8));
     }
 }

@@ -6,7 +6,7 @@ import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.Environment;
 
-/** Says what to try, once the service is up. */
+/** Logs the console's address and some requests to try, once the service is ready. */
 final class Welcome implements ApplicationListener<ApplicationReadyEvent> {
 
     @Override

@@ -1,6 +1,6 @@
 /**
- * Rowcall as a service of its own: the main class, the embedded database and the demo.
- * It is in the exec jar only, and may touch all other packages.
+ * Rowcall as a standalone service: the main class, the embedded database and the demo. This package is only in the exec
+ * jar, and may use all other packages.
  */
 @NullMarked
 package dev.rowcall.service;

@@ -31,15 +31,13 @@ import tools.jackson.databind.util.ClassUtil;
 import tools.jackson.databind.util.SimpleBeanPropertyDefinition;
 
 /**
- * Reads back what a getter wrote when the field behind it has another name: {@code isPaid()} writes {@code paid} from a
- * field {@code isPaid}, and {@code getItems()} may return {@code itemList}. Jackson takes such a getter for a computed
- * one, and skips its value.
+ * Reads back the value that a getter wrote when the field behind the getter has another name. For example,
+ * {@code isPaid()} writes {@code paid} from a field {@code isPaid}, and {@code getItems()} may return {@code itemList}.
+ * Jackson assumes that such a getter computes its value, and skips the value when reading.
  */
 final class BackingFields extends ValueDeserializerModifier {
 
-    private static final long serialVersionUID = 1L;
-
-    /** {@code isPaid} under each of Jackson's naming strategies. */
+    /** Matches a name such as {@code isPaid} under each of Jackson's naming strategies. */
     private static final Pattern IS_PREFIX = Pattern.compile("(?:[iI]s(?=[A-Z])|(?:is|IS)[_.-])(.)(.*)");
 
     @Override
@@ -71,13 +69,13 @@ final class BackingFields extends ValueDeserializerModifier {
             if (property != null && !fields.isEmpty()) {
                 fields.forEach(field -> field.fixAccess(true));
                 getter.getGetter().fixAccess(true);
-                builder.addOrReplaceProperty(new Backed(property, getter.getGetter(), fields), true);
+                builder.addOrReplaceProperty(new BackedProperty(property, getter.getGetter(), fields), true);
             }
         }
         return builder;
     }
 
-    /** Lombok's lazy getter keeps its value in a final field that has lost the value's type. */
+    /** Lombok's lazy getter caches its value in a final field that does not have the value's type. */
     private static boolean isLazyCache(BeanPropertyDefinition property) {
         return property.getMutator() instanceof AnnotatedField field
                 && Modifier.isFinal(field.getModifiers())
@@ -87,7 +85,7 @@ final class BackingFields extends ValueDeserializerModifier {
                 && property.getGetter().getRawType() != AtomicReference.class;
     }
 
-    /** The fields that may stand behind a getter which Jackson has no way to set. */
+    /** Returns the fields that may hold the value of a getter whose property Jackson cannot set. */
     private static List<AnnotatedField> candidates(
             BeanDescription.Supplier description, BeanPropertyDefinition getter) {
         if (!getter.hasGetter() || getter.getMutator() != null || description.isRecordType()) {
@@ -97,11 +95,11 @@ final class BackingFields extends ValueDeserializerModifier {
         return StreamSupport.stream(description.getClassInfo().fields().spliterator(), false)
                 .filter(field -> isPlainState(field) && mayBack(field, getter))
                 .filter(field -> getter.getPrimaryType().isContainerType() || isNamedAfter(field, getter))
-                .filter(field -> all.stream().noneMatch(property -> writes(property, field)))
+                .filter(field -> all.stream().noneMatch(property -> isWrittenBy(field, property)))
                 .toList();
     }
 
-    /** Lombok's builder for a field {@code isPaid} has a method of that name. */
+    /** For a field {@code isPaid}, Lombok's builder has a method {@code isPaid}, but the JSON has {@code paid}. */
     private static void addNamesWithoutIs(BeanDeserializerBuilder builder) {
         List<SettableBeanProperty> properties = new ArrayList<>();
         builder.getProperties().forEachRemaining(properties::add);
@@ -117,7 +115,7 @@ final class BackingFields extends ValueDeserializerModifier {
         }
     }
 
-    /** A field with one of Jackson's annotations is left to what that says. */
+    /** A field with a Jackson annotation is excluded, because the annotation decides how that field is read. */
     private static boolean isPlainState(AnnotatedField field) {
         return !field.isTransient()
                 && !ClassUtil.isJDKClass(field.getDeclaringClass())
@@ -126,7 +124,7 @@ final class BackingFields extends ValueDeserializerModifier {
                                 annotation -> annotation.annotationType().isAnnotationPresent(JacksonAnnotation.class));
     }
 
-    private static boolean writes(BeanPropertyDefinition property, AnnotatedField field) {
+    private static boolean isWrittenBy(AnnotatedField field, BeanPropertyDefinition property) {
         return property.getInternalName().equals(field.getName()) && (property.hasGetter() || field.isPublic());
     }
 
@@ -143,13 +141,13 @@ final class BackingFields extends ValueDeserializerModifier {
         return field.getName().replaceAll("^(is|m)(?=[A-Z])|^m?_|_$", "").equalsIgnoreCase(getter.getInternalName());
     }
 
-    /** Keeps the value only in a field that makes the getter return it, so a computed getter overwrites nothing. */
-    private static final class Backed extends SettableBeanProperty.Delegating {
+    /** Stores the value in a field only if the getter then returns it, so a computed getter overwrites nothing. */
+    private static final class BackedProperty extends SettableBeanProperty.Delegating {
 
         private final AnnotatedMethod getter;
         private final List<AnnotatedField> fields;
 
-        Backed(SettableBeanProperty property, AnnotatedMethod getter, List<AnnotatedField> fields) {
+        BackedProperty(SettableBeanProperty property, AnnotatedMethod getter, List<AnnotatedField> fields) {
             super(property);
             this.getter = getter;
             this.fields = fields;
@@ -157,7 +155,7 @@ final class BackingFields extends ValueDeserializerModifier {
 
         @Override
         protected SettableBeanProperty withDelegate(SettableBeanProperty property) {
-            return new Backed(property, getter, fields);
+            return new BackedProperty(property, getter, fields);
         }
 
         @Override
@@ -168,27 +166,27 @@ final class BackingFields extends ValueDeserializerModifier {
         @Override
         public void set(DeserializationContext context, Object bean, @Nullable Object value) {
             for (AnnotatedField field : fields) {
-                if (!returns(bean, value) && ClassUtils.isAssignableValue(field.getRawType(), value)) {
+                if (!getterReturns(bean, value) && ClassUtils.isAssignableValue(field.getRawType(), value)) {
                     Object before = field.getValue(bean);
                     field.setValue(bean, value);
-                    if (!returns(bean, value)) {
+                    if (!getterReturns(bean, value)) {
                         field.setValue(bean, before);
                     }
                 }
             }
         }
 
-        private boolean returns(Object bean, @Nullable Object value) {
+        private boolean getterReturns(Object bean, @Nullable Object value) {
             try {
                 Object returned = getter.getValue(bean);
-                // An unmodifiable view of a collection may have no equals.
+                // An unmodifiable view of a collection may not implement equals.
                 return Objects.deepEquals(returned, value)
                         || (returned instanceof Collection<?> view
                                 && value instanceof Collection<?> elements
                                 && view.size() == elements.size()
                                 && new HashSet<>(view).containsAll(elements));
             } catch (IllegalArgumentException e) {
-                // The getter threw, because it computes from a field that is not set yet.
+                // The getter threw, because it computes its value from a field that is not set yet.
                 return false;
             }
         }

@@ -7,12 +7,10 @@ import tools.jackson.databind.introspect.AnnotatedClass;
 import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 
 /**
- * Names an enum's constant by {@code name()} if an earlier one has the same {@code toString()}. Jackson 3 writes that
- * text, so of two currencies that both print as {@code $}, the second would arrive as the first.
+ * Writes an enum constant by its {@code name()} if an earlier constant has the same {@code toString()}. Jackson 3
+ * writes {@code toString()}, so if two currencies both print as {@code $}, the second would be read back as the first.
  */
 final class EnumNames extends NopAnnotationIntrospector {
-
-    private static final long serialVersionUID = 1L;
 
     @Override
     public String[] findEnumValues(MapperConfig<?> config, AnnotatedClass type, Enum<?>[] constants, String[] names) {

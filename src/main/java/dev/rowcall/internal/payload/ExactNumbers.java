@@ -23,14 +23,12 @@ import tools.jackson.databind.type.ArrayType;
 import tools.jackson.databind.util.ClassUtil;
 
 /**
- * Refuses a fraction where a whole number is expected, which Jackson would cut off. Also lets a primitive be absent, as
- * it is in a job that is older than the field.
+ * Refuses a fraction where a whole number is expected, because Jackson would truncate it. Also lets a primitive field
+ * be absent from the JSON, as happens in a job that was enqueued before the field was added.
  */
 final class ExactNumbers extends ValueDeserializerModifier {
 
-    private static final long serialVersionUID = 1L;
-
-    private static final Set<Class<?>> WHOLE = Set.of(
+    private static final Set<Class<?>> WHOLE_TYPES = Set.of(
             byte.class,
             short.class,
             int.class,
@@ -45,11 +43,11 @@ final class ExactNumbers extends ValueDeserializerModifier {
             OptionalInt.class,
             OptionalLong.class);
 
-    /** Jackson shows its deserializers for these two types to no modifier. */
+    /** Jackson does not pass its deserializers for these two types to modifiers, so this module replaces them. */
     @SuppressWarnings("unchecked")
     static JacksonModule optionals() {
-        ValueDeserializer<?> ints = new Scalar(new OptionalIntDeserializer(), OptionalInt.class);
-        ValueDeserializer<?> longs = new Scalar(new OptionalLongDeserializer(), OptionalLong.class);
+        ValueDeserializer<?> ints = new ExactDeserializer(new OptionalIntDeserializer(), OptionalInt.class);
+        ValueDeserializer<?> longs = new ExactDeserializer(new OptionalLongDeserializer(), OptionalLong.class);
         return new SimpleModule("rowcall-optional-numbers")
                 .addDeserializer(OptionalInt.class, (ValueDeserializer<OptionalInt>) ints)
                 .addDeserializer(OptionalLong.class, (ValueDeserializer<OptionalLong>) longs);
@@ -59,8 +57,10 @@ final class ExactNumbers extends ValueDeserializerModifier {
     public ValueDeserializer<?> modifyDeserializer(
             DeserializationConfig config, BeanDescription.Supplier description, ValueDeserializer<?> deserializer) {
         Class<?> type = description.getBeanClass();
-        boolean applies = WHOLE.contains(type) || (type.isPrimitive() && type != void.class);
-        return applies && PayloadMapper.isJacksons(deserializer) ? new Scalar(deserializer, type) : deserializer;
+        boolean applies = WHOLE_TYPES.contains(type) || (type.isPrimitive() && type != void.class);
+        return applies && PayloadMapper.isBuiltIn(deserializer)
+                ? new ExactDeserializer(deserializer, type)
+                : deserializer;
     }
 
     @Override
@@ -70,66 +70,50 @@ final class ExactNumbers extends ValueDeserializerModifier {
             BeanDescription.Supplier description,
             ValueDeserializer<?> deserializer) {
         Class<?> element = type.getContentType().getRawClass();
-        return element.isPrimitive() && WHOLE.contains(element) && PayloadMapper.isJacksons(deserializer)
-                ? new WholeArray(deserializer)
+        return element.isPrimitive() && WHOLE_TYPES.contains(element) && PayloadMapper.isBuiltIn(deserializer)
+                ? new ExactDeserializer(deserializer, type.getRawClass())
                 : deserializer;
     }
 
-    private static final class Scalar extends DelegatingDeserializer {
+    private static final class ExactDeserializer extends DelegatingDeserializer {
 
         private final Class<?> type;
-        private final boolean isWhole;
 
-        Scalar(ValueDeserializer<?> jacksons, Class<?> type) {
-            super(jacksons);
+        ExactDeserializer(ValueDeserializer<?> original, Class<?> type) {
+            super(original);
             this.type = type;
-            this.isWhole = WHOLE.contains(type);
         }
 
         @Override
-        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> jacksons) {
-            return new Scalar(jacksons, type);
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> original) {
+            return new ExactDeserializer(original, type);
         }
 
         @Override
         public Object deserialize(JsonParser parser, DeserializationContext context) {
-            boolean isSuspect = isWhole && parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT);
-            return _delegatee.deserialize(isSuspect ? new WholeNumbers(parser, context, type) : parser, context);
+            if (type.isArray()) {
+                // Jackson reads the elements of an int[] straight from the parser, without their deserializer.
+                return _delegatee.deserialize(new WholeNumberParser(parser, context, type.getComponentType()), context);
+            }
+            boolean mayBeFraction = parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT) && WHOLE_TYPES.contains(type);
+            return _delegatee.deserialize(
+                    mayBeFraction ? new WholeNumberParser(parser, context, type) : parser, context);
         }
 
-        /** An explicit null is still refused: it says that the value is unknown, and not that it is zero. */
+        /** An absent primitive gets its default. An explicit null is still refused, because null does not mean zero. */
         @Override
         public Object getAbsentValue(DeserializationContext context) {
             return type.isPrimitive() ? ClassUtil.defaultValue(type) : super.getAbsentValue(context);
         }
     }
 
-    /** Jackson reads the elements of an {@code int[]} straight from the parser. */
-    private static final class WholeArray extends DelegatingDeserializer {
-
-        WholeArray(ValueDeserializer<?> jacksons) {
-            super(jacksons);
-        }
-
-        @Override
-        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> jacksons) {
-            return new WholeArray(jacksons);
-        }
-
-        @Override
-        public Object deserialize(JsonParser parser, DeserializationContext context) {
-            return _delegatee.deserialize(
-                    new WholeNumbers(parser, context, handledType().getComponentType()), context);
-        }
-    }
-
-    /** Refuses a fraction at the current token, and at each that follows. */
-    private static final class WholeNumbers extends JsonParserDelegate {
+    /** Refuses a fraction at the current token and at every later token. */
+    private static final class WholeNumberParser extends JsonParserDelegate {
 
         private final DeserializationContext context;
         private final Class<?> type;
 
-        WholeNumbers(JsonParser parser, DeserializationContext context, Class<?> type) {
+        WholeNumberParser(JsonParser parser, DeserializationContext context, Class<?> type) {
             super(parser);
             this.context = context;
             this.type = type;
@@ -143,7 +127,7 @@ final class ExactNumbers extends ValueDeserializerModifier {
             return token;
         }
 
-        /** A parser of buffered JSON would go through a double, which has too few digits for a long. */
+        /** A parser of buffered JSON would convert a decimal through a double, and lose digits of a long. */
         @Override
         public long getValueAsLong() {
             try {

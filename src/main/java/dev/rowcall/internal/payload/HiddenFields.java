@@ -12,12 +12,11 @@ import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.bean.BeanSerializerBase;
 
 /**
- * Refuses to write an object none of whose fields Jackson can see, such as one with accessors that lack {@code get}.
- * {@code FAIL_ON_EMPTY_BEANS} lets it pass as {@code {}} if its class has any of Jackson's annotations.
+ * Refuses to write an object if Jackson can see none of its fields, as when its accessors lack the {@code get} prefix.
+ * Despite {@code FAIL_ON_EMPTY_BEANS}, Jackson writes such an object as {@code {}} if its class has any Jackson
+ * annotation.
  */
 final class HiddenFields extends ValueSerializerModifier {
-
-    private static final long serialVersionUID = 1L;
 
     @Override
     public ValueSerializer<?> modifySerializer(
@@ -26,7 +25,7 @@ final class HiddenFields extends ValueSerializerModifier {
                 || serializer.properties().hasNext()) {
             return serializer;
         }
-        // Then the fields are visible, and the class has chosen to leave them out.
+        // If Jackson can see properties but writes none, the class has excluded them on purpose.
         if (description.get().findProperties().stream().anyMatch(BeanPropertyDefinition::couldSerialize)) {
             return serializer;
         }

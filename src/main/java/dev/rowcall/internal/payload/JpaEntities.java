@@ -11,15 +11,13 @@ import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.jackson.JsonValueSerializer;
 
 /**
- * Refuses to write a JPA entity. Its JSON is stale by the time that the job runs, and writing it loads every lazy
- * association. Goes by names, because an application need not have JPA.
+ * Refuses to write a JPA entity. An entity's JSON is stale by the time that the job runs, and writing it loads every
+ * lazy association. The annotation is found by its name, because an application need not have JPA.
  */
 final class JpaEntities extends ValueSerializerModifier {
 
-    private static final long serialVersionUID = 1L;
-
-    /** What is wrong with the class, if it is an entity, or a subclass of one such as Hibernate's proxy. */
-    static Optional<String> fault(Class<?> type) {
+    /** Returns an error message if the class is an entity, or a subclass of an entity such as a Hibernate proxy. */
+    static Optional<String> problemWith(Class<?> type) {
         return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
                 .filter(candidate -> Arrays.stream(candidate.getDeclaredAnnotations())
                         .anyMatch(annotation ->
@@ -32,11 +30,11 @@ final class JpaEntities extends ValueSerializerModifier {
     @Override
     public ValueSerializer<?> modifySerializer(
             SerializationConfig config, BeanDescription.Supplier description, ValueSerializer<?> serializer) {
-        // With @JsonValue or a serializer of its own, the application has already said what stands for the entity.
-        if (!PayloadMapper.isJacksons(serializer) || serializer instanceof JsonValueSerializer) {
+        // With @JsonValue or a custom serializer, the application has already chosen how the entity is written.
+        if (!PayloadMapper.isBuiltIn(serializer) || serializer instanceof JsonValueSerializer) {
             return serializer;
         }
-        return fault(description.getBeanClass())
+        return problemWith(description.getBeanClass())
                 .<ValueSerializer<?>>map(RefusingSerializer::new)
                 .orElse(serializer);
     }

@@ -20,13 +20,12 @@ import tools.jackson.databind.util.NameTransformer;
 import tools.jackson.databind.util.TokenBuffer;
 
 /**
- * Refuses an object that has fields, of which the class knows none. Unknown fields are otherwise ignored, so an invoice
- * would be read as a refund of nulls.
+ * Refuses a JSON object that has fields if the target class knows none of them. Unknown fields are otherwise ignored,
+ * so an invoice would be read as a refund whose fields are all null.
  */
 final class KnownFields extends ValueDeserializerModifier {
 
-    private static final long serialVersionUID = 1L;
-    private static final int NAMES_IN_AN_ERROR = 10;
+    private static final int MAX_NAMES_IN_ERROR = 10;
 
     @Override
     public ValueDeserializer<?> modifyDeserializer(
@@ -36,43 +35,43 @@ final class KnownFields extends ValueDeserializerModifier {
         }
         Set<String> names = new HashSet<>(description.get().getIgnoredPropertyNames());
         bean.collectAllPropertyNamesTo(names);
-        // A computed getter is written too, and may be all that an object of this very class holds.
+        // A computed getter is written too, and its value may be the only field in this class's own JSON.
         description.get().findProperties().forEach(property -> names.add(property.getName()));
         JsonIgnoreProperties.Value ignored =
                 config.getDefaultPropertyIgnorals(description.getBeanClass(), description.getClassInfo());
         if (ignored != null) {
             names.addAll(ignored.getIgnored());
         }
-        return new Checked(bean, names);
+        return new CheckingDeserializer(bean, names);
     }
 
     private static boolean isBuiltFromNamedFields(BeanDeserializerBase bean) {
         Class<?> type = bean.handledType();
-        return PayloadMapper.isJacksons(bean)
+        return PayloadMapper.isBuiltIn(bean)
                 && bean.getPropertyCount() > 0
                 && !bean.hasAnySetter()
                 && !bean.getValueInstantiator().canCreateUsingDelegate()
-                // Jackson builds these in ways of its own, and only if it finds its own deserializer.
+                // Jackson has special code for these classes, which runs only if their deserializer is not wrapped.
                 && !ClassUtil.isNonStaticInnerClass(type)
                 && !type.getName().startsWith("tools.jackson.");
     }
 
-    /** Looks at the first name, and buffers the object only if that one is unknown. */
-    static final class Checked extends DelegatingDeserializer {
+    /** Checks the first field's name, and buffers the object only if that name is unknown. */
+    static final class CheckingDeserializer extends DelegatingDeserializer {
 
         private final Set<String> names;
 
-        private Checked(ValueDeserializer<?> bean, Set<String> names) {
+        private CheckingDeserializer(ValueDeserializer<?> bean, Set<String> names) {
             super(bean);
             this.names = names;
         }
 
         @Override
         protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> bean) {
-            return bean instanceof BeanDeserializerBase ? new Checked(bean, names) : bean;
+            return bean instanceof BeanDeserializerBase ? new CheckingDeserializer(bean, names) : bean;
         }
 
-        /** An unwrapped part is given the fields of the object around it, which has been checked. */
+        /** A {@code @JsonUnwrapped} part needs no check, because its enclosing object has been checked. */
         @Override
         @SuppressWarnings("unchecked")
         public ValueDeserializer<Object> unwrappingDeserializer(
@@ -101,12 +100,12 @@ final class KnownFields extends ValueDeserializerModifier {
                         "%s has none of the object's fields: %s. Was the job meant for another queue?",
                         handledType().getSimpleName(),
                         found.stream()
-                                .limit(NAMES_IN_AN_ERROR)
+                                .limit(MAX_NAMES_IN_ERROR)
                                 .map(name -> "'%.100s'".formatted(name))
                                 .collect(Collectors.joining(", ")));
             }
-            try (JsonParser again = object.asParserOnFirstToken(context, parser)) {
-                return _delegatee.deserialize(again, context);
+            try (JsonParser buffered = object.asParserOnFirstToken(context, parser)) {
+                return _delegatee.deserialize(buffered, context);
             }
         }
 
@@ -115,7 +114,7 @@ final class KnownFields extends ValueDeserializerModifier {
                 return true;
             }
             BeanDeserializerBase bean = (BeanDeserializerBase) _delegatee;
-            // The bean also knows the fields of its unwrapped parts.
+            // The bean deserializer also knows the fields of the class's @JsonUnwrapped parts.
             return bean.hasProperty(name) || (bean.isCaseInsensitive() && hasNameInAnyCase(bean, name));
         }
 

@@ -33,11 +33,11 @@ import tools.jackson.databind.ser.jdk.JDKKeySerializers;
 import tools.jackson.databind.ser.std.DelegatingSerializer;
 
 /**
- * Keeps what Jackson drops from the types that are older than {@code java.time}: the zone of a {@code Calendar}, the
- * nanoseconds of a {@code Timestamp}, and the day of a {@code java.sql.Date}.
+ * Preserves what Jackson loses from the types that are older than {@code java.time}: the zone of a {@code Calendar},
+ * the nanoseconds of a {@code Timestamp}, and the day of a {@code java.sql.Date}.
  *
- * <p>A {@code java.sql.Date} holds a day as midnight in the JVM's zone, which is the day before in a JVM further west.
- * It is stored as that day's midnight in the mapper's zone, which all replicas share.
+ * <p>A {@code java.sql.Date} holds a day as midnight in the JVM's zone. In a JVM further west, that instant falls on
+ * the day before. The day is therefore stored as its midnight in the mapper's zone, which all replicas share.
  */
 final class LegacyDates {
 
@@ -57,12 +57,10 @@ final class LegacyDates {
 
     static final class Writing extends ValueSerializerModifier {
 
-        private static final long serialVersionUID = 1L;
-
         @Override
         public ValueSerializer<?> modifySerializer(
                 SerializationConfig config, BeanDescription.Supplier description, ValueSerializer<?> serializer) {
-            return isLegacy(description.getBeanClass()) && PayloadMapper.isJacksons(serializer)
+            return isLegacy(description.getBeanClass()) && PayloadMapper.isBuiltIn(serializer)
                     ? new Writer(serializer, JsonFormat.Value.empty())
                     : serializer;
         }
@@ -73,8 +71,8 @@ final class LegacyDates {
                 JavaType type,
                 BeanDescription.Supplier description,
                 ValueSerializer<?> serializer) {
-            // Jackson reads such a key with Date.valueOf, which takes only what toString() gives.
-            return type.hasRawClass(Date.class) && PayloadMapper.isJacksons(serializer)
+            // Jackson reads a java.sql.Date key with Date.valueOf, which accepts only the format of toString().
+            return type.hasRawClass(Date.class) && PayloadMapper.isBuiltIn(serializer)
                     ? JDKKeySerializers.getFallbackKeySerializer(config, Date.class, description.getClassInfo())
                     : serializer;
         }
@@ -82,12 +80,10 @@ final class LegacyDates {
 
     static final class Reading extends ValueDeserializerModifier {
 
-        private static final long serialVersionUID = 1L;
-
         @Override
         public ValueDeserializer<?> modifyDeserializer(
                 DeserializationConfig config, BeanDescription.Supplier description, ValueDeserializer<?> deserializer) {
-            return isLegacy(description.getBeanClass()) && PayloadMapper.isJacksons(deserializer)
+            return isLegacy(description.getBeanClass()) && PayloadMapper.isBuiltIn(deserializer)
                     ? new Reader(deserializer, JsonFormat.Value.empty())
                     : deserializer;
         }
@@ -97,25 +93,25 @@ final class LegacyDates {
 
         private final JsonFormat.Value format;
 
-        Writer(ValueSerializer<?> jacksons, JsonFormat.Value format) {
-            super(jacksons);
+        Writer(ValueSerializer<?> original, JsonFormat.Value format) {
+            super(original);
             this.format = format;
         }
 
         @Override
-        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> jacksons) {
-            return new Writer(jacksons, format);
+        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> original) {
+            return new Writer(original, format);
         }
 
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
-            ValueSerializer<?> jacksons = context.handleSecondaryContextualization(_delegatee, field);
+            ValueSerializer<?> original = context.handleSecondaryContextualization(_delegatee, field);
             return field != null && holdsUtilDates(field.getType())
-                    ? jacksons
-                    : new Writer(jacksons, findFormatOverrides(context, field, handledType()));
+                    ? original
+                    : new Writer(original, findFormatOverrides(context, field, handledType()));
         }
 
-        /** A {@code java.util.Date} is read as an instant, even if what JDBC put into it was a subclass. */
+        /** A {@code java.util.Date} field is read back as an instant, even if JDBC put a subclass into it. */
         private static boolean holdsUtilDates(JavaType type) {
             return type.getContentType() == null
                     ? type.hasRawClass(java.util.Date.class)
@@ -153,14 +149,14 @@ final class LegacyDates {
 
         private final JsonFormat.Value format;
 
-        Reader(ValueDeserializer<?> jacksons, JsonFormat.Value format) {
-            super(jacksons);
+        Reader(ValueDeserializer<?> original, JsonFormat.Value format) {
+            super(original);
             this.format = format;
         }
 
         @Override
-        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> jacksons) {
-            return new Reader(jacksons, format);
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> original) {
+            return new Reader(original, format);
         }
 
         @Override

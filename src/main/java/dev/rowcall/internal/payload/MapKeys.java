@@ -23,12 +23,10 @@ import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.ClassUtil;
 
 /**
- * Refuses to write a map key that would not be read back. Jackson writes a key that it does not know with
- * {@code toString()}, and would read {@code Sku[code=7]} as a {@code Sku} with that whole text for its code.
+ * Refuses to write a map key that could not be read back. Jackson writes a key of an unknown class with
+ * {@code toString()}, and would read {@code Sku[code=7]} as a {@code Sku} with that whole text as its code.
  */
 final class MapKeys extends ValueSerializerModifier {
-
-    private static final long serialVersionUID = 1L;
 
     private final JsonMapper application;
 
@@ -36,8 +34,8 @@ final class MapKeys extends ValueSerializerModifier {
         this.application = application;
     }
 
-    static String fault(Class<?> key) {
-        return JpaEntities.fault(key)
+    static String problemWith(Class<?> key) {
+        return JpaEntities.problemWith(key)
                 .orElse(key.getName()
                         + " cannot be read back as a map key. Give it a @JsonValue method that returns a String and a"
                         + " constructor that takes it, or use a list of entries.");
@@ -55,29 +53,29 @@ final class MapKeys extends ValueSerializerModifier {
                         && !isJdkScalar
                         && !type.hasRawClass(byte[].class)
                         && !type.isTypeOrSubTypeOf(java.util.Date.class)
-                ? new Checked(serializer, type, application)
+                ? new CheckingSerializer(serializer, type, application)
                 : serializer;
     }
 
-    /** Whether the field names a reader for its keys, which then knows more than the key's class says. */
-    static boolean hasOwnKeyReader(MapperConfig<?> config, @Nullable BeanProperty field) {
+    /** Returns whether the field has its own key deserializer, which may read keys that Jackson alone cannot. */
+    private static boolean hasOwnKeyReader(MapperConfig<?> config, @Nullable BeanProperty field) {
         return field != null
                 && field.getMember() != null
                 && config.getAnnotationIntrospector().findKeyDeserializer(config, field.getMember()) != null;
     }
 
-    /** Writes with {@code toString()}, after reading that text back. */
-    static final class Checked extends DelegatingSerializer {
+    /** Writes a key with {@code toString()}, after checking that the text reads back as the same key. */
+    static final class CheckingSerializer extends DelegatingSerializer {
 
         private final JavaType type;
         private final JsonMapper application;
-        private final ObjectReader maps;
+        private final ObjectReader mapReader;
 
-        private Checked(ValueSerializer<?> jacksons, JavaType type, JsonMapper application) {
-            super(jacksons);
+        private CheckingSerializer(ValueSerializer<?> original, JavaType type, JsonMapper application) {
+            super(original);
             this.type = type;
             this.application = application;
-            this.maps = application
+            this.mapReader = application
                     .readerFor(application
                             .getTypeFactory()
                             .constructMapType(HashMap.class, type, application.constructType(Integer.class)))
@@ -85,8 +83,8 @@ final class MapKeys extends ValueSerializerModifier {
         }
 
         @Override
-        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> jacksons) {
-            return new Checked(jacksons, type, application);
+        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> original) {
+            return new CheckingSerializer(original, type, application);
         }
 
         @Override
@@ -96,28 +94,29 @@ final class MapKeys extends ValueSerializerModifier {
 
         @Override
         public void serialize(Object key, JsonGenerator out, SerializationContext context) {
-            if (!survives(key)) {
-                throw DatabindException.from(out, fault(type.getRawClass()));
+            if (!survivesRoundTrip(key)) {
+                throw DatabindException.from(out, problemWith(type.getRawClass()));
             }
             _delegatee.serialize(key, out, context);
         }
 
-        /** Tries a key made from a sample text. Says nothing against a class that does not take that text. */
-        boolean garblesASample() {
-            return read("1").filter(key -> !survives(key)).isPresent();
+        /** Tests a key made from a sample text. Returns false if the key's class does not accept that text. */
+        boolean corruptsSampleKey() {
+            return read("1").filter(key -> !survivesRoundTrip(key)).isPresent();
         }
 
-        private boolean survives(Object key) {
+        private boolean survivesRoundTrip(Object key) {
             String text = key.toString();
             return read(text)
-                    .filter(back -> back.equals(key) || back.toString().equals(text))
+                    .filter(readBack ->
+                            readBack.equals(key) || readBack.toString().equals(text))
                     .isPresent();
         }
 
         private Optional<Object> read(String text) {
             try {
                 Map<Object, Integer> map =
-                        maps.readValue(application.createObjectNode().put(text, 0));
+                        mapReader.readValue(application.createObjectNode().put(text, 0));
                 return map.keySet().stream().filter(Objects::nonNull).findAny();
             } catch (JacksonException e) {
                 return Optional.empty();

@@ -17,14 +17,14 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.ValueSerializerModifier;
 
-/** Makes the copy of the application's mapper with which a value is read as it was written. */
+/** Copies the application's mapper, and configures the copy so that a value is read back exactly as it was written. */
 public final class PayloadMapper {
 
     private static final String LOCALE_IS_CHOSEN = "rowcall.locale-is-chosen";
 
     private PayloadMapper() {}
 
-    /** Marks the mapper's locale as the application's choice. A mapper cannot tell that from the JVM's default. */
+    /** Marks the mapper's locale as chosen by the application. A chosen locale may equal the JVM's default. */
     public static JsonMapper withChosenLocale(JsonMapper application) {
         ContextAttributes attributes = application.serializationConfig().getAttributes();
         return application
@@ -33,7 +33,7 @@ public final class PayloadMapper {
                 .build();
     }
 
-    /** English unless the application chose otherwise, so that replicas agree on the name of a month. */
+    /** Returns the application's chosen locale, or else English, so that all replicas agree on the names of months. */
     public static Locale locale(JsonMapper application) {
         SerializationConfig config = application.serializationConfig();
         boolean isChosen = config.getAttributes().getAttribute(LOCALE_IS_CHOSEN) != null
@@ -49,29 +49,30 @@ public final class PayloadMapper {
                 .defaultLocale(locale)
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.UNWRAP_ROOT_VALUE)
                 .disable(SerializationFeature.INDENT_OUTPUT, SerializationFeature.WRAP_ROOT_VALUE)
-                // Or an object whose fields Jackson cannot see would be stored as {}.
+                // Otherwise an object whose fields Jackson cannot see would be stored as {}.
                 .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
-                // Or a payload that is read as a Map or a tree would lose digits.
+                // Otherwise a payload that is read as a Map or a tree would lose digits.
                 .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
                 .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-                // Or a time would arrive in the mapper's zone.
+                // Otherwise a time would be read in the mapper's zone, and lose its own.
                 .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
-                // Or a final field would be written, and arrive with its initial value.
+                // Otherwise a final field would be written, but read back with its initial value.
                 .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
-                // Or an empty list would arrive as null, and a null as the field's initial value.
+                // Otherwise an empty list would be read back as null, and a null as the field's initial value.
                 .changeDefaultPropertyInclusion(inclusion -> JsonInclude.Value.ALL_ALWAYS)
                 .enable(SerializationFeature.WRITE_EMPTY_JSON_ARRAYS)
-                // Or a list of one element would be written in a form that is not read as a list.
+                // Otherwise a list of one element would be written in a form that is not read as a list.
                 .disable(SerializationFeature.WRITE_SINGLE_ELEM_ARRAYS_UNWRAPPED);
         if (copy.isEnabled(DateTimeFeature.WRITE_DATES_AS_TIMESTAMPS)
                 && !copy.isEnabled(DateTimeFeature.WRITE_DATE_TIMESTAMPS_AS_NANOSECONDS)) {
-            // Or the milliseconds that are written would be read as seconds.
+            // Otherwise the milliseconds that are written would be read as seconds.
             copy.disable(DateTimeFeature.READ_DATE_TIMESTAMPS_AS_NANOSECONDS);
         }
         if (copy.isEnabled(EnumFeature.WRITE_ENUMS_USING_TO_STRING)) {
             copy.annotationIntrospector(AnnotationIntrospector.pair(copy.annotationIntrospector(), new EnumNames()));
         }
-        // Jackson asks the last module first, so the application's modules find Jackson's classes and not our wrappers.
+        // Jackson applies the last module first. The application's modules are added last, so that they see Jackson's
+        // own serializers and not Rowcall's wrappers.
         return copy.removeAllModules()
                 .addModules(
                         module(new TypeIds()),
@@ -98,8 +99,8 @@ public final class PayloadMapper {
         return new SimpleModule(modifier.getClass().getName()).setDeserializerModifier(modifier);
     }
 
-    /** Whether a serializer or deserializer is Jackson's own. What the application wrote is left as it is. */
-    static boolean isJacksons(Object handler) {
+    /** Returns whether a serializer or deserializer is Jackson's own. The application's custom ones are not wrapped. */
+    static boolean isBuiltIn(Object handler) {
         return handler.getClass().getName().startsWith("tools.jackson.");
     }
 }

@@ -9,7 +9,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.exc.MismatchedInputException;
 
-/** Stored JSON does not fit a class. The message names the field; only the cause may quote the value. */
+/** Thrown when stored JSON does not fit a class. The message names the field. Only the cause may quote the value. */
 public final class PayloadMismatch extends IllegalArgumentException {
 
     private static final long serialVersionUID = 1L;
@@ -21,7 +21,10 @@ public final class PayloadMismatch extends IllegalArgumentException {
         this.type = type;
     }
 
-    /** The message with the keys of maps and Jackson's reason, which is for the job's own record and not for logs. */
+    /**
+     * Returns the message with map keys and Jackson's reason added. Both may reveal the payload, so this text is stored
+     * with the job and must not be logged.
+     */
     public String withValue() {
         JacksonException cause = (JacksonException) requireNonNull(getCause());
         return describe(type, cause, true) + ": " + cause.getOriginalMessage();

@@ -42,54 +42,55 @@ import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.ClassUtil;
 
 /**
- * Finds the parts of a type that Jackson cannot build. Jackson says so only when it meets their JSON, so this walks the
- * deserializers that it would use. It trusts any that the application wrote, and whatever lies below them.
+ * Finds the parts of a payload type that Jackson cannot build. Jackson itself reports such a part only when it reads
+ * that part's JSON, so this class walks the deserializers that Jackson would use. A custom deserializer is trusted,
+ * together with all types below it.
  */
-public final class PayloadTypeCheck {
+final class PayloadTypeCheck {
 
     private final DeserializationContext reading;
     private final SerializationContext writing;
     private final Set<JavaType> seen = new HashSet<>();
-    private final Set<String> faults = new LinkedHashSet<>();
+    private final Set<String> problems = new LinkedHashSet<>();
 
     private PayloadTypeCheck(DeserializationContext reading, SerializationContext writing) {
         this.reading = reading;
         this.writing = writing;
     }
 
-    public static List<String> faults(JsonMapper mapper, JavaType type) {
+    static List<String> faults(JsonMapper mapper, JavaType type) {
         try (JsonParser parser = mapper.createParser("");
                 JsonGenerator generator = mapper.createGenerator(Writer.nullWriter())) {
             PayloadTypeCheck check =
                     new PayloadTypeCheck((DeserializationContext) parser.objectReadContext(), (SerializationContext)
                             generator.objectWriteContext());
-            check.declared(new Place(type, "", null));
-            return List.copyOf(check.faults);
+            check.checkType(new Place(type, "", null));
+            return List.copyOf(check.problems);
         }
     }
 
-    private void declared(Place place) {
+    private void checkType(Place place) {
         try {
-            value(place, deserializerOf(place), typeIdsOf(place.type()));
+            checkValue(place, deserializerOf(place), typeIdsOf(place.type()));
         } catch (JacksonException e) {
-            blame(place, e, new HashSet<>());
+            reportInnermost(place, e, new HashSet<>());
         }
     }
 
-    private void value(Place place, ValueDeserializer<?> deserializer, @Nullable TypeDeserializer typeIds) {
+    private void checkValue(Place place, ValueDeserializer<?> deserializer, @Nullable TypeDeserializer typeIds) {
         ValueDeserializer<?> actual =
-                deserializer instanceof KnownFields.Checked ? deserializer.getDelegatee() : deserializer;
-        if (!PayloadMapper.isJacksons(actual)) {
+                deserializer instanceof KnownFields.CheckingDeserializer ? deserializer.getDelegatee() : deserializer;
+        if (!PayloadMapper.isBuiltIn(actual)) {
             return;
         }
         boolean isObject = actual instanceof BeanDeserializerBase || actual instanceof AbstractDeserializer;
-        Optional<String> entity = JpaEntities.fault(place.type().getRawClass());
+        Optional<String> entity = JpaEntities.problemWith(place.type().getRawClass());
         if (isObject && entity.isPresent() && writesFields(place)) {
             report(place, entity.get());
         } else if (isObject && typeIds != null) {
-            subtypes(place, typeIds);
+            checkSubtypes(place, typeIds);
         } else if (actual instanceof BeanDeserializerBase bean) {
-            bean(place, bean);
+            checkBean(place, bean);
         } else if (actual instanceof AbstractDeserializer && actual.getObjectIdReader(reading) == null) {
             reportUnbuildable(
                     place,
@@ -99,17 +100,17 @@ public final class PayloadTypeCheck {
             reportUnbuildable(place, " needs a Jackson module. Add the module for it to your dependencies.");
         } else if (actual instanceof ContainerDeserializerBase<?> container
                 && place.type().isContainerType()) {
-            keys(place);
+            checkKeys(place);
             if (container.getContentDeserializer() != null) {
                 Place content = place.content();
-                value(content, container.getContentDeserializer(), typeIdsOf(content.type()));
+                checkValue(content, container.getContentDeserializer(), typeIdsOf(content.type()));
             }
         } else if (actual instanceof ReferenceTypeDeserializer && place.type().isReferenceType()) {
-            declared(place.content());
+            checkType(place.content());
         }
     }
 
-    private void bean(Place place, BeanDeserializerBase bean) {
+    private void checkBean(Place place, BeanDeserializerBase bean) {
         ValueInstantiator creators = bean.getValueInstantiator();
         if (!canBuild(place, creators)) {
             reportUnbuildable(
@@ -122,32 +123,32 @@ public final class PayloadTypeCheck {
             return;
         }
         if (creators.canCreateUsingDelegate()) {
-            declared(place.as(creators.getDelegateType(reading.getConfig())));
+            checkType(place.as(creators.getDelegateType(reading.getConfig())));
             return;
         }
         if (creators.canCreateUsingArrayDelegate()) {
-            declared(place.as(creators.getArrayDelegateType(reading.getConfig())));
+            checkType(place.as(creators.getArrayDelegateType(reading.getConfig())));
         }
         if (creators.canCreateUsingDefault() || creators.canCreateFromObjectWith()) {
-            bean.properties().forEachRemaining(field -> field(place, field));
-            bean.creatorProperties().forEachRemaining(field -> field(place, field));
+            bean.properties().forEachRemaining(field -> checkField(place, field));
+            bean.creatorProperties().forEachRemaining(field -> checkField(place, field));
         }
     }
 
-    private void field(Place owner, SettableBeanProperty field) {
+    private void checkField(Place owner, SettableBeanProperty field) {
         boolean isBuiltFromJson = field.hasValueDeserializer()
                 && !field.isIgnorable()
                 && field.getInjectableValueId() == null
                 && !(field instanceof InnerClassProperty);
         if (isBuiltFromJson) {
-            value(
+            checkValue(
                     owner.field(field.getName(), field.getType(), field),
                     field.getValueDeserializer(),
                     field.getValueTypeDeserializer());
         }
     }
 
-    /** A constructor that takes one string or number is of no use to a class that is written as an object. */
+    /** A constructor that takes one string or number cannot build a class that is written as a JSON object. */
     private boolean canBuild(Place place, ValueInstantiator creators) {
         if (creators.canCreateUsingDefault()
                 || creators.canCreateFromObjectWith()
@@ -164,7 +165,7 @@ public final class PayloadTypeCheck {
         return takesAScalar && (hasChosenCreator || !writesFields(place));
     }
 
-    /** False if the class or the field has chosen another form, such as a string. */
+    /** Returns false if the class or the field is written in another form than an object, such as a string. */
     private boolean writesFields(Place place) {
         if (place.field() != null && place.field().getAnnotation(JsonSerialize.class) != null) {
             return false;
@@ -187,7 +188,7 @@ public final class PayloadTypeCheck {
                 + " builder, use Jackson 3's @JsonDeserialize(builder = ...).";
     }
 
-    private void subtypes(Place place, TypeDeserializer typeIds) {
+    private void checkSubtypes(Place place, TypeDeserializer typeIds) {
         DeserializationConfig config = reading.getConfig();
         JavaType base = place.type();
         AnnotatedMember member = place.field() == null ? null : place.field().getMember();
@@ -198,45 +199,45 @@ public final class PayloadTypeCheck {
         if (typeIds.getDefaultImpl() != null) {
             classes.add(typeIds.getDefaultImpl());
         }
-        // A base class with subtypes need never be built itself.
+        // A base class that has subtypes does not need to be buildable itself.
         classes.removeIf(
                 type -> base.hasRawClass(type) || !base.isTypeOrSuperTypeOf(type) || !ClassUtil.isConcrete(type));
         if (classes.isEmpty() && base.isConcrete()) {
             classes.add(base.getRawClass());
         }
         TypeIdResolver resolver = typeIds.getTypeIdResolver();
-        boolean goesByName = resolver instanceof TypeNameIdResolver || resolver instanceof SimpleNameIdResolver;
-        if (classes.isEmpty() && goesByName && !typeIds.hasDefaultImpl()) {
+        boolean usesNames = resolver instanceof TypeNameIdResolver || resolver instanceof SimpleNameIdResolver;
+        if (classes.isEmpty() && usesNames && !typeIds.hasDefaultImpl()) {
             reportUnbuildable(
                     place, " has no subtypes that Jackson knows of. List them in @JsonSubTypes, or make it sealed.");
         }
         for (Class<?> type : classes) {
-            subtype(place, type);
+            checkSubtype(place, type);
         }
     }
 
-    private void subtype(Place base, Class<?> type) {
+    private void checkSubtype(Place base, Class<?> type) {
         Place place;
         try {
             place = base.as(reading.constructSpecializedType(base.type(), type));
         } catch (IllegalArgumentException e) {
-            // A Result<Void> is no subtype of a Result<String>, so no payload holds one.
+            // A Result<Void> is not a subtype of Result<String>, so no payload can hold it.
             return;
         }
         try {
-            value(place, reading.findContextualValueDeserializer(place.type(), null), null);
+            checkValue(place, reading.findContextualValueDeserializer(place.type(), null), null);
         } catch (JacksonException e) {
-            blame(place, e, new HashSet<>());
+            reportInnermost(place, e, new HashSet<>());
         }
     }
 
-    private void keys(Place map) {
+    private void checkKeys(Place map) {
         JavaType key = map.type().getKeyType();
         if (key != null
-                && writing.findKeySerializer(key, map.field()) instanceof MapKeys.Checked written
+                && writing.findKeySerializer(key, map.field()) instanceof MapKeys.CheckingSerializer written
                 && !hasOwnKeyWriter(map.field())
-                && written.garblesASample()) {
-            report(map, MapKeys.fault(key.getRawClass()));
+                && written.corruptsSampleKey()) {
+            report(map, MapKeys.problemWith(key.getRawClass()));
         }
     }
 
@@ -247,11 +248,11 @@ public final class PayloadTypeCheck {
                         != null;
     }
 
-    /** Jackson could not even make a deserializer, and does not say for which field. This finds the innermost. */
-    private void blame(Place place, JacksonException fault, Set<JavaType> tried) {
+    /** Jackson failed to create a deserializer, without saying for which field. Finds the innermost such field. */
+    private void reportInnermost(Place place, JacksonException error, Set<JavaType> tried) {
         JavaType type = place.type();
         tried.add(type);
-        Optional<String> entity = JpaEntities.fault(type.getRawClass());
+        Optional<String> entity = JpaEntities.problemWith(type.getRawClass());
         if (entity.isPresent()) {
             report(place, entity.get());
             return;
@@ -261,16 +262,16 @@ public final class PayloadTypeCheck {
                 try {
                     deserializerOf(part);
                 } catch (JacksonException e) {
-                    // A field's annotations can mend what fails without them, so only the same fault counts.
-                    if (e.getOriginalMessage().equals(fault.getOriginalMessage())) {
-                        blame(part, e, tried);
+                    // A field's annotations may fix an error that its type has alone, so only the same error counts.
+                    if (e.getOriginalMessage().equals(error.getOriginalMessage())) {
+                        reportInnermost(part, e, tried);
                         return;
                     }
                 }
             }
         }
-        if (type.getKeyType() != null && fault.getOriginalMessage().contains("Key deserializer")) {
-            report(place, MapKeys.fault(type.getKeyType().getRawClass()));
+        if (type.getKeyType() != null && error.getOriginalMessage().contains("Key deserializer")) {
+            report(place, MapKeys.problemWith(type.getKeyType().getRawClass()));
         } else {
             String remedy = KotlinDetector.isKotlinType(type.getRawClass())
                     ? constructorRemedy(type.getRawClass())
@@ -278,7 +279,7 @@ public final class PayloadTypeCheck {
             report(
                     place,
                     "Jackson cannot read %s (%s). %s"
-                            .formatted(type.toCanonical(), fault.getOriginalMessage(), remedy));
+                            .formatted(type.toCanonical(), error.getOriginalMessage(), remedy));
         }
     }
 
@@ -314,12 +315,12 @@ public final class PayloadTypeCheck {
         }
     }
 
-    private void report(Place place, String fault) {
-        faults.add(
-                "cannot read its payload%s: %s".formatted(place.path().isEmpty() ? "" : " at $" + place.path(), fault));
+    private void report(Place place, String problem) {
+        problems.add("cannot read its payload%s: %s"
+                .formatted(place.path().isEmpty() ? "" : " at $" + place.path(), problem));
     }
 
-    /** A type, where it stands in the payload, and the field whose annotations apply to it. */
+    /** A type, its path in the payload, and the field whose annotations apply to it. */
     private record Place(
             JavaType type, String path, @Nullable BeanProperty field) {
 

@@ -6,19 +6,22 @@ import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.jsontype.TypeSerializer;
 import tools.jackson.databind.ser.std.StdSerializer;
 
-/** Fails once a value is written. Jackson also makes serializers for types of which it never meets a value. */
+/**
+ * Throws when a value is written. Throwing when the serializer is created would be too early, because Jackson also
+ * creates serializers for types of which it never sees a value.
+ */
 final class RefusingSerializer extends StdSerializer<Object> {
 
-    private final String fault;
+    private final String problem;
 
-    RefusingSerializer(String fault) {
+    RefusingSerializer(String problem) {
         super(Object.class);
-        this.fault = fault;
+        this.problem = problem;
     }
 
     @Override
     public void serialize(Object value, JsonGenerator out, SerializationContext context) {
-        throw DatabindException.from(out, fault);
+        throw DatabindException.from(out, problem);
     }
 
     @Override

@@ -16,12 +16,11 @@ import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.NameTransformer;
 
 /**
- * Writes the type id of a {@code @JsonTypeInfo} class wherever its value stands. Jackson goes by the declared type, and
- * erasure leaves it only {@code Object} for the elements of a {@code List<Shape>} or the body of an {@code Envelope<T>}.
+ * Writes the type id of a {@code @JsonTypeInfo} class wherever a value of that class occurs. Jackson goes by the
+ * declared type, and after erasure that type is {@code Object} for the elements of a {@code List<Shape>} or the body of
+ * an {@code Envelope<T>}.
  */
 final class TypeIds extends ValueSerializerModifier {
-
-    private static final long serialVersionUID = 1L;
 
     @Override
     public ValueSerializer<?> modifySerializer(
@@ -29,33 +28,33 @@ final class TypeIds extends ValueSerializerModifier {
         JsonTypeInfo.Value info =
                 config.getAnnotationIntrospector().findPolymorphicTypeInfo(config, description.getClassInfo());
         return info != null && info.getIdType() != JsonTypeInfo.Id.NONE && canWriteAnId(serializer)
-                ? new WithId(serializer, description.getType())
+                ? new TypeIdSerializer(serializer, description.getType())
                 : serializer;
     }
 
-    /** A serializer of the application's that lacks this method writes the id by itself, or not at all. */
+    /** A custom serializer without {@code serializeWithType} either writes the id itself or wants no id. */
     private static boolean canWriteAnId(ValueSerializer<?> serializer) {
         return Arrays.stream(serializer.getClass().getMethods())
                 .anyMatch(method -> method.getName().equals("serializeWithType")
                         && method.getDeclaringClass() != ValueSerializer.class);
     }
 
-    private static final class WithId extends DelegatingSerializer {
+    private static final class TypeIdSerializer extends DelegatingSerializer {
 
         private final JavaType type;
         private volatile @Nullable TypeSerializer ids;
 
-        WithId(ValueSerializer<?> serializer, JavaType type) {
+        TypeIdSerializer(ValueSerializer<?> serializer, JavaType type) {
             super(serializer);
             this.type = type;
         }
 
         @Override
         protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> serializer) {
-            return new WithId(serializer, type);
+            return new TypeIdSerializer(serializer, type);
         }
 
-        /** A field's own {@code @JsonTypeInfo} decides for that field, and may say that there is no id. */
+        /** A {@code @JsonTypeInfo} on a field overrides the class's annotation, and may turn the id off. */
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
             return field != null && field.getAnnotation(JsonTypeInfo.class) != null
@@ -68,7 +67,7 @@ final class TypeIds extends ValueSerializerModifier {
             return _delegatee.unwrappingSerializer(prefix);
         }
 
-        /** Jackson calls this only where it knows of no type id, and {@code serializeWithType} elsewhere. */
+        /** Jackson calls this method only where it expects no type id. Elsewhere it calls {@code serializeWithType}. */
         @Override
         public void serialize(Object value, JsonGenerator out, SerializationContext context) {
             TypeSerializer found = ids;

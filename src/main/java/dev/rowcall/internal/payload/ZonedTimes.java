@@ -29,19 +29,17 @@ import tools.jackson.databind.ext.javatime.ser.key.ZonedDateTimeKeySerializer;
 import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.std.StdScalarSerializer;
 
-/** Writes a time with its own offset and zone, whatever the application's mapper says of time zones and timestamps. */
+/** Writes a time with its own offset and zone, regardless of the mapper's time zone and timestamp settings. */
 final class ZonedTimes extends ValueSerializerModifier {
-
-    private static final long serialVersionUID = 1L;
 
     @Override
     public ValueSerializer<?> modifySerializer(
             SerializationConfig config, BeanDescription.Supplier description, ValueSerializer<?> serializer) {
         if (serializer.equals(ZonedDateTimeSerializer.INSTANCE)) {
-            return new AsItIs(serializer, DateTimeFormatter.ISO_ZONED_DATE_TIME);
+            return new OwnZoneSerializer(serializer, DateTimeFormatter.ISO_ZONED_DATE_TIME);
         }
         if (serializer.equals(OffsetDateTimeSerializer.INSTANCE)) {
-            return new AsItIs(serializer, DateTimeFormatter.ISO_OFFSET_DATE_TIME);
+            return new OwnZoneSerializer(serializer, DateTimeFormatter.ISO_OFFSET_DATE_TIME);
         }
         return serializer;
     }
@@ -52,32 +50,32 @@ final class ZonedTimes extends ValueSerializerModifier {
             JavaType type,
             BeanDescription.Supplier description,
             ValueSerializer<?> serializer) {
-        return serializer instanceof ZonedDateTimeKeySerializer ? new ZonedKey() : serializer;
+        return serializer instanceof ZonedDateTimeKeySerializer ? new ZonedKeySerializer() : serializer;
     }
 
-    private static final class AsItIs extends StdScalarSerializer<TemporalAccessor> {
+    private static final class OwnZoneSerializer extends StdScalarSerializer<TemporalAccessor> {
 
-        private final ValueSerializer<?> jacksons;
+        private final ValueSerializer<?> original;
         private final DateTimeFormatter formatter;
 
-        AsItIs(ValueSerializer<?> jacksons, DateTimeFormatter formatter) {
-            super(jacksons.handledType(), false);
-            this.jacksons = jacksons;
+        OwnZoneSerializer(ValueSerializer<?> original, DateTimeFormatter formatter) {
+            super(original.handledType(), false);
+            this.original = original;
             this.formatter = formatter;
         }
 
-        /** A {@code @JsonFormat} that asks for a number or names a zone is obeyed, and so is its pattern. */
+        /** Obeys a {@code @JsonFormat} that asks for a number, names a zone or gives a pattern. */
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
             JsonFormat.Value format = findFormatOverrides(context, field, handledType());
             if (format.getShape().isNumeric()
                     || format.hasTimeZone()
                     || format.getFeature(JsonFormat.Feature.WRITE_DATES_WITH_ZONE_ID) != null) {
-                return jacksons.createContextual(context, field);
+                return original.createContextual(context, field);
             }
             Locale locale = format.hasLocale() ? format.getLocale() : context.getLocale();
             return format.hasPattern()
-                    ? new AsItIs(jacksons, DateTimeFormatter.ofPattern(format.getPattern(), locale))
+                    ? new OwnZoneSerializer(original, DateTimeFormatter.ofPattern(format.getPattern(), locale))
                     : this;
         }
 
@@ -87,7 +85,7 @@ final class ZonedTimes extends ValueSerializerModifier {
         }
     }
 
-    private static final class ZonedKey extends ValueSerializer<ZonedDateTime> {
+    private static final class ZonedKeySerializer extends ValueSerializer<ZonedDateTime> {
 
         @Override
         public void serialize(ZonedDateTime time, JsonGenerator out, SerializationContext context) {
@@ -95,29 +93,27 @@ final class ZonedTimes extends ValueSerializerModifier {
         }
     }
 
-    /** Lets a handler take an {@code Instant} or {@code OffsetDateTime} where the producer had a zone as well. */
+    /** Lets a handler read an {@code Instant} or {@code OffsetDateTime} where the producer wrote a zone as well. */
     static final class Reading extends ValueDeserializerModifier {
-
-        private static final long serialVersionUID = 1L;
 
         @Override
         public ValueDeserializer<?> modifyDeserializer(
                 DeserializationConfig config, BeanDescription.Supplier description, ValueDeserializer<?> deserializer) {
             boolean hasNoZone = deserializer.equals(InstantDeserializer.INSTANT)
                     || deserializer.equals(InstantDeserializer.OFFSET_DATE_TIME);
-            return hasNoZone ? new WithoutZone(deserializer) : deserializer;
+            return hasNoZone ? new ZoneDroppingDeserializer(deserializer) : deserializer;
         }
     }
 
-    private static final class WithoutZone extends DelegatingDeserializer {
+    private static final class ZoneDroppingDeserializer extends DelegatingDeserializer {
 
-        WithoutZone(ValueDeserializer<?> jacksons) {
-            super(jacksons);
+        ZoneDroppingDeserializer(ValueDeserializer<?> original) {
+            super(original);
         }
 
         @Override
-        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> jacksons) {
-            return new WithoutZone(jacksons);
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> original) {
+            return new ZoneDroppingDeserializer(original);
         }
 
         @Override
@@ -129,7 +125,7 @@ final class ZonedTimes extends ValueSerializerModifier {
                 ZonedDateTime time = ZonedDateTime.parse(parser.getString());
                 return handledType() == Instant.class ? time.toInstant() : time.toOffsetDateTime();
             } catch (DateTimeException e) {
-                // The field's own pattern may read it, and Jackson gives the error if not.
+                // The field's own pattern may still match the text. If not, Jackson reports the error.
                 return _delegatee.deserialize(parser, context);
             }
         }
