@@ -3,22 +3,24 @@ package dev.rowcall;
 import java.util.List;
 
 /**
- * Works one queue, up to {@code batch-size} jobs at a time. It takes what is due and never waits to fill a batch.
+ * Handles the jobs of one queue in batches of up to {@code batch-size}. Declare an implementation as a bean. A batch
+ * holds the jobs that are due, and Rowcall never waits for a batch to fill.
  *
- * <p>When {@link #handle} is {@code @Transactional}, its writes and the completion of all its jobs commit together,
- * exactly once. A batch that throws is split in halves and called again, until only the jobs at fault pay for it.
+ * <p>If {@link #handle} is {@code @Transactional}, its writes and the completion of all its jobs commit together,
+ * exactly once. If it throws, Rowcall splits the batch in halves and calls it again with each half, until only the jobs
+ * that cause the error have failed.
  *
  * @param <P> the class that each job's JSON payload is read into
  */
 public interface BatchJobHandler<P> {
 
-    /** The name of the queue. It is read once, at start. */
+    /** Returns the name of the queue to handle. Rowcall calls this method once, at start. */
     String queue();
 
     /**
-     * Does the work. Returning completes all the jobs.
+     * Handles a batch. If this method returns normally, all the jobs succeed.
      *
-     * @param jobs at least one, in the order of their claim
+     * @param jobs at least one job, in the order in which they were claimed
      */
     void handle(List<Job<P>> jobs) throws Exception;
 }

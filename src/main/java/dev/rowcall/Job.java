@@ -5,74 +5,82 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt at a job, as its handler sees it. Not for users to implement: tests have {@code TestJob}.
+ * One attempt at a job, as its handler sees it. Do not implement this interface; in a test, use {@code TestJob}.
  *
  * @param <P> the payload's class
  */
 public interface Job<P> {
 
-    /** Names the job in this database. After a restore or a failover, another job may get the same. */
+    /**
+     * Returns the job's id in this database. After a restore or a failover, another job may get the same id, so give
+     * other systems the {@link #idempotencyKey} instead.
+     */
     long id();
 
     /**
-     * The key to pass to other systems, so that they can drop a repeated call. It is a UUID that is the same in every
-     * attempt, retry and dead letter of this job, and never that of another, even after a restore.
+     * Returns a key to pass to other systems, so that they can ignore a repeated call. The key is a UUID that stays the
+     * same through every attempt, manual retry and dead letter of this job. No other job has the same key, even after a
+     * restore.
      */
     String idempotencyKey();
 
+    /** Returns the name of the job's queue. */
     String queue();
 
-    /** JSON's null is read as Jackson reads it: as null, for most classes. */
+    /** Returns the payload. A JSON {@code null} is read as Jackson reads it, which for most classes gives null. */
     P payload();
 
-    /** Counts from 1, and goes on counting after a manual retry. */
+    /** Returns the number of this attempt. Attempts count from 1, and the count continues after a manual retry. */
     int attempt();
 
+    /** Returns the job's headers. */
     Map<String, String> headers();
 
     /**
-     * Sets the value that is stored as JSON when the job succeeds.
+     * Sets the job's result, which is stored as JSON when the job succeeds.
      *
-     * @throws IllegalArgumentException if it breaks a limit that holds for payloads
+     * @throws IllegalArgumentException if the value breaks one of the limits on payloads
      * @throws IllegalStateException if {@link #completeWith} has already completed the job
      */
     void result(@Nullable Object value);
 
     /**
-     * Runs {@code writes} and completes the job in one transaction, so that they take effect exactly once. If the
-     * job has meanwhile been cancelled or given to another worker, they roll back and this method throws. Inside a
-     * transaction on Rowcall's DataSource it joins that one.
+     * Runs {@code writes} and completes the job in one transaction, so that the writes take effect exactly once. If the
+     * job has meanwhile been cancelled or given to another worker, the writes roll back and this method throws. If a
+     * transaction is open on Rowcall's DataSource, this method joins it.
      *
-     * @throws IllegalStateException if the job has already been completed, or inside a transaction on another resource
+     * @throws IllegalStateException if the job has already been completed, or if it is called inside a transaction on
+     *     another resource
      */
     void completeWith(Runnable writes);
 
     /**
-     * The results of the jobs that this one runs after, by their ids in order. A parent that set no result is left out.
+     * Returns the results of the job's parents, which are the jobs named in {@link NewJob#after(long...)}. The map's
+     * keys are the parents' ids, in order. A parent that set no result is left out.
      *
-     * @throws PermanentFailure if a parent is no longer kept, as after its queue was deleted
+     * @throws PermanentFailure if a parent is no longer kept, for example because its queue was deleted
      */
     <T> Map<Long, T> parentResults(Class<T> type);
 
     /**
-     * Says how far the job has come. It shows at once, whatever transaction the handler is in. The call does not wait,
-     * and of many in quick succession only about ten a second are stored.
+     * Reports the job's progress. The progress is visible at once, even if the handler is in a transaction. This method
+     * does not block. If it is called in quick succession, only about ten reports a second are stored.
      *
-     * @param fraction from 0 to 1
-     * @param note for people; cut at 1,000 characters
+     * @param fraction how much is done, from 0 to 1
+     * @param note a text for people to read, which is truncated at 1,000 characters
      */
     void progress(double fraction, String note);
 
     /**
-     * Stores a state for later attempts to go on from. In a transaction it commits or rolls back with that transaction,
-     * and with none it commits at once.
+     * Stores a state from which a later attempt can continue. Inside a transaction, the checkpoint commits or rolls
+     * back with that transaction. Otherwise it commits at once.
      *
-     * @throws IllegalArgumentException if it breaks a limit that holds for payloads
-     * @throws IllegalStateException if the job has been cancelled or given to another worker; in a transaction, at the
-     *     latest from its commit
+     * @throws IllegalArgumentException if the state breaks one of the limits on payloads
+     * @throws IllegalStateException if the job has been cancelled or given to another worker. Inside a transaction, the
+     *     exception may come as late as the commit
      */
     void checkpoint(Object state);
 
-    /** The last checkpoint of this or an earlier attempt. */
+    /** Returns the last {@link #checkpoint} of this or an earlier attempt, or empty if there is none. */
     <T> Optional<T> lastCheckpoint(Class<T> type);
 }

@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A job as it was stored when it was read. Not for users to implement. */
+/** A snapshot of a stored job, taken when the job was read. Do not implement this interface. */
 public interface JobInfo {
 
     long id();
 
-    /** The same as {@link Job#idempotencyKey}. */
+    /** Returns the same key as {@link Job#idempotencyKey}. */
     String idempotencyKey();
 
     String queue();
@@ -20,7 +20,7 @@ public interface JobInfo {
 
     int priority();
 
-    /** The attempts spent so far, a running one included. */
+    /** Returns the number of attempts used so far, including a running attempt. */
     int attempts();
 
     Map<String, String> headers();
@@ -33,42 +33,48 @@ public interface JobInfo {
 
     Optional<String> tenant();
 
-    /** The jobs that it runs after, up to 1,000 of them. */
+    /** Returns the ids of the jobs that this job runs after, up to 1,000 of them. */
     List<Long> parents();
 
-    /** Why it is blocked, or is ready and cannot be claimed. Empty if it waits only for its time or a free worker. */
+    /**
+     * Returns why the job is blocked, or why it cannot be claimed although it is ready. The result is empty if the job
+     * waits only for its due time or for a free worker.
+     */
     Optional<JobWait> waitingFor();
 
-    /** The latest from any attempt, until the job has succeeded. */
+    /** Returns the latest progress that any attempt reported, or empty once the job has succeeded. */
     Optional<JobProgress> progress();
 
     Instant createdAt();
 
-    /** When the job is due, or was last due. */
+    /** Returns when the job is due, or when it was last due. */
     Instant runAt();
 
-    /** When the running or final attempt was claimed. */
+    /** Returns when the running or final attempt was claimed. */
     Optional<Instant> startedAt();
 
     Optional<Instant> finishedAt();
 
-    /** Who claimed the running or final attempt, as {@code pid@host}, or for a consumer {@code key@address}. */
+    /**
+     * Returns who claimed the running or final attempt: {@code pid@host} for a worker, or {@code key@address} for a
+     * consumer.
+     */
     Optional<String> worker();
 
-    /** The latest 100 failures, oldest first. */
+    /** Returns the latest 100 errors, oldest first. */
     List<JobError> errors();
 
     /**
-     * The payload, or null if it is JSON's null.
+     * Returns the payload, or null if the payload is a JSON {@code null}.
      *
-     * @throws IllegalArgumentException if it does not fit the class
+     * @throws IllegalArgumentException if the payload cannot be read as the given class
      */
     <T> @Nullable T payload(Class<T> type);
 
     /**
-     * The result, or null if the job has none.
+     * Returns the result, or null if the job has none.
      *
-     * @throws IllegalArgumentException if it does not fit the class
+     * @throws IllegalArgumentException if the result cannot be read as the given class
      */
     <T> @Nullable T result(Class<T> type);
 }

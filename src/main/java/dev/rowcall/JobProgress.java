@@ -1,9 +1,9 @@
 package dev.rowcall;
 
 /**
- * What a handler last said of its job.
+ * The progress that a handler last reported with {@link Job#progress}.
  *
- * @param fraction from 0 to 1
- * @param note for people, or empty
+ * @param fraction how much is done, from 0 to 1
+ * @param note a text for people to read, or an empty string
  */
 public record JobProgress(double fraction, String note) {}

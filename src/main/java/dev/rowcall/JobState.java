@@ -1,17 +1,19 @@
 package dev.rowcall;
 
-/** Where a job stands. */
+/** The state of a job. */
 public enum JobState {
-    /** Its time has not come: it is delayed, or backing off before a retry. */
+    /** The job is not due yet. It is delayed, snoozed, or backing off before a retry. */
     SCHEDULED,
-    /** It waits for other jobs. */
+    /** The job waits for other jobs. {@link JobInfo#waitingFor} says which. */
     BLOCKED,
-    /** It can be claimed. */
+    /** The job is due and can be claimed. */
     READY,
-    /** A worker has claimed it. */
+    /** A worker or a consumer has claimed the job. */
     RUNNING,
+    /** The job has finished successfully. */
     SUCCEEDED,
-    /** It has no attempt left, and stays until it is retried or cancelled: the dead-letter state. */
+    /** The job has no attempts left, and stays until it is retried or cancelled. This is the dead-letter state. */
     FAILED,
+    /** The job was cancelled before it succeeded. */
     CANCELLED
 }

@@ -3,25 +3,26 @@ package dev.rowcall;
 import java.util.List;
 
 /**
- * Why a job that could otherwise run is waiting.
+ * The reason why a job that could otherwise run is waiting.
  *
- * @param reason what it waits for; more may be added
- * @param jobs the job that it is behind, or up to 100 of the parents that have not succeeded; otherwise empty
+ * @param reason what the job waits for. Later releases may add reasons
+ * @param jobs the id of the job ahead of this job, or the ids of up to 100 parents that have not succeeded. The list is
+ *     empty for the other reasons
  */
 public record JobWait(Reason reason, List<Long> jobs) {
     /** What a job waits for. */
     public enum Reason {
-        /** Jobs that it runs after. */
+        /** The job waits for the jobs that it runs after. */
         PARENTS,
-        /** Its group's turn, which another job has. That one may have failed. */
+        /** Another job is the head of the job's group. The head may be a failed job. */
         GROUP,
-        /** The end of another job with its debounce key. */
+        /** Another job with the same debounce key has not finished. */
         DEBOUNCE,
-        /** Its queue is paused. */
+        /** The job's queue is paused. */
         PAUSED,
-        /** As many jobs are running as its queue's {@code global-concurrency} allows. */
+        /** The queue is running as many jobs as its {@code global-concurrency} allows. */
         GLOBAL_CONCURRENCY,
-        /** Its queue's {@code rate} allows no claim just now. */
+        /** The queue's {@code rate} allows no claim at the moment. */
         RATE
     }
 

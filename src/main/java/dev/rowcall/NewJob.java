@@ -14,14 +14,17 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A job to enqueue. It is immutable: each option returns a copy. Its values are checked when it is enqueued. */
+/**
+ * A job to enqueue. Instances are immutable, so each method that sets an option returns a copy. The values are
+ * validated when the job is enqueued.
+ */
 public final class NewJob {
     private static final int DEFAULT_PRIORITY = 4;
 
     private final String queue;
     private final @Nullable Object payload;
 
-    /** Never changed once this holds it. */
+    /** The options are never changed after the constructor has received them. */
     private final Options options;
 
     private NewJob(String queue, @Nullable Object payload, Options options) {
@@ -30,15 +33,15 @@ public final class NewJob {
         this.options = options;
     }
 
-    /** A job that is due at once, with priority 4. The payload is stored as JSON. */
+    /** Creates a job that is due at once, with priority 4. The payload is stored as JSON. */
     public static NewJob of(String queue, @Nullable Object payload) {
-        return new NewJob(given(queue, "queue"), payload, new Options());
+        return new NewJob(requireValue(queue, "queue"), payload, new Options());
     }
 
-    /** Makes it due this long after it is enqueued, by the database's clock. Replaces {@link #runAt(Instant)}. */
+    /** Makes the job due this long after it is enqueued, by the database's clock. Replaces {@link #runAt(Instant)}. */
     public NewJob delay(Duration d) {
         return with(copy -> {
-            copy.delay = given(d, "delay");
+            copy.delay = requireValue(d, "delay");
             copy.runAt = null;
         });
     }
@@ -47,11 +50,11 @@ public final class NewJob {
         return options.delay;
     }
 
-    /** Makes it due at this time, which may be past. Replaces {@link #delay(Duration)}. */
+    /** Makes the job due at the given time, which may be in the past. Replaces {@link #delay(Duration)}. */
     public NewJob runAt(Instant t) {
         return with(copy -> {
             copy.delay = Duration.ZERO;
-            copy.runAt = given(t, "runAt");
+            copy.runAt = requireValue(t, "runAt");
         });
     }
 
@@ -59,7 +62,7 @@ public final class NewJob {
         return Optional.ofNullable(options.runAt);
     }
 
-    /** From 0 to 9; higher runs first. */
+    /** Sets the priority, from 0 to 9. Jobs with a higher priority run first. */
     public NewJob priority(int p) {
         return with(copy -> copy.priority = p);
     }
@@ -68,10 +71,10 @@ public final class NewJob {
         return options.priority;
     }
 
-    /** Adds a header, or replaces the one of that name. Names that start with {@code rowcall-} are reserved. */
+    /** Adds a header, or replaces the header of that name. Names that start with {@code rowcall-} are reserved. */
     public NewJob header(String name, String value) {
         Map<String, String> more = new HashMap<>(options.headers);
-        more.put(given(name, "A header's name"), given(value, "The value of header '" + name + "'"));
+        more.put(requireValue(name, "A header's name"), requireValue(value, "The value of header '" + name + "'"));
         return with(copy -> copy.headers = Collections.unmodifiableMap(more));
     }
 
@@ -79,43 +82,55 @@ public final class NewJob {
         return options.headers;
     }
 
-    /** Jobs of one group run one at a time, in the order of their enqueues, whatever their priorities and due times. */
+    /**
+     * Puts the job in a group. The jobs of a group run one at a time, in the order in which they were enqueued,
+     * regardless of their priorities and due times.
+     */
     public NewJob group(String key) {
-        return with(copy -> copy.group = given(key, "group"));
+        return with(copy -> copy.group = requireValue(key, "group"));
     }
 
     public Optional<String> group() {
         return Optional.ofNullable(options.group);
     }
 
-    /** Cancels the older jobs of this key that have spent no attempt, and waits for one that has. Not with a group or a unique key. */
+    /**
+     * Sets a debounce key. This job cancels the older jobs with the same key that have not used an attempt, and waits
+     * for an older job that has. A debounce key cannot be combined with a group or a unique key.
+     */
     public NewJob debounce(String key) {
-        return with(copy -> copy.debounce = given(key, "debounce"));
+        return with(copy -> copy.debounce = requireValue(key, "debounce"));
     }
 
     public Optional<String> debounce() {
         return Optional.ofNullable(options.debounce);
     }
 
-    /** Within a priority, tenants take turns. */
+    /** Sets the job's tenant. Within a priority, jobs are claimed from each tenant in rotation. */
     public NewJob tenant(String key) {
-        return with(copy -> copy.tenant = given(key, "tenant"));
+        return with(copy -> copy.tenant = requireValue(key, "tenant"));
     }
 
     public Optional<String> tenant() {
         return Optional.ofNullable(options.tenant);
     }
 
-    /** While a job with this key is unfinished, the enqueue changes nothing and answers with that job's id. */
+    /**
+     * Sets a unique key. While a job with this key is unfinished, an enqueue creates no job and returns the existing
+     * job's id.
+     */
     public NewJob unique(String key) {
         return unique(key, Duration.ZERO);
     }
 
-    /** The same, and for this long after its enqueue the key stays taken, whatever becomes of the job. */
+    /**
+     * Like {@link #unique(String)}, but the key also stays taken for {@code window} after the job is enqueued, whatever
+     * happens to the job.
+     */
     public NewJob unique(String key, Duration window) {
         return with(copy -> {
-            copy.unique = given(key, "unique");
-            copy.uniqueWindow = given(window, "uniqueWindow");
+            copy.unique = requireValue(key, "unique");
+            copy.uniqueWindow = requireValue(window, "uniqueWindow");
         });
     }
 
@@ -127,19 +142,19 @@ public final class NewJob {
         return options.uniqueWindow;
     }
 
-    /** It runs once these jobs, and any named before, have all succeeded. It is cancelled if one of them is. */
+    /** Adds parents. The job runs once all its parents have succeeded, and is cancelled if any parent is cancelled. */
     public NewJob after(long... jobIds) {
-        return after(Arrays.stream(given(jobIds, "after")).boxed().toList());
+        return after(Arrays.stream(requireValue(jobIds, "after")).boxed().toList());
     }
 
-    /** The same as {@link #after(long...)}. */
+    /** Adds parents, as {@link #after(long...)} does. */
     public NewJob after(Collection<Long> jobIds) {
         Set<Long> all = new LinkedHashSet<>(options.parents);
-        given(jobIds, "after").forEach(id -> all.add(given(id, "An id in after")));
+        requireValue(jobIds, "after").forEach(id -> all.add(requireValue(id, "An id in after")));
         return with(copy -> copy.parents = List.copyOf(all));
     }
 
-    /** The jobs that it runs after. */
+    /** Returns the ids of the jobs that this job runs after. */
     public List<Long> parents() {
         return options.parents;
     }
@@ -152,7 +167,7 @@ public final class NewJob {
         return payload;
     }
 
-    /** Two are equal if their queues, payloads and options are. */
+    /** Two jobs are equal if their queues, payloads and options are equal. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof NewJob job && values().equals(job.values());
@@ -163,7 +178,7 @@ public final class NewJob {
         return values().hashCode();
     }
 
-    /** Without the payload, which must stay out of logs. */
+    /** Leaves out the payload, which must not appear in logs. */
     @Override
     public String toString() {
         return "A new job on " + queue;
@@ -191,7 +206,7 @@ public final class NewJob {
         return new NewJob(queue, payload, copy);
     }
 
-    private static <T> T given(@Nullable T value, String name) {
+    private static <T> T requireValue(@Nullable T value, String name) {
         if (value == null) {
             throw new IllegalArgumentException(name + " is null.");
         }

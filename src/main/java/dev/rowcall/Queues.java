@@ -3,19 +3,27 @@ package dev.rowcall;
 import java.util.List;
 
 /**
- * Reads and operates whole queues. Inject it as a bean; it is not for users to implement. Its methods take no part
- * in the caller's transaction: they see committed jobs, and their changes commit at once.
+ * Reads and operates whole queues. Inject this bean; do not implement the interface. The methods do not join the
+ * caller's transaction. They see only committed jobs, and their changes commit at once.
  */
 public interface Queues {
 
-    /** Every queue that a job, a handler or a setting names, in order of name. */
+    /** Returns the counts of every queue that a job, a handler or a setting names, ordered by name. */
     List<QueueStats> stats();
 
-    /** Stops claims on all replicas, through restarts, until {@link #resume}. Jobs already claimed still run. */
+    /**
+     * Stops claims from the queue on all replicas until {@link #resume} is called. The pause survives restarts. Jobs
+     * that are already claimed still run.
+     */
     void pause(String queue);
 
+    /** Lets the jobs of a paused queue be claimed again. */
     void resume(String queue);
 
-    /** Retries the jobs that had failed when the call began, as {@link Jobs#retry} does, and says how many. */
+    /**
+     * Retries the queue's jobs that had failed when the call began, as {@link Jobs#retry} does.
+     *
+     * @return the number of jobs that were retried
+     */
     long retryFailed(String queue);
 }

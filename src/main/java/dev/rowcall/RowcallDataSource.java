@@ -7,7 +7,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.springframework.beans.factory.annotation.Qualifier;
 
-/** Marks the DataSource bean that holds Rowcall's schema. Without it Rowcall takes the primary one. */
+/** Marks the DataSource bean that holds Rowcall's schema. If no bean is marked, Rowcall uses the primary DataSource. */
 @Target({ElementType.FIELD, ElementType.METHOD, ElementType.PARAMETER, ElementType.TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @Documented

@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 
-/** Thrown by a handler to run later without spending an attempt. Like any exception, it rolls its transaction back. */
+/**
+ * Thrown by a handler to run its job again later, without using up an attempt. Like any other exception, it rolls back
+ * the handler's transaction.
+ */
 public final class Snooze extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
     private final Duration delay;
 
-    /** A delay below zero counts as zero, and one above 100 years as 100 years. */
+    /** Snoozes for the given delay. A negative delay counts as zero, and a delay above 100 years as 100 years. */
     public Snooze(Duration delay) {
         super("Snoozed for " + delay, null, true, false);
         this.delay = requireNonNull(delay, "delay");

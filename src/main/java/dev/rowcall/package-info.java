@@ -1,6 +1,6 @@
 /**
- * Rowcall's public API: enqueue with {@link dev.rowcall.Jobs}, and work a queue with a {@link dev.rowcall.JobHandler}.
- * It depends on no other package of Rowcall.
+ * Rowcall's public API. Enqueue jobs with {@link dev.rowcall.Jobs}, and handle them with a
+ * {@link dev.rowcall.JobHandler}. This package depends on no other package of Rowcall.
  */
 @NullMarked
 package dev.rowcall;

@@ -14,7 +14,7 @@ import org.springframework.boot.context.properties.source.IterableConfigurationP
 import org.springframework.core.env.Environment;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Chooses the mapper that payloads are written and read with, and refuses to guess. */
+/** Chooses the mapper that writes and reads payloads. If the choice is ambiguous, the start is refused. */
 final class ApplicationMapper {
 
     private static final ConfigurationPropertyName JACKSON = ConfigurationPropertyName.of("spring.jackson");
@@ -41,7 +41,8 @@ final class ApplicationMapper {
                                     + " Add org.springframework.boot:spring-boot-starter-jackson to your dependencies, or remove the settings.")
                             .formatted(ignored));
         }
-        // As Spring Boot's mapper does, so that Kotlin's module needs only to be on the class path.
+        // Modules are discovered as Spring Boot's mapper does it, so Kotlin's module needs only to be on the class
+        // path.
         return JsonMapper.builder()
                 .findAndAddModules(ApplicationMapper.class.getClassLoader())
                 .build();

@@ -6,17 +6,17 @@ import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.core.Ordered;
 
-/** Shows why Rowcall would not start as a list of faults, in place of a stack trace. */
+/** Shows why Rowcall cannot start as a list of problems, in place of a stack trace. */
 final class ConfigurationFailureAnalyzer extends AbstractFailureAnalyzer<ConfigurationException> implements Ordered {
 
     @Override
-    protected FailureAnalysis analyze(Throwable failure, ConfigurationException refusal) {
-        String faults = String.valueOf(refusal.getMessage())
+    protected FailureAnalysis analyze(Throwable failure, ConfigurationException cause) {
+        String problems = String.valueOf(cause.getMessage())
                 .lines()
-                .map(fault -> "    - " + fault)
+                .map(problem -> "    - " + problem)
                 .collect(Collectors.joining("\n"));
         return new FailureAnalysis(
-                "Rowcall cannot start:\n\n" + faults, "Mend each of these and start again.", refusal);
+                "Rowcall cannot start:\n\n" + problems, "Fix these problems and start again.", cause);
     }
 
     @Override

@@ -7,12 +7,17 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.util.ClassUtils;
 
-/** Shows the job beside the level in a handler's log lines. Other lines, and a pattern of the host's, stay as they are. */
+/**
+ * Adds the job's id, queue and attempt after the level in a handler's log lines. Other log lines are unchanged, and an
+ * application's own {@code logging.pattern.level} takes precedence.
+ */
 final class JobLogPattern implements EnvironmentPostProcessor {
 
     private static final String LEVEL = "logging.pattern.level";
 
-    /** The keys are those that a worker puts into the MDC. Outside a handler they are empty, and all of it is left out. */
+    /**
+     * A worker puts these keys into the MDC. Outside a handler they are empty, and the pattern prints only the level.
+     */
     private static final String PATTERN =
             "%5p%replace( [job %X{jobId} on %X{jobQueue} attempt %X{jobAttempt}]){'^ .job  .*',''}";
 

@@ -11,8 +11,9 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
 
 /**
- * Migrates Rowcall's schema before the application's migrations and scripts run, so that those can call {@code rowcall.enqueue}.
- * A declared dependency would be a cycle in an application whose DataSource itself waits for them.
+ * Migrates Rowcall's schema before the application's migrations and scripts run, so that they can call
+ * {@code rowcall.enqueue}. A declared bean dependency would form a cycle in an application whose DataSource itself
+ * depends on its migrations.
  */
 record MigrationOrder(ConfigurableListableBeanFactory beans) implements InstantiationAwareBeanPostProcessor {
 

@@ -21,15 +21,15 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Refuses the start of a web application whose own responses Rowcall would switch to Jackson 3. Rowcall brings that
- * library, and Spring prefers it to any other on the class path. This looks at the converter that Spring really ended up
- * with, so every way of choosing one counts.
+ * Refuses to start a web application whose own responses would switch to Jackson 3 because of Rowcall. Rowcall depends
+ * on Jackson 3, and Spring prefers it to any other JSON library on the class path. The check inspects the converter
+ * that Spring has actually selected, so it respects every way of choosing a converter.
  */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnMissingClass("org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration")
 class ResponseJsonConfiguration {
 
-    /** Every general JSON converter writes this. Those for text, bytes or annotated classes alone do not. */
+    /** Every general JSON converter can write this class. Converters for text, bytes or annotated classes cannot. */
     private static final Class<?> ANY_VALUE = Integer.class;
 
     private static final Library JACKSON_2 = new Library("Jackson 2", "com.fasterxml.jackson.databind.ObjectMapper");
@@ -37,26 +37,28 @@ class ResponseJsonConfiguration {
     private static final Library JSON_B = new Library("JSON-B", "jakarta.json.bind.Jsonb");
     private static final Library KOTLINX = new Library("kotlinx.serialization", "kotlinx.serialization.json.Json");
 
-    /** The remedies are in Spring's order of preference, so the first library found is the one that was in use. */
+    /**
+     * The remedies are in Spring's order of preference, so the first library found is the application's previous one.
+     */
     private static void refuseIfSwitched(ApplicationContext context, String preference, List<Remedy> remedies) {
         boolean choseJackson3 = context.getBeanNamesForType(JsonMapper.class).length > 0
                 || "jackson".equalsIgnoreCase(context.getEnvironment().getProperty(preference));
-        Optional<Remedy> before = remedies.stream()
+        Optional<Remedy> previous = remedies.stream()
                 .filter(remedy -> ClassUtils.isPresent(remedy.library().className(), context.getClassLoader()))
                 .findFirst();
-        if (!choseJackson3 && before.isPresent()) {
-            String library = before.get().library().name();
+        if (!choseJackson3 && previous.isPresent()) {
+            String library = previous.get().library().name();
             throw new ConfigurationException(
                     ("This application's own requests and responses would switch from %s to Jackson 3, because"
                                     + " Rowcall brings Jackson 3 and Spring prefers it. To keep %s, %s. To switch, add"
                                     + " org.springframework.boot:spring-boot-starter-jackson to your dependencies.")
-                            .formatted(library, library, before.get().toKeepIt()));
+                            .formatted(library, library, previous.get().howToKeep()));
         }
     }
 
     private record Library(String name, String className) {}
 
-    private record Remedy(Library library, String toKeepIt) {}
+    private record Remedy(Library library, String howToKeep) {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)

@@ -9,7 +9,10 @@ import java.lang.annotation.Target;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.context.annotation.Import;
 
-/** On a Spring Boot test class, turns Rowcall's pollers off and provides a {@link RowcallTester} to run jobs with. */
+/**
+ * Put this annotation on a Spring Boot test class to turn off Rowcall's pollers. The test then runs jobs with the
+ * {@link RowcallTester} bean.
+ */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Documented

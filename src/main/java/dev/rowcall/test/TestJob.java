@@ -37,7 +37,7 @@ public final class TestJob<P> implements Job<P> {
         this.payload = payload;
     }
 
-    /** The first attempt at job 1 on the queue {@code test}. */
+    /** Creates the first attempt of a job with the id 1, on the queue {@code test}. */
     public static <P> TestJob<P> of(P payload) {
         return new TestJob<>(payload);
     }
@@ -47,7 +47,7 @@ public final class TestJob<P> implements Job<P> {
         return this;
     }
 
-    /** Without this, jobs have the same key if they have the same id. */
+    /** Sets the idempotency key. By default, two test jobs have the same key if they have the same id. */
     public TestJob<P> withIdempotencyKey(String key) {
         this.idempotencyKey = key;
         return this;
@@ -68,19 +68,19 @@ public final class TestJob<P> implements Job<P> {
         return this;
     }
 
-    /** The handler gets this very object, so it must be of the class that the handler asks for. */
+    /** Adds a parent's result. The value is not converted, so it must be of the class that the handler asks for. */
     public TestJob<P> withParentResult(long parent, Object value) {
         parentResults.put(parent, value);
         return this;
     }
 
-    /** As if an earlier attempt had stored it. */
+    /** Sets the checkpoint, as if an earlier attempt had stored it. */
     public TestJob<P> withCheckpoint(Object state) {
         checkpoint = state;
         return this;
     }
 
-    /** What the handler last said of its progress. */
+    /** Returns the progress that the handler last reported. */
     public Optional<JobProgress> progress() {
         return Optional.ofNullable(progress);
     }
@@ -108,7 +108,7 @@ public final class TestJob<P> implements Job<P> {
         return Optional.ofNullable(checkpoint).map(type::cast);
     }
 
-    /** What the handler gave as the result, or null. */
+    /** Returns the result that the handler set, or null if it set none. */
     public @Nullable Object result() {
         return result;
     }
@@ -119,7 +119,7 @@ public final class TestJob<P> implements Job<P> {
         result = value;
     }
 
-    /** Runs the writes, with no transaction around them. */
+    /** Runs the writes without a transaction, and marks the job as completed. */
     @Override
     public void completeWith(Runnable writes) {
         requireOpen();

@@ -7,9 +7,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * A key to the HTTP API.
  *
- * @param secret What callers send as their bearer token. At least 16 characters.
+ * @param secret The bearer token that callers send. At least 16 characters.
  * @param scopes What the key may do.
- * @param queues Patterns of the queues that it may touch, such as billing.*. Default all.
+ * @param queues Patterns of the queues that the key may use, such as billing.*. Default all.
  */
 public record ApiKey(
         @DefaultValue("") String secret,

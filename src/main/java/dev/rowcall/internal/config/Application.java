@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells one application on a database from another.
+ * Identifies an application among those that share a database.
  *
- * @param name its {@code spring.application.name}, if it has one
- * @param mainPackage the package of its main class, which stands in for a missing name
+ * @param name the application's {@code spring.application.name}, if it has one
+ * @param mainPackage the package of its main class, which is used when it has no name
  */
 public record Application(@Nullable String name, String mainPackage) {
 
-    /** What messages and {@code shared-with} call it. */
+    /** Returns the name that messages and the {@code shared-with} setting use for this application. */
     public String label() {
         return requireNonNullElse(name, mainPackage);
     }

@@ -8,53 +8,53 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** What this process's configuration says of the queues that it handles or names. */
+/** This process's configuration for the queues that it handles or names. */
 public final class ConfiguredQueues {
 
     private final QueueProperties defaults;
     private final Set<String> worked;
 
-    /** For each queue, the entries that speak of it, weakest first. */
+    /** The entries of {@code rowcall.queues} that apply to each queue. A later entry overrides an earlier one. */
     private final Map<String, List<QueueProperties>> layers = new TreeMap<>();
 
     public ConfiguredQueues(RowcallProperties properties, Set<String> handled) {
         defaults = properties.defaults();
         worked = properties.worker().enabled() ? handled : Set.of();
         handled.forEach(queue -> layers.put(queue, new ArrayList<>()));
-        List<String> faults = new ArrayList<>();
+        List<String> problems = new ArrayList<>();
         properties.queues().forEach((key, given) -> {
-            List<String> meant = handled.contains(key)
+            List<String> matches = handled.contains(key)
                     ? List.of()
                     : handled.stream()
                             .filter(queue -> QueueNames.inEnvironment(queue).equals(key))
                             .sorted()
                             .toList();
-            if (meant.isEmpty()) {
+            if (matches.isEmpty()) {
                 layers.computeIfAbsent(key, queue -> new ArrayList<>()).add(0, given);
-            } else if (meant.size() == 1) {
-                requireNonNull(layers.get(meant.get(0))).add(given);
+            } else if (matches.size() == 1) {
+                requireNonNull(layers.get(matches.get(0))).add(given);
             } else {
-                faults.add(
+                problems.add(
                         "rowcall.queues.%s could mean any of the queues %s. Name one in brackets, as in rowcall.queues[%s]."
-                                .formatted(key, meant, meant.get(0)));
+                                .formatted(key, matches, matches.get(0)));
             }
         });
-        List<String> unnamed = handled.stream()
+        List<String> withoutSettings = handled.stream()
                 .filter(queue -> requireNonNull(layers.get(queue)).isEmpty())
                 .sorted()
                 .toList();
         layers.keySet().stream()
                 .filter(named -> !handled.contains(named))
-                .forEach(named -> unnamed.stream()
-                        .filter(queue -> QueueNames.looksLikeASlipFor(named, queue))
-                        .forEach(queue -> faults.add(
+                .forEach(named -> withoutSettings.stream()
+                        .filter(queue -> QueueNames.looksLikeTypoOf(named, queue))
+                        .forEach(queue -> problems.add(
                                 ("rowcall.queues[%1$s] has no handler here, and looks like the queue '%2$s', which has one and no settings."
                                                 + " Correct the name, or if they are two queues, give '%2$s' a setting too.")
                                         .formatted(named, queue))));
-        ConfigurationException.ifAny(faults);
+        ConfigurationException.ifAny(problems);
     }
 
-    /** What is given for each queue that this process has a say in: one that it names, or works. Defaults are left out. */
+    /** Returns the explicit settings, without defaults, of each queue that this process names or works. */
     public Map<String, QueueProperties> given() {
         Map<String, QueueProperties> byQueue = new TreeMap<>();
         layers.forEach((queue, given) -> {
@@ -65,7 +65,7 @@ public final class ConfiguredQueues {
         return byQueue;
     }
 
-    /** The whole settings of the same queues, as this process alone would have them. */
+    /** Returns the same queues' settings with defaults applied. Other processes' settings are not included. */
     public Map<String, QueueSettings> settings() {
         Map<String, QueueSettings> byQueue = new TreeMap<>();
         given().forEach((queue, given) ->
@@ -73,7 +73,7 @@ public final class ConfiguredQueues {
         return byQueue;
     }
 
-    /** Whether this process takes the queue's jobs. */
+    /** Returns whether this process claims the queue's jobs. */
     public boolean isWorked(String queue) {
         return worked.contains(queue);
     }

@@ -17,16 +17,19 @@ import java.util.regex.Pattern;
 import org.springframework.scheduling.support.CronExpression;
 import org.springframework.util.StringUtils;
 
-/** A cron expression in a zone. Spring parses it; what it would read otherwise than Unix cron or Quartz is refused. */
+/**
+ * A cron expression in a time zone. Spring parses the expression. An expression that Spring would read differently from
+ * Unix cron or Quartz is refused.
+ */
 public final class Cron {
     private static final Set<String> EVERY_HOUR = Set.of("*", "*/1", "0/1", "0-23", "@hourly");
     private static final Pattern STEP = Pattern.compile("/0*(\\d{1,9})");
 
     /** The number of values in each field but the day of the week. */
-    private static final List<Integer> SIZES = List.of(60, 60, 24, 31, 12);
+    private static final List<Integer> FIELD_SIZES = List.of(60, 60, 24, 31, 12);
 
     private static final Pattern YEARS = Pattern.compile("[\\d*?,/-]+");
-    private static final int LONGEST_TEXT = 500;
+    private static final int MAX_LENGTH = 500;
     private static final String FIELD_COUNT =
             "must have five fields (minute, hour, day of month, month, day of week), or six with the second first";
 
@@ -42,10 +45,10 @@ public final class Cron {
         this.zone = zone;
     }
 
-    /** The message of a refusal goes on from "which". */
+    /** Parses an expression. An exception's message completes the sentence "cron is '...', which". */
     public static Cron parse(String text, ZoneId zone) {
-        if (text.length() > LONGEST_TEXT) {
-            throw new IllegalArgumentException(FIELD_COUNT + ", in at most " + LONGEST_TEXT + " characters");
+        if (text.length() > MAX_LENGTH) {
+            throw new IllegalArgumentException(FIELD_COUNT + ", in at most " + MAX_LENGTH + " characters");
         }
         List<String> typed = List.of(StringUtils.tokenizeToStringArray(PastedText.clean(text), " "));
         if (typed.equals(List.of("-"))) {
@@ -54,7 +57,7 @@ public final class Cron {
         }
         boolean isMacro = typed.size() == 1 && typed.get(0).startsWith("@");
         List<String> fields = isMacro ? typed : sixFields(typed);
-        CronExpression expression = spring(String.join(" ", fields));
+        CronExpression expression = parseWithSpring(String.join(" ", fields));
         if (!isMacro) {
             refuseAmbiguous(fields, typed.size() == 7);
         }
@@ -69,7 +72,7 @@ public final class Cron {
                 zone);
     }
 
-    /** The message of a refusal goes on from "which". */
+    /** Parses a time zone. An exception's message completes the sentence "zone is '...', which". */
     public static ZoneId zone(String name) {
         try {
             return ZoneId.of(PastedText.clean(name));
@@ -78,23 +81,23 @@ public final class Cron {
         }
     }
 
-    /** The expression as every release can read it: with single plain spaces, and without a year. */
+    /** Returns the expression in the form that every release can read: with single plain spaces, and without a year. */
     public String text() {
         return text;
     }
 
-    /** The first tick after this time. */
+    /** Returns the first tick after the given time. */
     public Instant next(Instant after) {
-        return everyHour ? nextByElapsedTime(after) : nextByTheWallClock(after);
+        return everyHour ? nextByElapsedTime(after) : nextByWallClock(after);
     }
 
-    /** Keeps its pace through a change of the clocks. */
+    /** An expression that ticks in every hour keeps its interval when daylight saving time starts or ends. */
     private Instant nextByElapsedTime(Instant after) {
         ZoneOffset offset = zone.getRules().getOffset(after);
         Instant from = after;
         ZoneOffsetTransition change = zone.getRules().nextTransition(after);
         while (true) {
-            Instant tick = following(LocalDateTime.ofInstant(from, offset)).toInstant(offset);
+            Instant tick = nextLocal(LocalDateTime.ofInstant(from, offset)).toInstant(offset);
             if (change == null || tick.isBefore(change.getInstant())) {
                 return tick;
             }
@@ -104,11 +107,11 @@ public final class Cron {
         }
     }
 
-    /** A time that the clocks skip comes when they change, and one that they repeat comes the first time. */
-    private Instant nextByTheWallClock(Instant after) {
+    /** When the clocks change, a skipped time ticks at the change, and a repeated time ticks only the first time. */
+    private Instant nextByWallClock(Instant after) {
         LocalDateTime local = LocalDateTime.ofInstant(after, zone);
         while (true) {
-            local = following(local);
+            local = nextLocal(local);
             ZoneOffsetTransition change = zone.getRules().getTransition(local);
             Instant tick = change != null && change.isGap()
                     ? change.getInstant()
@@ -119,11 +122,11 @@ public final class Cron {
         }
     }
 
-    private LocalDateTime following(LocalDateTime time) {
+    private LocalDateTime nextLocal(LocalDateTime time) {
         return requireNonNull(calendar.next(time));
     }
 
-    /** The fields as Spring takes them, from the second to the day of the week. */
+    /** Returns the six fields that Spring expects, from the second to the day of the week. */
     private static List<String> sixFields(List<String> typed) {
         List<String> fields = new ArrayList<>(typed);
         if (fields.size() == 5) {
@@ -145,7 +148,7 @@ public final class Cron {
         return fields;
     }
 
-    private static CronExpression spring(String text) {
+    private static CronExpression parseWithSpring(String text) {
         try {
             return CronExpression.parse(text);
         } catch (IllegalArgumentException e) {
@@ -164,15 +167,15 @@ public final class Cron {
                     "sets both the day of the month and the day of the week. Unix cron would tick on either,"
                             + " and Spring only on both. Make two schedules, or write the first Monday as MON#1");
         }
-        // In Quartz 1 is Sunday, and elsewhere Monday.
+        // Day 1 is Sunday in Quartz, but Monday in Unix cron and Spring.
         boolean mayBeQuartz = hadYear || dayOfMonth.equals("?");
         if (dayOfWeek.contains("/")
                 || (mayBeQuartz && dayOfWeek.replaceAll("#\\d", "").matches(".*\\d.*"))) {
             throw new IllegalArgumentException(
                     "counts days of the week, which Unix cron, Quartz and Spring each do differently. Name them, as in MON,WED");
         }
-        for (int field = 0; field < SIZES.size(); field++) {
-            int size = SIZES.get(field);
+        for (int field = 0; field < FIELD_SIZES.size(); field++) {
+            int size = FIELD_SIZES.get(field);
             if (STEP.matcher(fields.get(field)).results().anyMatch(step -> Integer.parseInt(step.group(1)) > size)) {
                 throw new IllegalArgumentException(
                         "has a step that is longer than its field, and would not tick at that interval. Step the next field");

@@ -15,23 +15,26 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.support.CronExpression;
 
 /**
- * The local times that a cron expression names. Spring finds them, except on the days written with L, W or #. There it
- * skips months ({@code 31W}), ticks in the wrong month ({@code 30W}) or goes back in time ({@code L-30}).
+ * Finds the local times that a cron expression names. Spring does the work, except for the moving days, which are
+ * written with L, W or #. For those days, Spring skips months ({@code 31W}), ticks in the wrong month ({@code 30W}) or
+ * goes back in time ({@code L-30}).
  */
 final class CronCalendar {
     static final int DAY_OF_MONTH = 3;
     static final int DAY_OF_WEEK = 5;
 
-    /** The longest wait for any day: a fifth Monday in February, across a year such as 2100 that is no leap year. */
+    /**
+     * The rarest day is a fifth Monday in February. Its longest gap spans a year such as 2100, which has no leap day.
+     */
     private static final int LONGEST_WAIT_YEARS = 40;
 
-    /** The expression with only its numbered or named days. Null if it has none. */
+    /** The expression with only its numbered or named days, or null if it has no such days. */
     private final @Nullable CronExpression onPlainDays;
 
-    /** The times and months at which the moving days tick. Not used if there are none. */
+    /** The expression with {@code *} for its day. It gives the times and months at which the moving days tick. */
     private final CronExpression onAnyDay;
 
-    /** The days with L, W or #. Each gives its day in a month, or less than 1 if that month has no such day. */
+    /** One function for each moving day. It returns the day in a month, or less than 1 if the month has no such day. */
     private final List<ToIntFunction<YearMonth>> movingDays;
 
     private CronCalendar(
@@ -41,7 +44,7 @@ final class CronCalendar {
         this.movingDays = movingDays;
     }
 
-    /** Takes an expression and its fields: a name such as {@code @daily}, or six that do not set both of the days. */
+    /** The fields are either one macro such as {@code @daily}, or six that restrict at most one of the day fields. */
     static CronCalendar of(CronExpression expression, List<String> fields) {
         if (fields.size() == 1) {
             return new CronCalendar(expression, expression, List.of());
@@ -60,8 +63,8 @@ final class CronCalendar {
             return new CronCalendar(expression, expression, List.of());
         }
         return new CronCalendar(
-                plainDays.isEmpty() ? null : with(fields, dayField, String.join(",", plainDays)),
-                with(fields, dayField, "*"),
+                plainDays.isEmpty() ? null : parseWithField(fields, dayField, String.join(",", plainDays)),
+                parseWithField(fields, dayField, "*"),
                 movingDays);
     }
 
@@ -69,7 +72,7 @@ final class CronCalendar {
         return field.equals("*") || field.equals("?");
     }
 
-    /** The first time after this one. Null if its day never comes. */
+    /** Returns the first matching time after the given time, or null if the expression's day never comes. */
     @Nullable
     LocalDateTime next(LocalDateTime after) {
         LocalDateTime plain = onPlainDays == null ? null : onPlainDays.next(after);
@@ -108,7 +111,7 @@ final class CronCalendar {
         return month -> month.isValidDay(number) ? nearestWeekday(month, number) : 0;
     }
 
-    /** As in Quartz, it never leaves the month. */
+    /** As in Quartz, the nearest weekday is always in the same month. */
     private static int nearestWeekday(YearMonth month, int day) {
         return switch (month.atDay(day).getDayOfWeek()) {
             case SATURDAY -> day == 1 ? day + 2 : day - 1;
@@ -132,7 +135,7 @@ final class CronCalendar {
         };
     }
 
-    private static CronExpression with(List<String> fields, int index, String value) {
+    private static CronExpression parseWithField(List<String> fields, int index, String value) {
         List<String> changed = new ArrayList<>(fields);
         changed.set(index, value);
         return CronExpression.parse(String.join(" ", changed));

@@ -6,10 +6,10 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a queue announces its finished jobs.
+ * The status events that a queue publishes for its finished jobs.
  *
  * @param topic Topic that gets a status event for each finished job. Default none.
- * @param states Which of succeeded, failed and cancelled are announced. Default all three.
+ * @param states Which of succeeded, failed and cancelled are published. Default all three.
  */
 public record Events(@Nullable String topic, @Nullable List<String> states) {
     static final List<String> FINISHED = List.of("succeeded", "failed", "cancelled");
@@ -30,13 +30,13 @@ public record Events(@Nullable String topic, @Nullable List<String> states) {
         }
     }
 
-    void check(BiConsumer<String, String> faults) {
-        QueueProperties.checkSyntax("events.topic", topic, QueueNames::check, faults);
+    void check(BiConsumer<String, String> problems) {
+        QueueProperties.checkSyntax("events.topic", topic, QueueNames::check, problems);
         if (topic == null && states != null) {
-            faults.accept("events.topic", "is missing; " + QueueNames.RULE);
+            problems.accept("events.topic", "is missing; " + QueueNames.RULE);
         }
         if (states != null && (states.isEmpty() || !FINISHED.containsAll(states))) {
-            faults.accept("events.states", "must name some of " + FINISHED + ", and no other");
+            problems.accept("events.states", "must name some of " + FINISHED + ", and no other");
         }
     }
 }

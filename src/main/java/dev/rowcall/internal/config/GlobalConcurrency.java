@@ -2,7 +2,7 @@ package dev.rowcall.internal.config;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 
-/** The most jobs of a queue that may run at once, everywhere. */
+/** The maximum number of a queue's jobs that may run at once, across all replicas and consumers. */
 public record GlobalConcurrency(int most) {
     public static final GlobalConcurrency NONE = new GlobalConcurrency(Integer.MAX_VALUE);
 

@@ -2,9 +2,9 @@ package dev.rowcall.internal.config;
 
 import java.util.regex.Pattern;
 
-/** Cleans a value that is meant to be ASCII of what a paste from a web page or a word processor brings along. */
+/** Removes the Unicode characters that a paste from a web page or a word processor adds to an ASCII value. */
 final class PastedText {
-    /** Not the soft hyphen: some editors show it, so "1-5" would silently become 15. */
+    /** The soft hyphen is kept. Some editors show it, so removing it would silently turn "1-5" into 15. */
     private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cf}&&[^\\u00AD]]");
 
     private static final Pattern SPACES = Pattern.compile("\\p{IsWhite_Space}+");
@@ -12,7 +12,7 @@ final class PastedText {
 
     private PastedText() {}
 
-    /** The text as it looks: with single plain spaces, none at its ends, plain hyphens and no zero-width characters. */
+    /** Returns the text trimmed, with single plain spaces, plain hyphens and no zero-width characters. */
     static String clean(String text) {
         String visible = INVISIBLE.matcher(text).replaceAll("");
         return SPACES.matcher(DASH.matcher(visible).replaceAll("-"))

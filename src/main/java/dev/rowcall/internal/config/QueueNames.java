@@ -4,7 +4,7 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The rule for a queue's name. The SQL function {@code enqueue} holds the same one. */
+/** The rule for the names of queues, topics and schedules. The SQL function {@code enqueue} has the same rule. */
 public final class QueueNames {
 
     public static final String RULE =
@@ -19,7 +19,7 @@ public final class QueueNames {
         return require("queue", queue);
     }
 
-    /** The same for the name of a topic or a schedule, which {@code field} identifies in the error. */
+    /** Like {@link #require(String)}, for a topic or a schedule. The error names {@code field}. */
     public static String require(String field, String name) {
         if (!isValid(name)) {
             throw new ValidationException(
@@ -32,23 +32,24 @@ public final class QueueNames {
         return name != null && VALID.matcher(name).matches();
     }
 
-    /** For {@link QueueProperties#checkSyntax}. */
+    /** Throws if the name is not valid, with a message in the form that {@link QueueProperties#checkSyntax} expects. */
     static void check(String name) {
         if (!isValid(name)) {
             throw new IllegalArgumentException("is not a valid name; " + RULE);
         }
     }
 
-    /** An environment variable's name can hold no punctuation, and Spring reads it in lower case. */
+    /** Returns the name as Spring reads it from an environment variable: without punctuation, and in lower case. */
     static String inEnvironment(String name) {
         return name.replaceAll("[._-]", "").toLowerCase(Locale.ROOT);
     }
 
     /**
-     * Whether the names differ only in case and punctuation, or by one letter that is added, dropped, changed or swapped in
-     * a word of at least five. Shorter words and numbers often differ by one on purpose, as in shard-a and shard-b.
+     * Returns whether the names differ only in case and punctuation, or by one letter that is added, dropped, changed
+     * or swapped in a word of at least five letters. Shorter words and numbers often differ by one character on
+     * purpose, as in shard-a and shard-b.
      */
-    static boolean looksLikeASlipFor(String typed, String name) {
+    static boolean looksLikeTypoOf(String typed, String name) {
         if (inEnvironment(typed).equals(inEnvironment(name))) {
             return true;
         }
@@ -64,15 +65,15 @@ public final class QueueNames {
         }
         String wrong = typed.substring(start, typed.length() - end);
         String right = name.substring(start, name.length() - end);
-        boolean isOneSlip = (wrong.length() <= 1 && right.length() <= 1)
+        boolean isOneEdit = (wrong.length() <= 1 && right.length() <= 1)
                 || (wrong.length() == 2 && right.contentEquals(new StringBuilder(wrong).reverse()));
         String word = name.substring(0, start).replaceFirst(".*[^a-z]", "")
                 + right
                 + name.substring(name.length() - end).replaceFirst("[^a-z].*", "");
-        return isOneSlip && (wrong + right).matches("[a-z]+") && word.length() >= 5;
+        return isOneEdit && (wrong + right).matches("[a-z]+") && word.length() >= 5;
     }
 
-    /** Where a setting names a queue or a topic, this word turns it off, as it does a limit. */
+    /** Returns whether a setting that names a queue or a topic is turned off, by {@code none} or a blank value. */
     public static boolean meansNone(String name) {
         return name.isBlank() || name.strip().equalsIgnoreCase("none");
     }

@@ -6,11 +6,11 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The most claims of a queue's jobs in any window of a length. */
+/** A rate limit: at most {@code count} claims of a queue's jobs in any period of the length {@code window}. */
 public record Rate(int count, Duration window) {
     public static final Rate NONE = new Rate(Integer.MAX_VALUE, Duration.ZERO);
 
-    private static final Pattern WRITTEN =
+    private static final Pattern SYNTAX =
             Pattern.compile("(?i)(\\d{1,7}) */ *(\\d{0,5}) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)");
 
     /** Reads {@code 100/s}, {@code 30/m}, {@code 1000/h}, {@code 5/10s} or {@code none}, and any rate that is stored. */
@@ -18,7 +18,7 @@ public record Rate(int count, Duration window) {
         if (text.strip().equalsIgnoreCase("none")) {
             return NONE;
         }
-        Matcher parts = WRITTEN.matcher(text.strip());
+        Matcher parts = SYNTAX.matcher(text.strip());
         if (!parts.matches()) {
             throw new IllegalArgumentException(
                     "is not a rate; write a whole number and a time, as in 100/s, 30/m, 1000/h or 5/10s, or none");
@@ -37,7 +37,10 @@ public record Rate(int count, Duration window) {
         return rate;
     }
 
-    /** Checks new input. It refuses {@code 100/M}, which earlier releases took as 100 a minute and may have stored. */
+    /**
+     * Validates new input. Unlike {@link #parse}, this method refuses {@code 100/M}. Earlier releases read that as 100
+     * a minute, and may have stored it.
+     */
     static void check(String text) {
         Rate rate = parse(text);
         if (text.strip().endsWith("M")) {

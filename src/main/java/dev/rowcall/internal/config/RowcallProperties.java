@@ -10,8 +10,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Everything under {@code rowcall.}. The annotation only yields IDE metadata: Rowcall binds these itself, so that it
- * can report every fault at once.
+ * The properties under {@code rowcall.}. The annotation only generates IDE metadata. {@link PropertyReader} binds the
+ * properties, so that it can report every problem at once.
  *
  * @param schema Schema that holds Rowcall's tables, on the DataSource marked with RowcallDataSource or else the primary one.
  * @param maxPayload Largest payload or result, as JSON in UTF-8.
@@ -35,7 +35,7 @@ public record RowcallProperties(
     /**
      * How the schema is kept up to date.
      *
-     * @param enabled Whether to migrate the schema at start. If not, its version is only checked.
+     * @param enabled Whether to migrate the schema at start. If false, Rowcall only checks the schema's version.
      * @param url JDBC URL to migrate through, instead of the DataSource's.
      * @param username User to migrate as, instead of the DataSource's.
      * @param password Password of that user.
@@ -53,10 +53,10 @@ public record RowcallProperties(
     }
 
     /**
-     * Wake-ups between processes.
+     * Notifications between processes.
      *
-     * @param enabled Whether to wake workers with LISTEN/NOTIFY. Polling finds every job without it.
-     * @param url JDBC URL to listen on, to go around a pooler in transaction mode.
+     * @param enabled Whether to notify workers of new jobs with LISTEN/NOTIFY. Polling finds every job without it.
+     * @param url JDBC URL to listen on, to bypass a pooler in transaction mode.
      */
     public record Notifications(
             @DefaultValue("true") boolean enabled, @Nullable String url) {
@@ -68,13 +68,13 @@ public record RowcallProperties(
     }
 
     /**
-     * This process as a worker.
+     * How this process runs handlers.
      *
      * @param enabled Whether to run handlers. Turn it off in an application that only produces.
      * @param concurrency Handlers running at once in this process, shared fairly by its queues.
      * @param transactionalConcurrency How many of the running handlers may be transactional. Default half the pool.
-     * @param pollInterval Time between polls, the safety net behind wake-ups.
-     * @param lease Silence after which this worker counts as dead.
+     * @param pollInterval Time between polls, which find the jobs that no notification announced.
+     * @param lease Time without a heartbeat after which this worker counts as dead.
      * @param shutdownGrace Time that running handlers get to finish at shutdown.
      */
     public record WorkerProperties(
@@ -88,8 +88,8 @@ public record RowcallProperties(
     /**
      * The HTTP API.
      *
-     * @param enabled Whether to serve the HTTP API. On in the service; in a host it lies under /rowcall.
-     * @param maxWaiting Most calls that wait at once in this process. One more is refused.
+     * @param enabled Whether to serve the HTTP API. On in the service. In an application its path is /rowcall.
+     * @param maxWaiting Maximum number of requests that wait at once in this process. Further ones are refused.
      * @param maxInFlight Bytes of request bodies and answers that this process holds at once, beside one request of any size. Default a sixteenth of the heap.
      * @param keys API keys by name, each with a secret, scopes, and optionally queue patterns.
      */
@@ -100,14 +100,14 @@ public record RowcallProperties(
             @DefaultValue Map<String, ApiKey> keys,
             @DefaultValue Roles roles) {
 
-        /** With no key and no role anyone is let in, which only the service allows, and only on loopback. */
+        /** With no key and no role, every caller is admitted. Only the service allows that, and only on loopback. */
         public boolean admitsAnyone() {
             return keys.isEmpty() && roles.byScope().isEmpty();
         }
     }
 
     /**
-     * Roles of the application's own signed-in users, who then have that scope on every queue.
+     * Maps the application's own roles to scopes. A signed-in user with such a role has its scope on every queue.
      *
      * @param produce Role that may enqueue and publish.
      * @param consume Role that may claim jobs.
@@ -119,7 +119,7 @@ public record RowcallProperties(
             @Nullable String consume,
             @Nullable String read,
             @Nullable String admin) {
-        /** Those that are set. */
+        /** Returns the roles that are set. */
         public Map<ApiKey.Scope, String> byScope() {
             Map<ApiKey.Scope, String> roles = new EnumMap<>(ApiKey.Scope.class);
             for (ApiKey.Scope scope : ApiKey.Scope.values()) {
@@ -138,7 +138,7 @@ public record RowcallProperties(
     }
 
     /**
-     * The service's own database.
+     * The service's embedded database.
      *
      * @param directory Folder of the PostgreSQL that the service runs when spring.datasource.url is not set.
      */

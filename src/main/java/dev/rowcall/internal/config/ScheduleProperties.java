@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * A schedule.
+ * A schedule, which enqueues a job at each tick of a cron expression.
  *
  * @param cron Five cron fields, or six with the second first. A "-" switches the schedule off.
  * @param zone Time zone of the expression.
@@ -27,24 +27,24 @@ public record ScheduleProperties(
         queue = queue.strip();
     }
 
-    /** Whether the configuration switches it off, as a "-" does in Spring's {@code @Scheduled}. */
+    /** Returns whether the cron expression is "-", which disables the schedule as in Spring's {@code @Scheduled}. */
     public boolean switchedOff() {
         return PastedText.clean(cron).equals("-");
     }
 
-    /** Tells of each field that is wrong, by its name, and what is wrong with it. */
-    public void check(BiConsumer<String, String> faults) {
-        checkRequired("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), faults);
-        QueueProperties.checkSyntax("zone", zone, Cron::zone, faults);
-        checkRequired("queue", queue, QueueNames::check, faults);
+    /** Reports each invalid field to {@code problems}, as the field's name and what is wrong with its value. */
+    public void check(BiConsumer<String, String> problems) {
+        checkRequired("cron", cron, text -> Cron.parse(text, ZoneOffset.UTC), problems);
+        QueueProperties.checkSyntax("zone", zone, Cron::zone, problems);
+        checkRequired("queue", queue, QueueNames::check, problems);
     }
 
     private static void checkRequired(
-            String name, String text, Consumer<String> parse, BiConsumer<String, String> faults) {
+            String name, String text, Consumer<String> parse, BiConsumer<String, String> problems) {
         if (text.isBlank()) {
-            faults.accept(name, "is missing");
+            problems.accept(name, "is missing");
         } else {
-            QueueProperties.checkSyntax(name, text, parse, faults);
+            QueueProperties.checkSyntax(name, text, parse, problems);
         }
     }
 }

@@ -2,11 +2,11 @@ package dev.rowcall.internal.config;
 
 import org.jspecify.annotations.Nullable;
 
-/** A value that is refused before any SQL runs. The message starts with the field's name and gives the remedy. */
+/** Refuses a value before any SQL runs. The message starts with the field's name and gives the remedy. */
 public final class ValidationException extends IllegalArgumentException {
 
     private static final long serialVersionUID = 1L;
-    private static final int LONGEST_QUOTE = 100;
+    private static final int MAX_QUOTE_LENGTH = 100;
 
     private final String field;
     private final boolean tooLarge;
@@ -21,10 +21,10 @@ public final class ValidationException extends IllegalArgumentException {
         this.tooLarge = tooLarge;
     }
 
-    /** The same fault, as part of a larger input. */
-    public ValidationException within(String whole) {
+    /** Returns the same error with {@code parent} in front of the field's name, for a field inside a larger input. */
+    public ValidationException within(String parent) {
         return new ValidationException(
-                whole + '.' + field, String.valueOf(getMessage()).substring(field.length() + 1), tooLarge, getCause());
+                parent + '.' + field, String.valueOf(getMessage()).substring(field.length() + 1), tooLarge, getCause());
     }
 
     public String field() {
@@ -35,12 +35,12 @@ public final class ValidationException extends IllegalArgumentException {
         return tooLarge;
     }
 
-    /** A user's text for a message: short, and on one line. */
+    /** Quotes a user's text for a message. Long text is truncated, and control characters are replaced. */
     public static String quote(@Nullable String text) {
         if (text == null) {
             return "null";
         }
-        String shown = text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text;
+        String shown = text.length() > MAX_QUOTE_LENGTH ? text.substring(0, MAX_QUOTE_LENGTH) + "..." : text;
         return "'" + shown.replaceAll("[\\p{Cc}\\p{Cs}]", "?") + "'";
     }
 }

@@ -1,6 +1,6 @@
 /**
- * The properties under {@code rowcall.}, and the rules that they and other input must meet.
- * It uses no other package of Rowcall.
+ * The properties under {@code rowcall.}, and the rules that those properties and other input must meet. This package
+ * uses no other package of Rowcall.
  */
 @NullMarked
 package dev.rowcall.internal.config;
