@@ -114,7 +114,8 @@ class ConsoleAccessTest extends DatabaseTest {
         app.enqueue("secret", "secret");
         app.enqueue("secret", "secret");
         awaitJobs("state = 'failed'", 3);
-        db.execute("UPDATE rowcall.finished_job SET cause = chr(94 + id::integer) WHERE id > 2");
+        db.seeding().setFailureCause(3, "a");
+        db.seeding().setFailureCause(4, "b");
         app.jobs().enqueue(NewJob.of("billing.invoices", 1).after(1));
         app.queues().pause("secret");
         awaitSettled();
@@ -129,8 +130,10 @@ class ConsoleAccessTest extends DatabaseTest {
     }
 
     private List<String> everythingStored() {
-        return db.texts(
-                "SELECT concat(id, state, run_at) FROM rowcall.jobs UNION ALL SELECT queue::text FROM rowcall.queue ORDER BY 1");
+        return Stream.concat(
+                        db.texts("SELECT concat(id, state, run_at) FROM rowcall.jobs ORDER BY 1").stream(),
+                        db.stored().queueRows().stream())
+                .toList();
     }
 
     @Test
@@ -193,8 +196,7 @@ class ConsoleAccessTest extends DatabaseTest {
     }
 
     private void awaitSettled() {
-        eventually(
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.wake")).isZero());
+        eventually(() -> assertThat(db.stored().pendingUnblocks()).isZero());
     }
 
     @Test

@@ -58,9 +58,7 @@ class ConsolePagesTest extends DatabaseTest {
                         .start())
                 .toList();
         ConsoleUser user = host().start().console();
-        // The ring's slot for this minute, from an earlier turn.
-        db.execute(
-                "INSERT INTO rowcall.activity SELECT tick - 100, 500, 500, 60, tick % 100, 'a' FROM (SELECT floor(extract(epoch FROM now()) / 60)::bigint AS tick) now");
+        db.seeding().addStaleActivity("a", 500, 500);
         app.enqueueNumbers("a", 4);
         app.enqueueNumbers("b", 10);
         eventually(() -> assertThat(user.open("/").texts("figcaption .state"))
@@ -172,7 +170,7 @@ class ConsolePagesTest extends DatabaseTest {
             ConsoleUser user =
                     host("rowcall.notifications.url=" + elsewhere.url()).start().console();
             awaitFindings(user, "Nothing needs attention");
-            db.execute("UPDATE rowcall.worker SET started_at = now() - interval '1 minute'");
+            db.aging().ageWorkers(Duration.ofMinutes(1));
             awaitFindings(user, "warning: Wake-ups do not arrive at 1 worker");
             assertThat(user.follow("See workers").text("[data-label=wake-ups]")).isEqualTo("not arriving");
             app.close();

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.eclipse.jetty.ee11.servlet.ServletContextRequest;
 import org.junit.jupiter.api.Test;
@@ -31,21 +32,6 @@ import tools.jackson.databind.JsonNode;
 
 class LongPollTest extends DatabaseTest {
     private static final String WAIT = "{'wait': 60}";
-
-    /** Counts the claims that reach the database, whether or not they get a job. */
-    private void countClaims() {
-        db.execute("""
-                CREATE SEQUENCE claims;
-                SELECT nextval('claims');
-                CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql AS
-                $$ BEGIN PERFORM nextval('public.claims'); RETURN NULL; END $$;
-                CREATE TRIGGER counted AFTER UPDATE ON rowcall.job EXECUTE FUNCTION count_it()
-                """);
-    }
-
-    private long claims() {
-        return db.number("SELECT last_value - 1 FROM claims");
-    }
 
     private static Socket connect(Api api) throws IOException {
         return new Socket("127.0.0.1", URI.create(api.url("")).getPort());
@@ -69,12 +55,12 @@ class LongPollTest extends DatabaseTest {
                 Stream.generate(() -> api.startClaim("q", WAIT)).limit(90).toList();
         api.awaitWaiting(90);
         assertThat(api.claim("q", "{}")).isEmpty();
-        countClaims();
+        LongSupplier claims = db.probes().countClaims();
 
         app().start().enqueueNumbers("q", 3);
 
         api.awaitWaiting(87);
-        assertThat(claims()).isBetween(1L, 2L);
+        assertThat(claims.getAsLong()).isBetween(1L, 2L);
         api.post("/queues/q/jobs/batch", "{'jobs': " + Collections.nCopies(87, "{'payload': 1}") + '}')
                 .is(201);
         assertThat(calls.stream()
@@ -89,13 +75,13 @@ class LongPollTest extends DatabaseTest {
         Api api = api();
         // The first request could take the whole time by itself.
         api.claim("q", "{}");
-        countClaims();
+        LongSupplier claims = db.probes().countClaims();
         Instant start = db.now();
 
         assertThat(api.claim("q", "{'wait': '300ms'}")).isEmpty();
 
         assertThat(db.now()).isAfter(start.plusMillis(300));
-        assertThat(claims()).isBetween(1L, 2L);
+        assertThat(claims.getAsLong()).isBetween(1L, 2L);
         assertThat(api.get("/queues").json().get("queues")).isEmpty();
     }
 

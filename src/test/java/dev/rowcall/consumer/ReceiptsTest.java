@@ -12,6 +12,7 @@ import dev.rowcall.fixture.Http;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -162,14 +163,7 @@ class ReceiptsTest extends DatabaseTest {
     @Test
     void batchesTakeTheSameNumberOfStatementsWhateverTheirSize() {
         Api api = api();
-        db.execute("""
-                CREATE SEQUENCE statements;
-                CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql AS
-                $$ BEGIN PERFORM nextval('public.statements') FROM changed LIMIT 1; RETURN NULL; END $$;
-                CREATE TRIGGER i AFTER INSERT ON rowcall.job REFERENCING NEW TABLE changed EXECUTE FUNCTION count_it();
-                CREATE TRIGGER u AFTER UPDATE ON rowcall.job REFERENCING NEW TABLE changed EXECUTE FUNCTION count_it();
-                CREATE TRIGGER d AFTER DELETE ON rowcall.job REFERENCING OLD TABLE changed EXECUTE FUNCTION count_it()
-                """);
+        LongSupplier statements = db.probes().countStatementsThatChangeJobs();
 
         assertThat(api.post("/queues/q/jobs/batch", "{'jobs': " + Collections.nCopies(10_000, "{'payload': 1}") + '}')
                         .is(201)
@@ -179,7 +173,7 @@ class ReceiptsTest extends DatabaseTest {
         api.completeAll("q", api.claim("q", "{'max': 1000}"), true).is(200);
 
         assertThat(db.jobs("state = 'succeeded'")).isEqualTo(1000);
-        assertThat(db.number("SELECT last_value FROM statements")).isEqualTo(3);
+        assertThat(statements.getAsLong()).isEqualTo(3);
     }
 
     @Test

@@ -21,26 +21,6 @@ class DiskFullTest extends DatabaseTest {
     private static final String EVERYTHING =
             "{'states': ['scheduled', 'blocked', 'ready', 'running', 'failed', 'cancelled', 'succeeded']}";
 
-    /** Worse than a real one, on which a page may still have room. */
-    private void fillDisk() {
-        db.execute("""
-                CREATE TABLE disk_is_full AS SELECT;
-                CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-                    IF EXISTS (SELECT FROM public.disk_is_full) THEN
-                        RAISE disk_full USING MESSAGE = 'could not extend file: No space left on device';
-                    END IF;
-                    RETURN NULL;
-                END $$
-                """);
-        db.texts("SELECT tablename FROM pg_tables WHERE schemaname = 'rowcall'")
-                .forEach(table -> db.execute("CREATE TRIGGER refuse AFTER INSERT OR UPDATE ON rowcall." + table
-                        + " FOR EACH ROW EXECUTE FUNCTION refuse()"));
-    }
-
-    private void freeDisk() {
-        db.execute("DELETE FROM disk_is_full");
-    }
-
     private long enqueue(NewJob job) {
         return app.jobs().enqueue(job).id();
     }
@@ -60,7 +40,7 @@ class DiskFullTest extends DatabaseTest {
         }
         awaitJobs("state = 'blocked'", 4);
         assertThat(db.texts("SELECT DISTINCT state FROM rowcall.jobs")).hasSize(6);
-        fillDisk();
+        db.refusals().fillDisk();
 
         assertThat(api.post("/queues/purged/purge", EVERYTHING).is(200).text("/count"))
                 .isEqualTo("2503");
@@ -70,10 +50,9 @@ class DiskFullTest extends DatabaseTest {
         assertThat(app.queues().stats()).extracting(QueueStats::name).containsExactly("purged");
         // Or no replica could be reached for the purge.
         assertThat(app.health("rowcallReadiness").getStatus()).isEqualTo(Status.UP);
-        freeDisk();
-        eventually(() -> assertThat(
-                        db.number("SELECT (SELECT count(*) FROM rowcall.turn) + (SELECT count(*) FROM rowcall.edge)"))
-                .isZero());
+        db.refusals().freeDisk();
+        eventually(() ->
+                assertThat(db.stored().groups() + db.stored().dependencies()).isZero());
     }
 
     @Test
@@ -85,24 +64,19 @@ class DiskFullTest extends DatabaseTest {
         long head = enqueue(NewJob.of("q", 2).group("g"));
         long next = enqueue(NewJob.of("q", 3).group("g"));
         app.awaitState(head, JobState.READY);
-        eventually(
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.wake")).isZero());
-        fillDisk();
+        eventually(() -> assertThat(db.stored().pendingUnblocks()).isZero());
+        db.refusals().fillDisk();
         Connection open = closing(db.connect());
         open.setAutoCommit(false);
-        open.createStatement().execute("""
-                SET LOCAL session_replication_role = replica; -- Its rows were written before the disk was full.
-                SELECT rowcall.add_job(1000, 'other', '4', now(), 4, NULL, '', NULL, '0', false, NULL, '{%d}')
-                """.formatted(lateParent));
+        db.seeding().addChildPastTriggers(open, 1000, "other", lateParent);
 
         assertThat(api.post("/queues/q/purge", "{'states': ['ready']}").is(200).text("/count"))
                 .isEqualTo("3");
-        freeDisk();
+        db.refusals().freeDisk();
 
         app.awaitState(next, JobState.READY);
         app.awaitState(child, JobState.CANCELLED);
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.repaired_deletion"))
-                .isOne());
+        eventually(() -> assertThat(db.stored().repairedDeletions()).isOne());
         open.commit();
         app.jobs().enqueue(NewJob.of("q", 5).group("wakes the unblocker"));
         assertThat(app.awaitState(1000, JobState.CANCELLED).errors())
@@ -115,12 +89,11 @@ class DiskFullTest extends DatabaseTest {
         Api api = api("rowcall.queues.unkept.keep-succeeded=0");
         long parent = app.enqueue("unkept", 0);
         app.jobs().cancel(app.enqueue("q", 0));
-        fillDisk();
+        db.refusals().fillDisk();
         api.post("/queues/q/purge", EVERYTHING).is(200);
-        freeDisk();
+        db.refusals().freeDisk();
         app.jobs().cancel(app.enqueue("q", 0));
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.repaired_deletion"))
-                .isOne());
+        eventually(() -> assertThat(db.stored().repairedDeletions()).isOne());
 
         // The parent's end cannot see this child, and so leaves no trace for it.
         long[] child = new long[1];

@@ -13,7 +13,7 @@ class JobIdsTest extends DatabaseTest {
     @Test
     void aStartMovesTheSequenceOnlyIfItIsBehindAndNeedsNoRightToItAndWaitsForNoEnqueue() throws SQLException {
         app().start();
-        db.execute("ALTER SEQUENCE rowcall.job_id_seq RESTART 5000000");
+        db.losses().restartJobIdsAt(5_000_000);
         long finished = app.enqueue("q", 1);
         app.jobs().cancel(finished);
         app.close();
@@ -25,7 +25,7 @@ class JobIdsTest extends DatabaseTest {
             "spring.datasource.password=" + user,
             "rowcall.migration.enabled=false"
         };
-        db.execute("ALTER SEQUENCE rowcall.job_id_seq RESTART");
+        db.losses().restartJobIdsAt(1);
 
         try (Connection enqueueing = db.connect()) {
             enqueueing.setAutoCommit(false);
@@ -33,7 +33,7 @@ class JobIdsTest extends DatabaseTest {
             assertThat(app(asUser).start().enqueue("q", 2)).isGreaterThan(finished);
         }
 
-        db.execute("ALTER SEQUENCE rowcall.job_id_seq RESTART 900000000");
+        db.losses().restartJobIdsAt(900_000_000);
         assertThat(app(asUser).start().enqueue("q", 3)).isEqualTo(900_000_000);
     }
 }

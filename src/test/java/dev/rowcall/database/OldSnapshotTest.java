@@ -25,12 +25,7 @@ class OldSnapshotTest extends DatabaseTest {
     private static final int JOBS = 150_000;
 
     private Connection holdSnapshot() throws SQLException {
-        Connection report = closing(db.connect());
-        report.setClientInfo("ApplicationName", "test");
-        report.setAutoCommit(false);
-        report.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-        report.createStatement().execute("SELECT count(*) FROM pg_class");
-        return report;
+        return closing(db.holdSnapshot());
     }
 
     private long entriesRead(String index) {

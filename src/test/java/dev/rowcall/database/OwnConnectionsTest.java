@@ -7,8 +7,10 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
 import dev.rowcall.JobState;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.tables.Fleet;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
@@ -25,8 +27,8 @@ class OwnConnectionsTest extends DatabaseTest {
             " FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'rowcall'";
 
     @ParameterizedTest
-    @ValueSource(strings = {"rowcall.job", "rowcall.job, rowcall.queue, rowcall.process"})
-    void aLiveProcessIsSeenAliveAndReadyWhileItsWorkWaitsForALock(String tables) throws SQLException {
+    @ValueSource(booleans = {false, true})
+    void aLiveProcessIsSeenAliveAndReadyWhileItsWorkWaitsForALock(boolean settingsToo) throws SQLException {
         app("rowcall.worker.lease=3s", "rowcall.worker.poll-interval=50ms")
                 .handler("q", Integer.class, job -> gate.pass())
                 .start();
@@ -35,42 +37,27 @@ class OwnConnectionsTest extends DatabaseTest {
 
         try (Connection locking = db.connect()) {
             locking.setAutoCommit(false);
-            eventually(() -> assertThat(lock(locking, tables)).isTrue());
+            eventually(() -> assertThat(
+                            settingsToo
+                                    ? db.delays().tryLockJobsAndSettings(locking)
+                                    : db.delays().tryLockJobs(locking))
+                    .isTrue());
             gate.open();
             // Another process starts, which gives this one settings to read and store.
-            db.execute("""
-                    INSERT INTO rowcall.worker (id, name, lease, heartbeat_at, connected_since, next_claim)
-                    VALUES (1, 'other', '1 hour', now(), now(), 0)
-                    """);
-            String signs = tables.contains("process")
-                    ? "(SELECT heartbeat_at AS at, lease FROM rowcall.worker WHERE id <> 1) sign"
-                    : "(SELECT heartbeat_at AS at, lease FROM rowcall.worker WHERE id <> 1"
-                            + " UNION ALL SELECT renewed_at, lease FROM rowcall.process) sign";
-            String lockedAt = db.now().toString();
+            db.fleet().addIdleWorker();
+            Fleet.Leases leases =
+                    settingsToo ? db.fleet().workerLeases() : db.fleet().workerAndProcessLeases();
+            Instant lockedAt = db.now();
             eventually(() -> {
-                if (db.number("SELECT count(*) FROM " + signs + " WHERE at + lease < clock_timestamp()") > 0
-                        || !readiness().equals(Status.UP)) {
+                if (leases.expired() > 0 || !readiness().equals(Status.UP)) {
                     throw new IllegalStateException("It looks dead, or is not ready");
                 }
-                assertThat(db.number(
-                                "SELECT count(*) FROM " + signs + " WHERE at < ?::timestamptz + lease + '1s'",
-                                lockedAt))
+                assertThat(leases.notRenewedALeaseAfter(lockedAt.plusSeconds(1)))
                         .isZero();
             });
         }
 
         assertThat(app.awaitState(id, JobState.SUCCEEDED).attempts()).isOne();
-    }
-
-    /** Taking several locks can deadlock with the work in the background. */
-    private static boolean lock(Connection connection, String tables) throws SQLException {
-        try {
-            connection.createStatement().execute("LOCK TABLE " + tables + " NOWAIT");
-            return true;
-        } catch (SQLException e) {
-            connection.rollback();
-            return false;
-        }
     }
 
     @Test

@@ -6,8 +6,10 @@ import dev.rowcall.JobState;
 import dev.rowcall.fixture.DatabaseTest;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
@@ -23,18 +25,11 @@ class SessionStateTest extends DatabaseTest {
     void theDatabasesStricterIsolationIsLoweredForOneTransactionAtATime() {
         db.execute("ALTER DATABASE " + db.name() + " SET default_transaction_isolation = serializable");
         app().handler("q", Integer.class, job -> {}).start();
-        db.execute("""
-                CREATE TABLE seen (isolation text);
-                CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-                    INSERT INTO public.seen VALUES (current_setting('default_transaction_isolation') || ', ' || current_setting('transaction_isolation'));
-                    RETURN NULL;
-                END $$;
-                CREATE TRIGGER seen AFTER UPDATE OR DELETE ON rowcall.job FOR EACH ROW EXECUTE FUNCTION see()
-                """);
+        Supplier<List<String>> isolations = db.probes().recordIsolationOfJobChanges();
 
         app.awaitState(app.enqueue("q", 1), JobState.SUCCEEDED);
 
-        assertThat(db.texts("SELECT isolation FROM seen")).hasSize(2).containsOnly("serializable, read committed");
+        assertThat(isolations.get()).hasSize(2).containsOnly("serializable, read committed");
     }
 
     @Test

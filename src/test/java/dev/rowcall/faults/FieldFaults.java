@@ -3,6 +3,7 @@ package dev.rowcall.faults;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.JobState;
 import dev.rowcall.faults.rig.Node;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
@@ -18,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -70,21 +72,16 @@ class FieldFaults {
         Node other = rig.start(1, NO_TIMEOUT).get(0);
         ids.forEach(id -> awaitJob(id, "state = 'succeeded' AND attempts = 2"));
         awaitNoJob();
-        String everything =
-                "SELECT job::text FROM rowcall.any_job job UNION ALL SELECT ledger::text FROM ledger ORDER BY 1";
-        List<String> before = rig.cluster().jdbc().queryForList(everything, String.class);
+        List<String> before = jobsAndLedger();
 
         thaw.run();
 
         eventually(() -> assertThat(runs()).noneMatch(run -> run.ended() == Journal.Run.NEVER));
-        eventually(
-                () -> assertThat(number("SELECT count(*) FROM rowcall.worker")).isEqualTo(2));
+        eventually(() -> assertThat(rig.cluster().fleet().workers()).isEqualTo(2));
         other.retire().terminate(Duration.ZERO);
         long next = enqueue(Station.ONCE, 0, Task.Fate.SUCCEEDS);
         awaitJob(next, "state = 'succeeded' AND worker LIKE '" + frozen.pid() + "@%'");
-        assertThat(rig.cluster().jdbc().queryForList(everything, String.class))
-                .containsAll(before)
-                .hasSize(before.size() + 1);
+        assertThat(jobsAndLedger()).containsAll(before).hasSize(before.size() + 1);
     }
 
     @Test
@@ -125,9 +122,8 @@ class FieldFaults {
                 .longValue();
 
         awaitJob(soon, "state = 'succeeded' AND started_at >= created_at + interval '2 seconds'");
-        eventually(() -> assertThat(number(
-                        "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > connected_since + 1.5 * lease"))
-                .isEqualTo(2));
+        eventually(
+                () -> assertThat(rig.cluster().fleet().workersConnectedFor(1.5)).isEqualTo(2));
         awaitJob(held, "state = 'running' AND attempts = 1");
         awaitJob(later, "state = 'scheduled' AND attempts = 0");
     }
@@ -204,11 +200,9 @@ class FieldFaults {
 
         for (Node worker : workers) {
             Runnable thaw = worker.freeze();
-            eventually(() ->
-                    assertThat(number("SELECT count(*) FROM rowcall.worker")).isEqualTo(2));
+            eventually(() -> assertThat(rig.cluster().fleet().workers()).isEqualTo(2));
             thaw.run();
-            eventually(() ->
-                    assertThat(number("SELECT count(*) FROM rowcall.worker")).isEqualTo(3));
+            eventually(() -> assertThat(rig.cluster().fleet().workers()).isEqualTo(3));
         }
 
         List<Long> ticks = rig.cluster()
@@ -224,11 +218,8 @@ class FieldFaults {
     @Test
     void scrapingThreeWorkersOverFiveMillionJobsReadsABoundedNumberOfRows() throws Exception {
         rig.start(1).get(0).retire().terminate(Duration.ZERO);
-        rig.cluster().jdbc().execute("""
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at) SELECT 'exports', '1', 1, 4, now() FROM generate_series(1, 2500000);
-            INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, payload)
-            SELECT n, 'exports', 'succeeded', 4, 1, now(), now(), '1' FROM generate_series(2500001, 5000000) n
-            """);
+        rig.cluster().seeding().addReadyJobs("exports", 2_500_000);
+        rig.cluster().seeding().addHistory("exports", JobState.SUCCEEDED, Duration.ZERO, 2_500_000);
         List<Node> workers = rig.start(3);
         long began = System.nanoTime();
 
@@ -263,7 +254,14 @@ class FieldFaults {
     }
 
     private void awaitNoJob() {
-        eventually(() -> assertThat(number("SELECT count(*) FROM rowcall.job")).isZero());
+        eventually(() -> assertThat(rig.cluster().stored().hasUnfinishedJobs()).isFalse());
+    }
+
+    private List<String> jobsAndLedger() {
+        List<String> ledger =
+                rig.cluster().jdbc().queryForList("SELECT ledger::text FROM ledger ORDER BY 1", String.class);
+        return Stream.concat(rig.cluster().stored().allJobRows().stream(), ledger.stream())
+                .toList();
     }
 
     private static String wakeUps(Node worker) {

@@ -93,16 +93,12 @@ class WorkerProcessFaults extends DatabaseTest {
                 .isPositive();
         worker(lease);
 
-        eventually(
-                LONG,
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.job")).isZero());
+        eventually(LONG, () -> assertThat(db.unfinishedJobs()).isZero());
         assertThat(db.jobs("state = 'succeeded'")).isEqualTo(20_000);
         assertThat(db.number("SELECT count(*) FROM ledger")).isEqualTo(20_000);
         assertThat(db.number("SELECT count(DISTINCT entry) FROM ledger")).isEqualTo(20_000);
         assertThat(workers)
-                .allSatisfy(worker -> assertThat(db.number(
-                                "SELECT count(*) FROM rowcall.finished_job WHERE errors::text LIKE ?",
-                                "% " + worker.pid() + "@%"))
+                .allSatisfy(worker -> assertThat(db.stored().finishedJobsWithError(" " + worker.pid() + "@"))
                         .as("jobs lost with it")
                         .isPositive());
     }
@@ -151,12 +147,7 @@ class WorkerProcessFaults extends DatabaseTest {
     @Test
     void twoGigabytesOfDueJobsPassThroughASmallHeap() throws Exception {
         app().start();
-        // Copying a stored value is far quicker than compressing it anew for each row.
-        app.enqueue("large", "x".repeat(10_000));
-        db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at)
-                SELECT queue, payload, payload_bytes, lane, run_at FROM rowcall.job, generate_series(2, 200000)
-                """);
+        db.seeding().copyJob(app.enqueue("large", "x".repeat(10_000)), 199_999);
 
         ChildProcess worker = worker(Stream.concat(
                         Api.ENABLED.stream(),
@@ -166,10 +157,7 @@ class WorkerProcessFaults extends DatabaseTest {
                                 "server.port=0",
                                 "logging.level.org.springframework.boot=info"))
                 .toArray(String[]::new));
-        eventually(
-                LONG,
-                () -> assertThat(db.texts("SELECT id::text FROM rowcall.job ORDER BY id DESC LIMIT 1"))
-                        .isEmpty());
+        eventually(LONG, () -> assertThat(db.stored().hasUnfinishedJobs()).isFalse());
         assertThat(db.jobs("state = 'succeeded' AND attempts = 1")).isEqualTo(200_000);
 
         String api = "http://127.0.0.1:%s/rowcall/v1"

@@ -46,9 +46,6 @@ class DefaultLocaleTest extends DatabaseTest {
 
         app.enqueue("leased", 1);
         api.show(api.claim("leased", "").get(0), "fail", "'permanent': true");
-        assertThat(db.texts("SELECT errors -> 0 ->> 'at' FROM rowcall.finished_job WHERE state = 'failed'"))
-                .singleElement()
-                .asString()
-                .endsWith("Z");
+        assertThat(db.stored().timesOfFirstErrors()).singleElement().asString().endsWith("Z");
     }
 }

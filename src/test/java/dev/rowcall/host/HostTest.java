@@ -55,8 +55,7 @@ class HostTest extends DatabaseTest {
         replicas.forEach(CompletableFuture::join);
 
         assertThat(db.texts("SELECT script FROM public.flyway_schema_history")).containsExactly("V1__purchase.sql");
-        assertThat(db.number("SELECT count(*) FROM rowcall.flyway_schema_history WHERE version = '1'"))
-                .isOne();
+        assertThat(db.stored().runsOfMigration("1")).isOne();
     }
 
     @Entity(name = "purchase")
@@ -228,7 +227,7 @@ class HostTest extends DatabaseTest {
         List<Long> claimedEarly = new ArrayList<>();
         ApplicationRunner slowStart = arguments -> {
             // A claim needs its worker's row.
-            claimedEarly.add(db.number("SELECT count(*) FROM rowcall.worker") + db.jobs("attempts > 0"));
+            claimedEarly.add(db.fleet().workers() + db.jobs("attempts > 0"));
         };
 
         app().bean(ApplicationRunner.class, slowStart)

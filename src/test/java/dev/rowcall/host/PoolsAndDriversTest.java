@@ -141,7 +141,7 @@ class PoolsAndDriversTest extends DatabaseTest {
         SleepingServer.wakeUpIn(2500);
 
         app.queues().pause("q");
-        assertThat(db.number("SELECT count(*) FROM rowcall.queue WHERE paused")).isOne();
+        assertThat(db.stored().pausedQueues()).isOne();
     }
 
     /** From the next login on, logins hang for a while. */

@@ -12,7 +12,6 @@ import java.net.http.HttpRequest;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
@@ -40,10 +39,9 @@ class BrokenCallsTest extends DatabaseTest {
     void aClaimUnderWhichTheServerStopsMayBeTriedAgain() throws SQLException {
         Api api = start();
         api.claim("q", "{}");
-        try (Connection holder = db.connect();
-                Statement statement = holder.createStatement()) {
+        try (Connection holder = db.connect()) {
             holder.setAutoCommit(false);
-            statement.execute("LOCK rowcall.job");
+            db.delays().lockJobs(holder);
             List<CompletableFuture<Http.Answer>> claims = Stream.generate(() -> api.startClaim("q", "{'wait': 60}"))
                     .limit(30)
                     .toList();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import dev.rowcall.fixture.tables.Stored;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -82,8 +83,10 @@ class HttpKeysTest extends DatabaseTest {
     }
 
     private List<String> everythingStored() {
-        return db.texts(
-                "SELECT job::text FROM rowcall.job UNION ALL SELECT queue::text FROM rowcall.queue UNION ALL SELECT schedule::text FROM rowcall.schedule ORDER BY 1");
+        Stored stored = db.stored();
+        return Stream.of(stored.unfinishedJobRows(), stored.queueRows(), stored.scheduleRows())
+                .flatMap(List::stream)
+                .toList();
     }
 
     @Test

@@ -210,7 +210,7 @@ class HttpOperatingTest extends DatabaseTest {
         long running = app.jobs().enqueue(NewJob.of("q", 1).priority(9)).id();
         api.claim("q", "");
         long fresh = app.enqueue("q", 1);
-        db.execute("UPDATE rowcall.job SET created_at = created_at - interval '2 hours' WHERE id <> " + fresh);
+        db.aging().ageJobs(Duration.ofHours(2), old, running);
 
         api.patch("q", "{'expireAfter': '1h'}");
 

@@ -6,6 +6,7 @@ import dev.rowcall.Job;
 import dev.rowcall.JobInfo;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -42,7 +43,7 @@ class IdempotencyKeyTest extends DatabaseTest {
     @Test
     void jobsOfOneStatementDifferAndAnIdThatARestoreGivesOutAgainHasAnotherKey() {
         app().start().enqueueNumbers("q", 2).forEach(id -> keys.add(app.job(id).idempotencyKey()));
-        db.execute("TRUNCATE rowcall.job RESTART IDENTITY");
+        db.losses().restoreToBeforeTheFirstJob();
 
         assertThat(app.enqueue("q", 0)).isOne();
 
@@ -63,10 +64,7 @@ class IdempotencyKeyTest extends DatabaseTest {
     @Test
     void aStoredJobsKeyIsTheSameInEveryRelease() {
         app().start();
-        db.execute("""
-                INSERT INTO rowcall.job (id, queue, payload, payload_bytes, lane, run_at, created_at)
-                VALUES (7, 'q', '1', 1, 4, now(), '2026-01-31 09:00:00.123456Z')
-                """);
+        db.seeding().addReadyJob(7, Instant.parse("2026-01-31T09:00:00.123456Z"));
 
         assertThat(app.job(7).idempotencyKey()).isEqualTo("aaa009a7-3d22-309b-8fb2-b13ef31fa822");
     }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -21,11 +22,7 @@ class ProgressTest extends DatabaseTest {
     @Test
     void progressShowsFromInsideARepeatableReadTransactionAndATightLoopWritesLittle() {
         Api api = api();
-        db.execute("""
-                CREATE SEQUENCE writes;
-                CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('public.writes'); RETURN NULL; END $$;
-                CREATE TRIGGER counted AFTER INSERT ON rowcall.job_progress EXECUTE FUNCTION count_it()
-                """);
+        LongSupplier writes = db.probes().countProgressWrites();
         app("spring.datasource.hikari.transaction-isolation=TRANSACTION_REPEATABLE_READ")
                 .transactional("q", Integer.class, job -> {
                     app.jdbc().execute("SELECT 1");
@@ -40,15 +37,14 @@ class ProgressTest extends DatabaseTest {
         eventually(() -> assertThat(app.job(id).progress()).contains(new JobProgress(0.5, "row 500000")));
         assertThat(api.get("/jobs/" + id).json().get("progress"))
                 .hasToString("{\"fraction\":0.5,\"note\":\"row 500000\"}");
-        assertThat(db.number("SELECT last_value FROM writes")).isLessThan(500);
+        assertThat(writes.getAsLong()).isLessThan(500);
         gate.open();
         assertThat(app.awaitState(id, JobState.SUCCEEDED))
                 .returns(1, JobInfo::attempts)
                 .returns(Optional.empty(), JobInfo::progress);
         app.context().stop();
         app.context().start();
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.job_progress"))
-                .isZero());
+        eventually(() -> assertThat(db.stored().progressReports()).isZero());
     }
 
     @Test
@@ -70,8 +66,7 @@ class ProgressTest extends DatabaseTest {
         assertThat(resumedAt).containsExactly(0, 10, 20);
         app.context().stop();
         app.context().start();
-        eventually(() ->
-                assertThat(db.number("SELECT count(*) FROM rowcall.job_note")).isZero());
+        eventually(() -> assertThat(db.stored().checkpoints()).isZero());
     }
 
     @Test
@@ -95,7 +90,7 @@ class ProgressTest extends DatabaseTest {
                 .start();
         long id = app.enqueue("q", 1);
         gate.awaitArrivals(1);
-        db.execute("UPDATE rowcall.job SET state = 'ready', claim = NULL, worker_id = NULL");
+        db.fleet().takeBackJobs();
         second.awaitArrivals(1);
 
         gate.open();
@@ -104,8 +99,7 @@ class ProgressTest extends DatabaseTest {
         // One loop writes all progress, so the stale one has had its turn when a later one shows.
         long later = app.enqueue("q", 2);
         eventually(() -> assertThat(app.job(later).progress()).isPresent());
-        assertThat(db.texts("SELECT checkpoint::text FROM rowcall.job_note WHERE job_id = ?", id))
-                .containsExactly("\"fresh\"");
+        assertThat(db.stored().checkpointOf(id)).isEqualTo("\"fresh\"");
         assertThat(app.job(id).progress()).isEmpty();
     }
 }

@@ -113,10 +113,7 @@ class TopicsTest extends DatabaseTest {
         api.show(api.claim("http", "").get(0), "complete");
         api.claim("lapsed", "{'visibility': '100ms'}");
         app.jobs().cancel(parent);
-        db.execute("""
-                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1, 0);
-                UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = 1 WHERE queue = 'lost'
-                """);
+        db.fleet().killWorkerOf("lost");
 
         eventually(() -> assertThat(heard)
                 .containsExactlyInAnyOrder(

@@ -78,7 +78,7 @@ class UniqueTest extends DatabaseTest {
 
         assertThat(app.jobs().enqueue(JOB)).isEqualTo(new Enqueued(first, false));
 
-        db.execute("UPDATE rowcall.unique_key SET until = until - interval '1 hour'");
+        db.aging().ageUniqueKeys(Duration.ofHours(1));
         assertThat(app.jobs().enqueue(JOB).created()).isTrue();
     }
 
@@ -177,12 +177,11 @@ class UniqueTest extends DatabaseTest {
                 .enqueueAll(IntStream.range(0, 4500)
                         .mapToObj(n -> JOB.unique("k" + n, Duration.ofHours(n == 0 ? 9 : 0)))
                         .toList());
-        db.execute(
-                "DELETE FROM rowcall.job WHERE id <> 2; UPDATE rowcall.unique_key SET until = until - interval '1 hour'");
+        db.losses().deleteJobsExcept(2);
+        db.aging().ageUniqueKeys(Duration.ofHours(1));
 
         app().handler("other", Integer.class, job -> {}).start();
 
-        eventually(() -> assertThat(db.texts("SELECT key FROM rowcall.unique_key ORDER BY 1"))
-                .containsExactly("k0", "k1"));
+        eventually(() -> assertThat(db.stored().uniqueKeys()).containsExactly("k0", "k1"));
     }
 }

@@ -3,6 +3,7 @@ package dev.rowcall.monitoring;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
@@ -82,14 +83,14 @@ class ActuatorTest extends DatabaseTest {
                 .isNotEmpty());
         Connection migration = closing(db.connect());
         migration.setAutoCommit(false);
-        migration.createStatement().execute("LOCK TABLE rowcall.job");
+        db.delays().lockJobs(migration);
 
         assertThat(Http.get(app.url("/actuator/rowcall")).status()).isEqualTo(503);
         assertThat(Http.get(app.url("/actuator/prometheus")).body())
                 .contains(
                         "rowcall_queue_depth{queue=\"q\",state=\"ready\"} NaN",
                         "rowcall_queue_paused{queue=\"q\"} NaN");
-        assertThat(db.number("SELECT count(*) FROM pg_locks WHERE relation = 'rowcall.job'::regclass AND NOT granted"))
+        assertThat(db.delays().sessionsWaitingForJobs())
                 .as("counts that still wait")
                 .isPositive();
 
@@ -127,11 +128,8 @@ class ActuatorTest extends DatabaseTest {
     @Test
     void theCostOfDepthsFollowsNeitherTheTablesNorTheScrapes() {
         app().start().close();
-        db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at) SELECT 'q', '1', 1, 4, now() FROM generate_series(1, 350000);
-                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, payload)
-                SELECT -n, 'q', 'succeeded', 4, 1, now(), now(), '1' FROM generate_series(1, 350000) n
-                """);
+        db.seeding().addReadyJobs("q", 350_000);
+        db.seeding().addHistory("q", JobState.SUCCEEDED, Duration.ZERO, 350_000);
         app().start();
 
         eventually(

@@ -94,9 +94,7 @@ class GroupsTest extends DatabaseTest {
 
         app.awaitState(ids.get(3), JobState.SUCCEEDED);
         assertThat(ran).containsExactly(1, 0, 1, 2, 3, 4);
-        eventually(() -> assertThat(
-                        db.number("SELECT (SELECT count(*) FROM rowcall.turn) + (SELECT count(*) FROM rowcall.wake)"))
-                .isZero());
+        eventually(() -> assertThat(db.stored().groupsAndPendingUnblocks()).isZero());
     }
 
     @Test
@@ -127,11 +125,8 @@ class GroupsTest extends DatabaseTest {
         long head = enqueue("a", 1);
         app.awaitState(head, JobState.READY);
         switch (end) {
-            case "expiry" -> db.execute("UPDATE rowcall.job SET created_at = now() - interval '2 hours'");
-            case "death" -> db.execute("""
-                    INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1, 0);
-                    UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = 1
-                    """);
+            case "expiry" -> db.aging().ageJobs(Duration.ofHours(2));
+            case "death" -> db.fleet().killWorker();
             default -> api.claim("q", end.equals("timeout") ? "{'visibility': '300ms'}" : "{'visibility': '1h'}");
         }
         long next = enqueue("a", 2);
@@ -173,17 +168,13 @@ class GroupsTest extends DatabaseTest {
                 .handler("q", Integer.class, job -> assertThat(job.payload()).isNotZero())
                 .start();
         app.awaitState(enqueue("deep", 0), JobState.SCHEDULED);
-        db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at, state, line)
-                SELECT 'q', '1', 1, 4, now(), 'blocked', 'g:deep' FROM generate_series(1, 100000)
-                """);
+        db.seeding().addBlockedJobs("q", "deep", 100_000);
         enqueue("deep", 1);
 
         app.awaitState(enqueue("other", 1), JobState.SUCCEEDED);
 
         app.close();
-        assertThat(db.statistic("SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'job'"))
-                .isLessThan(1000);
+        assertThat(db.probes().jobIndexEntriesRead()).isLessThan(1000);
     }
 
     @Test
@@ -251,10 +242,7 @@ class GroupsTest extends DatabaseTest {
     @Test
     void slowCancelsAreSpreadOverManyStatements() {
         app(SHORT_LEASE).start();
-        db.execute("""
-            CREATE FUNCTION slowly() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.1); RETURN NULL; END $$;
-            CREATE TRIGGER slowly AFTER INSERT ON rowcall.finished_job FOR EACH ROW EXECUTE FUNCTION slowly()
-            """);
+        db.delays().slowDownFinishing(Duration.ofMillis(100));
 
         // In one statement, they would outlast its timeout of five seconds.
         app.jobs()

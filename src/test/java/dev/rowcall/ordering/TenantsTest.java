@@ -62,7 +62,7 @@ class TenantsTest extends DatabaseTest {
         api.show(api.claim("q", "{'max': 2}").get(1), "fail", "'retryIn': '1h'");
         assertThat(claim(api, 2)).isEqualTo("big1 big2");
 
-        db.execute("UPDATE rowcall.job SET run_at = now() WHERE tenant <> 'big'");
+        db.aging().endDelaysOf("late", "retried");
 
         eventually(() -> assertThat(claim(api, 3)).startsWith("late0 retried0 big"));
     }
@@ -70,11 +70,9 @@ class TenantsTest extends DatabaseTest {
     @Test
     void aQuietTenantIsFoundWithoutReadingABacklogOrTenantsWithNothingDue() {
         app().start().close();
+        db.seeding().addTenantBacklog("q", "big", 60_000);
+        db.seeding().addIdleTenants("q", 30_000);
         db.execute("""
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at, tenant)
-                SELECT 'q', '"big"'::json, 5, 14, now(), 'big' FROM generate_series(1, 60000)
-                UNION ALL
-                SELECT 'q', '"idle"', 6, 14, now() + interval '1 hour', 'idle' || n FROM generate_series(1, 30000) n;
                 SELECT rowcall.enqueue('q', '"quiet"', tenant => 'quiet'), rowcall.enqueue('q', '"plain"')
                 """);
         List<String> ran = new CopyOnWriteArrayList<>();
@@ -89,8 +87,7 @@ class TenantsTest extends DatabaseTest {
         gate.awaitArrivals(3);
         assertThat(ran).containsExactlyInAnyOrder("big", "quiet", "plain");
         app.close();
-        assertThat(db.statistic("SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'job'"))
-                .isLessThan(1000);
+        assertThat(db.probes().jobIndexEntriesRead()).isLessThan(1000);
     }
 
     @Test

@@ -170,7 +170,7 @@ class WorkflowsTest extends DatabaseTest {
                 job.get("id").asInt() == 3 ? "fail" : "complete",
                 job.get("id").asInt() == 3 ? "'permanent': true" : "'result': 7"));
         Runnable ageAndPrune = () -> {
-            db.execute("UPDATE rowcall.finished_job SET finished_at = now() - interval '2 days'");
+            db.aging().ageHistory(Duration.ofDays(2));
             app.context().stop();
             app.context().start();
         };
@@ -182,12 +182,10 @@ class WorkflowsTest extends DatabaseTest {
                 .containsExactly("1", "3", "4"));
         app.jobs().cancel(child);
         app.jobs().cancel(3);
-        eventually(
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.turn")).isZero());
+        eventually(() -> assertThat(db.stored().groups()).isZero());
         ageAndPrune.run();
         awaitJobs("true", 0);
-        eventually(
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.edge")).isZero());
+        eventually(() -> assertThat(db.stored().dependencies()).isZero());
     }
 
     @Test

@@ -3,12 +3,15 @@ package dev.rowcall.queue;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -85,13 +88,8 @@ class BusyNeighbourTest extends DatabaseTest {
         while (db.jobs("state = 'ready'") > 0) {
             api.claim("q", "{'max': 100, 'visibility': '1s'}");
         }
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.turn WHERE held"))
-                .isEqualTo(groups));
-        db.execute("""
-                CREATE SEQUENCE wakes;
-                CREATE FUNCTION count_wake() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM nextval(''wakes''); RETURN NULL; END';
-                CREATE TRIGGER counted AFTER INSERT ON rowcall.wake FOR EACH ROW EXECUTE FUNCTION count_wake()
-                """);
+        eventually(() -> assertThat(db.stored().heldGroups()).isEqualTo(groups));
+        LongSupplier unblockRequests = db.probes().countUnblockRequests();
 
         api.patch("q", "{'onGroupFailure': 'continue'}").is(200);
         awaitJobs("state = 'ready'", groups);
@@ -99,7 +97,7 @@ class BusyNeighbourTest extends DatabaseTest {
         app.queues().resume("q");
         api.patch("q", "{'maxAttempts': 3}").is(200);
 
-        assertThat(db.number("SELECT last_value FROM wakes")).isLessThan(10);
+        assertThat(unblockRequests.getAsLong()).isLessThan(10);
     }
 
     @Test
@@ -109,7 +107,7 @@ class BusyNeighbourTest extends DatabaseTest {
         List<String> small = List.of("a", "c", "z");
         small.forEach(queue -> app.enqueue(queue, 1));
         app.close();
-        db.execute("UPDATE rowcall.job SET created_at = now() - interval '2 hours'");
+        db.aging().ageJobs(Duration.ofHours(2));
 
         app("rowcall.defaults.expire-after=1h")
                 .with("rowcall.queues.busy.max-attempts=1")
@@ -127,31 +125,22 @@ class BusyNeighbourTest extends DatabaseTest {
     @Test
     void queuesTakeTurnsAtRetentionAndWhatMustStayIsReadOnce() {
         app().start().close();
-        db.execute("""
-                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, finished_at, payload, watched)
-                SELECT n, CASE WHEN n <= %1$d THEN 'parents' WHEN n <= 3 * %1$d THEN 'busy' ELSE chr(ascii('a') + n %% 26) END,
-                    'succeeded', 4, 1, now(), now(), now() - interval '2 days', '1', n <= %1$d
-                FROM generate_series(1, 3 * %1$d + 26) n;
-                INSERT INTO rowcall.job (id, queue, run_at, lane, payload, payload_bytes, watched) VALUES (99999, 'child', now(), 4, '1', 1, true);
-                INSERT INTO rowcall.edge SELECT n, 99999, 'met' FROM generate_series(1, %1$d - 1) n;
-                CREATE TABLE deleted (place serial, queue text);
-                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO deleted (queue) SELECT queue FROM old; RETURN NULL; END';
-                CREATE TRIGGER noted AFTER DELETE ON rowcall.finished_job REFERENCING OLD TABLE AS old EXECUTE FUNCTION note()
-                """.formatted(BURST));
+        List<String> small =
+                IntStream.rangeClosed('a', 'z').mapToObj(Character::toString).toList();
+        db.seeding().addHistory("parents", JobState.SUCCEEDED, Duration.ofDays(2), BURST);
+        db.seeding().addChildOfAllButTheLast("parents", "child");
+        db.seeding().addHistory("busy", JobState.SUCCEEDED, Duration.ofDays(2), 2 * BURST);
+        small.forEach(queue -> db.seeding().addHistory(queue, JobState.SUCCEEDED, Duration.ofDays(2), 1));
+        LongSupplier lastDeletionFromSmall = db.probes().recordLastDeletionFrom(small);
 
         app().handler("other", Integer.class, job -> {}).start();
         awaitJobs("state = 'succeeded'", BURST - 1);
         // The next round, which deletes this one, has no reason to look at the parents again.
-        db.execute("""
-                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, finished_at, payload)
-                VALUES (99998, 'parents', 'succeeded', 4, 1, now(), now(), now() - interval '25 hours', '1')
-                """);
-        awaitJobs("id = 99998", 0);
+        long last = db.seeding().addHistory("parents", JobState.SUCCEEDED, Duration.ofHours(25), 1);
+        awaitJobs("id = " + last, 0);
         app.close();
 
-        assertThat(db.number("SELECT max(place) FROM deleted WHERE length(queue) = 1"))
-                .isLessThan(BURST / 2);
-        assertThat(db.statistic("SELECT idx_scan FROM pg_stat_user_tables WHERE relname = 'finished_job'"))
-                .isLessThan(3 * BURST / 2);
+        assertThat(lastDeletionFromSmall.getAsLong()).isLessThan(BURST / 2);
+        assertThat(db.probes().historyIndexScans()).isLessThan(3 * BURST / 2);
     }
 }

@@ -10,6 +10,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.tables.Losses;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
@@ -102,8 +103,12 @@ class KeptSettingsTest extends DatabaseTest {
     }
 
     private void clean(String statement) {
+        clean(() -> db.execute(statement));
+    }
+
+    private void clean(Runnable cleaner) {
         // A cleaner's statement can deadlock with a poll, as with any other work in the background.
-        eventually(() -> assertThatCode(() -> db.execute(statement)).doesNotThrowAnyException());
+        eventually(() -> assertThatCode(cleaner::run).doesNotThrowAnyException());
     }
 
     private List<String> tables() {
@@ -140,7 +145,7 @@ class KeptSettingsTest extends DatabaseTest {
     @Test
     void aPublishInTheCleanersOwnTransactionFindsItsSubscriber() {
         app("rowcall.queues.q.topics=orders").start().inTransaction(tx -> {
-            app.jdbc().execute("TRUNCATE rowcall.queue");
+            new Losses(app.jdbc()).truncateQueues();
 
             assertThat(app.jobs().publish("orders", 1)).hasSize(1);
         });
@@ -151,7 +156,7 @@ class KeptSettingsTest extends DatabaseTest {
         working(SHORT_LEASE, "rowcall.schedules.s.cron=* * * * * *", "rowcall.schedules.s.queue=ticks")
                 .start();
 
-        clean("TRUNCATE rowcall.schedule, rowcall.job");
+        clean(db.losses()::truncateSchedulesAndJobs);
 
         eventually(() -> assertThat(db.jobs("queue = 'ticks'")).isPositive());
     }

@@ -95,8 +95,7 @@ class LimitsTest extends DatabaseTest {
         Api api = api("rowcall.queues.q.global-concurrency=1");
         app.enqueueNumbers("q", 2);
         JsonNode lapsed = api.claim("q", "{}").get(0);
-        db.execute(
-                "UPDATE rowcall.job SET lapses_at = now() - interval '1 minute', run_at = now() WHERE claim IS NOT NULL");
+        db.aging().lapseVisibilities();
         assertThat(api.claim("q", "{}")).hasSize(1);
 
         assertThat(api.show(lapsed, "extend", "'visibility': 60")).isEqualTo(409);
@@ -114,7 +113,7 @@ class LimitsTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded'", 130);
         assertThat(mostInAnyWindow("1 second")).isLessThanOrEqualTo(40);
-        assertThat(db.number("SELECT sum(jobs) FROM rowcall.recent_claim"))
+        assertThat(db.stored().rateLimitedClaims())
                 .as("only the last window is kept")
                 .isLessThanOrEqualTo(40);
     }

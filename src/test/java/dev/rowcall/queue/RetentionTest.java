@@ -7,6 +7,7 @@ import dev.rowcall.JobState;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -14,22 +15,14 @@ import org.junit.jupiter.api.Test;
 
 class RetentionTest extends DatabaseTest {
 
-    private void addFinished(String queue, String state, String age, int count) {
-        db.jdbc().update("""
-                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, finished_at, payload)
-                SELECT nextval(pg_get_serial_sequence('rowcall.job', 'id')), ?, ?, 4, 1, now(), now(), now() - ?::interval, '1'
-                FROM generate_series(1, ?)
-                """, queue, state, age, count);
-    }
-
     @Test
     void finishedJobsGoWhenTheirQueuesTimeIsUp() {
         app("rowcall.queues.brief.keep-failed=1h").start();
         for (String queue : List.of("brief", "unnamed")) {
-            addFinished(queue, "succeeded", "25 hours", 3000);
-            addFinished(queue, "cancelled", "25 hours", 1);
-            addFinished(queue, "succeeded", "23 hours", 1);
-            addFinished(queue, "failed", "50 years", 1);
+            db.seeding().addHistory(queue, JobState.SUCCEEDED, Duration.ofHours(25), 3000);
+            db.seeding().addHistory(queue, JobState.CANCELLED, Duration.ofHours(25), 1);
+            db.seeding().addHistory(queue, JobState.SUCCEEDED, Duration.ofHours(23), 1);
+            db.seeding().addHistory(queue, JobState.FAILED, Duration.ofDays(50 * 365), 1);
         }
 
         app().handler("q", Integer.class, job -> {}).start();
@@ -52,8 +45,7 @@ class RetentionTest extends DatabaseTest {
         app.enqueue("plain", false);
         app.enqueue("transactional", false);
         app.jobs().cancel(app.enqueue("unhandled", false));
-        eventually(
-                () -> assertThat(db.number("SELECT count(*) FROM rowcall.job")).isZero());
+        eventually(() -> assertThat(db.unfinishedJobs()).isZero());
         assertThat(db.jobs("true")).isZero();
     }
 
@@ -63,8 +55,8 @@ class RetentionTest extends DatabaseTest {
                 .handler("new", Integer.class, job -> {})
                 .start()
                 .close();
-        addFinished("new", "succeeded", "1 year", 1);
-        addFinished("old", "succeeded", "1 year", 1);
+        db.seeding().addHistory("new", JobState.SUCCEEDED, Duration.ofDays(365), 1);
+        db.seeding().addHistory("old", JobState.SUCCEEDED, Duration.ofDays(365), 1);
         db.execute("SELECT rowcall.enqueue('new', '1')");
 
         app("rowcall.defaults.keep-succeeded=1h")
@@ -85,7 +77,7 @@ class RetentionTest extends DatabaseTest {
                         .start())
                 .toList();
         nodes.forEach(node -> node.context().stop());
-        addFinished("q", "failed", "2 hours", 60_000);
+        db.seeding().addHistory("q", JobState.FAILED, Duration.ofHours(2), 60_000);
 
         List<CompletableFuture<Long>> changed = IntStream.range(0, 4)
                 .mapToObj(n -> CompletableFuture.supplyAsync(

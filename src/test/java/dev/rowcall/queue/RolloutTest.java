@@ -9,6 +9,9 @@ import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -83,23 +86,13 @@ class RolloutTest extends DatabaseTest {
         Api api = api();
         replica(NEW);
         replica();
-        db.execute("""
-                CREATE TABLE seen (topics jsonb);
-                CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS $$
-                BEGIN INSERT INTO public.seen VALUES (new.settings -> 'topics'); RETURN NULL; END $$;
-                CREATE TRIGGER seen AFTER UPDATE ON rowcall.queue FOR EACH ROW EXECUTE FUNCTION see()
-                """);
+        Supplier<List<String>> topicsStored = db.probes().recordTopicsOfQueueUpdates();
         // Longer than the outage's end takes to reach every replica.
-        db.execute("UPDATE rowcall.process SET lease = '1 minute'");
+        Duration lease = Duration.ofMinutes(1);
+        db.fleet().simulateOutage(lease);
 
-        db.execute(
-                "UPDATE rowcall.process SET renewed_at = now() - interval '1 hour', connected_since = now() - interval '2 hours'");
-
-        eventually(() -> assertThat(
-                        db.number(
-                                "SELECT count(*) FROM rowcall.process WHERE lease = '1 minute' AND renewed_at > now() - interval '1 minute'"))
-                .isEqualTo(3));
-        assertThat(db.texts("SELECT topics::text FROM seen")).isEmpty();
+        eventually(() -> assertThat(db.fleet().liveProcessesWithLease(lease)).isEqualTo(3));
+        assertThat(topicsStored.get()).isEmpty();
         assertThat(settings(api)).isEqualTo("[orders] 30d 3");
     }
 
@@ -107,45 +100,40 @@ class RolloutTest extends DatabaseTest {
     void theSettingsOfAKilledReplicaGoAfterItsLease() {
         Api api = api();
         replica(NEW).close();
-        db.execute("UPDATE rowcall.process SET stopped = false, lease = '1 hour' WHERE stopped");
+        db.fleet().markStoppedProcessesAsKilled(Duration.ofHours(1));
         replica();
         assertThat(settings(api)).isEqualTo("[orders] 30d 3");
 
-        db.execute("UPDATE rowcall.process SET lease = '2 seconds' WHERE lease = '1 hour'");
+        db.fleet().changeProcessLeases(Duration.ofHours(1), Duration.ofSeconds(2));
 
         eventually(() -> assertThat(settings(api)).isEqualTo("[] 1d 10"));
     }
 
     @Test
     void aVersionOneReplicaErasesNothingWhileANewOneLives() {
-        String asVersionOne = """
-                INSERT INTO rowcall.queue (name, configured) VALUES ('q', '{"topics": [], "keepSucceeded": "PT24H", "maxAttempts": 10}')
-                ON CONFLICT (name) DO UPDATE SET configured = excluded.configured
-                """;
+        String defaults = "{\"topics\": [], \"keepSucceeded\": \"PT24H\", \"maxAttempts\": 10}";
         Api api = api();
         App fresh = replica(NEW);
 
-        db.execute(asVersionOne);
+        db.fleet().configureAsVersionOne("q", defaults);
         assertThat(settings(api)).isEqualTo("[orders] 30d 3");
 
         fresh.close();
-        db.execute(asVersionOne);
+        db.fleet().configureAsVersionOne("q", defaults);
         assertThat(settings(api)).isEqualTo("[] 1d 10");
     }
 
     @Test
     void whatAVersionOneHandlerHasConfiguredHoldsUntilTheLastOneIsGone() {
         Api api = api();
-        db.execute("""
-                INSERT INTO rowcall.queue (name, configured) VALUES ('q', '{"topics": ["old"], "keepSucceeded": "PT48H", "maxAttempts": 2}');
-                INSERT INTO rowcall.worker (id, name, lease, heartbeat_at, connected_since, next_claim, handles)
-                VALUES (1, 'version 1', '1 hour', now(), now(), 0, '{q}')
-                """);
+        db.fleet()
+                .startVersionOneWorker(
+                        "q", "{\"topics\": [\"old\"], \"keepSucceeded\": \"PT48H\", \"maxAttempts\": 2}");
 
         replica("rowcall.queues.q.topics=new", "rowcall.defaults.max-attempts=3");
         assertThat(settings(api)).isEqualTo("[new,old] 2d 3");
 
-        db.execute("DELETE FROM rowcall.worker WHERE id = 1");
+        db.fleet().stopVersionOneWorker();
         eventually(() -> assertThat(settings(api)).isEqualTo("[new] 1d 3"));
     }
 
@@ -157,7 +145,7 @@ class RolloutTest extends DatabaseTest {
 
         paused.context().start();
 
-        assertThat(db.texts("SELECT settings ->> 'topics' FROM rowcall.queue")).containsExactly("[\"orders\"]");
+        assertThat(db.stored().topicsOfQueues()).containsExactly("[\"orders\"]");
     }
 
     @Test
@@ -177,7 +165,7 @@ class RolloutTest extends DatabaseTest {
     void aDashSwitchesAScheduleOffAndItsTicksAreNotMadeUpFor() {
         String queue = "rowcall.schedules.s.queue=q";
         replica(queue, "rowcall.schedules.s.cron=0 0 29 2 *").close();
-        db.execute("UPDATE rowcall.schedule SET next_tick = now() - interval '1 day'");
+        db.aging().missTicksSince(db.now().minus(Duration.ofDays(1)));
 
         Api off = api(queue, "rowcall.schedules.s.cron=-", "rowcall.schedules.bare.cron=-");
         assertThat(off.get("/schedules").json().get("schedules")).isEmpty();

@@ -8,6 +8,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +50,7 @@ class TwoApplicationsTest extends DatabaseTest {
                                         "queue 'mail'", "'shop'", "'billing'", "rowcall.queues[mail].shared-with=shop"),
                         fault -> assertThat(fault)
                                 .contains("'shop'", "'billing'", "rowcall.schedules[nightly].shared-with=shop"));
-        assertThat(db.texts("SELECT queue FROM rowcall.schedule")).containsExactly("orders");
+        assertThat(db.stored().queuesOfSchedules()).containsExactly("orders");
         assertThat(api().get("/queues/mail").text("/settings/maxAttempts")).isEqualTo("3");
         mailing("shop", nightly("orders")).start();
     }
@@ -111,7 +112,7 @@ class TwoApplicationsTest extends DatabaseTest {
                 .start();
         List<Long> ids = shop.enqueueNumbers("unnamed", 2);
         shop.close();
-        db.execute("UPDATE rowcall.job SET created_at = now() - interval '1 day'");
+        db.aging().ageJobs(Duration.ofDays(1));
 
         Api billing = api(
                 "spring.application.name=billing",
@@ -132,7 +133,7 @@ class TwoApplicationsTest extends DatabaseTest {
     void withoutNamesThePackagesTellThemApart() {
         mailing("").start();
         mailing("named-later").start();
-        db.execute("UPDATE rowcall.process SET package = 'com.example.shop'");
+        db.fleet().moveProcessesToPackage("com.example.shop");
 
         assertThat(mailing("").refusal()).contains("'com.example.shop'", "'dev.rowcall.fixture'");
     }

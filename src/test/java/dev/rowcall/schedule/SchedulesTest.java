@@ -70,12 +70,12 @@ class SchedulesTest extends DatabaseTest {
     void ticksMissedInDowntimeMakeOneJob() {
         String[] hourly = {"rowcall.schedules.beat.cron=0 * * * *", "rowcall.schedules.beat.queue=q"};
         app(hourly).start().close();
-        db.execute("DELETE FROM rowcall.job; UPDATE rowcall.schedule SET next_tick = '2020-01-01Z'");
+        db.losses().deleteJobs();
+        db.aging().missTicksSince(Instant.parse("2020-01-01T00:00:00Z"));
 
         app(hourly).start();
 
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.schedule WHERE next_tick > now()"))
-                .isOne());
+        eventually(() -> assertThat(db.stored().schedulesWithAFutureTick()).isOne());
         assertThat(ticks())
                 .filteredOn(tick -> tick.isBefore(db.now().minusSeconds(120)))
                 .containsExactly(Instant.parse("2020-01-01T00:00:00Z"));

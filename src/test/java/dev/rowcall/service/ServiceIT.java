@@ -219,7 +219,9 @@ class ServiceIT extends DatabaseTest {
         assertThat(atOnce(4, () -> Http.post(api + "/queues/q/claims", "{\"min\": 30, \"visibility\": \"1h\"}")))
                 .containsOnly(200);
 
-        assertThat(db.texts("SELECT attempts || ' ' || count(*) FROM rowcall.job GROUP BY attempts ORDER BY 1"))
+        assertThat(
+                        db.texts(
+                                "SELECT attempts || ' ' || count(*) FROM rowcall.jobs WHERE finished_at IS NULL GROUP BY attempts ORDER BY 1"))
                 .containsExactly("0 120", "1 120");
         assertThat(service.output()).doesNotContain("OutOfMemoryError");
     }

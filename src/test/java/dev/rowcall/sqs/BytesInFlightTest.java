@@ -109,7 +109,8 @@ class BytesInFlightTest extends DatabaseTest {
                 .allSatisfy(call -> assertThat(
                                 call.join().awsErrorDetails().sdkHttpResponse().firstMatchingHeader("Retry-After"))
                         .isPresent());
-        assertThat(db.texts("SELECT state || attempts FROM rowcall.job")).containsExactly("ready0", "ready0");
+        assertThat(db.texts("SELECT state || attempts FROM rowcall.jobs WHERE finished_at IS NULL"))
+                .containsExactly("ready0", "ready0");
 
         long before = app.internals().byteBudgetShortages();
         CompletableFuture<Http.Answer> waiting = api.startClaim("large", "{}");

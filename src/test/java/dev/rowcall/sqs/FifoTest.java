@@ -103,9 +103,7 @@ class FifoTest extends DatabaseTest {
         assertThat(deleted.values())
                 .hasSize(3)
                 .containsOnly(IntStream.range(0, each).boxed().toList());
-        eventually(() -> assertThat(
-                        db.number("SELECT (SELECT count(*) FROM rowcall.job) + (SELECT count(*) FROM rowcall.turn)"))
-                .isZero());
+        eventually(() -> assertThat(db.unfinishedJobs() + db.stored().groups()).isZero());
     }
 
     /** Gives up on the rest of a receive at random, and hands that back in any order. */
@@ -130,12 +128,9 @@ class FifoTest extends DatabaseTest {
                 sqs.send(url, "x", message -> message.messageGroupId(group)).messageId();
         String first = send.apply("a");
         assertThat(send.apply("b")).isEqualTo(first);
-        assertThat(
-                        db.number(
-                                "SELECT date_part('epoch', until - (SELECT created_at FROM rowcall.job))::int FROM rowcall.unique_key"))
-                .isEqualTo(300);
+        assertThat(db.stored().uniqueWindow()).isEqualTo(Duration.ofMinutes(5));
 
-        db.execute("UPDATE rowcall.unique_key SET until = now()");
+        db.aging().ageUniqueKeys(Duration.ofMinutes(5));
         String second = send.apply("a");
         assertThat(second).isNotEqualTo(first);
 
@@ -159,18 +154,16 @@ class FifoTest extends DatabaseTest {
                         url, request -> request.receiveRequestAttemptId("try").visibilityTimeout(3600)))
                 .hasSize(2)
                 .isEqualTo(first);
-        assertThat(db.number("SELECT count(*) FROM rowcall.job WHERE lapses_at > now() + interval '50 minutes'"))
-                .isEqualTo(2);
+        assertThat(db.stored().jobsInvisibleForMoreThan(Duration.ofMinutes(50))).isEqualTo(2);
         assertThat(sqs.receive(url, request -> request.receiveRequestAttemptId("another")))
                 .isEmpty();
         sqs.delete(url, first.get(0));
         assertThat(sqs.receive(url, request -> request.receiveRequestAttemptId("try")))
                 .isEmpty();
 
-        db.execute("UPDATE rowcall.repeatable_claim SET created_at = created_at - interval '5 minutes'");
+        db.aging().ageReceiveAttempts(Duration.ofMinutes(5));
         api();
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.repeatable_claim"))
-                .isZero());
+        eventually(() -> assertThat(db.stored().receiveAttempts()).isZero());
     }
 
     @Test

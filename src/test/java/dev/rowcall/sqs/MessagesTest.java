@@ -10,6 +10,7 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Noise;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -200,8 +201,8 @@ class MessagesTest extends DatabaseTest {
         sqs.send(url, "late");
         sqs.send(url, "soon", message -> message.delaySeconds(1));
         sqs.send(url, "old", message -> message.delaySeconds(0));
-        db.execute(
-                "UPDATE rowcall.job SET created_at = created_at - interval '61 seconds' WHERE payload::text = '\"old\"'");
+        long old = db.number("SELECT id FROM rowcall.jobs WHERE payload::text = '\"old\"'");
+        db.aging().ageJobs(Duration.ofSeconds(61), old);
 
         assertThat(sqs.awaitOne(url).body()).isEqualTo("soon");
         assertThat(sqs.attributes(url)).containsEntry("ApproximateNumberOfMessagesDelayed", "1");
@@ -226,7 +227,7 @@ class MessagesTest extends DatabaseTest {
         assertThat(db.jobs("state = 'running'")).isOne();
         assertThat(refused(404, "ReceiptHandleIsInvalid", () -> sqs.delete(sqs.create("other"), second)))
                 .isInstanceOf(ReceiptHandleIsInvalidException.class);
-        db.execute("UPDATE rowcall.job SET started_at = started_at - interval '1 hour'");
+        db.aging().ageAttempts(Duration.ofHours(1));
         var changed = sqs.client()
                 .changeMessageVisibilityBatch(batch -> batch.queueUrl(url)
                         .entries(

@@ -16,10 +16,7 @@ class RefusedWritesTest extends DatabaseTest {
 
         Map.of("53100", "The database's disk is full. Purge", "25006", "The database is read-only.")
                 .forEach((state, explanation) -> {
-                    db.execute("""
-                    CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE SQLSTATE '%s'; END $$;
-                    CREATE OR REPLACE TRIGGER refuse BEFORE INSERT ON rowcall.job FOR EACH ROW EXECUTE FUNCTION refuse()
-                    """.formatted(state));
+                    db.refusals().refuseNewJobs(state);
 
                     assertThat(api.post("/queues/q/jobs", "{'payload': 1}")
                                     .is(503)

@@ -39,7 +39,7 @@ class SecretsTest extends DatabaseTest {
         String pass = leaving.cookies().get("rowcall_pass");
         String othersPass = first.console().cookies().get("rowcall_pass");
         withPass(second, pass).is(200);
-        db.execute("INSERT INTO rowcall.ended_console_session VALUES (now() - interval '1 second', gen_random_uuid())");
+        db.seeding().addExpiredSignOut();
 
         leaving.press("Sign out").is(401);
 
@@ -47,8 +47,7 @@ class SecretsTest extends DatabaseTest {
         withPass(second, pass).is(401);
         withPass(second, pass.toUpperCase(Locale.ROOT)).is(401);
         withPass(second, othersPass).is(200);
-        assertThat(db.number("SELECT count(*) FROM rowcall.ended_console_session"))
-                .isOne();
+        assertThat(db.stored().signOuts()).isOne();
     }
 
     @Test
@@ -58,7 +57,7 @@ class SecretsTest extends DatabaseTest {
                 .isTrue();
         assertThat(app.internals().acceptsConsoleSession(db.now())).isFalse();
 
-        db.execute("DELETE FROM rowcall.console_signing_key");
+        db.losses().deleteConsoleSigningKey();
 
         withPass(api().app(), pass).is(401);
         app.console();

@@ -8,6 +8,7 @@ import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.Queues;
 import dev.rowcall.fixture.TestDatabase;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.mockito.Mockito;
@@ -72,8 +73,7 @@ class HostsTestTest {
 
     @Test
     void noScheduleTicks() {
-        eventually(() -> assertThat(DB.number(
-                        "SELECT count(*) FROM rowcall.schedule WHERE next_tick < now() - interval '1 second'"))
+        eventually(() -> assertThat(DB.stored().schedulesOverdueBy(Duration.ofSeconds(1)))
                 .isOne());
 
         assertThat(DB.jobs("queue = 'beats'")).isZero();

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,10 +60,9 @@ class ExactlyOnceTest extends DatabaseTest {
         assertThat(db.texts("SELECT payload::text FROM rowcall.jobs WHERE queue = 'receipts'"))
                 .containsExactly("5");
         assertThat(job.result(Integer.class)).isEqualTo(5);
-        assertThat(
-                        db.number(
-                                "SELECT count(DISTINCT x) FROM (SELECT xmin::text FROM ledger UNION ALL SELECT xmin::text FROM rowcall.finished_job) t (x)"))
-                .isOne();
+        assertThat(db.stored().transactionsOfHistory())
+                .isEqualTo(db.texts("SELECT DISTINCT xmin::text FROM ledger"))
+                .hasSize(1);
     }
 
     @Test
@@ -109,7 +109,7 @@ class ExactlyOnceTest extends DatabaseTest {
         long id = app.enqueue("q", 1);
         gate.awaitArrivals(1);
         // What recovery does to a frozen worker's job. The long lease keeps this worker from noticing.
-        db.execute("UPDATE rowcall.job SET state = 'ready', claim = NULL, worker_id = NULL");
+        db.fleet().takeBackJobs();
         app.awaitState(id, JobState.SUCCEEDED);
 
         gate.open();
@@ -132,7 +132,7 @@ class ExactlyOnceTest extends DatabaseTest {
         app.enqueue("q", true);
         app.enqueue("q", false);
         gate.awaitArrivals(2);
-        db.execute("UPDATE rowcall.job SET state = 'ready', claim = NULL, worker_id = NULL");
+        db.fleet().takeBackJobs();
         second.awaitArrivals(2);
 
         gate.open();
@@ -152,10 +152,8 @@ class ExactlyOnceTest extends DatabaseTest {
                 .start();
         long id = app.enqueue("q", 1);
         gate.awaitArrivals(1);
-        String began = db.now().toString();
-        eventually(() -> assertThat(db.number(
-                        "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > ?::timestamptz + lease / 2", began))
-                .isOne());
+        Instant began = db.now();
+        eventually(() -> assertThat(db.fleet().workersHeardAfter(began, 0.5)).isOne());
         gate.open();
         assertThat(app.awaitState(id, JobState.SUCCEEDED).attempts()).isOne();
     }

@@ -8,7 +8,9 @@ import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
 import java.sql.Connection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -21,19 +23,12 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 class RecoveryTest extends DatabaseTest {
 
     /** Leaves the database as a worker does that claims all ready jobs and is then killed. */
-    private void claimAllAndDie() {
-        db.execute("""
-                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1, 0);
-                UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = attempts + 1, started_at = now()
-                """);
-    }
-
     @Test
     void aDeadWorkersJobsComeBackWithoutBackoffByTheirOwnQueuesSettings() {
         app("rowcall.queues.once.max-attempts=1").start();
         long again = app.enqueue("q", 1);
         long once = app.enqueue("once", 1);
-        claimAllAndDie();
+        db.fleet().killWorker();
 
         app(SHORT_LEASE, NO_POLLING, "rowcall.defaults.backoff=1h")
                 .handler("q", Integer.class, job -> {})
@@ -46,8 +41,7 @@ class RecoveryTest extends DatabaseTest {
                     assertThat(error.type()).isEqualTo("worker lost");
                     assertThat(error.message()).contains("1@gone");
                 });
-        assertThat(db.number("SELECT count(*) FROM rowcall.worker WHERE id = 1"))
-                .isZero();
+        assertThat(db.fleet().remembersKilledWorker()).isFalse();
     }
 
     @Test
@@ -62,8 +56,7 @@ class RecoveryTest extends DatabaseTest {
         long id = app.enqueue("q", 1);
         gate.awaitArrivals(1);
 
-        db.execute(
-                "DELETE FROM rowcall.worker; UPDATE rowcall.job SET state = 'ready', claim = NULL, worker_id = NULL");
+        db.fleet().declareWorkersDead();
 
         gate.awaitInterrupts(1);
         app.awaitState(id, JobState.SUCCEEDED);
@@ -73,16 +66,10 @@ class RecoveryTest extends DatabaseTest {
     void jobsFromAClaimWhoseAnswerWasLostStillRunAtNoCost() {
         app(SHORT_LEASE).handler("q", Integer.class, job -> {}).start();
         // The first claim's commit outlasts the driver's patience, and then succeeds.
-        db.execute("""
-        CREATE SEQUENCE claims;
-        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$
-        BEGIN PERFORM pg_sleep(CASE nextval('public.claims') WHEN 1 THEN 7 ELSE 0 END); RETURN NULL; END $$;
-        CREATE CONSTRAINT TRIGGER stall AFTER UPDATE ON rowcall.job INITIALLY DEFERRED
-        FOR EACH ROW WHEN (new.state = 'running') EXECUTE FUNCTION stall();
-        SELECT rowcall.enqueue('q', '1')
-        """);
+        LongSupplier claims = db.delays().stallFirstClaimsCommit(Duration.ofSeconds(7));
+        db.execute("SELECT rowcall.enqueue('q', '1')");
         awaitJobs("state = 'succeeded' AND attempts = 1", 1);
-        assertThat(db.number("SELECT last_value FROM claims")).isEqualTo(2);
+        assertThat(claims.getAsLong()).isEqualTo(2);
     }
 
     @Test
@@ -94,7 +81,7 @@ class RecoveryTest extends DatabaseTest {
                 .pause("q");
         app.context().stop();
         long id = app.enqueue("q", 1);
-        claimAllAndDie();
+        db.fleet().killWorker();
         app.context().start();
 
         app.awaitState(id, JobState.READY);
@@ -131,10 +118,7 @@ class RecoveryTest extends DatabaseTest {
         assertThat(app.health("rowcallLiveness").getStatus()).isEqualTo(Status.UP);
         db.restore();
 
-        eventually(() -> assertThat(
-                        db.number(
-                                "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > connected_since + lease AND heartbeat_at > now() - lease"))
-                .isEqualTo(2));
+        eventually(() -> assertThat(db.fleet().workersConnectedFor(1)).isEqualTo(2));
         gate.open();
         awaitJobs("state = 'succeeded' AND attempts = 1", 2);
         assertThat(workers)
@@ -161,10 +145,8 @@ class RecoveryTest extends DatabaseTest {
         app.enqueueNumbers("q", 20);
         gate.awaitArrivals(5);
 
-        String began = db.now().toString();
-        eventually(() -> assertThat(db.number(
-                        "SELECT count(*) FROM rowcall.worker WHERE heartbeat_at > ?::timestamptz + 2 * lease", began))
-                .isEqualTo(2));
+        Instant began = db.now();
+        eventually(() -> assertThat(db.fleet().workersHeardAfter(began, 2)).isEqualTo(2));
         gate.open();
 
         awaitJobs("state = 'succeeded' AND attempts = 1", 20);

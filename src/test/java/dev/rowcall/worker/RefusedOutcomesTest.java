@@ -9,6 +9,8 @@ import dev.rowcall.NewJob;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
+import dev.rowcall.fixture.tables.Refusals;
+import dev.rowcall.fixture.tables.Seeding;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -27,28 +29,7 @@ class RefusedOutcomesTest extends DatabaseTest {
 
     private final List<Long> ran = new CopyOnWriteArrayList<>();
 
-    /** As after a copy of the database that left the sequence behind. */
-    private void putIntoHistory(long id) {
-        db.execute("""
-                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, payload)
-                VALUES (%s, 'old', 'succeeded', 4, 1, now(), now(), '"kept"')
-                """.formatted(id));
-    }
-
-    private void refuse(String trigger, String sqlState) {
-        db.execute("""
-                CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
-                BEGIN PERFORM nextval('public.refusals'); RAISE 'not this one' USING ERRCODE = TG_ARGV[0]; END $$;
-                CREATE SEQUENCE IF NOT EXISTS refusals;
-                CREATE %s EXECUTE FUNCTION refuse('%s')
-                """.formatted(trigger, sqlState));
-    }
-
-    private void awaitRefusals(int more) {
-        long enough = db.number("SELECT last_value FROM refusals") + more;
-        eventually(
-                () -> assertThat(db.number("SELECT last_value FROM refusals")).isGreaterThanOrEqualTo(enough));
-    }
+    private final Refusals refusals = db.refusals();
 
     @Test
     void aJobWhoseIdIsInTheHistoryFailsUnderANewIdAndTheRestSucceed(CapturedOutput log) {
@@ -60,19 +41,20 @@ class RefusedOutcomesTest extends DatabaseTest {
                 .transactionalBatch("batch", Integer.class, jobs -> jobs.forEach(job -> record(job.id())))
                 .start();
         List<Long> taken = List.of(7L, 27L, 47L, 67L);
-        taken.forEach(this::putIntoHistory);
+        taken.forEach(db.seeding()::takeIdInHistory);
 
         app.inTransaction(tx -> Stream.of("plain", "lastStep", "transactional", "batch")
                 .forEach(queue -> app.enqueueNumbers(queue, 20)));
 
         awaitJobs("state = 'succeeded' AND queue <> 'old'", 76);
         awaitJobs("state = 'failed' AND id > 80 AND attempts = 1 AND payload::text = '6' AND " + REFUSED, 4);
-        assertThat(db.jobs("last_error LIKE '%finished_job_pkey%'")).isEqualTo(4);
+        assertThat(db.jobs("last_error LIKE '%" + Seeding.DUPLICATE_IN_HISTORY + "%'"))
+                .isEqualTo(4);
         assertThat(db.jobs("queue = 'old' AND payload::text = '\"kept\"'")).isEqualTo(4);
         assertThat(ran).hasSize(20);
         assertThat(ledger()).hasSize(57).doesNotContainAnyElementsOf(taken);
         eventually(() -> assertThat(log)
-                .contains("Job 7 on plain has failed, and is kept as job", "finished_job_pkey")
+                .contains("Job 7 on plain has failed, and is kept as job", Seeding.DUPLICATE_IN_HISTORY)
                 .doesNotContain("cannot use the database"));
         eventually(() -> assertThat(app.runs("plain", "failed")).isOne());
     }
@@ -88,13 +70,12 @@ class RefusedOutcomesTest extends DatabaseTest {
         long second = app.jobs().enqueue(NewJob.of("q", 2).group("g")).id();
         long child = app.jobs().enqueue(NewJob.of("q", 3).after(first)).id();
         gate.awaitArrivals(1);
-        putIntoHistory(first);
+        db.seeding().takeIdInHistory(first);
 
         gate.open();
 
         app.awaitState(child, JobState.CANCELLED);
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM rowcall.turn WHERE held"))
-                .isOne());
+        eventually(() -> assertThat(db.stored().heldGroups()).isOne());
         long kept = db.number("SELECT id FROM rowcall.jobs WHERE state = 'failed'");
         app.jobs().retry(kept);
         app.awaitState(second, JobState.SUCCEEDED);
@@ -120,17 +101,12 @@ class RefusedOutcomesTest extends DatabaseTest {
                 })
                 .handler("event", String.class, job -> {})
                 .start();
-        db.execute("""
-                ALTER TABLE rowcall.finished_job ADD CONSTRAINT no_result CHECK (result::text NOT LIKE '%result%'),
-                    ADD CONSTRAINT no_payload CHECK (payload::text NOT LIKE '%secret%');
-                ALTER TABLE rowcall.job ADD CONSTRAINT closed CHECK (queue <> 'closed'),
-                    ADD CONSTRAINT no_retry CHECK (errors IS NULL OR payload::text <> '"throws"')
-                """);
-        refuse(
-                "CONSTRAINT TRIGGER late AFTER INSERT ON rowcall.finished_job INITIALLY DEFERRED FOR EACH ROW"
-                        + " WHEN (new.result::text = '\"deferred\"')",
-                "U0001");
-        refuse("TRIGGER never BEFORE INSERT ON rowcall.finished_job FOR EACH ROW WHEN (new.priority = 0)", "42501");
+        refusals.forbidResultsContaining("result", "no_result");
+        refusals.forbidFinishedPayloadsContaining("secret", "no_payload");
+        refusals.forbidJobsOn("closed", "closed");
+        refusals.forbidRetriesOfPayload("\"throws\"", "no_retry");
+        refusals.refuseCommitOfResult("\"deferred\"", "U0001");
+        refusals.refuseFinishingAtPriority(0, "42501");
 
         app.jobs()
                 .enqueueAll(List.of(
@@ -165,19 +141,19 @@ class RefusedOutcomesTest extends DatabaseTest {
     @Test
     void anErrorOfTheWholeDatabaseEndsNoJob() {
         app().handler("q", Integer.class, job -> ran.add(job.id())).start();
-        String trigger = "OR REPLACE TRIGGER away BEFORE INSERT ON rowcall.finished_job FOR EACH ";
-        refuse(trigger + "ROW", "53100");
+
+        refusals.refuseFinishing("53100");
         app.enqueueNumbers("q", 5);
-        awaitRefusals(1);
+        refusals.awaitMore(1);
         for (String sqlState : List.of("40P01", "57014")) {
-            refuse(trigger + "ROW", sqlState);
-            awaitRefusals(1);
+            refusals.refuseFinishing(sqlState);
+            refusals.awaitMore(1);
         }
         // As a right that was revoked does.
-        refuse(trigger + "STATEMENT", "42501");
-        awaitRefusals(3);
+        refusals.refuseFinishingStatements("42501");
+        refusals.awaitMore(3);
 
-        db.execute("DROP TRIGGER away ON rowcall.finished_job");
+        refusals.acceptFinishing();
 
         awaitJobs("state = 'succeeded' AND attempts = 1 AND last_error IS NULL", 5);
         assertThat(ran).hasSize(5);
@@ -186,13 +162,11 @@ class RefusedOutcomesTest extends DatabaseTest {
     @Test
     void aJobThatCannotBeChangedAtAllWaitsAloneAndIsThenRecorded() {
         app().handler("q", Integer.class, job -> ran.add(job.id())).start();
-        refuse(
-                "TRIGGER stuck BEFORE UPDATE OR DELETE ON rowcall.job FOR EACH ROW WHEN (old.id = 1 AND old.state = 'running')",
-                "P0001");
+        refusals.refuseChangesWhileRunning(1, "P0001");
         app.enqueueNumbers("q", 10);
         awaitJobs("state = 'succeeded'", 9);
 
-        db.execute("DROP TRIGGER stuck ON rowcall.job");
+        refusals.acceptChanges();
 
         assertThat(app.awaitState(1, JobState.SUCCEEDED).attempts()).isOne();
     }
@@ -202,24 +176,20 @@ class RefusedOutcomesTest extends DatabaseTest {
         app(SHORT_LEASE, "rowcall.defaults.max-attempts=1")
                 .handler("other", Integer.class, job -> {})
                 .start();
-        putIntoHistory(app.enqueueNumbers("q", 10).get(3));
+        db.seeding().takeIdInHistory(app.enqueueNumbers("q", 10).get(3));
 
-        db.execute("""
-                INSERT INTO rowcall.worker VALUES (1, '1@gone', '1 second', now(), now(), '{}', 1, 0);
-                UPDATE rowcall.job SET state = 'running', worker_id = 1, claim = 1, attempts = 1, started_at = now()
-                """);
+        db.fleet().killWorker();
 
         awaitJobs("state = 'failed' AND last_error LIKE 'worker lost%'", 9);
         assertThat(db.jobs("state = 'failed' AND " + REFUSED)).isOne();
-        assertThat(db.number("SELECT count(*) FROM rowcall.worker WHERE id = 1"))
-                .isZero();
+        assertThat(db.fleet().remembersKilledWorker()).isFalse();
     }
 
     @Test
     void consumersEndTheOtherJobs() {
         Api api = api("rowcall.defaults.max-attempts=1");
         for (String queue : List.of("some", "all", "failing", "lapsing")) {
-            putIntoHistory(app.enqueueNumbers(queue, 3).get(1));
+            db.seeding().takeIdInHistory(app.enqueueNumbers(queue, 3).get(1));
         }
         String all = "{'max': 3, 'visibility': '1h'}";
 
@@ -244,13 +214,13 @@ class RefusedOutcomesTest extends DatabaseTest {
         app(NO_BACKOFF, "rowcall.defaults.max-attempts=2")
                 .transactional("q", Integer.class, job -> record(job.attempt()))
                 .start();
-        refuse("TRIGGER no_room BEFORE INSERT ON rowcall.finished_job FOR EACH ROW", "53100");
+        refusals.refuseFinishing("53100");
         long id = app.enqueue("q", 1);
         eventually(() -> assertThat(app.runs("q", "lost")).isPositive());
         assertThat(Duration.between(app.job(id).createdAt(), app.job(id).runAt()))
                 .isGreaterThan(Duration.ofSeconds(2));
 
-        db.execute("DROP TRIGGER no_room ON rowcall.finished_job");
+        refusals.acceptFinishing();
 
         assertThat(app.awaitState(id, JobState.SUCCEEDED).errors()).isEmpty();
         assertThat(ledger()).containsExactly(1L);

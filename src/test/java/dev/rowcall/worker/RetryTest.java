@@ -112,8 +112,7 @@ class RetryTest extends DatabaseTest {
                 })
                 .start();
         app.queues().pause("q");
-        app.enqueueNumbers("q", 2);
-        db.execute("UPDATE rowcall.job SET attempts = 100000");
+        db.seeding().setAttempts(app.enqueueNumbers("q", 2), 100_000);
 
         app.queues().resume("q");
 

@@ -193,8 +193,7 @@ class RunningJobsTest extends DatabaseTest {
                         job -> seen.add(job.payload() < 300 ? 0L : db.jobs("state = 'running' AND id > " + job.id())))
                 .start();
         app.queues().pause("q");
-        app.enqueueNumbers("q", 320);
-        db.execute("UPDATE rowcall.job SET attempts = 1 WHERE payload::text::int >= 300");
+        db.seeding().setAttempts(app.enqueueNumbers("q", 320).subList(300, 320), 1);
 
         app.queues().resume("q");
 

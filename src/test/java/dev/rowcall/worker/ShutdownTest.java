@@ -46,7 +46,7 @@ class ShutdownTest extends DatabaseTest {
                 .containsExactly("succeeded1", "ready0", "ready0");
         assertThat(ledger()).containsExactly(0L);
         assertThat(gate.arrived()).isOne();
-        assertThat(db.number("SELECT count(*) FROM rowcall.worker")).isZero();
+        assertThat(db.fleet().workers()).isZero();
     }
 
     @Test

@@ -132,8 +132,7 @@ public final class Load implements AutoCloseable {
     }
 
     private long ticks() {
-        return rig.cluster()
-                .number("SELECT coalesce(date_part('epoch', max(last_tick)), 0)::bigint FROM rowcall.schedule");
+        return rig.cluster().stored().lastTick();
     }
 
     /** Counts of one instant can miss a job that is changing its state, so nothing must be left three times in a row. */

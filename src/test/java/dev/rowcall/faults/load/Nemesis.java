@@ -68,7 +68,7 @@ final class Nemesis {
             case HELD_SNAPSHOT -> {
                 Connection reader = rig.cluster().dataSource().getConnection();
                 reader.createStatement()
-                        .execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM rowcall.queue");
+                        .execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM pg_class");
                 linger(random, () -> JdbcUtils.closeConnection(reader));
             }
             case EXHAUSTED_POOL ->

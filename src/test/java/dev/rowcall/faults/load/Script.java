@@ -84,12 +84,9 @@ public final class Script {
         Files.createFile(rig.folder().resolve(Task.RELEASE));
         // The checker expects ticks of every run.
         startSchedule();
-        await(1, "SELECT count(last_tick) FROM rowcall.schedule");
+        eventually(() -> assertThat(rig.cluster().stored().lastTick()).isPositive());
         calls.stopSchedule();
-        eventually(() -> assertThat(rig.cluster()
-                        .jdbc()
-                        .queryForList(
-                                "SELECT job::text FROM rowcall.job UNION ALL SELECT wake::text FROM rowcall.wake"))
+        eventually(() -> assertThat(rig.cluster().stored().unfinishedWork())
                 .as("unfinished jobs, and wakes that may yet unblock one")
                 .hasSize(unfinished));
         return testimony;

@@ -3,6 +3,9 @@ package dev.rowcall.faults.rig;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.fixture.tables.Fleet;
+import dev.rowcall.fixture.tables.Seeding;
+import dev.rowcall.fixture.tables.Stored;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,6 +72,18 @@ public final class Cluster implements AutoCloseable {
 
     static String url(int port) {
         return "jdbc:postgresql://127.0.0.1:%d/postgres?user=postgres&sslmode=disable".formatted(port);
+    }
+
+    public Stored stored() {
+        return new Stored(jdbc());
+    }
+
+    public Seeding seeding() {
+        return new Seeding(jdbc());
+    }
+
+    public Fleet fleet() {
+        return new Fleet(jdbc());
     }
 
     public long number(String sql, Object... arguments) {
