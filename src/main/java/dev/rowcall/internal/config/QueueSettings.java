@@ -1,8 +1,16 @@
 package dev.rowcall.internal.config;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import java.lang.reflect.RecordComponent;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -10,29 +18,64 @@ import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /**
  * The settings of a queue, with nothing left unset. They are stored in the database as JSON.
  *
+ * <p>To add a setting, give it a component and a check in {@link QueueProperties}, and a component and a default here.
+ * The HTTP API, the OpenAPI document and the console's form follow from {@link #DEFINITIONS}.
+ *
  * @param deadLetterQueue empty for none
  */
 public record QueueSettings(
-        int maxAttempts,
+        @Setting("Attempts before a job is failed.") int maxAttempts,
+
+        @Setting("Wait before the second attempt. It doubles with each.")
         Duration backoff,
-        Duration maxBackoff,
+
+        @Setting("Longest wait between attempts.") Duration maxBackoff,
+
+        @Setting(value = "Time after which a handler is interrupted, or none.", unlimited = "none")
         Duration timeout,
+
+        @Setting("Handlers of the queue running at once in each process.")
         int concurrency,
+
+        @Setting("Most jobs in one call of a BatchJobHandler.")
         int batchSize,
+
+        @Setting(value = "How long succeeded and cancelled jobs are kept, or forever.", unlimited = "forever")
         Duration keepSucceeded,
+
+        @Setting(value = "How long failed jobs are kept, or forever.", unlimited = "forever")
         Duration keepFailed,
+
+        @Setting("How long a consumer holds a job, unless its claim says otherwise.")
         Duration visibility,
+
+        @Setting(value = "Age at which a waiting job is cancelled, or none.", unlimited = "none")
         Duration expireAfter,
+
+        @Setting("Jobs running at once across all replicas and consumers, or none.")
         GlobalConcurrency globalConcurrency,
+
+        @Setting("Most claims across all replicas and consumers, such as 100/s, or none.")
         Rate rate,
+
+        @Setting("hold or continue: whether a failed job keeps its group waiting.")
         String onGroupFailure,
+
+        @Setting("The queue that a job goes to in place of staying failed, or none.")
         String deadLetterQueue,
-        List<String> topics,
+
+        @Setting("The topics that the queue subscribes to.") List<String> topics,
+
+        @Setting("The topic, and the states, for which finished jobs are announced. With no topic, none are.")
         Events events) {
+    /** Every setting in order, by its name in camel case. */
+    public static final Map<String, Definition> DEFINITIONS = define();
+
     private static final QueueSettings BUILT_IN = new QueueSettings(
             10,
             Duration.ofSeconds(2),
@@ -103,5 +146,29 @@ public record QueueSettings(
     /** Those settings that each process has for itself. */
     public QueueProperties local() {
         return QueueProperties.of(Map.of("concurrency", concurrency, "batchSize", batchSize));
+    }
+
+    private static Map<String, Definition> define() {
+        Map<String, Definition> definitions = new LinkedHashMap<>();
+        for (RecordComponent component : QueueSettings.class.getRecordComponents()) {
+            Setting setting =
+                    requireNonNull(component.getAnnotation(Setting.class), () -> component + " needs @Setting");
+            Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(component.getType());
+            definitions.put(component.getName(), new Definition(type, setting.value(), setting.unlimited()));
+        }
+        return Collections.unmodifiableMap(definitions);
+    }
+
+    /** A setting's type, with what its {@link Setting} says. */
+    public record Definition(Class<?> type, String description, String unlimited) {}
+
+    @Target(ElementType.RECORD_COMPONENT)
+    @Retention(RetentionPolicy.RUNTIME)
+    private @interface Setting {
+        /** The description in the OpenAPI document, and the hint in the console's form. */
+        String value();
+
+        /** For a duration that may be unlimited, the word that is then shown: "none" or "forever". */
+        String unlimited() default "";
     }
 }

@@ -9,11 +9,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
-import org.springframework.core.ResolvableType;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
@@ -29,7 +32,7 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Gives routes their {@link Caller}, {@link AuditLog}, {@link JobId}, {@link Query} and {@link Body}. */
+/** Resolves a controller method's {@link Caller}, {@link AuditLog}, {@link JobId}, {@link Query} and {@link Body}. */
 final class Arguments implements HandlerMethodArgumentResolver {
     static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
 
@@ -45,12 +48,6 @@ final class Arguments implements HandlerMethodArgumentResolver {
                         .maxStringLength((int) Math.max(maxPayload.toBytes(), LEAST_FIELD_LIMIT))
                         .build())
                 .build();
-    }
-
-    /** The record that a route's body is read into. */
-    static Class<?> bodyType(MethodParameter parameter) {
-        ResolvableType type = ResolvableType.forMethodParameter(parameter);
-        return (type.toClass() == Body.Patch.class ? type.getGeneric() : type).toClass();
     }
 
     @Override
@@ -82,17 +79,13 @@ final class Arguments implements HandlerMethodArgumentResolver {
                     String.valueOf(PrivateServlet.pathVariables(request).get("id")));
         }
         if (parameter.hasParameterAnnotation(Query.class)) {
-            return QueryReader.read(request.getQueryString(), type);
+            return RequestRecords.fromQuery(request.getQueryString(), type);
         }
-        Body.Patch<Object> body = read(request, bodyType(parameter));
-        return type == Body.Patch.class ? body : body.given();
-    }
-
-    private Body.Patch<Object> read(HttpServletRequest request, Class<?> type) throws IOException {
         try {
-            return new BodyReader(
-                            json, parser(request), RequestBytes.of(request).share())
-                    .read(type);
+            return RequestRecords.fromBody(
+                    new BodyParser(
+                            json, parser(request), RequestBytes.of(request).share()),
+                    type);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (JacksonIOException e) {
@@ -141,4 +134,17 @@ final class Arguments implements HandlerMethodArgumentResolver {
             }
         }
     }
+
+    /** Marks a record that is read from the request's JSON body. */
+    @Target(ElementType.PARAMETER)
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface Body {}
+
+    /** Marks a record that is read from the query string. */
+    @Target(ElementType.PARAMETER)
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface Query {}
+
+    /** The body of a route that takes no fields. The body is still read, so that any field in it is refused. */
+    record NoFields() {}
 }

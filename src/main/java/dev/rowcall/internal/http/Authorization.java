@@ -13,7 +13,7 @@ import org.springframework.util.StringUtils;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerInterceptor;
 
-/** Holds each request to its {@link Route}'s scope and to its key's queues, before its body is read. */
+/** Holds each request to its {@link RequiresScope} and to its key's queues, before its body is read. */
 final class Authorization implements HandlerInterceptor {
     private final Authenticator callers;
 
@@ -28,13 +28,13 @@ final class Authorization implements HandlerInterceptor {
             response.setStatus(HttpServletResponse.SC_FORBIDDEN);
             return false;
         }
-        if (!method.hasMethodAnnotation(Route.class)) {
+        if (!method.hasMethodAnnotation(RequiresScope.class)) {
             // Spring's own answer to OPTIONS, for one.
             throw new ApiException(
                     HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
         }
         for (ApiKey.Scope scope :
-                requireNonNull(method.getMethodAnnotation(Route.class)).scope()) {
+                requireNonNull(method.getMethodAnnotation(RequiresScope.class)).value()) {
             Caller caller = callers.require(request);
             if (caller.kind() == Caller.Kind.USER) {
                 SameOrigin.require(request);
@@ -47,7 +47,7 @@ final class Authorization implements HandlerInterceptor {
         PrivateServlet.refuseSemicolon(request);
         if (StringUtils.hasLength(request.getQueryString())
                 && Arrays.stream(method.getMethodParameters())
-                        .noneMatch(parameter -> parameter.hasParameterAnnotation(Query.class))) {
+                        .noneMatch(parameter -> parameter.hasParameterAnnotation(Arguments.Query.class))) {
             throw new ValidationException(
                     "query",
                     "is " + ValidationException.quote(request.getQueryString())

@@ -1,13 +1,15 @@
 package dev.rowcall.internal.http;
 
+import static dev.rowcall.internal.config.ApiKey.Scope.CONSUME;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ConsumerRequest;
 import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.consumer.ReceiptService;
+import dev.rowcall.internal.http.Arguments.Body;
 import dev.rowcall.internal.job.IdempotencyKeys;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.model.ClaimMode;
@@ -49,7 +51,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/queues/{queue}/claims")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Claim jobs, waiting for them if need be")
+    @RequiresScope(CONSUME)
     DeferredResult<Claimed> claim(
             Caller caller, @PathVariable String queue, @Body ClaimRequest body, HttpServletRequest request) {
         int min = JobValidator.count("min", requireNonNullElse(body.min(), 1), ConsumerRequest.MOST);
@@ -78,7 +80,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/jobs/{id}/complete")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Complete a claimed job")
+    @RequiresScope(CONSUME)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void complete(Caller caller, JobId id, @Body CompleteRequest body, HttpServletRequest request) {
         String result = body.result() == null || "null".equals(body.result().rawValue())
@@ -93,7 +95,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/jobs/{id}/fail")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Fail a claimed job's attempt")
+    @RequiresScope(CONSUME)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void fail(Caller caller, JobId id, @Body FailRequest body, HttpServletRequest request) {
         boolean permanent = Boolean.TRUE.equals(body.permanent());
@@ -111,7 +113,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/jobs/{id}/extend")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Keep a claimed job for longer")
+    @RequiresScope(CONSUME)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void extend(Caller caller, JobId id, @Body ExtendRequest body, HttpServletRequest request) {
         Duration visibility = JobValidator.visibility(body.visibility());
@@ -125,7 +127,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/jobs/{id}/release")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Hand a claimed job back, with its attempt")
+    @RequiresScope(CONSUME)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void release(Caller caller, JobId id, @Body ReleaseRequest body, HttpServletRequest request) {
         Duration delay = Duration.ZERO.equals(body.delay()) ? null : body.delay();
@@ -133,7 +135,7 @@ final class ConsumerRoutes {
     }
 
     @PostMapping("/queues/{queue}/completions")
-    @Route(scope = ApiKey.Scope.CONSUME, summary = "Complete many claimed jobs")
+    @RequiresScope(CONSUME)
     Completed completeAll(
             Caller caller, @PathVariable String queue, @Body CompletionsRequest body, HttpServletRequest request) {
         Map<String, Receipt> given = new LinkedHashMap<>();
@@ -162,7 +164,9 @@ final class ConsumerRoutes {
                     "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
                             .formatted(
                                     id.value(),
-                                    job.map(JobSummary::state).map(Scalar::name).orElse("gone")));
+                                    job.map(JobSummary::state)
+                                            .map(TextValues::stateName)
+                                            .orElse("gone")));
         }
     }
 
@@ -171,34 +175,19 @@ final class ConsumerRoutes {
     }
 
     record ClaimRequest(
-            @About("The most jobs to claim, up to 1,000. Default min.") @Nullable
-            Integer max,
+            @Nullable Integer max,
+            @Nullable Integer min,
+            @JsonProperty("wait") @Nullable Duration waitFor,
+            @Nullable Duration visibility) {}
 
-            @About("With fewer jobs than this, none is claimed. Default 1.") @Nullable
-            Integer min,
-
-            @JsonProperty("wait") @About("How long to wait for them, up to 60s. Default 0.") @Nullable
-            Duration waitFor,
-
-            @About("How long the jobs are the caller's. Default the queue's.") @Nullable
-            Duration visibility) {}
-
-    record Claimed(
-            @About("In the order in which to run them. Empty if the wait has passed.")
-            List<ClaimedJobView> jobs) {}
+    record Claimed(List<ClaimedJobView> jobs) {}
 
     record ClaimedJobView(
             long id,
-
-            @About("Shown to complete, fail, extend or release the job.")
             String receipt,
-
-            @About("Counts from 1.") int attempt,
+            int attempt,
             RawValue payload,
             Map<String, String> headers,
-
-            @About(
-                    "For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
             String idempotencyKey) {
         static ClaimedJobView of(ClaimedJob job, Caller caller) {
             return new ClaimedJobView(
@@ -211,48 +200,28 @@ final class ConsumerRoutes {
         }
     }
 
-    record CompleteRequest(
-            @About("The receipt from the claim.") String receipt,
-
-            @About("Any JSON value, stored with the job.") @Nullable
-            RawValue result) {}
+    record CompleteRequest(String receipt, @Nullable RawValue result) {}
 
     record FailRequest(
-            @About("The receipt from the claim.") String receipt,
+            String receipt,
+            @Nullable ReportedError error,
+            @Nullable Duration retryIn,
+            @Nullable Boolean permanent) {}
 
-            @About("What went wrong: a message, or a type and a message.") @Nullable
-            ReportedError error,
+    record ReportedError(@Nullable String type, @Nullable String message) {
+        /** Lets a request give a string in place of the object. */
+        @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+        static ReportedError ofMessage(String message) {
+            return new ReportedError(null, message);
+        }
+    }
 
-            @About("Replaces the queue's backoff.") @Nullable
-            Duration retryIn,
+    record ExtendRequest(String receipt, Duration visibility) {}
 
-            @About("Fails the job for good, whatever attempts it has left.") @Nullable
-            Boolean permanent) {}
-
-    @Shorthand("message")
-    record ReportedError(
-            @About("Default consumer.") @Nullable String type,
-            @Nullable String message) {}
-
-    record ExtendRequest(
-            @About("The receipt from the claim.") String receipt,
-
-            @About("How long from now the job is the caller's.")
-            Duration visibility) {}
-
-    record ReleaseRequest(
-            @About("The receipt from the claim.") String receipt,
-
-            @About("How long until it is due again. Without, it keeps its place.") @Nullable
-            Duration delay) {}
+    record ReleaseRequest(String receipt, @Nullable Duration delay) {}
 
     record CompletionsRequest(
-            @About("An array of up to 10,000 receipts from claims on this queue.")
-            List<String> receipts,
+            List<String> receipts, @Nullable Boolean atomic) {}
 
-            @About("Whether one stale receipt completes none, with a 409.") @Nullable
-            Boolean atomic) {}
-
-    record Completed(
-            @About("The receipts that completed nothing.") List<String> stale) {}
+    record Completed(List<String> stale) {}
 }

@@ -29,13 +29,13 @@ public final class HttpApi {
             .addModule(new SimpleModule("states").addSerializer(new ToStringSerializerBase(JobState.class) {
                 @Override
                 public String valueToString(Object value) {
-                    return Scalar.name((JobState) value);
+                    return TextValues.stateName((JobState) value);
                 }
             }))
             .addModule(new SimpleModule().addSerializer(new ToStringSerializerBase(Duration.class) {
                 @Override
                 public String valueToString(Object value) {
-                    return Durations.format((Duration) value);
+                    return value.equals(Durations.UNLIMITED) ? "none" : Durations.format((Duration) value);
                 }
             }))
             .build();
@@ -56,7 +56,7 @@ public final class HttpApi {
                 new ConsumerRoutes(new JobSearch(core), consumers, core.json()),
                 new JobRoutes(jobs, new JobSearch(core), consumers),
                 new QueueRoutes(queues, core.settings()),
-                new OpenApi(routes));
+                new OpenApi());
         return PrivateServlet.of(
                         routes,
                         new Arguments(core.properties().maxPayload()),

@@ -13,37 +13,17 @@ import tools.jackson.databind.util.RawValue;
 
 /** A job as a producer sends it. */
 record JobRequest(
-        @About("Any JSON value. It comes back digit for digit.")
         RawValue payload,
-
-        @About("How long until it is due. Not with runAt.") @Nullable
-        Duration delay,
-
-        @About("When it is due. Not with delay.") @Nullable Instant runAt,
-
-        @About("From 0 to 9, higher first. Default 4.") @Nullable
-        Integer priority,
-
-        @About("Up to 64 strings. Names that start with rowcall- are reserved.") @Nullable
-        Map<String, String> headers,
-
-        @About("Jobs of one group run one at a time, in order.") @Nullable
-        String group,
-
-        @About("Cancels the older jobs of this key that have not started. Not with group or unique.") @Nullable
-        String debounce,
-
-        @About("Within a priority, tenants take turns.") @Nullable
-        String tenant,
-
-        @About("While a job with this key is unfinished, the answer is 200 with that job's id.") @Nullable
-        String unique,
-
-        @About("How long the unique key stays taken, whatever becomes of the job.") @Nullable
-        Duration uniqueWindow,
-
-        @About("The ids of jobs that must succeed first.") @Nullable
-        List<Long> after) {
+        @Nullable Duration delay,
+        @Nullable Instant runAt,
+        @Nullable Integer priority,
+        @Nullable Map<String, String> headers,
+        @Nullable String group,
+        @Nullable String debounce,
+        @Nullable String tenant,
+        @Nullable String unique,
+        @Nullable Duration uniqueWindow,
+        @Nullable List<Long> after) {
 
     NewJob on(String queue) {
         if (delay != null && runAt != null) {

@@ -1,13 +1,17 @@
 package dev.rowcall.internal.http;
 
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.JobState;
-import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.http.Arguments.Body;
+import dev.rowcall.internal.http.Arguments.NoFields;
+import dev.rowcall.internal.http.Arguments.Query;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.job.StoredJob;
@@ -48,7 +52,7 @@ final class JobRoutes {
     }
 
     @GetMapping("/jobs/{id}")
-    @Route(scope = ApiKey.Scope.READ, summary = "Read a job, now or when it has finished")
+    @RequiresScope(READ)
     DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
         LongPoll poll = new LongPoll(request, query.waitFor());
         JobSummary now = id.find(search, caller);
@@ -68,7 +72,7 @@ final class JobRoutes {
     }
 
     @GetMapping("/jobs")
-    @Route(scope = ApiKey.Scope.READ, summary = "List jobs, newest first")
+    @RequiresScope(READ)
     JobPage listJobs(Caller caller, @Query SearchQuery query, HttpServletRequest request) {
         ByteBudget.Share share = RequestBytes.of(request).share();
         String queue = query.queue();
@@ -102,9 +106,9 @@ final class JobRoutes {
     }
 
     @PostMapping("/jobs/{id}/cancel")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Cancel a job that has not succeeded")
+    @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void cancel(AuditLog audit, JobId id, @Body Body.Nothing body) {
+    void cancel(AuditLog audit, JobId id, @Body NoFields body) {
         change(
                 audit,
                 id,
@@ -115,9 +119,9 @@ final class JobRoutes {
     }
 
     @PostMapping("/jobs/{id}/retry")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Make a failed or cancelled job due now, with new attempts")
+    @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void retry(AuditLog audit, JobId id, @Body Body.Nothing body) {
+    void retry(AuditLog audit, JobId id, @Body NoFields body) {
         change(
                 audit,
                 id,
@@ -128,7 +132,7 @@ final class JobRoutes {
     }
 
     @PostMapping("/jobs/{id}/reschedule")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Change when a waiting job is due")
+    @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void reschedule(AuditLog audit, JobId id, @Body RescheduleRequest body) {
         change(
@@ -148,43 +152,24 @@ final class JobRoutes {
                     "Job %s is %s. %s"
                             .formatted(
                                     id.value(),
-                                    Scalar.name(id.find(search, audit.caller()).state()),
+                                    TextValues.stateName(
+                                            id.find(search, audit.caller()).state()),
                                     rule));
         }
     }
 
-    record JobQuery(
-            @JsonProperty("wait") @About("Waits this long, up to 60s, for the job to finish.") @Nullable
-            Duration waitFor) {}
+    record JobQuery(@JsonProperty("wait") @Nullable Duration waitFor) {}
 
     record SearchQuery(
-            @About("Default all that the key may see.") @Nullable
-            String queue,
+            @Nullable String queue,
+            @Nullable String key,
+            @Nullable List<JobState> state,
+            @Nullable String errorType,
+            @Nullable List<String> header,
+            @Nullable String cursor,
+            @Nullable Integer limit) {}
 
-            @About("Gives only the queue's newest job with this unique or debounce key.") @Nullable
-            String key,
+    record JobPage(List<JobView> jobs, @Nullable String next) {}
 
-            @About("Any of these. Default all.") @Nullable List<JobState> state,
-
-            @About("The type of the job's last error.") @Nullable
-            String errorType,
-
-            @About("name:value, which the job must have.") @Nullable
-            List<String> header,
-
-            @About("The last page's next.") @Nullable String cursor,
-
-            @About("From 1 to 1,000. Default 100.") @Nullable
-            Integer limit) {}
-
-    record JobPage(
-            @About("There may be fewer than the limit, or none, before the last page.")
-            List<JobView> jobs,
-
-            @About("The cursor of the next page, or null after the last.") @Nullable
-            String next) {}
-
-    record RescheduleRequest(
-            @About("When the job is due, as an ISO 8601 time with an offset.")
-            Instant runAt) {}
+    record RescheduleRequest(Instant runAt) {}
 }

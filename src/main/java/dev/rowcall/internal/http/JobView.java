@@ -18,41 +18,26 @@ record JobView(
         String queue,
         JobState state,
         int priority,
-        @About("Spent so far, a running one included.") int attempts,
+        int attempts,
         RawValue payload,
         @Nullable RawValue result,
         Map<String, String> headers,
-        @About("The latest 100 failures, oldest first.") List<JobError> errors,
+        List<JobError> errors,
         Instant createdAt,
-        @About("When it is due, or was last due.") Instant runAt,
+        Instant runAt,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-
-        @About("Who claimed the running or final attempt: pid@host, or key@address.") @Nullable
-        String worker,
-
+        @Nullable String worker,
         @Nullable String group,
         @Nullable String debounce,
         @Nullable String unique,
         @Nullable String tenant,
-
-        @About("Up to 1,000 of the jobs that it runs after.")
         List<Long> after,
-
-        @About("Why it is blocked, or is ready and cannot be claimed.") @Nullable
-        WaitView waitingFor,
-
+        @Nullable WaitView waitingFor,
         @Nullable JobProgress progress,
-
-        @About("For calls to other systems: the same in every attempt, retry and dead letter, and never another job's.")
         String idempotencyKey) {
 
-    record WaitView(
-            @About("parents, group, debounce, paused, globalConcurrency or rate.")
-            String reason,
-
-            @About("The job that it is behind, or up to 100 parents that have not succeeded.")
-            List<Long> jobs) {
+    record WaitView(String reason, List<Long> jobs) {
         static WaitView of(JobWait wait) {
             return new WaitView(
                     wait.reason() == JobWait.Reason.GLOBAL_CONCURRENCY

@@ -1,12 +1,13 @@
 package dev.rowcall.internal.http;
 
+import static dev.rowcall.internal.config.ApiKey.Scope.PRODUCE;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.Enqueued;
 import dev.rowcall.NewJob;
-import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
+import dev.rowcall.internal.http.Arguments.Body;
 import dev.rowcall.internal.job.Enqueuer;
 import dev.rowcall.internal.job.Producer;
 import jakarta.servlet.http.HttpServletRequest;
@@ -38,10 +39,7 @@ final class ProducerRoutes {
     }
 
     @PostMapping("/queues/{queue}/jobs")
-    @Route(
-            scope = ApiKey.Scope.PRODUCE,
-            summary = "Enqueue a job",
-            repeated = "Another job has the unique key, and this is its id")
+    @RequiresScope(PRODUCE)
     @ResponseStatus(HttpStatus.CREATED)
     ResponseEntity<Created> enqueue(
             Caller caller, @PathVariable String queue, @Body JobRequest job, HttpServletRequest request) {
@@ -52,7 +50,7 @@ final class ProducerRoutes {
     }
 
     @PostMapping("/queues/{queue}/jobs/batch")
-    @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue many jobs, all or none")
+    @RequiresScope(PRODUCE)
     @ResponseStatus(HttpStatus.CREATED)
     CreatedAll enqueueAll(
             Caller caller, @PathVariable String queue, @Body BatchRequest batch, HttpServletRequest request) {
@@ -68,7 +66,7 @@ final class ProducerRoutes {
     }
 
     @PostMapping("/topics/{topic}/messages")
-    @Route(scope = ApiKey.Scope.PRODUCE, summary = "Enqueue a job on each queue that subscribes to a topic")
+    @RequiresScope(PRODUCE)
     @ResponseStatus(HttpStatus.CREATED)
     CreatedAll publish(Caller caller, @PathVariable String topic, @Body JobRequest job, HttpServletRequest request) {
         caller.requireTopic(topic);
@@ -93,15 +91,11 @@ final class ProducerRoutes {
                         : Map.of("traceparent", parent));
     }
 
-    record BatchRequest(
-            @About("An array of up to 10,000 jobs, each with a payload.")
-            List<JobRequest> jobs) {}
+    record BatchRequest(List<JobRequest> jobs) {}
 
     record Created(long id) {}
 
-    record CreatedAll(
-            @About("In the order given, or of the subscribers' names. A duplicate has the existing job's id.")
-            List<Long> ids) {
+    record CreatedAll(List<Long> ids) {
         static CreatedAll of(List<Enqueued> jobs) {
             return new CreatedAll(jobs.stream().map(Enqueued::id).toList());
         }

@@ -1,11 +1,15 @@
 package dev.rowcall.internal.http;
 
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
-import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.http.Arguments.Body;
+import dev.rowcall.internal.http.Arguments.NoFields;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.queue.DefaultQueues;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -37,7 +41,7 @@ final class QueueRoutes {
     }
 
     @GetMapping("/queues")
-    @Route(scope = ApiKey.Scope.READ, summary = "List the queues that the key may see")
+    @RequiresScope(READ)
     QueueList listQueues(Caller caller) {
         return new QueueList(queues.stats(caller::sees).stream()
                 .map(stats -> view(stats, caller))
@@ -45,7 +49,7 @@ final class QueueRoutes {
     }
 
     @GetMapping("/queues/{queue}")
-    @Route(scope = ApiKey.Scope.READ, summary = "Read a queue's depths and settings")
+    @RequiresScope(READ)
     QueueView getQueue(Caller caller, @PathVariable String queue) {
         return queues.stats(queue::equals).stream()
                 .map(stats -> view(stats, caller))
@@ -54,24 +58,24 @@ final class QueueRoutes {
     }
 
     @PatchMapping("/queues/{queue}")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Override settings for all replicas; null clears an override")
-    QueueView changeQueue(AuditLog audit, @PathVariable String queue, @Body Body.Patch<SettingsView> patch) {
+    @RequiresScope(ADMIN)
+    QueueView changeQueue(AuditLog audit, @PathVariable String queue, @Body SettingsJson.Patch patch) {
         Caller caller = audit.caller();
         if (!caller.seesAll()) {
             // A masked name stands for what is in force, and another replica may just have changed that.
             settings.refresh();
         }
-        QueueProperties given = patch.given().meantBy(caller, settings.of(queue));
-        Boolean paused = patch.cleared().contains("paused")
+        QueueProperties given = SettingsJson.toProperties(patch.set(), caller, settings.of(queue));
+        Boolean paused = patch.cleared().contains(SettingsJson.PAUSED)
                 ? Boolean.FALSE
-                : patch.given().paused();
+                : (Boolean) patch.set().get(SettingsJson.PAUSED);
         QueueChange change = new QueueChange(given, patch.cleared(), paused);
         audit.run(describe(queue, patch), () -> caller.masking().change(() -> queues.change(queue, change)));
         return getQueue(caller, queue);
     }
 
     @PostMapping("/queues/{queue}/retry-failed")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Retry failed jobs")
+    @RequiresScope(ADMIN)
     Count retryFailed(AuditLog audit, @PathVariable String queue, @Body RetryFailedRequest body) {
         String description = "retry the failed jobs of " + ValidationException.quote(queue)
                 + (body.errorType() == null
@@ -85,7 +89,7 @@ final class QueueRoutes {
     }
 
     @PostMapping("/queues/{queue}/purge")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete the jobs that are in some states")
+    @RequiresScope(ADMIN)
     Count purge(AuditLog audit, @PathVariable String queue, @Body PurgeRequest body) {
         if (body.states().isEmpty()) {
             throw new ValidationException(
@@ -99,45 +103,35 @@ final class QueueRoutes {
     }
 
     @DeleteMapping("/queues/{queue}")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a queue with its jobs and settings")
+    @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteQueue(AuditLog audit, @PathVariable String queue, @Body Body.Nothing body) {
+    void deleteQueue(AuditLog audit, @PathVariable String queue, @Body NoFields body) {
         audit.run("delete the queue " + queue, () -> queues.delete(queue));
     }
 
-    private static String describe(String queue, Body.Patch<SettingsView> patch) {
-        Map<String, Object> set = HttpApi.ANSWERS.convertValue(patch.given(), new TypeReference<>() {});
-        return set.keySet().equals(Set.of("paused")) && patch.cleared().isEmpty()
-                ? (Boolean.TRUE.equals(patch.given().paused()) ? "pause " : "resume ") + queue
+    private static String describe(String queue, SettingsJson.Patch patch) {
+        Map<String, Object> set = HttpApi.ANSWERS.convertValue(patch.set(), new TypeReference<>() {});
+        return set.keySet().equals(Set.of(SettingsJson.PAUSED))
+                        && patch.cleared().isEmpty()
+                ? (Boolean.TRUE.equals(set.get(SettingsJson.PAUSED)) ? "pause " : "resume ") + queue
                 : AuditLog.change(queue, set, patch.cleared());
     }
 
     private QueueView view(QueueStats stats, Caller caller) {
         return new QueueView(
                 stats,
-                SettingsView.of(settings.of(stats.name()), stats.paused(), caller.masking()),
+                SettingsJson.show(settings.of(stats.name()), stats.paused(), caller.masking()),
                 settings.overridden(stats.name()));
     }
 
     record QueueList(List<QueueView> queues) {}
 
-    record QueueView(
-            @JsonUnwrapped QueueStats stats,
-            @About("Those in force.") SettingsView settings,
-
-            @About("The settings that an operator has overridden.")
-            List<String> overridden) {}
+    record QueueView(@JsonUnwrapped QueueStats stats, Map<String, Object> settings, List<String> overridden) {}
 
     record RetryFailedRequest(
-            @About("Only jobs whose last error has this type.") @Nullable
-            String errorType,
+            @Nullable String errorType, @Nullable Instant failedAfter) {}
 
-            @About("Only jobs that failed after this time.") @Nullable
-            Instant failedAfter) {}
-
-    record PurgeRequest(
-            @About("An array of the states to delete, as in [\"ready\", \"scheduled\"].")
-            List<JobState> states) {}
+    record PurgeRequest(List<JobState> states) {}
 
     record Count(long count) {}
 }

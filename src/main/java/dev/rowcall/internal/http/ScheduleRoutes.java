@@ -1,11 +1,15 @@
 package dev.rowcall.internal.http;
 
+import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
+import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.http.Arguments.Body;
+import dev.rowcall.internal.http.Arguments.NoFields;
+import dev.rowcall.internal.http.Arguments.Query;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.schedule.ScheduleService;
 import jakarta.servlet.http.HttpServletRequest;
@@ -37,7 +41,7 @@ final class ScheduleRoutes {
     }
 
     @PutMapping("/schedules/{name}")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Make or replace a schedule")
+    @RequiresScope(ADMIN)
     ScheduleView putSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body ScheduleRequest body) {
         caller.requireQueue(body.queue());
         schedules.find(name).ifPresent(old -> {
@@ -62,14 +66,14 @@ final class ScheduleRoutes {
     }
 
     @GetMapping("/schedules/{name}")
-    @Route(scope = ApiKey.Scope.READ, summary = "Read a schedule and its next ticks")
+    @RequiresScope(READ)
     ScheduleView getSchedule(Caller caller, @PathVariable String name, HttpServletRequest request) {
         return ScheduleView.of(
                 payloads.read(request, 1, () -> List.of(find(caller, name))).get(0));
     }
 
     @GetMapping("/schedules")
-    @Route(scope = ApiKey.Scope.READ, summary = "List schedules by name")
+    @RequiresScope(READ)
     SchedulePage listSchedules(Caller caller, @Query PageQuery query, HttpServletRequest request) {
         String from = query.cursor() == null ? "" : QueueNames.require("cursor", query.cursor());
         List<StoredSchedule> found =
@@ -80,9 +84,9 @@ final class ScheduleRoutes {
     }
 
     @DeleteMapping("/schedules/{name}")
-    @Route(scope = ApiKey.Scope.ADMIN, summary = "Delete a schedule")
+    @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void deleteSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body Body.Nothing body) {
+    void deleteSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
         refuseIfConfigured(find(caller, name));
         audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
@@ -104,26 +108,15 @@ final class ScheduleRoutes {
     }
 
     record ScheduleRequest(
-            @About("Five cron fields, or six with the second first.")
             String cron,
-
-            @About("Such as Europe/Berlin. Default UTC.") @Nullable
-            String zone,
-
-            @About("The queue that gets a job at each tick.")
+            @Nullable String zone,
             String queue,
+            @Nullable RawValue payload) {}
 
-            @About("Any JSON value. Default null.") @Nullable
-            RawValue payload) {}
-
-    record PageQuery(
-            @About("The last page's next.") @Nullable String cursor) {}
+    record PageQuery(@Nullable String cursor) {}
 
     record SchedulePage(
-            List<ScheduleView> schedules,
-
-            @About("The cursor of the next page, or null after the last.") @Nullable
-            String next) {}
+            List<ScheduleView> schedules, @Nullable String next) {}
 
     record ScheduleView(
             String name,
@@ -131,12 +124,9 @@ final class ScheduleRoutes {
             String zone,
             String queue,
             RawValue payload,
-
-            @About("Whether it comes from an application's properties.")
             boolean configured,
-
             @Nullable Instant lastTick,
-            @About("The next five.") List<Instant> nextTicks) {
+            List<Instant> nextTicks) {
         static ScheduleView of(StoredSchedule schedule) {
             return new ScheduleView(
                     schedule.name(),

@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import dev.rowcall.internal.config.Events;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.QueueSettings;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.springframework.util.StringUtils;
-import tools.jackson.databind.JsonNode;
 
-/** A queue's settings as a form has them: one line of text for each, under its name in the API. */
+/** Shows and reads a queue's settings for the console's form: one line of text each, under its name in the API. */
 public final class SettingsText {
     private static final String NONE = "none";
-    private static final Shape SHAPE = Shape.of(SettingsView.class);
 
+    /** Replaces the description of a setting that is written differently in a form than in JSON. */
     private static final Map<String, String> HINTS = Map.of(
             "topics",
             "The topics that the queue subscribes to, with commas, or none.",
@@ -25,53 +25,45 @@ public final class SettingsText {
     private SettingsText() {}
 
     public static List<Line> of(QueueSettings settings, Caller caller) {
-        SettingsView shown = SettingsView.of(settings, false, caller.masking());
-        JsonNode written = HttpApi.ANSWERS.valueToTree(shown);
-        return SHAPE.fields().stream()
-                .filter(field -> !field.name().equals("paused"))
-                .map(field -> new Line(
-                        field.name(),
-                        HINTS.getOrDefault(field.name(), field.about()),
-                        switch (field.name()) {
-                            case "topics" ->
-                                settings.topics().isEmpty() ? NONE : String.join(", ", requireNonNull(shown.topics()));
-                            case "events" -> text(requireNonNull(shown.events()));
-                            default -> written.get(field.name()).asString();
-                        }))
-                .toList();
+        Map<String, Object> shown = SettingsJson.show(settings, false, caller.masking());
+        List<Line> lines = new ArrayList<>();
+        QueueSettings.DEFINITIONS.forEach((name, setting) -> lines.add(new Line(
+                name, HINTS.getOrDefault(name, setting.description()), print(requireNonNull(shown.get(name))))));
+        return lines;
     }
 
-    /** Checks the lines, and that the caller may use the topics and queues in them. */
-    public static QueueProperties read(String queue, Map<String, String> lines, Caller caller, QueueSettings inForce) {
+    /** Validates the lines, and checks that the caller may use the topics and queues in them. */
+    public static QueueProperties read(String queue, Map<String, String> lines, Caller caller, QueueSettings current) {
         Map<String, Object> values = new HashMap<>();
-        lines.forEach((name, text) -> values.put(
-                name,
-                switch (name) {
-                    case "topics" -> words(text);
-                    case "events" -> events(text);
-                    default ->
-                        TextValues.value(
-                                name, text, SHAPE.field("settings", name).type().toClass());
-                }));
-        SettingsView settings = (SettingsView) SHAPE.make("", values);
-        return settings.meantBy(caller, inForce).requireValid(queue);
+        lines.forEach((name, text) -> values.put(name, parse(name, text)));
+        return SettingsJson.toProperties(values, caller, current).requireValid(queue);
     }
 
-    private static String text(Events events) {
-        return events.topic() == null
-                ? NONE
-                : events.topic() + ": " + String.join(", ", requireNonNull(events.states()));
+    private static String print(Object value) {
+        if (value instanceof Events events) {
+            return events.topic() == null ? NONE : events.topic() + ": " + print(requireNonNull(events.states()));
+        }
+        if (value instanceof List<?> items) {
+            return items.isEmpty() ? NONE : StringUtils.collectionToDelimitedString(items, ", ");
+        }
+        return value.toString();
     }
 
-    private static Events events(String text) {
-        String[] parts = text.split(":", 2);
-        return new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
+    private static Object parse(String name, String text) {
+        QueueSettings.Definition setting = requireNonNull(QueueSettings.DEFINITIONS.get(name));
+        if (setting.type() == Events.class) {
+            String[] parts = text.split(":", 2);
+            return new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
+        }
+        return setting.type() == List.class
+                ? words(text)
+                : SettingsJson.format(setting).read(() -> name, text);
     }
 
     private static List<String> words(String text) {
         return List.of(StringUtils.tokenizeToStringArray(text, ", "));
     }
 
-    /** One setting, with the value that is in force. */
+    /** One setting, with its hint and its current value. */
     public record Line(String name, String about, String value) {}
 }
