@@ -1,12 +1,14 @@
 package dev.rowcall.autoconfigure;
 
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.monitoring.Liveness;
 import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.monitoring.Readiness;
 import dev.rowcall.internal.monitoring.RowcallEndpoint;
 import dev.rowcall.internal.monitoring.SnapshotAge;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.BackgroundThreads;
+import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.worker.Worker;
 import io.micrometer.core.instrument.Gauge;
@@ -21,14 +23,9 @@ import org.springframework.context.annotation.Configuration;
 class ActuatorConfiguration {
 
     @Bean
-    QueueDepths rowcallQueueDepths(Operations operations, Core core) {
-        return new QueueDepths(operations.queues(), core);
-    }
-
-    @Bean
     @ConditionalOnAvailableEndpoint
-    RowcallEndpoint rowcallEndpoint(QueueDepths depths) {
-        return new RowcallEndpoint(depths);
+    RowcallEndpoint rowcallEndpoint(PrivateContext engine) {
+        return new RowcallEndpoint(engine.get(QueueDepths.class));
     }
 
     @Bean
@@ -45,25 +42,28 @@ class ActuatorConfiguration {
     }
 
     @Bean
-    MeterBinder rowcallConsumerMeters(ObjectProvider<LongPollService> consumers) {
+    MeterBinder rowcallConsumerMeters(ObjectProvider<PrivateContext> engine) {
         return registry -> Gauge.builder(
-                        "rowcall.http.waiting", () -> consumers.getObject().waiting())
+                        "rowcall.http.waiting",
+                        () -> engine.getObject().get(LongPollService.class).waiting())
                 .description("HTTP calls that are waiting for a job or for its end")
                 .register(registry);
     }
 
     @Bean
-    SnapshotAge rowcallSnapshotAge(Core core) {
-        return new SnapshotAge(core);
+    MeterBinder rowcallSnapshotAge(PrivateContext engine) {
+        return engine.get(SnapshotAge.class)::bindTo;
     }
 
     @Bean
-    Liveness rowcallLivenessHealthIndicator(Core core) {
-        return new Liveness(core.loops(), PrivatePool.timeout(core.properties()).multipliedBy(12));
+    Liveness rowcallLivenessHealthIndicator(PrivateContext engine) {
+        return new Liveness(
+                engine.get(BackgroundThreads.class),
+                PrivatePool.timeout(engine.get(RowcallProperties.class)).multipliedBy(12));
     }
 
     @Bean
-    Readiness rowcallReadinessHealthIndicator(Core core, RowcallLifecycle lifecycle) {
-        return new Readiness(core, lifecycle::listener);
+    Readiness rowcallReadinessHealthIndicator(PrivateContext engine) {
+        return engine.get(Readiness.class);
     }
 }

@@ -2,13 +2,11 @@ package dev.rowcall.autoconfigure;
 
 import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.PropertyReader;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.console.Console;
-import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
-import dev.rowcall.internal.monitoring.QueueDepths;
-import dev.rowcall.internal.monitoring.SnapshotAge;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.sqs.SqsApi;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
@@ -19,7 +17,6 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ClassUtils;
-import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
 /** The HTTP API, the SQS endpoint and the console: at the root of the service, and under {@code /rowcall} in a host that asks for it. */
 @Configuration(proxyBeanMethods = false)
@@ -27,21 +24,19 @@ import org.springframework.web.servlet.support.RequestDataValueProcessor;
 class HttpConfiguration {
 
     @Bean
-    ServletContextInitializer rowcallServlet(
-            Core core, Operations operations, LongPollService consumers, ObjectProvider<Standalone> standalone) {
+    ServletContextInitializer rowcallServlet(PrivateContext engine, ObjectProvider<Standalone> standalone) {
         boolean isHost = standalone.getIfAvailable() == null;
-        if (isHost && core.properties().http().admitsAnyone()) {
+        if (isHost && engine.get(RowcallProperties.class).http().admitsAnyone()) {
             throw new ConfigurationException(
                     "rowcall.http.enabled is true, and there is no key, so anyone could read and enqueue jobs."
                             + " Set rowcall.http.keys.<name>.secret and .scopes, or admit your own users with rowcall.http.roles.");
         }
-        return HttpApi.servlet(core, operations.jobs(), operations.queues(), consumers, prefix(standalone));
+        return HttpApi.servlet(engine, prefix(standalone));
     }
 
     @Bean
-    ServletContextInitializer rowcallSqs(
-            Core core, Operations operations, LongPollService consumers, ObjectProvider<Standalone> standalone) {
-        return SqsApi.servlet(core, operations.queues(), consumers, prefix(standalone));
+    ServletContextInitializer rowcallSqs(PrivateContext engine, ObjectProvider<Standalone> standalone) {
+        return SqsApi.servlet(engine, prefix(standalone));
     }
 
     @Bean
@@ -50,23 +45,8 @@ class HttpConfiguration {
     }
 
     @Bean
-    ServletContextInitializer rowcallConsole(
-            Core core,
-            Operations operations,
-            QueueDepths depths,
-            SnapshotAge snapshotAge,
-            LongPollService consumers,
-            ObjectProvider<RequestDataValueProcessor> hostForms,
-            ObjectProvider<Standalone> standalone) {
-        return Console.servlet(
-                core,
-                operations.jobs(),
-                operations.queues(),
-                depths,
-                snapshotAge,
-                consumers.budget(),
-                hostForms::getIfUnique,
-                prefix(standalone));
+    ServletContextInitializer rowcallConsole(PrivateContext engine, ObjectProvider<Standalone> standalone) {
+        return Console.servlet(engine, prefix(standalone));
     }
 
     private static String prefix(ObjectProvider<Standalone> standalone) {

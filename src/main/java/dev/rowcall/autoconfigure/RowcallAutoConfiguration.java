@@ -6,16 +6,14 @@ import dev.rowcall.RowcallDataSource;
 import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.PropertyReader;
 import dev.rowcall.internal.config.RowcallProperties;
-import dev.rowcall.internal.consumer.LongPollService;
 import dev.rowcall.internal.http.Standalone;
-import dev.rowcall.internal.job.DefaultJobs;
-import dev.rowcall.internal.monitoring.QueueDepths;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.store.InstallationStore;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.migration.Migrations;
-import dev.rowcall.internal.worker.HandlerRegistry;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -33,7 +31,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The beans of Rowcall's core. */
+/** Rowcall's beans in the application's context. All others are in the engine's private context: see {@link EngineBeans}. */
 @AutoConfiguration
 @Import({ActuatorConfiguration.class, HttpConfiguration.class, ResponseJsonConfiguration.class})
 class RowcallAutoConfiguration {
@@ -73,7 +71,7 @@ class RowcallAutoConfiguration {
                     properties, dataSource, marked.getIfUnique() != null, new PrivatePool(dataSource, properties));
         }
         try {
-            new InstallationStore(database.pool()).catchUp();
+            new InstallationStore(database.pool()).catchUpJobIds();
             return database;
         } catch (RuntimeException e) {
             database.close();
@@ -81,56 +79,38 @@ class RowcallAutoConfiguration {
         }
     }
 
+    /** Its beans are lazy, because some need beans of the application that are themselves waiting for {@link Jobs}. */
     @Bean
-    Core rowcallCore(
+    PrivateContext rowcallEngine(
             QueueDatabase database,
             Environment environment,
             ConfigurableListableBeanFactory beans,
             ObjectProvider<JsonMapper> mapper) {
-        Core core = Core.open(
-                database.properties(),
-                database.dataSource(),
-                database.dedicated(),
-                database.pool(),
-                ApplicationMapper.choose(mapper, beans, environment),
-                ApplicationHooks.in(beans));
-        new TransactionWatch(core.host()).startOn(beans);
-        return core;
+        RowcallProperties properties = database.properties();
+        PayloadCodec codec =
+                new PayloadCodec(ApplicationMapper.choose(mapper, beans, environment), properties.maxPayload());
+        HostDatabase host =
+                new HostDatabase(database.dataSource(), database.dedicated(), database.pool(), properties.schema());
+        new TransactionWatch(host).startOn(beans);
+        return new PrivateContext()
+                .with(properties, database.pool(), host, codec, new ApplicationBeans(beans))
+                .lazy()
+                .start(EngineBeans.class);
     }
 
     @Bean
-    Operations rowcallOperations(Core core) {
-        return new Operations(new DefaultJobs(core), new DefaultQueues(core));
+    Jobs rowcallJobs(PrivateContext engine) {
+        return engine.get(Jobs.class);
     }
 
     @Bean
-    Jobs rowcallJobs(Operations operations) {
-        return operations.jobs();
+    Queues rowcallQueues(PrivateContext engine) {
+        return engine.get(Queues.class);
     }
 
     @Bean
-    Queues rowcallQueues(Operations operations) {
-        return operations.queues();
-    }
-
-    @Bean
-    HandlerRegistry rowcallHandlers(ConfigurableListableBeanFactory beans, Core core) {
-        return new HandlerRegistry(beans, core);
-    }
-
-    @Bean
-    LongPollService rowcallConsumers(Core core) {
-        return new LongPollService(core);
-    }
-
-    @Bean
-    RowcallLifecycle rowcallLifecycle(
-            ApplicationContext context,
-            Core core,
-            HandlerRegistry handlers,
-            LongPollService consumers,
-            QueueDepths depths) {
-        return new RowcallLifecycle(context, core, handlers, consumers, depths);
+    RowcallLifecycle rowcallLifecycle(ApplicationContext context, PrivateContext engine) {
+        return new RowcallLifecycle(context, engine);
     }
 
     private static DataSource dataSource(ListableBeanFactory beans, ObjectProvider<DataSource> marked) {

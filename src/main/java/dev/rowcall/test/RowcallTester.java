@@ -2,7 +2,6 @@ package dev.rowcall.test;
 
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.payload.PayloadCodec;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.TestKitStore;
 import dev.rowcall.internal.worker.InlineWorker;
 import java.util.List;
@@ -12,14 +11,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Runs jobs when a test says so, on the test's thread and on the real database. */
 public final class RowcallTester {
 
-    private final Core core;
-    private final TestKitStore rows;
     private final InlineWorker worker;
+    private final TestKitStore rows;
+    private final PayloadCodec codec;
 
-    RowcallTester(Core core, InlineWorker worker) {
-        this.core = core;
-        this.rows = new TestKitStore(core.host());
+    RowcallTester(InlineWorker worker, TestKitStore rows, PayloadCodec codec) {
         this.worker = worker;
+        this.rows = rows;
+        this.codec = codec;
     }
 
     /**
@@ -44,7 +43,7 @@ public final class RowcallTester {
 
     /** The payloads of the queue's waiting jobs, due or not, in the order of their enqueues. It joins a transaction. */
     public <T> List<T> enqueued(String queue, Class<T> type) {
-        PayloadCodec.Reader reader = core.json().readerFor(ResolvableType.forClass(type));
+        PayloadCodec.Reader reader = codec.readerFor(ResolvableType.forClass(type));
         return rows.waitingPayloads(QueueNames.require(queue)).stream()
                 .map(reader::<T>read)
                 .toList();

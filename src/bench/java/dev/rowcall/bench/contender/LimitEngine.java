@@ -9,13 +9,17 @@ import dev.rowcall.internal.store.ClaimRequest;
 import dev.rowcall.internal.store.ClaimStore;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.store.FifoBatchClaim;
 import dev.rowcall.internal.store.IndexKey;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.OutcomeStore;
+import dev.rowcall.internal.store.ReceiptStore;
 import dev.rowcall.internal.store.TenantRoundRobin;
 import dev.rowcall.internal.store.WorkerStatus;
 import dev.rowcall.internal.store.WorkerStore;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.migration.Migrations;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,8 +58,10 @@ public final class LimitEngine implements Engine {
         pool = new PrivatePool(database, defaults);
         pool.keepOpen();
         settings = QueueSettings.of(defaults.defaults());
-        claims = ClaimStore.on(pool.sessions());
-        outcomes = new OutcomeStore(pool.sessions());
+        RowcallTransactions transactions =
+                new RowcallTransactions(pool, new HostDatabase(database, true, pool, defaults.schema()), defaults);
+        claims = new ClaimStore(transactions, new FifoBatchClaim(transactions, new ReceiptStore(transactions)));
+        outcomes = new OutcomeStore(transactions);
         // A worker without a row gets no jobs.
         new WorkerStore(pool).beat(worker, Duration.ofHours(1), tokens, WorkerStatus.NONE);
     }
@@ -79,16 +85,17 @@ public final class LimitEngine implements Engine {
             Tally.started(new Payload((int) job.claim().id(), 0));
             done.add(Outcome.succeeded(job.claim(), null, true));
         }
-        outcomes.record(done, requeued -> {});
+        outcomes.record(done);
         return !jobs.isEmpty();
     }
 
     /** Claims that overlap would walk over each other's rows, and lock some that a completion then has to skip. */
     private synchronized List<ClaimedJob> claim() {
-        List<ClaimedJob> jobs = claims.claim(
-                        new ClaimRequest(Setup.QUEUE, settings, 0, tokens.take(), BATCH, from, new TenantRoundRobin()),
-                        Claimant.worker(worker, BATCH, BATCH, false))
-                .jobs();
+        Claimant claimant = Claimant.worker(worker, tokens.take(), BATCH, BATCH, 0, false);
+        ClaimRequest request =
+                new ClaimRequest(Setup.QUEUE, settings, 0, claimant, BATCH, from, new TenantRoundRobin());
+        List<ClaimedJob> jobs =
+                pool.inTransaction(() -> claims.claim(request, BATCH)).jobs();
         if (!jobs.isEmpty()) {
             ClaimedJob last = jobs.get(jobs.size() - 1);
             from.set(

@@ -14,6 +14,7 @@ import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
 import dev.rowcall.internal.consumer.LongPollService;
+import dev.rowcall.internal.runtime.PrivateContext;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
@@ -144,7 +145,7 @@ public final class OverHttp {
     public record Waiting() implements Command<Integer> {
         @Override
         public Integer run(Host host) {
-            return host.bean(LongPollService.class).waiting();
+            return host.bean(PrivateContext.class).get(LongPollService.class).waiting();
         }
     }
 

@@ -15,7 +15,6 @@ import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
-import dev.rowcall.internal.queue.Core;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -94,7 +93,7 @@ public final class Workflows implements Scenario {
                 }
                 queue.enqueue(job.apply(jobs + 1).after(last));
             });
-            host.bean(Core.class).unblocking().now();
+            host.bean(PrivateContext.class).get(Unblocker.class).now();
             return Payload.now() - start;
         }
 

@@ -1,54 +1,94 @@
 package dev.rowcall.internal.attempt;
 
 import dev.rowcall.internal.config.QueueSettings;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimRequest;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimStore;
 import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.store.LimitStore;
 import dev.rowcall.internal.store.ScanCursor;
-import dev.rowcall.internal.store.connection.RowcallTransactions;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Claims by a queue's settings and from its position, and keeps both up to date. */
-public final class JobClaimer {
-    private final QueueSettingsCache settings;
+/** Claims jobs for a worker or a consumer, within their queue's limits. Not final, because Spring proxies it. */
+public class JobClaimer {
+
     private final ClaimStore claims;
+    private final LimitStore limits;
+    private final QueueSettingsCache settings;
 
-    public JobClaimer(Core core, RowcallTransactions sessions) {
-        this.settings = core.settings();
-        this.claims = ClaimStore.on(sessions);
+    JobClaimer(ClaimStore claims, LimitStore limits, QueueSettingsCache settings) {
+        this.claims = claims;
+        this.limits = limits;
+        this.settings = settings;
     }
 
-    /** A batch that ends as outdated is empty, and the next claim goes by the new settings. */
-    public ClaimResult claim(
-            String queue, ScanCursor position, long token, int limit, Function<QueueSettings, Claimant> who) {
+    /**
+     * Locks due jobs with {@code FOR UPDATE SKIP LOCKED}, marks them as running and spends an attempt of each. The transaction
+     * commits before any handler runs. If it stayed open, a crash would roll the count back, and a poison job would run for ever.
+     *
+     * <p>If the result is {@link ClaimResult.End#OUTDATED}, the caller must refresh the settings before its next claim.
+     */
+    @Transactional
+    public ClaimResult claim(String queue, ScanCursor cursor, Claimant claimant) {
+        CursorUpdate update = new CursorUpdate(cursor);
+        TransactionSynchronizationManager.registerSynchronization(update);
         // In this order, so that the settings are at least as new as the revision.
         long revision = settings.revision(queue);
         QueueSettings inForce = settings.of(queue);
-        Claimant claimant = who.apply(inForce);
-        // A job that waited in memory would start outside the window that it was counted in.
-        int most = inForce.hasLimits() ? Math.min(limit, claimant.atOnce()) : limit;
-        ClaimRequest request = new ClaimRequest(
-                queue,
-                inForce,
-                revision,
-                token,
-                Math.min(most, Math.max(claimant.least(), position.mostJobs())),
-                position.begin(),
-                position.turns());
-        ClaimResult result;
-        try {
-            result = claims.claim(request, claimant);
-        } catch (RuntimeException e) {
-            position.claimFailed();
-            throw e;
-        }
-        position.advance(result);
-        if (result.end() == ClaimResult.End.OUTDATED) {
-            settings.refresh();
-        }
+        // Under a limit nothing is prefetched, or a job could start outside the window that it was counted in.
+        int most = inForce.hasLimits() ? Math.min(claimant.most(), claimant.atOnce()) : claimant.most();
+        int limit = Math.min(most, Math.max(claimant.least(), cursor.mostJobs()));
+        ClaimRequest request =
+                new ClaimRequest(queue, inForce, revision, claimant, limit, cursor.begin(), cursor.turns());
+        ClaimResult result = inForce.hasLimits() ? claimWithinLimits(request) : claimUnlimited(request);
+        update.result = result;
         return result;
+    }
+
+    private ClaimResult claimUnlimited(ClaimRequest request) {
+        if (request.claimant().isConsumer()) {
+            // A claim with a minimum locks rows that it may then leave. A claim beside it would skip them, and think
+            // them gone.
+            limits.lock(request.queue(), request.claimant().least() > 1);
+        }
+        return claims.claim(request, request.limit());
+    }
+
+    private ClaimResult claimWithinLimits(ClaimRequest request) {
+        int least = request.claimant().least();
+        LimitStore.Room room = limits.lockAndMeasure(request.queue(), request.settings(), least);
+        if (room.revision() != request.revision()) {
+            return ClaimResult.none(ClaimResult.End.OUTDATED, 0, null);
+        }
+        if (room.jobs() < least) {
+            return ClaimResult.none(ClaimResult.End.AT_LIMIT, room.jobs(), room.retryIn());
+        }
+        ClaimResult result = claims.claim(request, Math.min(request.limit(), room.jobs()));
+        limits.spend(request.queue(), request.settings().rate(), result.jobs().size());
+        return result.jobs().size() == room.byConcurrency() ? result.atLimit() : result;
+    }
+
+    /** Moves the cursor past the claimed jobs, but only once the claim has committed. */
+    private static final class CursorUpdate implements TransactionSynchronization {
+
+        private final ScanCursor cursor;
+        private @Nullable ClaimResult result;
+
+        CursorUpdate(ScanCursor cursor) {
+            this.cursor = cursor;
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            if (status == STATUS_COMMITTED && result != null) {
+                cursor.advance(result);
+            } else {
+                cursor.claimFailed();
+            }
+        }
     }
 }

@@ -4,19 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.model.Claim;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.runtime.AfterCommit;
+import dev.rowcall.internal.runtime.AttemptLog;
 import dev.rowcall.internal.store.InstallationStore;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.OutcomeStore;
-import dev.rowcall.internal.store.RefusedJobs;
-import dev.rowcall.internal.store.RefusedJobs.Form;
-import dev.rowcall.internal.store.Savepoints;
+import dev.rowcall.internal.store.RefusedJobStore;
+import dev.rowcall.internal.store.RefusedJobStore.Form;
 import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,20 +29,26 @@ final class RefusedOutcomes {
 
     private static final Logger LOG = LoggerFactory.getLogger(RefusedOutcomes.class);
 
-    private final Core core;
     private final OutcomeStore rows;
-    private final RefusedJobs jobs;
-    private final Savepoints savepoints;
+    private final RefusedJobStore jobs;
+    private final InstallationStore installation;
+    private final RowcallTransactions transactions;
     private final RetryPolicy policy;
-    private final BiConsumer<List<Outcome>, RecordedOutcomes> recordAtOnce;
+    private final AttemptLog attemptLog;
 
-    RefusedOutcomes(Core core, RowcallTransactions sessions, BiConsumer<List<Outcome>, RecordedOutcomes> recordAtOnce) {
-        this.core = core;
-        this.rows = new OutcomeStore(sessions);
-        this.jobs = new RefusedJobs(sessions);
-        this.savepoints = Savepoints.on(sessions);
-        this.policy = new RetryPolicy(core.settings());
-        this.recordAtOnce = recordAtOnce;
+    RefusedOutcomes(
+            OutcomeStore rows,
+            RefusedJobStore jobs,
+            InstallationStore installation,
+            RowcallTransactions transactions,
+            RetryPolicy policy,
+            AttemptLog attemptLog) {
+        this.rows = rows;
+        this.jobs = jobs;
+        this.installation = installation;
+        this.transactions = transactions;
+        this.policy = policy;
+        this.attemptLog = attemptLog;
     }
 
     /** Halves the outcomes until each part is recorded, or is one outcome that is refused. */
@@ -60,7 +64,7 @@ final class RefusedOutcomes {
 
     /** Why the database would refuse this outcome, if it would. */
     Optional<String> whyRefused(Outcome outcome) {
-        return causeOfRefusal(() -> savepoints.undo(() -> rows.record(List.of(outcome), waiting -> {})));
+        return causeOfRefusal(() -> transactions.dryRun(() -> rows.record(List.of(outcome))));
     }
 
     /** Tries ever plainer endings, of which none loses a payload that may still be needed. */
@@ -90,7 +94,7 @@ final class RefusedOutcomes {
 
     private Optional<String> fail(
             Claim claim, @Nullable String earlier, String error, Form form, RecordedOutcomes recorded) {
-        Optional<Long> keptAs = savepoints.keep(() -> jobs.fail(claim, earlier, error, form));
+        Optional<Long> keptAs = transactions.inSavepoint(() -> jobs.fail(claim, earlier, error, form));
         keptAs.ifPresent(id -> recorded.add(claim, Outcome.Kind.FAILED));
         return keptAs.map(id -> switch (form) {
             case AS_IT_IS -> "has failed, with no dead letter or status event";
@@ -105,10 +109,7 @@ final class RefusedOutcomes {
     }
 
     private void record(List<Outcome> outcomes, RecordedOutcomes recorded) {
-        savepoints.keep(() -> {
-            recordAtOnce.accept(outcomes, recorded);
-            return recorded;
-        });
+        recorded.add(transactions.inSavepoint(() -> rows.record(outcomes)));
     }
 
     /** For a statement about one job. */
@@ -116,7 +117,7 @@ final class RefusedOutcomes {
         DataAccessException refusal = refusal(statement);
         // A sequence that is behind also gives a dead letter or a status event an id that is taken.
         if (refusal != null && DatabaseErrors.isDuplicateKey(refusal)) {
-            new InstallationStore(core.pool()).catchUp();
+            installation.catchUpJobIds();
             refusal = refusal(statement);
         }
         return Optional.ofNullable(refusal).map(DatabaseErrors::describe);
@@ -138,11 +139,8 @@ final class RefusedOutcomes {
     }
 
     private void log(Claim claim, String cause, String fate) {
-        Notifier.afterCommit(() -> {
-            if (core.loops()
-                    .failureLog()
-                    .attempts()
-                    .admits(claim.queue(), "had their outcome refused by the database")) {
+        AfterCommit.run(() -> {
+            if (attemptLog.admits(claim.queue(), "had their outcome refused by the database")) {
                 LOG.error(
                         "Job {} on {} {}, because the database refused its outcome: {}",
                         claim.id(),

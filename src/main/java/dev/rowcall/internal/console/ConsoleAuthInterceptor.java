@@ -9,6 +9,8 @@ import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SameOrigin;
+import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -41,14 +43,12 @@ final class ConsoleAuthInterceptor implements HandlerInterceptor, HandlerMethodA
     private final Supplier<@Nullable RequestDataValueProcessor> hostForms;
 
     ConsoleAuthInterceptor(
-            Authenticator callers,
-            SessionCookies passes,
-            Supplier<Instant> clock,
-            Supplier<@Nullable RequestDataValueProcessor> hostForms) {
+            Authenticator callers, SessionCookies passes, Installation installation, ApplicationBeans application) {
         this.callers = callers;
         this.passes = passes;
-        this.clock = clock;
-        this.hostForms = hostForms;
+        this.clock = installation::exactNow;
+        // It adds the application's CSRF token to a form, if the application has one.
+        this.hostForms = application.factory().getBeanProvider(RequestDataValueProcessor.class)::getIfUnique;
     }
 
     @Override

@@ -9,13 +9,11 @@ import dev.rowcall.internal.model.ActivitySpan;
 import dev.rowcall.internal.model.AttemptCounts;
 import dev.rowcall.internal.model.HeldGroups;
 import dev.rowcall.internal.model.WorkerInfo;
+import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.monitoring.JobSearch;
 import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.monitoring.SnapshotAge;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.ActivityStore;
-import dev.rowcall.internal.store.Causes;
-import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,23 +26,31 @@ import org.springframework.http.HttpStatus;
 final class DashboardQueries {
     private static final int RECENT_MINUTES = 5;
 
-    private final Core core;
+    private final FleetStatus fleet;
     private final QueueDepths depths;
     private final SnapshotAge snapshotAge;
-    private final Fleet fleet;
-    private final ActivityStore activity;
+    private final JobSearch search;
+    private final JobReader reader;
+    private final QueueSettingsCache settings;
 
-    DashboardQueries(Core core, QueueDepths depths, SnapshotAge snapshotAge) {
-        this.core = core;
+    DashboardQueries(
+            FleetStatus fleet,
+            QueueDepths depths,
+            SnapshotAge snapshotAge,
+            JobSearch search,
+            JobReader reader,
+            QueueSettingsCache settings) {
+        this.fleet = fleet;
         this.depths = depths;
         this.snapshotAge = snapshotAge;
-        this.fleet = new Fleet(core.pool());
-        this.activity = new ActivityStore(core.pool());
+        this.search = search;
+        this.reader = reader;
+        this.settings = settings;
     }
 
     /** In order of name. */
     List<String> queues(PageContext visit) {
-        return new JobSearch(core).queues(visit.caller()::sees);
+        return search.queues(visit.caller()::sees);
     }
 
     /** Those that the field {@code queue} chooses: one, or all. */
@@ -61,29 +67,26 @@ final class DashboardQueries {
         Map<String, QueueStats> counted = depths.read()
                 .orElseThrow(() ->
                         new ApiException(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
-        Set<String> served = fleet.served();
+        Set<String> served = fleet.servedQueues();
         long first = ActivitySpan.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
         double minutes = visit.now().getEpochSecond() / 60.0 - first;
-        Map<String, AttemptCounts> recent = activity.byQueue(queues, ActivitySpan.MINUTE, first);
-        Map<String, HeldGroups> held = new Causes(core.pool())
-                .heldGroups(queues).stream().collect(Collectors.toMap(HeldGroups::queue, groups -> groups));
+        Map<String, AttemptCounts> recent = fleet.attemptsByQueue(queues, ActivitySpan.MINUTE, first);
+        Map<String, HeldGroups> held =
+                fleet.heldGroups(queues).stream().collect(Collectors.toMap(HeldGroups::queue, groups -> groups));
         return queues.stream()
                 .map(queue -> {
                     QueueStats stats = counted.getOrDefault(queue, new QueueStats(queue, 0, 0, 0, 0, 0, 0, false));
                     AttemptCounts attempts = recent.getOrDefault(queue, AttemptCounts.NONE);
                     return new QueueHealth(
                             stats,
-                            core.settings().of(queue),
-                            core.settings().isPaused(queue),
+                            settings.of(queue),
+                            settings.isPaused(queue),
                             served.contains(queue),
                             attempts,
                             attempts.all() / minutes,
                             stats.ready() == 0
                                     ? null
-                                    : new JobReader(core)
-                                            .limit(queue)
-                                            .map(JobWait::reason)
-                                            .orElse(null),
+                                    : reader.limit(queue).map(JobWait::reason).orElse(null),
                             held.get(queue));
                 })
                 .toList();
@@ -92,7 +95,7 @@ final class DashboardQueries {
     /** A caller who may not see all queues sees only the processes that serve one of theirs. */
     List<WorkerInfo> members(PageContext visit) {
         Caller caller = visit.caller();
-        return fleet.members().stream()
+        return fleet.workers().stream()
                 .filter(member -> caller.seesAll()
                         || Stream.concat(member.handles().stream(), member.consumed().stream())
                                 .anyMatch(caller::sees))
@@ -111,7 +114,7 @@ final class DashboardQueries {
 
     private Chart chart(PageContext visit, List<String> queues, String title, ActivitySpan span, int bars) {
         long first = span.at(visit.now()) - bars + 1;
-        Map<Long, AttemptCounts> found = activity.byTime(queues, span, first);
+        Map<Long, AttemptCounts> found = fleet.attemptsByTime(queues, span, first);
         return new Chart(
                 title,
                 first * span.seconds(),

@@ -5,10 +5,9 @@ import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.RequiresScope;
+import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.monitoring.QueueDepths;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.FailedJobs;
-import dev.rowcall.internal.store.Causes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,11 +23,14 @@ import org.springframework.web.bind.annotation.RestController;
 /** Failed jobs by cause, and the actions on all that match. Those that fail after the question was put are left alone. */
 @RestController
 final class FailurePages {
-    private final Core core;
+
+    private final FailedJobs failedJobs;
+    private final FleetStatus fleet;
     private final DashboardQueries survey;
 
-    FailurePages(Core core, DashboardQueries survey) {
-        this.core = core;
+    FailurePages(FailedJobs failedJobs, FleetStatus fleet, DashboardQueries survey) {
+        this.failedJobs = failedJobs;
+        this.fleet = fleet;
         this.survey = survey;
     }
 
@@ -43,7 +45,7 @@ final class FailurePages {
     @GetMapping("/failures")
     @RequiresScope(READ)
     ResponseEntity<byte[]> causes(PageContext visit) {
-        return PageRenderer.page(visit, "failures", new Causes(core.pool()).of(survey.chosenQueues(visit)));
+        return PageRenderer.page(visit, "failures", fleet.failureCauses(survey.chosenQueues(visit)));
     }
 
     @PostMapping("/failures/retry")
@@ -53,12 +55,17 @@ final class FailurePages {
             return ask(visit, "Retry", "Each is due at once, with a new set of attempts.");
         }
         return PageRenderer.done(visit, visit.audit().of("retry " + describe(visit), () -> {
-            Collection<FailedJobs> matching =
+            Collection<FailedJobs.Selection> matching =
                     matching(visit, Confirmation.askedAt(visit)).values();
             return "Retried "
                     + Formats.some(
-                            matching.stream().mapToLong(FailedJobs::retry).sum(), "job") + '.'
-                    + leftOut(matching.stream().mapToLong(FailedJobs::count).sum());
+                            matching.stream()
+                                    .mapToLong(FailedJobs.Selection::retry)
+                                    .sum(),
+                            "job") + '.'
+                    + leftOut(matching.stream()
+                            .mapToLong(FailedJobs.Selection::count)
+                            .sum());
         }));
     }
 
@@ -79,7 +86,7 @@ final class FailurePages {
                                 () -> "Cancelled "
                                         + Formats.some(
                                                 matching(visit, Confirmation.askedAt(visit)).values().stream()
-                                                        .mapToLong(FailedJobs::cancel)
+                                                        .mapToLong(FailedJobs.Selection::cancel)
                                                         .sum(),
                                                 "job")
                                         + '.'));
@@ -103,13 +110,12 @@ final class FailurePages {
         return new Confirmation(action + '?', facts, action).ask(visit);
     }
 
-    private Map<String, FailedJobs> matching(PageContext visit, Instant until) {
+    private Map<String, FailedJobs.Selection> matching(PageContext visit, Instant until) {
         JobFilter filter = JobFilter.of(visit);
-        Map<String, FailedJobs> byQueue = new LinkedHashMap<>();
+        Map<String, FailedJobs.Selection> byQueue = new LinkedHashMap<>();
         survey.chosenQueues(visit)
                 .forEach(queue -> byQueue.put(
-                        queue,
-                        new FailedJobs(core, queue, filter.errorType(), filter.headers(), Instant.EPOCH, until)));
+                        queue, failedJobs.select(queue, filter.errorType(), filter.headers(), Instant.EPOCH, until)));
         return byQueue;
     }
 

@@ -13,9 +13,9 @@ import dev.rowcall.internal.http.SchedulePayloads;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.model.WorkerInfo;
 import dev.rowcall.internal.model.WorkerLoad;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.schedule.ScheduleService;
-import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,23 +33,31 @@ import org.springframework.web.bind.annotation.RestController;
 final class FleetPages {
     private static final int PAGE = 50;
 
-    private final Core core;
     private final DashboardQueries survey;
+    private final FleetStatus fleet;
     private final ScheduleService schedules;
+    private final SchedulePayloads payloads;
+    private final QueueSettingsCache stored;
 
-    FleetPages(Core core, DashboardQueries survey) {
-        this.core = core;
+    FleetPages(
+            DashboardQueries survey,
+            FleetStatus fleet,
+            ScheduleService schedules,
+            SchedulePayloads payloads,
+            QueueSettingsCache stored) {
         this.survey = survey;
-        this.schedules = new ScheduleService(core);
+        this.fleet = fleet;
+        this.schedules = schedules;
+        this.payloads = payloads;
+        this.stored = stored;
     }
 
     @GetMapping("/workers")
     @RequiresScope(READ)
     ResponseEntity<byte[]> workers(PageContext visit) {
-        Map<Long, List<WorkerLoad>> held = new Fleet(core.pool())
-                .holdings().stream()
-                        .filter(holding -> visit.caller().sees(holding.queue()))
-                        .collect(Collectors.groupingBy(WorkerLoad::worker));
+        Map<Long, List<WorkerLoad>> held = fleet.loads().stream()
+                .filter(holding -> visit.caller().sees(holding.queue()))
+                .collect(Collectors.groupingBy(WorkerLoad::worker));
         return PageRenderer.page(
                 visit,
                 "workers",
@@ -70,11 +78,8 @@ final class FleetPages {
     @RequiresScope(READ)
     ResponseEntity<byte[]> schedules(PageContext visit) {
         String from = visit.field("from").isEmpty() ? "" : QueueNames.require("from", visit.field("from"));
-        List<StoredSchedule> found = new SchedulePayloads(core.properties().maxPayload())
-                .read(
-                        visit.request(),
-                        PAGE + 1,
-                        () -> core.pool().slowly(() -> schedules.list(from, PAGE + 1, visit.caller()::sees)));
+        List<StoredSchedule> found =
+                payloads.read(visit.request(), PAGE + 1, () -> schedules.list(from, PAGE + 1, visit.caller()::sees));
         return PageRenderer.page(
                 visit,
                 "schedules",
@@ -110,10 +115,10 @@ final class FleetPages {
                         name,
                         new ArrayList<>(),
                         new TreeMap<>(),
-                        core.settings().all().values().stream()
+                        stored.all().values().stream()
                                 .anyMatch(queue -> queue.topics().contains(name))));
         for (String queue : survey.queues(visit)) {
-            QueueSettings settings = core.settings().of(queue);
+            QueueSettings settings = stored.of(queue);
             settings.topics().forEach(topic -> named.apply(topic).subscribers().add(queue));
             Events events = settings.events();
             if (events.topic() != null) {

@@ -10,10 +10,8 @@ import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.monitoring.JobSearch;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.Fleet;
-import dev.rowcall.internal.store.Relatives;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -33,18 +31,16 @@ final class JobPages {
     /** A job's page holds its data several times over, escaped. */
     private static final int COPIES_ON_A_PAGE = 4;
 
-    private final DashboardQueries survey;
     private final DefaultJobs jobs;
     private final JobSearch search;
-    private final Relatives relatives;
-    private final Fleet fleet;
+    private final FleetStatus fleet;
+    private final DashboardQueries survey;
 
-    JobPages(Core core, DefaultJobs jobs, DashboardQueries survey) {
-        this.survey = survey;
+    JobPages(DefaultJobs jobs, JobSearch search, FleetStatus fleet, DashboardQueries survey) {
         this.jobs = jobs;
-        this.search = new JobSearch(core);
-        this.relatives = new Relatives(core.pool());
-        this.fleet = new Fleet(core.pool());
+        this.search = search;
+        this.fleet = fleet;
+        this.survey = survey;
     }
 
     @GetMapping("/jobs")
@@ -111,7 +107,7 @@ final class JobPages {
         return PageRenderer.page(
                 visit,
                 "job",
-                new JobPage(job, whyItWaits(job, visit.now()), Workflow.around(job.id(), relatives, visit.caller())));
+                new JobPage(job, whyItWaits(job, visit.now()), Workflow.around(job.id(), search, visit.caller())));
     }
 
     private String whyItWaits(StoredJob job, Instant now) {
@@ -131,7 +127,7 @@ final class JobPages {
                                 + '.';
                     case BLOCKED -> "Its turn has come, and it is about to be made ready.";
                     case READY ->
-                        fleet.served().contains(job.queue())
+                        fleet.servedQueues().contains(job.queue())
                                 ? "It is ready, and waits for a free worker or consumer."
                                 : "No worker or consumer serves its queue.";
                     case RUNNING, SUCCEEDED, FAILED, CANCELLED -> "";

@@ -16,8 +16,8 @@ import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.Enqueuer;
 import dev.rowcall.internal.job.Producer;
 import dev.rowcall.internal.model.QueueChange;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.queue.DefaultQueues;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -59,13 +59,15 @@ final class QueueActions {
                     "cancels",
                     EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY)));
 
-    private final Core core;
     private final DefaultQueues queues;
+    private final Enqueuer enqueuer;
+    private final QueueSettingsCache settings;
     private final QueuePages pages;
 
-    QueueActions(Core core, DefaultQueues queues, QueuePages pages) {
-        this.core = core;
+    QueueActions(DefaultQueues queues, Enqueuer enqueuer, QueueSettingsCache settings, QueuePages pages) {
         this.queues = queues;
+        this.enqueuer = enqueuer;
+        this.settings = settings;
         this.pages = pages;
     }
 
@@ -94,7 +96,7 @@ final class QueueActions {
         return onForm(visit, queue, () -> {
             Map<String, String> set = new TreeMap<>();
             Set<String> cleared = new TreeSet<>();
-            for (SettingsText.Line line : SettingsText.of(core.settings().of(queue), visit.caller())) {
+            for (SettingsText.Line line : SettingsText.of(settings.of(queue), visit.caller())) {
                 String typed = visit.field(line.name());
                 boolean edited = !typed.equals(visit.field("was." + line.name()));
                 if (edited && typed.isEmpty()) {
@@ -106,8 +108,7 @@ final class QueueActions {
             if (set.isEmpty() && cleared.isEmpty()) {
                 return PageRenderer.done(visit, "No setting was changed.");
             }
-            QueueProperties given = SettingsText.read(
-                    queue, set, visit.caller(), core.settings().of(queue));
+            QueueProperties given = SettingsText.read(queue, set, visit.caller(), settings.of(queue));
             List<String> losses = Confirmation.isGiven(visit) ? List.of() : losses(queue, given, cleared);
             if (!losses.isEmpty()) {
                 return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
@@ -157,7 +158,7 @@ final class QueueActions {
             Enqueued sent = visit.audit()
                     .of(
                             "send a test job to " + queue,
-                            () -> new Enqueuer(core).enqueue(job, new Producer(visit.caller()::sees, Map.of())),
+                            () -> enqueuer.enqueue(job, new Producer(visit.caller()::sees, Map.of())),
                             made -> "job " + made.id());
             return PageRenderer.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
         });
@@ -179,10 +180,7 @@ final class QueueActions {
         for (Age age : AGES) {
             Duration asked = age.given().apply(given);
             if (cleared.contains(age.name())
-                    || (asked != null
-                            && asked.compareTo(
-                                            age.inForce().apply(core.settings().of(queue)))
-                                    < 0)) {
+                    || (asked != null && asked.compareTo(age.inForce().apply(settings.of(queue))) < 0)) {
                 queues.count(queue, age.states()).forEach((state, count) -> {
                     if (count > 0) {
                         losses.add("The new %s %s up to %s: those that are older than it."

@@ -8,7 +8,7 @@ import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SettingsText;
 import dev.rowcall.internal.model.AttemptCounts;
 import dev.rowcall.internal.monitoring.QueueDepths;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.util.Comparator;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -22,12 +22,13 @@ import org.springframework.web.bind.annotation.RestController;
 /** The overview of all queues, and the page of one. */
 @RestController
 final class QueuePages {
-    private final Core core;
-    private final DashboardQueries survey;
 
-    QueuePages(Core core, DashboardQueries survey) {
-        this.core = core;
+    private final DashboardQueries survey;
+    private final QueueSettingsCache settings;
+
+    QueuePages(DashboardQueries survey, QueueSettingsCache settings) {
         this.survey = survey;
+        this.settings = settings;
     }
 
     @GetMapping({"", "/"})
@@ -45,8 +46,8 @@ final class QueuePages {
                 "queue",
                 new QueuePage(
                         board(visit, List.of(queue)),
-                        SettingsText.of(core.settings().of(queue), visit.caller()),
-                        core.settings().overridden(queue)));
+                        SettingsText.of(settings.of(queue), visit.caller()),
+                        settings.overridden(queue)));
     }
 
     void requireExisting(PageContext visit, String queue) {

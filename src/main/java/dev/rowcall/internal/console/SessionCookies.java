@@ -3,6 +3,7 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.Hashes;
 import dev.rowcall.internal.runtime.ConsoleSessions;
@@ -35,8 +36,8 @@ final class SessionCookies {
     private final Map<String, ApiKey> keys;
     private final ConsoleSessions sessions;
 
-    SessionCookies(Map<String, ApiKey> keys, ConsoleSessions sessions) {
-        this.keys = keys;
+    SessionCookies(RowcallProperties.Http http, ConsoleSessions sessions) {
+        this.keys = http.keys();
         this.sessions = sessions;
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.model.WorkflowNode;
-import dev.rowcall.internal.store.Relatives;
+import dev.rowcall.internal.monitoring.JobSearch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,13 +33,13 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
     private static final int MOST_ON_A_SIDE = 10;
     private static final int FARTHEST = 4;
 
-    static Workflow around(long id, Relatives relatives, Caller caller) {
+    static Workflow around(long id, JobSearch search, Caller caller) {
         SortedMap<Long, WorkflowNode> jobs = new TreeMap<>();
         List<Long> next = List.of(id);
         boolean partial = false;
         for (int distance = 0; distance <= FARTHEST && !next.isEmpty(); distance++) {
             Set<Long> beyond = new LinkedHashSet<>();
-            for (WorkflowNode job : relatives.around(next, MOST_ON_A_SIDE + 1)) {
+            for (WorkflowNode job : search.workflowNodes(next, MOST_ON_A_SIDE + 1)) {
                 boolean shown = job.queue() == null || caller.sees(job.queue());
                 jobs.put(job.id(), shown ? job : new WorkflowNode(job.id(), null, "hidden", List.of(), List.of()));
                 for (List<Long> side : shown ? List.of(job.parents(), job.children()) : List.<List<Long>>of()) {

@@ -3,8 +3,8 @@ package dev.rowcall.internal.consumer;
 import dev.rowcall.internal.attempt.OutcomeRecorder;
 import dev.rowcall.internal.attempt.RecordedOutcomes;
 import dev.rowcall.internal.model.ConsumerClaim;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.monitoring.JobMeters;
+import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.ReceiptStore;
 import dev.rowcall.internal.store.connection.DatabaseErrors;
@@ -20,16 +20,17 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** Ends the attempts of consumers, in transactions that one refused outcome does not fail. */
 final class ConsumerAttempts {
 
-    private final Core core;
-    private final RowcallTransactions sessions;
+    private final RowcallTransactions transactions;
     private final ReceiptStore leases;
     private final OutcomeRecorder settlement;
+    private final JobMeters meters;
 
-    ConsumerAttempts(Core core, RowcallTransactions sessions) {
-        this.core = core;
-        this.sessions = sessions;
-        this.leases = new ReceiptStore(sessions);
-        this.settlement = new OutcomeRecorder(core, sessions);
+    ConsumerAttempts(
+            RowcallTransactions transactions, ReceiptStore leases, OutcomeRecorder settlement, JobMeters meters) {
+        this.transactions = transactions;
+        this.leases = leases;
+        this.settlement = settlement;
+        this.meters = meters;
     }
 
     /** Savepoints cost round trips, so the work first runs without them, and again with them if it is refused. */
@@ -37,14 +38,14 @@ final class ConsumerAttempts {
         // A caller's transaction cannot be run again.
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
             try {
-                return sessions.inTransaction(() -> work.apply(new Ending(settlement::recordAtOnce)));
+                return transactions.inTransaction(() -> work.apply(new Ending(settlement::recordAtOnce)));
             } catch (DataAccessException | TransactionException e) {
                 if (!DatabaseErrors.mayBeOfOneRow(e)) {
                     throw e;
                 }
             }
         }
-        return sessions.inTransaction(() -> work.apply(new Ending(settlement::recordInTransaction)));
+        return transactions.inTransaction(() -> work.apply(new Ending(settlement::recordInTransaction)));
     }
 
     /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
@@ -77,14 +78,12 @@ final class ConsumerAttempts {
             }
             RecordedOutcomes recorded = recorder.apply(
                     failingOnlyInTurn(locked.stream().map(outcomeOf).toList()));
-            Notifier.afterCommit(() -> {
+            AfterCommit.run(() -> {
                 for (ConsumerClaim lease : locked) {
                     settlement.committed(lease.claim(), lease.followed());
                     Outcome.Kind kind = recorded.kindOf(lease.claim());
                     if (lease.running() && kind != null) {
-                        core.meters()
-                                .of(lease.claim().queue())
-                                .ran(kind, lease.ran().toNanos());
+                        meters.of(lease.claim().queue()).ran(kind, lease.ran().toNanos());
                     }
                 }
             });

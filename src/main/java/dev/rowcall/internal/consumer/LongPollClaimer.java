@@ -3,11 +3,13 @@ package dev.rowcall.internal.consumer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.attempt.JobClaimer;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.Receipt;
+import dev.rowcall.internal.monitoring.JobMeters;
 import dev.rowcall.internal.monitoring.QueueMeters;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.ScanCursor;
@@ -28,20 +30,32 @@ final class LongPollClaimer {
     /** About what a job's other fields add to an answer. */
     private static final int JOB_BYTES = 150;
 
-    private final SecureRandom tokens = new SecureRandom();
-    private final Core core;
     private final JobClaimer claimer;
     private final ReceiptService receipts;
+    private final RowcallTransactions transactions;
+    private final QueueSettingsCache settings;
+    private final JobMeters jobMeters;
+    private final RowcallProperties properties;
+    private final SecureRandom tokens = new SecureRandom();
 
-    LongPollClaimer(Core core, RowcallTransactions sessions, ReceiptService receipts) {
-        this.core = core;
-        this.claimer = new JobClaimer(core, sessions);
+    LongPollClaimer(
+            JobClaimer claimer,
+            ReceiptService receipts,
+            RowcallTransactions transactions,
+            QueueSettingsCache settings,
+            JobMeters jobMeters,
+            RowcallProperties properties) {
+        this.claimer = claimer;
         this.receipts = receipts;
+        this.transactions = transactions;
+        this.settings = settings;
+        this.jobMeters = jobMeters;
+        this.properties = properties;
     }
 
     /** The bytes that a claim for these calls may come to. */
     long mostBytes(List<PendingPolls.Call> group) {
-        long largest = core.properties().maxPayload().toBytes();
+        long largest = properties.maxPayload().toBytes();
         long jobs = group.stream().mapToLong(call -> call.want.max()).sum();
         return Math.max(
                 largest,
@@ -79,17 +93,13 @@ final class LongPollClaimer {
             return Integer.MAX_VALUE;
         }
         ConsumerRequest first = present.get(0).want;
-        ClaimResult result = claimer.claim(
-                first.queue(),
-                position,
-                tokens.nextLong(),
-                present.stream().mapToInt(call -> call.want.max()).sum(),
-                settings -> {
-                    Claimant claimant = Claimant.consumer(
-                            first.consumer(), first.visibilityUnder(settings), first.min(), first.takes());
-                    return hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES);
-                });
+        int most = present.stream().mapToInt(call -> call.want.max()).sum();
+        Claimant claimant = Claimant.consumer(
+                first.consumer(), tokens.nextLong(), first.visibility(), first.min(), most, first.takes());
+        ClaimResult result = transactions.onHostPool(() ->
+                claimer.claim(first.queue(), position, hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES)));
         if (result.end() == ClaimResult.End.OUTDATED) {
+            settings.refresh();
             return Integer.MAX_VALUE;
         }
         Optional.ofNullable(result.retryIn()).ifPresent(retryIn);
@@ -114,11 +124,11 @@ final class LongPollClaimer {
         }
         try {
             // Before the answer, or the consumer's next request could find that its queue does not exist.
-            core.settings().name(first.queue());
+            settings.name(first.queue());
         } finally {
             handOut(result, present);
         }
-        core.signals().leased(first.visibilityUnder(core.settings().of(first.queue())));
+        receipts.expiresIn(first.visibilityUnder(settings.of(first.queue())));
         return result.end().isExhausted() ? 1 : Integer.MAX_VALUE;
     }
 
@@ -136,7 +146,7 @@ final class LongPollClaimer {
             call.want.answerBytes().accept(bytes(jobs));
             // The claim may have waited long for a connection.
             if (!call.want.hungUp().getAsBoolean() && call.answer.complete(jobs)) {
-                QueueMeters meters = core.meters().of(call.want.queue());
+                QueueMeters meters = jobMeters.of(call.want.queue());
                 jobs.forEach(job -> meters.waited(TimeUnit.MICROSECONDS.toNanos(result.claimedAt() - job.runAt())));
             } else {
                 call.answer.complete(List.of());

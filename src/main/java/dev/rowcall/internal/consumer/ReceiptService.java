@@ -9,12 +9,11 @@ import dev.rowcall.internal.job.StoredError;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.ConsumerClaim;
 import dev.rowcall.internal.model.Receipt;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.runtime.AfterCommit;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.LimitStore;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.ReceiptStore;
-import dev.rowcall.internal.store.RepeatableClaims;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,36 +23,39 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.annotation.Transactional;
 
 /**
  * What consumers do with the jobs that they have claimed. A receipt is good until its job is claimed again or finishes,
  * so each change first takes back a job that is waiting again, and then ends the attempt as a handler's would.
- *
- * <p>Not final, because {@link #on} proxies it for its transactions.
  */
-public class ReceiptService {
-    private final Core core;
+public final class ReceiptService {
+
     private final ReceiptStore leases;
     private final LimitStore limits;
-    private final RepeatableClaims repeatable;
-    private final RetryPolicy policy;
     private final ConsumerAttempts attempts;
+    private final RetryPolicy policy;
+    private final QueueSettingsCache stored;
+    private final RowcallTransactions transactions;
+    private volatile Consumer<Duration> onVisibilityTimeout = visibility -> {};
 
-    ReceiptService(Core core, RowcallTransactions sessions) {
-        this.core = core;
-        this.leases = new ReceiptStore(sessions);
-        this.limits = new LimitStore(sessions);
-        this.repeatable = new RepeatableClaims(sessions);
-        this.policy = new RetryPolicy(core.settings());
-        this.attempts = new ConsumerAttempts(core, sessions);
-    }
-
-    public static ReceiptService on(Core core, RowcallTransactions sessions) {
-        return sessions.transactional(new ReceiptService(core, sessions), ReceiptService.class);
+    ReceiptService(
+            ReceiptStore leases,
+            LimitStore limits,
+            ConsumerAttempts attempts,
+            RetryPolicy policy,
+            QueueSettingsCache stored,
+            RowcallTransactions transactions) {
+        this.leases = leases;
+        this.limits = limits;
+        this.attempts = attempts;
+        this.policy = policy;
+        this.stored = stored;
+        this.transactions = transactions;
     }
 
     /**
@@ -65,7 +67,7 @@ public class ReceiptService {
      */
     public Set<Receipt> complete(Holder holder, Collection<Receipt> receipts, @Nullable String result, boolean atomic) {
         try {
-            return attempts.inTransaction(ending -> complete(ending, holder, receipts, result, atomic));
+            return inTransaction(ending -> complete(ending, holder, receipts, result, atomic));
         } catch (PartlyRefused e) {
             complete(holder, e.refused, result, false);
             return e.refused;
@@ -105,7 +107,7 @@ public class ReceiptService {
 
     /** Completes the jobs that pass the test, and returns the receipts of those that do not. It ignores stale ones. */
     public Set<Receipt> completeIf(Holder holder, Collection<Receipt> receipts, Predicate<ConsumerClaim> allowed) {
-        return attempts.inTransaction(ending -> {
+        return inTransaction(ending -> {
             List<ConsumerClaim> good = lock(holder, receipts);
             ending.end(
                     holder.name(),
@@ -120,7 +122,7 @@ public class ReceiptService {
 
     /** Ends the attempt as a failure. Like {@link #release}, it is false for a stale receipt. */
     public boolean fail(Holder holder, Receipt receipt, Report report) {
-        return attempts.inTransaction(ending -> {
+        return inTransaction(ending -> {
             StoredError error = new StoredError(report.type(), report.message(), null);
             List<ConsumerClaim> good = lock(holder, List.of(receipt));
             ending.end(
@@ -133,7 +135,7 @@ public class ReceiptService {
 
     /** Hands jobs back with their attempts, unless a lapse or a failure has spent those. With no delay they keep their place. */
     public boolean release(Holder holder, Collection<Receipt> receipts, @Nullable Duration delay) {
-        return attempts.inTransaction(ending -> {
+        return inTransaction(ending -> {
             List<ConsumerClaim> good = lock(holder, receipts);
             ending.end(
                     holder.name(),
@@ -155,7 +157,7 @@ public class ReceiptService {
      */
     public Set<Receipt> changeVisibility(
             Holder holder, Map<Receipt, Duration> visibilities, Predicate<ConsumerClaim> allowed) {
-        return attempts.inTransaction(ending -> {
+        return inTransaction(ending -> {
             Set<Receipt> changed = new HashSet<>();
             Map<Duration, List<ConsumerClaim>> counted = new HashMap<>();
             List<ConsumerClaim> lapsing = new ArrayList<>();
@@ -186,15 +188,17 @@ public class ReceiptService {
     }
 
     /** Lets the consumer {@link #repeat} this claim for five minutes. */
-    @Transactional
     public void remember(String key, List<ClaimedJob> jobs) {
-        repeatable.remember(key, jobs.stream().map(ClaimedJob::claim).toList());
+        transactions.inHostPoolTransaction(() -> remembered(key, jobs));
     }
 
     /** The jobs of the claim under this key, with a new visibility. Empty unless the consumer still holds them all. */
-    @Transactional
     public List<ClaimedJob> repeat(Holder holder, String queue, String key, Duration visibility) {
-        List<Receipt> receipts = repeatable.receipts(queue, key);
+        return transactions.inHostPoolTransaction(() -> claimAgain(holder, queue, key, visibility));
+    }
+
+    private List<ClaimedJob> claimAgain(Holder holder, String queue, String key, Duration visibility) {
+        List<Receipt> receipts = leases.remembered(queue, key);
         List<ConsumerClaim> held = receipts.isEmpty()
                 ? List.of()
                 : lock(holder, receipts).stream().filter(ConsumerClaim::running).toList();
@@ -206,8 +210,7 @@ public class ReceiptService {
                 queue,
                 receipts.get(0).token(),
                 receipts.stream().map(Receipt::id).toList());
-        remember(key, jobs);
-        return jobs;
+        return remembered(key, jobs);
     }
 
     /** Ends some of the attempts whose visibility has lapsed since this time, and says whether it ended any. */
@@ -219,13 +222,32 @@ public class ReceiptService {
         });
     }
 
+    /** Registers the listener that {@link #expiresIn} calls. */
+    void onVisibilityTimeout(Consumer<Duration> listener) {
+        onVisibilityTimeout = listener;
+    }
+
+    /** Tells this process's reaper of a visibility timeout that will expire in this time. Other processes look for themselves. */
+    void expiresIn(Duration visibility) {
+        onVisibilityTimeout.accept(visibility);
+    }
+
+    private List<ClaimedJob> remembered(String key, List<ClaimedJob> jobs) {
+        leases.remember(key, jobs.stream().map(ClaimedJob::claim).toList());
+        return jobs;
+    }
+
+    private <T> T inTransaction(Function<ConsumerAttempts.Ending, T> work) {
+        return transactions.onHostPool(() -> attempts.inTransaction(work));
+    }
+
     private void hold(List<ConsumerClaim> locked, Holder holder, Duration visibility) {
         leases.hold(locked, holder.name(), visibility);
-        Notifier.afterCommit(() -> core.signals().leased(visibility));
+        AfterCommit.run(() -> expiresIn(visibility));
     }
 
     private boolean hasRoom(String queue) {
-        QueueSettings settings = core.settings().of(queue);
+        QueueSettings settings = stored.of(queue);
         return !settings.hasLimits()
                 || limits.lockAndMeasure(queue, settings, 1).byConcurrency() > 0;
     }

@@ -8,14 +8,17 @@ import dev.rowcall.internal.model.ClaimMode;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.Receipt;
 import dev.rowcall.internal.model.RedriveTask;
+import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.payload.PayloadCodec;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.RedriveStore;
 import dev.rowcall.internal.store.ScanCursor;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.Optional;
@@ -28,50 +31,63 @@ import org.jspecify.annotations.Nullable;
 public final class RedriveService {
 
     public static final String SOURCE_QUEUE = "rowcall-source-queue";
-    public static final String SOURCE_JOB = "rowcall-source-job";
+
     public static final int MOST_PER_SECOND = 500;
 
     private static final ReceiptService.Holder MOVER = new ReceiptService.Holder("a move task", queue -> true);
 
-    private final SecureRandom tokens = new SecureRandom();
-    private final Core core;
     private final RedriveStore rows;
     private final JobClaimer claimer;
     private final ReceiptService receipts;
+    private final QueueSettingsCache settings;
+    private final Unblocker unblocker;
+    private final Notifier notifier;
+    private final PrivatePool pool;
+    private final SecureRandom tokens = new SecureRandom();
 
-    public RedriveService(Core core) {
-        this.core = core;
-        this.rows = new RedriveStore(core.pool());
-        this.claimer = new JobClaimer(core, core.pool().sessions());
-        this.receipts = ReceiptService.on(core, core.pool().sessions());
+    RedriveService(
+            RedriveStore rows,
+            JobClaimer claimer,
+            ReceiptService receipts,
+            QueueSettingsCache settings,
+            Unblocker unblocker,
+            Notifier notifier,
+            PrivatePool pool) {
+        this.rows = rows;
+        this.claimer = claimer;
+        this.receipts = receipts;
+        this.settings = settings;
+        this.unblocker = unblocker;
+        this.notifier = notifier;
+        this.pool = pool;
     }
 
     /** Empty if the queue has a task that is running. It will write only to the allowed queues. */
     public Optional<RedriveTask> start(
             String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
-        Optional<RedriveTask> started = core.pool().slowly(() -> rows.start(source, destination, perSecond, allowed));
-        core.signals().send(new Notification(Notification.Kind.CHANGED, source, 0));
+        Optional<RedriveTask> started =
+                pool.onMaintenanceConnection(() -> rows.start(source, destination, perSecond, allowed));
+        notifier.send(new Notification(Notification.Kind.CHANGED, source, 0));
         return started;
     }
 
     public List<RedriveTask> latest(String source, int limit) {
-        return core.pool().slowly(() -> rows.latest(source, limit));
+        return pool.onMaintenanceConnection(() -> rows.latest(source, limit));
     }
 
     /** Empty unless it was running. What it has moved stays moved. */
     public Optional<RedriveTask> cancel(String source, String id) {
-        return core.pool().slowly(() -> rows.cancel(source, id));
+        return pool.onMaintenanceConnection(() -> rows.cancel(source, id));
     }
 
     /** Takes a step of each task that is due for one. With none running, that needs no statement. */
     public void step() {
-        for (String queue : core.settings().moving()) {
-            core.pool()
-                    .slowly(() -> core.pool().sessions().inTransaction(() -> {
-                        Optional<RedriveTask> due = rows.lockIfDue(queue);
-                        due.ifPresent(this::step);
-                        return due;
-                    }));
+        for (String queue : settings.moving()) {
+            pool.onMaintenanceConnection(() -> pool.inTransaction(() -> {
+                Optional<RedriveTask> due = rows.lockIfDue(queue);
+                due.ifPresent(this::step);
+                return due;
+            }));
         }
     }
 
@@ -80,9 +96,10 @@ public final class RedriveService {
         ClaimResult result = claimer.claim(
                 move.source(),
                 ScanCursor.ofClaims(),
-                tokens.nextLong(),
-                Math.max(1, limit),
-                settings -> Claimant.consumer(MOVER.name(), settings.visibility(), 1, ClaimMode.GROUPS));
+                Claimant.consumer(MOVER.name(), tokens.nextLong(), null, 1, Math.max(1, limit), ClaimMode.GROUPS));
+        if (result.end() == ClaimResult.End.OUTDATED) {
+            settings.refresh();
+        }
         List<ClaimedJob> movable = result.jobs().stream()
                 .takeWhile(job -> hasSomewhereToGo(move, job))
                 .toList();
@@ -91,7 +108,7 @@ public final class RedriveService {
         rows.copy(move, movable, IdempotencyKeys::of);
         receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
         receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
-        Notifier.afterCommit(core.unblocking()::soon);
+        AfterCommit.run(unblocker::soon);
 
         // The total bounds it, or jobs that fail again and come back would keep it going for ever.
         boolean done = move.moved() + movable.size() >= move.total() || (all.isEmpty() && !rows.hasWaiting(move));
@@ -107,6 +124,6 @@ public final class RedriveService {
                 : PayloadCodec.readHeaders(job.headers()).get(SOURCE_QUEUE);
         return target != null
                 && move.allowed().contains(target)
-                && core.settings().row(target).isPresent();
+                && settings.row(target).isPresent();
     }
 }

@@ -2,11 +2,14 @@ package dev.rowcall.internal.consumer;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ReceiptStore;
 import dev.rowcall.internal.store.TimeBudget;
+import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.TimeUnit;
@@ -22,29 +25,38 @@ public final class VisibilityReaper {
     /** A lease is stamped before it commits. */
     private static final long MARGIN = TimeUnit.SECONDS.toMicros(1);
 
-    private final TimeBudget fromTheTop = new TimeBudget();
-    private final Core core;
     private final ReceiptStore leases;
     private final ReceiptService receipts;
+    private final QueueSettingsCache settings;
+    private final TimeBudget fromTheTop = new TimeBudget();
+    private final BackgroundThread thread;
     private final CoalescingTask alarm;
 
     /** No lease has lapsed before this. Under an old snapshot, a search from the top would walk all that have ended. */
     private long reached;
 
-    public VisibilityReaper(Core core, BackgroundThread loop) {
-        this.core = core;
-        this.leases = new ReceiptStore(core.pool().sessions());
-        this.receipts = ReceiptService.on(core, core.pool().sessions());
-        this.alarm = loop.alarm(GAP, this::step);
+    VisibilityReaper(
+            ReceiptStore leases, ReceiptService receipts, QueueSettingsCache settings, BackgroundThreads threads) {
+        this.leases = leases;
+        this.receipts = receipts;
+        this.settings = settings;
+        this.thread = threads.start("visibility", Duration.ofMillis(100));
+        this.alarm = thread.task(GAP, this::step);
     }
 
-    public void start() {
-        core.signals().onLease(alarm::ringIn);
-        alarm.ring();
+    @PostConstruct
+    void start() {
+        receipts.onVisibilityTimeout(alarm::triggerIn);
+        alarm.trigger();
+    }
+
+    @PreDestroy
+    void stop() {
+        thread.close();
     }
 
     private void step() {
-        alarm.ringIn(PERIOD);
+        alarm.triggerIn(PERIOD);
         if (!fromTheTop.runIfAllowed(() -> look(0))) {
             look(reached);
         }
@@ -55,11 +67,11 @@ public final class VisibilityReaper {
         Long first = next.lapsesAt();
         reached = Math.min(requireNonNullElse(first, Long.MAX_VALUE), next.now() - MARGIN);
         if (first != null && first > next.now()) {
-            alarm.ringIn(Duration.of(first - next.now(), ChronoUnit.MICROS));
+            alarm.triggerIn(Duration.of(first - next.now(), ChronoUnit.MICROS));
         } else if (first != null) {
             // The queue's max-attempts may have been set a moment ago, by another process.
-            core.settings().refresh();
-            alarm.ringIn(receipts.lapse(reached) ? Duration.ZERO : LOCKED_ROW_PAUSE);
+            settings.refresh();
+            alarm.triggerIn(receipts.lapse(reached) ? Duration.ZERO : LOCKED_ROW_PAUSE);
         }
     }
 }

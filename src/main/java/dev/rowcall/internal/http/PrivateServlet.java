@@ -2,32 +2,25 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.consumer.ByteBudget;
 import dev.rowcall.internal.consumer.UnavailableException;
+import dev.rowcall.internal.runtime.PrivateContext;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
-import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.AnnotatedBeanDefinitionReader;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.util.function.ThrowingSupplier;
-import org.springframework.web.accept.ContentNegotiationManager;
-import org.springframework.web.accept.FixedContentNegotiationStrategy;
 import org.springframework.web.context.WebApplicationContext;
 import org.springframework.web.context.support.GenericWebApplicationContext;
-import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.ModelAndView;
-import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /**
  * Dispatches to the given controllers and to no others. It has a context of its own, so that the host's advice,
@@ -40,40 +33,17 @@ public final class PrivateServlet extends DispatcherServlet {
     private final transient ByteBudget budget;
     private final transient FailedLoginThrottle guesses = new FailedLoginThrottle();
 
-    private PrivateServlet(List<Object> beans, ByteBudget budget, String notFound) {
-        super(isolated(beans));
-        this.budget = budget;
+    /**
+     * @param beans a class that declares or imports the controllers, an argument resolver, a message converter, and any
+     *     interceptors. They may inject the engine's beans
+     * @param notFound what to tell a caller whose path leads nowhere
+     */
+    public PrivateServlet(PrivateContext engine, Class<?> beans, String notFound) {
+        super(isolated(engine, beans));
+        this.budget = engine.get(ByteBudget.class);
         this.notFound = notFound;
         setPublishContext(false);
         setPublishEvents(false);
-    }
-
-    /**
-     * Builds one, whatever type of answer a request asks for.
-     *
-     * @param notFound what to tell a caller whose path leads nowhere
-     */
-    public static PrivateServlet of(
-            RequestMappingHandlerMapping routes,
-            HandlerMethodArgumentResolver arguments,
-            HttpMessageConverter<?> answers,
-            List<Object> controllers,
-            ByteBudget budget,
-            String notFound) {
-        ContentNegotiationManager fixed = new ContentNegotiationManager(new FixedContentNegotiationStrategy(
-                answers.getSupportedMediaTypes().get(0)));
-        RequestMappingHandlerAdapter calls = new RequestMappingHandlerAdapter();
-        calls.setMessageConverters(List.of(answers));
-        calls.setContentNegotiationManager(fixed);
-        calls.setCustomArgumentResolvers(List.of(arguments));
-        ExceptionHandlerExceptionResolver errors = new ExceptionHandlerExceptionResolver();
-        errors.setMessageConverters(List.of(answers));
-        errors.setContentNegotiationManager(fixed);
-        return new PrivateServlet(
-                Stream.concat(Stream.of(routes, calls, errors), controllers.stream())
-                        .toList(),
-                budget,
-                notFound);
     }
 
     public ServletRegistrationBean<HttpServlet> register(String name, String pattern) {
@@ -139,17 +109,12 @@ public final class PrivateServlet extends DispatcherServlet {
         throw new ApiException(HttpStatus.NOT_FOUND, notFound);
     }
 
-    private static WebApplicationContext isolated(List<Object> beans) {
-        GenericWebApplicationContext context = new GenericWebApplicationContext() {
-            /** The servlet offers the host's context as the parent, and with it all of the host's routes and advice. */
-            @Override
-            public void setParent(@Nullable ApplicationContext parent) {}
-        };
-        beans.forEach(bean -> register(context, bean.getClass(), bean));
+    /** The context has a parent already, so the servlet does not give it the application's, with all its routes and advice. */
+    private static WebApplicationContext isolated(PrivateContext engine, Class<?> beans) {
+        GenericWebApplicationContext context = new GenericWebApplicationContext();
+        context.setClassLoader(PrivateServlet.class.getClassLoader());
+        engine.adopt(context);
+        new AnnotatedBeanDefinitionReader(context).register(PrivateMvcBeans.class, beans);
         return context;
-    }
-
-    private static <T> void register(GenericWebApplicationContext context, Class<T> type, Object bean) {
-        context.registerBean(type, () -> type.cast(bean));
     }
 }

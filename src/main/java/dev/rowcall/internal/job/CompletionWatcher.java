@@ -4,15 +4,13 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
-import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobStore;
-import dev.rowcall.internal.store.connection.PrivatePool;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,22 +20,22 @@ import java.util.concurrent.ConcurrentHashMap;
  * are looked up together, each less often the longer it has been awaited: a signal for every job's end would be paid for
  * by all the jobs that nobody waits for.
  */
-public final class CompletionWatcher implements AutoCloseable {
+public final class CompletionWatcher {
     private static final Duration SOONEST = Duration.ofMillis(5);
     private static final Duration LATEST = Duration.ofMillis(500);
 
     /** A job's end is seen no later than this fraction of the wait so far. */
     private static final int PRECISION = 16;
 
-    private final Map<Long, Set<Watch>> watches = new ConcurrentHashMap<>();
     private final JobStore rows;
+    private final Map<Long, Set<Watch>> watches = new ConcurrentHashMap<>();
     private final BackgroundThread loop;
     private final CoalescingTask checks;
 
-    public CompletionWatcher(PrivatePool pool, BackgroundThreads loops) {
-        this.rows = new JobStore(pool);
-        this.loop = loops.start("awaits");
-        this.checks = loop.alarm(SOONEST, this::check);
+    CompletionWatcher(JobStore rows, BackgroundThreads threads) {
+        this.rows = rows;
+        this.loop = threads.start("awaits", Duration.ZERO);
+        this.checks = loop.task(SOONEST, this::check);
     }
 
     /** Completes when the job has finished or is gone. Whoever stops waiting must complete or cancel it. */
@@ -52,7 +50,7 @@ public final class CompletionWatcher implements AutoCloseable {
             all.remove(watch);
             return all.isEmpty() ? null : all;
         }));
-        checks.ring();
+        checks.trigger();
         return watch.ended;
     }
 
@@ -61,14 +59,9 @@ public final class CompletionWatcher implements AutoCloseable {
         if (!watches.isEmpty()) {
             for (Watch watch : watches.getOrDefault(id, Set.of())) {
                 watch.checkAt = System.nanoTime();
-                checks.ring();
+                checks.trigger();
             }
         }
-    }
-
-    /** A job as it has been committed. */
-    Optional<JobRow> read(long id) {
-        return rows.find(id);
     }
 
     private void check() {
@@ -86,7 +79,7 @@ public final class CompletionWatcher implements AutoCloseable {
             }
         }
         if (soonest != Long.MAX_VALUE) {
-            checks.ringIn(Duration.ofNanos(soonest));
+            checks.triggerIn(Duration.ofNanos(soonest));
         }
         if (!asked.isEmpty()) {
             asked.keySet().removeAll(rows.live(asked.keySet()));
@@ -94,9 +87,9 @@ public final class CompletionWatcher implements AutoCloseable {
         }
     }
 
-    @Override
-    public void close() {
-        loop.stop(Duration.ZERO);
+    @PreDestroy
+    void stop() {
+        loop.close();
     }
 
     private static final class Watch {

@@ -7,12 +7,15 @@ import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueNames;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.ordering.Unblocker;
+import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobStore;
 import dev.rowcall.internal.store.WaitingJob;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -27,14 +30,32 @@ import org.jspecify.annotations.Nullable;
 /** {@link Jobs} on the host's DataSource. */
 public final class DefaultJobs implements Jobs {
 
-    private final Core core;
     private final Enqueuer enqueuer;
     private final JobStore rows;
+    private final JobReader reader;
+    private final HostDatabase host;
+    private final CompletionWatcher completions;
+    private final Unblocker unblocker;
+    private final Notifier notifier;
+    private final QueueSettingsCache settings;
 
-    public DefaultJobs(Core core) {
-        this.core = core;
-        this.enqueuer = new Enqueuer(core);
-        this.rows = new JobStore(core.host());
+    DefaultJobs(
+            Enqueuer enqueuer,
+            JobStore rows,
+            JobReader reader,
+            HostDatabase host,
+            CompletionWatcher completions,
+            Unblocker unblocker,
+            Notifier notifier,
+            QueueSettingsCache settings) {
+        this.enqueuer = enqueuer;
+        this.rows = rows;
+        this.reader = reader;
+        this.host = host;
+        this.completions = completions;
+        this.unblocker = unblocker;
+        this.notifier = notifier;
+        this.settings = settings;
     }
 
     @Override
@@ -75,11 +96,11 @@ public final class DefaultJobs implements Jobs {
     public Optional<StoredJob> findStored(String queue, String key) {
         QueueNames.require(queue);
         JobValidator.key("key", key);
-        return core.host().read(() -> rows.find(queue, key)).map(new JobReader(core)::read);
+        return host.read(() -> rows.find(queue, key)).map(reader::read);
     }
 
     public Optional<StoredJob> findStored(long id) {
-        return core.host().read(() -> rows.find(id)).map(new JobReader(core)::read);
+        return host.read(() -> rows.find(id)).map(reader::read);
     }
 
     @Override
@@ -88,9 +109,9 @@ public final class DefaultJobs implements Jobs {
                 + Durations.clamp(JobValidator.timeout(timeout), Duration.ZERO, Durations.LONGEST)
                         .toNanos();
         while (true) {
-            Optional<StoredJob> job = core.endings().read(id).map(new JobReader(core)::read);
+            Optional<StoredJob> job = rows.findCommitted(id).map(reader::read);
             if (job.isEmpty()
-                    && core.host().isTransactionOpen()
+                    && host.isTransactionOpen()
                     && findStored(id).filter(own -> !own.isFinished()).isPresent()) {
                 throw new IllegalStateException(
                         "Job " + id
@@ -103,7 +124,7 @@ public final class DefaultJobs implements Jobs {
                     || Thread.currentThread().isInterrupted()) {
                 return job.filter(StoredJob::isFinished).map(finished -> finished);
             }
-            CompletableFuture<Void> ended = core.endings().of(id).completeOnTimeout(null, left, TimeUnit.NANOSECONDS);
+            CompletableFuture<Void> ended = completions.of(id).completeOnTimeout(null, left, TimeUnit.NANOSECONDS);
             try {
                 ended.get();
             } catch (InterruptedException | ExecutionException e) {
@@ -116,14 +137,14 @@ public final class DefaultJobs implements Jobs {
 
     @Override
     public boolean cancel(long id) {
-        return core.host().write(() -> {
+        return host.write(() -> {
             while (true) {
-                Optional<String> queue = rows.cancel(id, core.settings().defaults());
+                Optional<String> queue = rows.cancel(id, settings.defaults());
                 if (queue.isPresent()) {
-                    Notifier.afterCommit(() -> {
-                        core.endings().mayHaveEnded(id);
-                        core.unblocking().soon();
-                        core.signals().send(new Notification(Notification.Kind.CANCELLED, queue.get(), 0));
+                    AfterCommit.run(() -> {
+                        completions.mayHaveEnded(id);
+                        unblocker.soon();
+                        notifier.send(new Notification(Notification.Kind.CANCELLED, queue.get(), 0));
                     });
                     return true;
                 }
@@ -139,7 +160,7 @@ public final class DefaultJobs implements Jobs {
     @Override
     public boolean retry(long id) {
         return announced(() -> {
-            Notifier.afterCommit(core.unblocking()::soon);
+            AfterCommit.run(unblocker::soon);
             return rows.retry(id);
         });
     }
@@ -152,9 +173,9 @@ public final class DefaultJobs implements Jobs {
 
     /** Makes a change, and wakes the pollers for its job once it has committed. */
     private boolean announced(Supplier<Optional<WaitingJob>> change) {
-        return core.host().write(() -> {
+        return host.write(() -> {
             Optional<WaitingJob> waiting = change.get();
-            core.signals().sendAfterCommit(Notification.of(waiting.stream().toList()));
+            notifier.announceAfterCommit(waiting.stream().toList());
             return waiting.isPresent();
         });
     }

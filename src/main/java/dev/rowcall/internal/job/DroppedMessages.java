@@ -1,11 +1,10 @@
 package dev.rowcall.internal.job;
 
+import dev.rowcall.internal.runtime.ApplicationBeans;
 import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,18 +20,18 @@ public final class DroppedMessages {
     /** No topic can have this name. */
     private static final String OTHERS = "(other)";
 
+    private final ApplicationBeans application;
     private final Map<String, Long> loggedAt = new HashMap<>();
-    private final Supplier<MeterRegistry> registry;
 
-    public DroppedMessages(Supplier<MeterRegistry> registry) {
-        this.registry = registry;
+    DroppedMessages(ApplicationBeans application) {
+        this.application = application;
     }
 
     void count(String topic) {
         Counter.builder("rowcall.topic.dropped")
                 .description("Messages that were published while their topic had no subscriber")
                 .tag("topic", logAndTag(topic))
-                .register(registry.get())
+                .register(application.meters())
                 .increment();
     }
 

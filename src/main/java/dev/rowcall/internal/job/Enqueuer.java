@@ -7,30 +7,59 @@ import dev.rowcall.JobInterceptor;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.ordering.Dependencies;
+import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.payload.PayloadCodec;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.AfterCommit;
+import dev.rowcall.internal.runtime.ApplicationBeans;
 import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.EnqueueStore;
 import dev.rowcall.internal.store.WaitingJob;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Checks new jobs and inserts them, in the caller's transaction. */
 public final class Enqueuer {
-    private final Core core;
-    private final EnqueueStore inserts;
 
-    public Enqueuer(Core core) {
-        this.core = core;
-        this.inserts = new EnqueueStore(core.host());
+    private final EnqueueStore inserts;
+    private final HostDatabase host;
+    private final PayloadCodec codec;
+    private final Dependencies dependencies;
+    private final Unblocker unblocker;
+    private final Notifier notifier;
+    private final QueueSettingsCache settings;
+    private final ApplicationBeans application;
+    private final Tracing tracing;
+    private final DroppedMessages dropped;
+
+    Enqueuer(
+            EnqueueStore inserts,
+            HostDatabase host,
+            PayloadCodec codec,
+            Dependencies dependencies,
+            Unblocker unblocker,
+            Notifier notifier,
+            QueueSettingsCache settings,
+            ApplicationBeans application,
+            Tracing tracing,
+            DroppedMessages dropped) {
+        this.inserts = inserts;
+        this.host = host;
+        this.codec = codec;
+        this.dependencies = dependencies;
+        this.unblocker = unblocker;
+        this.notifier = notifier;
+        this.settings = settings;
+        this.application = application;
+        this.tracing = tracing;
+        this.dropped = dropped;
     }
 
     public Enqueued enqueue(NewJob job, Producer producer) {
@@ -58,12 +87,11 @@ public final class Enqueuer {
     /** {@code jobOn} makes the job for a queue. */
     public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
         QueueNames.require("topic", topic);
-        List<String> subscribers = core.host()
-                .write(() -> inserts.subscribers(topic, core.settings().subscribersHere(topic)));
+        List<String> subscribers = host.write(() -> inserts.subscribers(topic, settings.subscribersHere(topic)));
         if (subscribers.isEmpty()) {
             // So that a bad message is not first refused on the day that someone subscribes.
-            checkParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
-            core.meters().dropped().count(topic);
+            dependencies.requireParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
+            dropped.count(topic);
             return List.of();
         }
         return traced(topic, producer, trace -> {
@@ -77,14 +105,12 @@ public final class Enqueuer {
 
     private List<Enqueued> traced(
             String destination, Producer producer, Function<Map<String, String>, List<EnqueueStore.Row>> jobs) {
-        return core.hooks()
-                .tracing()
-                .enqueue(destination, producer.trace(), trace -> insert(jobs.apply(trace), producer.sees()));
+        return tracing.enqueue(destination, producer.trace(), trace -> insert(jobs.apply(trace), producer.sees()));
     }
 
     private NewJob intercepted(NewJob given) {
         NewJob job = given;
-        for (JobInterceptor interceptor : core.hooks().interceptors().get()) {
+        for (JobInterceptor interceptor : application.interceptors()) {
             job = requireNonNull(
                     interceptor.onEnqueue(job),
                     () -> interceptor.getClass().getName() + ".onEnqueue returned null. Return a job, or throw.");
@@ -100,9 +126,8 @@ public final class Enqueuer {
     private EnqueueStore.Row check(NewJob job, String queue, Map<String, String> added, Producer producer) {
         QueueNames.require(queue);
         boolean isMessage = producer.sendsMessages();
-        PayloadCodec.Written payload = isMessage
-                ? core.json().writeMessage(job.payload())
-                : core.json().write("payload", job.payload());
+        PayloadCodec.Written payload =
+                isMessage ? codec.writeMessage(job.payload()) : codec.write("payload", job.payload());
         Map<String, String> headers =
                 isMessage ? JobValidator.storable(job.headers()) : JobValidator.headers(job.headers());
         if (!added.isEmpty()) {
@@ -121,7 +146,7 @@ public final class Enqueuer {
     }
 
     private List<Enqueued> insert(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
-        checkParents(jobs, visible);
+        dependencies.requireParents(jobs, visible);
         Supplier<List<Enqueued>> insert = () -> {
             List<Enqueued> enqueued = new ArrayList<>(jobs.size());
             List<WaitingJob> waiting = new ArrayList<>(jobs.size());
@@ -131,34 +156,13 @@ public final class Enqueuer {
                     waiting.add(job.waiting());
                 }
             }
-            core.signals().sendAfterCommit(Notification.of(waiting));
+            notifier.announceAfterCommit(waiting);
             if (waiting.size() < jobs.size()
                     && jobs.stream().anyMatch(job -> job.ties().blocks())) {
-                Notifier.afterCommit(core.unblocking()::soon);
+                AfterCommit.run(unblocker::soon);
             }
             return enqueued;
         };
-        return jobs.size() == 1
-                ? core.host().writeOneStatement(insert)
-                : core.host().write(insert);
-    }
-
-    /** It throws outside {@code read}, which would mark the caller's transaction for rollback. */
-    private void checkParents(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
-        Set<Long> parents = new LinkedHashSet<>();
-        jobs.forEach(job -> parents.addAll(job.ties().after()));
-        if (parents.isEmpty()) {
-            return;
-        }
-        Map<Long, String> queues = core.host().read(() -> inserts.queuesOf(parents));
-        for (long parent : parents) {
-            String queue = queues.get(parent);
-            if (queue == null || !visible.test(queue)) {
-                throw new ValidationException(
-                        "after",
-                        "names job " + parent
-                                + ", which does not exist for this caller, has not committed, or is no longer kept.");
-            }
-        }
+        return jobs.size() == 1 ? host.writeOneStatement(insert) : host.write(insert);
     }
 }

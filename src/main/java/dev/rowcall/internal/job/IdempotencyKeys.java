@@ -1,6 +1,5 @@
 package dev.rowcall.internal.job;
 
-import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.payload.PayloadCodec;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +16,9 @@ public final class IdempotencyKeys {
     /** Holds the key of a job that was moved out of a dead-letter queue, and so has a new id and time. */
     public static final String HEADER = "rowcall-idempotency-key";
 
+    /** Holds the id that a dead letter's job had when it first failed. */
+    public static final String SOURCE_JOB = "rowcall-source-job";
+
     private IdempotencyKeys() {}
 
     public static String of(ClaimedJob job) {
@@ -25,7 +27,7 @@ public final class IdempotencyKeys {
 
     /** Other systems remember these keys, so a job's must be the same in every release. */
     public static String of(long id, Instant createdAt, Map<String, String> headers) {
-        String firstId = headers.getOrDefault(RedriveService.SOURCE_JOB, Long.toString(id));
+        String firstId = headers.getOrDefault(SOURCE_JOB, Long.toString(id));
         byte[] name = (firstId + ' ' + createdAt).getBytes(StandardCharsets.UTF_8);
         return headers.getOrDefault(HEADER, UUID.nameUUIDFromBytes(name).toString());
     }

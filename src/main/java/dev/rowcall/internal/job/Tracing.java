@@ -4,8 +4,8 @@ import dev.rowcall.Job;
 import dev.rowcall.JobInterceptor;
 import dev.rowcall.Snooze;
 import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.runtime.ApplicationBeans;
 import io.micrometer.observation.Observation;
-import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.transport.Kind;
 import io.micrometer.observation.transport.ReceiverContext;
 import io.micrometer.observation.transport.SenderContext;
@@ -13,18 +13,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Carries a trace from an enqueue into the handler, in the job's headers. */
 public final class Tracing {
     private static final String DESTINATION = "messaging.destination.name";
 
-    private final Supplier<ObservationRegistry> registry;
+    private final ApplicationBeans application;
 
-    /** The registry must be the no-op one unless there is a tracer, for observations are dear even with no span. */
-    public Tracing(Supplier<ObservationRegistry> registry) {
-        this.registry = SingletonSupplier.of(registry);
+    Tracing(ApplicationBeans application) {
+        this.application = application;
     }
 
     /**
@@ -33,7 +30,7 @@ public final class Tracing {
      * @param inherited those headers if there is no tracer here
      */
     <T> T enqueue(String destination, Map<String, String> inherited, Function<Map<String, String>, T> enqueue) {
-        if (registry.get().isNoop() || !QueueNames.isValid(destination)) {
+        if (application.observations().isNoop() || !QueueNames.isValid(destination)) {
             return enqueue.apply(inherited);
         }
         Map<String, String> headers = new HashMap<>();
@@ -48,7 +45,7 @@ public final class Tracing {
 
     /** Runs one call of a handler. Each job gets a span in its own trace, and the first is the current one. */
     public void handle(List<? extends Job<?>> jobs, JobInterceptor.Chain call) throws Exception {
-        if (registry.get().isNoop()) {
+        if (application.observations().isNoop()) {
             call.proceed();
             return;
         }
@@ -78,7 +75,7 @@ public final class Tracing {
     }
 
     private Observation observation(String name, Observation.Context context) {
-        return Observation.createNotStarted(name, () -> context, registry.get())
+        return Observation.createNotStarted(name, () -> context, application.observations())
                 .lowCardinalityKeyValue("messaging.system", "rowcall");
     }
 }

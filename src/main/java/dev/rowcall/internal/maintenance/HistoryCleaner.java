@@ -1,7 +1,7 @@
 package dev.rowcall.internal.maintenance;
 
+import dev.rowcall.JobState;
 import dev.rowcall.internal.config.Durations;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.CoalescingTask;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -14,13 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.springframework.dao.QueryTimeoutException;
+import org.springframework.scheduling.annotation.Scheduled;
 
 /**
  * Deletes finished jobs that have been kept long enough. Each shelf goes on from where its last step ended, and those
  * with more than one step's worth take turns.
  */
 public final class HistoryCleaner {
-    private static final Duration PERIOD = Duration.ofSeconds(10);
 
     /** Leaves the connection to counts and settings between the steps of a long round. */
     private static final Duration GAP = Duration.ofMillis(10);
@@ -30,9 +30,8 @@ public final class HistoryCleaner {
 
     private static final Duration REST_AFTER_A_TIMEOUT = Duration.ofMinutes(5);
 
-    private final QueueSettingsCache settings;
     private final HistoryStore history;
-    private final BackgroundThread loop;
+    private final QueueSettingsCache settings;
     private final CoalescingTask steps;
 
     /** Under an old snapshot, a step from the top walks all that has been deleted. */
@@ -46,23 +45,19 @@ public final class HistoryCleaner {
     /** After a timeout the rest of the round takes one shelf in a step, so that only the one at fault is left out. */
     private boolean oneAtATime;
 
-    public HistoryCleaner(Core core, BackgroundThread loop) {
-        this.settings = core.settings();
-        this.history = new HistoryStore(core.pool());
-        this.loop = loop;
-        this.steps = loop.alarm(GAP, this::step);
+    HistoryCleaner(HistoryStore history, QueueSettingsCache settings, BackgroundThread maintenance) {
+        this.history = history;
+        this.settings = settings;
+        this.steps = maintenance.task(GAP, this::step);
     }
 
-    public void start() {
-        loop.every(PERIOD, this::round);
-    }
-
-    private void round() {
+    @Scheduled(fixedDelay = 10_000, scheduler = "maintenance")
+    void round() {
         Map<HistoryStore.Shelf, Duration> keeps = new HashMap<>();
         settings.all().forEach((queue, kept) -> {
-            keeps.put(new HistoryStore.Shelf(queue, "succeeded"), kept.keepSucceeded());
-            keeps.put(new HistoryStore.Shelf(queue, "cancelled"), kept.keepSucceeded());
-            keeps.put(new HistoryStore.Shelf(queue, "failed"), kept.keepFailed());
+            keeps.put(HistoryStore.Shelf.of(queue, JobState.SUCCEEDED), kept.keepSucceeded());
+            keeps.put(HistoryStore.Shelf.of(queue, JobState.CANCELLED), kept.keepSucceeded());
+            keeps.put(HistoryStore.Shelf.of(queue, JobState.FAILED), kept.keepFailed());
         });
         keeps.values().removeIf(Durations.UNLIMITED::equals);
         shelves.keySet().retainAll(keeps.keySet());
@@ -109,7 +104,7 @@ public final class HistoryCleaner {
             throw e;
         } finally {
             if (!waiting.isEmpty()) {
-                steps.ring();
+                steps.trigger();
             }
         }
     }

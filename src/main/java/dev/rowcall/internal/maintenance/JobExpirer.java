@@ -3,150 +3,146 @@ package dev.rowcall.internal.maintenance;
 import dev.rowcall.internal.attempt.RetryPolicy;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueSettings;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.runtime.BackgroundThread;
-import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.BacklogStore;
+import dev.rowcall.internal.store.BatchWalk;
 import dev.rowcall.internal.store.TimeBudget;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Cancels the jobs that have waited past their queue's {@code expire-after}. Claims pass over such jobs already, so this
- * need not be punctual. No index orders jobs by age, for all would pay for it; a queue is read through when its oldest
- * job is due to expire. Queues take turns, one batch each.
+ * Cancels the jobs that have waited past their queue's {@code expire-after}. Claims skip such jobs already, so this need not be
+ * punctual. An index by age would slow every job down, so it reads through a queue when that queue's oldest job is due to expire.
  */
-public final class JobExpirer {
-    private static final Duration PERIOD = Duration.ofMillis(500);
+final class JobExpirer {
 
-    /** A job that was running during a pass is not seen by it, so no queue is left alone for longer than this. */
+    /** A pass does not see the jobs that are running, so no queue goes longer than this without a pass. */
     private static final Duration LONGEST_REST = Duration.ofMinutes(1);
 
     private final Map<String, Pass> latest = new HashMap<>();
-    private final Deque<Pass> underWay = new ArrayDeque<>();
-    private final Core core;
     private final BacklogStore backlog;
-    private final BackgroundThread loop;
-    private final CoalescingTask steps;
+    private final QueueSettingsCache settings;
+    private final Unblocker unblocker;
+    private final PrivatePool pool;
+    private final BatchRunner runner;
 
-    public JobExpirer(Core core, BackgroundThread loop) {
-        this.core = core;
-        this.backlog = new BacklogStore(core.pool());
-        this.loop = loop;
-        this.steps = loop.alarm(Duration.ZERO, this::step);
+    JobExpirer(
+            BacklogStore backlog,
+            QueueSettingsCache settings,
+            Unblocker unblocker,
+            PrivatePool pool,
+            BackgroundThread maintenance) {
+        this.backlog = backlog;
+        this.settings = settings;
+        this.unblocker = unblocker;
+        this.pool = pool;
+        this.runner = new BatchRunner(maintenance, Duration.ZERO);
     }
 
-    public void start() {
-        loop.every(PERIOD, this::beginPasses);
-    }
-
-    private void beginPasses() {
-        Map<String, QueueSettings> queues = core.settings().all();
+    @Scheduled(fixedDelay = 500, scheduler = "maintenance")
+    void beginPasses() {
+        Map<String, QueueSettings> queues = settings.all();
         latest.keySet().retainAll(queues.keySet());
-        queues.forEach((queue, settings) -> {
+        queues.forEach((queue, inForce) -> {
             Pass last = latest.get(queue);
-            Duration age = settings.expireAfter();
-            if (age.equals(Durations.UNLIMITED) || (last != null && !last.makesWayFor(age))) {
+            Duration age = inForce.expireAfter();
+            if (age.equals(Durations.UNLIMITED) || (last != null && !last.needsSuccessor(age))) {
                 return;
             }
             TimeBudget budget = last == null ? new TimeBudget() : last.budget;
             if (budget.begin()) {
                 Pass pass = new Pass(queue, age, budget);
                 latest.put(queue, pass);
-                underWay.add(pass);
-                steps.ring();
+                runner.add(pass);
             }
         });
     }
 
-    private void step() {
-        Pass pass = underWay.poll();
-        if (pass == null) {
-            return;
-        }
-        steps.ring();
-        boolean goesOn = false;
-        try {
-            // An operator who raises the setting wants to save the jobs that are left.
-            goesOn = core.settings().of(pass.queue).expireAfter().equals(pass.age) && pass.step();
-        } finally {
-            if (goesOn) {
-                underWay.add(pass);
-            } else {
-                pass.end();
-            }
-        }
-    }
+    /** Reads through one queue once: first its blocked jobs, and then the others. */
+    private final class Pass implements BatchWalk {
 
-    /** One reading of one queue: its blocked jobs, and then the others. */
-    private final class Pass {
-        final String queue;
-        final Duration age;
-        final TimeBudget budget;
+        private final String queue;
+        private final Duration age;
+        private final TimeBudget budget;
         private final long startedAt = System.nanoTime();
-        private final Deque<BacklogStore.Walk> walks = new ArrayDeque<>();
-        private @Nullable Instant until;
-        private Duration rest;
-        private boolean hasEnded;
+        private final Deque<BatchWalk> walks = new ArrayDeque<>();
+        private final Supplier<Instant> cutoff;
 
-        /** The time spent on batches in which nothing had expired. */
-        private long wastedNanos;
+        /** The time from the start of this pass until the next job expires. */
+        private Duration rest;
+
+        private boolean hasEnded;
+        private boolean batchHadExpiredJobs;
+
+        /** The time spent on batches in which nothing had expired. Only this counts against the budget. */
+        private Duration wasted = Duration.ZERO;
 
         Pass(String queue, Duration age, TimeBudget budget) {
             this.queue = queue;
             this.age = age;
             this.budget = budget;
+            this.cutoff = SingletonSupplier.of(() -> pool.now().minus(age));
             this.rest = Durations.clamp(age, Duration.ZERO, LONGEST_REST);
-            walks.add(backlog.walk(queue, true));
-            walks.add(backlog.walk(queue, false));
+            walks.add(backlog.walk(queue, true, this::cancelExpired));
+            walks.add(backlog.walk(queue, false, this::cancelExpired));
         }
 
-        boolean makesWayFor(Duration setting) {
+        boolean needsSuccessor(Duration setting) {
             return hasEnded
                     && (!walks.isEmpty() || !setting.equals(age) || System.nanoTime() - startedAt >= rest.toNanos());
         }
 
-        /** False when it has read all. */
-        boolean step() {
-            Instant expiredBy = until == null ? core.pool().now().minus(age) : until;
-            until = expiredBy;
+        @Override
+        public boolean nextBatch() {
             long start = System.nanoTime();
-            List<BacklogStore.Seen> expired = List.of();
+            batchHadExpiredJobs = false;
+            hasEnded = true;
             try {
-                List<BacklogStore.Seen> jobs = walks.element().next();
-                if (jobs.isEmpty()) {
-                    walks.remove();
+                // An operator who raises the setting wants to save the jobs that are left.
+                if (settings.of(queue).expireAfter().equals(age)) {
+                    if (!walks.element().nextBatch()) {
+                        walks.remove();
+                    }
+                    hasEnded = walks.isEmpty();
                 }
-                expired = jobs.stream()
-                        .filter(job -> !job.since().isAfter(expiredBy))
-                        .toList();
-                jobs.stream()
-                        .map(BacklogStore.Seen::since)
-                        .filter(expiredBy::isBefore)
-                        .forEach(since ->
-                                rest = Durations.clamp(Duration.between(expiredBy, since), Duration.ZERO, rest));
+                return !hasEnded;
             } finally {
-                wastedNanos += expired.isEmpty() ? System.nanoTime() - start : 0;
+                wasted = wasted.plusNanos(batchHadExpiredJobs ? 0 : System.nanoTime() - start);
+                if (hasEnded) {
+                    // A pass that failed may have waited long for the database, which says nothing about the next pass.
+                    budget.spent(
+                            walks.isEmpty() ? wasted : Durations.clamp(wasted, Duration.ZERO, Duration.ofSeconds(1)));
+                }
             }
-            if (!expired.isEmpty()) {
-                backlog.cancelWaiting(
-                        expired, RetryPolicy.expired(age), core.settings().defaults());
-                core.unblocking().soon();
-            }
-            return !walks.isEmpty();
         }
 
-        void end() {
-            hasEnded = true;
-            // A pass that failed may have waited long for the database, which says nothing of the next.
-            Duration wasted = Duration.ofNanos(wastedNanos);
-            budget.spent(walks.isEmpty() ? wasted : Durations.clamp(wasted, Duration.ZERO, Duration.ofSeconds(1)));
+        private void cancelExpired(List<BacklogStore.Seen> jobs) {
+            Instant expiredBy = cutoff.get();
+            List<BacklogStore.Seen> expired = new ArrayList<>();
+            for (BacklogStore.Seen job : jobs) {
+                if (job.since().isAfter(expiredBy)) {
+                    rest = Durations.clamp(Duration.between(expiredBy, job.since()), Duration.ZERO, rest);
+                } else {
+                    expired.add(job);
+                }
+            }
+            if (!expired.isEmpty()) {
+                batchHadExpiredJobs = true;
+                backlog.cancelWaiting(expired, RetryPolicy.expired(age), settings.defaults());
+                unblocker.soon();
+            }
         }
     }
 }

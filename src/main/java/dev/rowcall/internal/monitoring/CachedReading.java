@@ -1,5 +1,7 @@
 package dev.rowcall.internal.monitoring;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.BackgroundThreads;
@@ -66,7 +68,7 @@ final class CachedReading<T> implements AutoCloseable {
         try {
             readAt = nanoTime.getAsLong();
             if (ask()) {
-                alarm().ring();
+                alarm().trigger();
             }
             while (asked && !closed) {
                 Duration left = (recent().isPresent() ? QUICK : patience).minus(since(askedAt));
@@ -91,7 +93,7 @@ final class CachedReading<T> implements AutoCloseable {
             closed = true;
             ended.signalAll();
             if (loop != null) {
-                loop.stop(Duration.ZERO);
+                loop.close();
             }
         } finally {
             lock.unlock();
@@ -114,8 +116,8 @@ final class CachedReading<T> implements AutoCloseable {
 
     private CoalescingTask alarm() {
         if (alarm == null) {
-            loop = loops.start(name);
-            alarm = loop.alarm(Duration.ZERO, this::runIfDue);
+            loop = loops.start(name, Duration.ZERO);
+            alarm = loop.task(Duration.ZERO, this::runIfDue);
         }
         return alarm;
     }
@@ -154,10 +156,10 @@ final class CachedReading<T> implements AutoCloseable {
             asked = false;
             ended.signalAll();
             if (since(askedAt).compareTo(QUICK) > 0 && since(readAt).compareTo(INTEREST) < 0) {
-                alarm().ringIn(rest);
+                alarm().triggerIn(rest);
             }
             if (failure != null && !closed) {
-                loops.failureLog().report("rowcall-" + name, failure);
+                requireNonNull(loop).report(failure);
             }
         } finally {
             lock.unlock();

@@ -6,11 +6,13 @@ import dev.rowcall.internal.job.JobReader;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
+import dev.rowcall.internal.model.WorkflowNode;
 import dev.rowcall.internal.payload.PayloadCodec;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobStore;
 import dev.rowcall.internal.store.SearchStore;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -20,7 +22,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists jobs in pages, newest first. */
@@ -31,19 +32,23 @@ public final class JobSearch {
     /** Each step looks at four times as many jobs as the last, up to this. */
     private static final int LARGEST_STEP = 10_000;
 
-    private final Core core;
     private final SearchStore listings;
     private final JobStore jobs;
+    private final JobReader reader;
+    private final HostDatabase host;
+    private final QueueSettingsCache settings;
 
-    public JobSearch(Core core) {
-        this.core = core;
-        this.listings = new SearchStore(core.pool());
-        this.jobs = new JobStore(core.host());
+    JobSearch(SearchStore listings, JobStore jobs, JobReader reader, HostDatabase host, QueueSettingsCache settings) {
+        this.listings = listings;
+        this.jobs = jobs;
+        this.reader = reader;
+        this.host = host;
+        this.settings = settings;
     }
 
     /** The queues that exist now and pass the test, in order of name. */
     public List<String> queues(Predicate<String> names) {
-        return core.pool().slowly(core.settings()::refresh).keySet().stream()
+        return settings.refreshForRequest().keySet().stream()
                 .filter(names)
                 .sorted()
                 .toList();
@@ -51,14 +56,14 @@ public final class JobSearch {
 
     /** Reads none of the job's data, however large that is. */
     public Optional<JobSummary> summary(long id) {
-        return core.host().read(() -> jobs.summary(id));
+        return host.read(() -> jobs.summary(id));
     }
 
     /** The same for the newest job with this unique or debounce key. */
     public Optional<JobSummary> summary(String queue, String key) {
         QueueNames.require(queue);
         JobValidator.key("key", key);
-        return core.host().read(() -> jobs.summary(jobs.newestWithKey(queue, key)));
+        return host.read(() -> jobs.summary(jobs.newestWithKey(queue, key)));
     }
 
     /**
@@ -85,27 +90,25 @@ public final class JobSearch {
         }
         List<Optional<JobRow>> rows = listings.read(ids.subList(0, Math.min(limit, ids.size())), reserve);
         return new Page(
-                rows.stream()
+                reader.readAll(rows.stream()
                         .flatMap(Optional::stream)
-                        .filter(row -> query.states().contains(row.state()))
-                        .map(new JobReader(core)::read)
-                        .toList(),
+                        .filter(row -> query.states().contains(row.state()))),
                 rows.size() < ids.size() ? ids.get(rows.size() - 1) : next);
     }
 
     /** In each of the queues, the newest job with this unique or debounce key, and the one whose turn it is in this group. */
     public List<StoredJob> withKey(Collection<String> queues, String key, LongConsumer reserve) {
         JobValidator.key("key", key);
-        JobStore rows = new JobStore(core.pool());
         List<Long> ids = queues.stream()
-                .flatMap(queue -> core.pool()
-                        .slowly(() -> Stream.of(rows.newestWithKey(queue, key), rows.turnOfGroup(queue, key))))
+                .flatMap(queue -> jobs.committedWithKey(queue, key).stream())
                 .distinct()
                 .toList();
-        return listings.read(ids, reserve).stream()
-                .flatMap(Optional::stream)
-                .map(new JobReader(core)::read)
-                .toList();
+        return reader.readAll(listings.read(ids, reserve).stream().flatMap(Optional::stream));
+    }
+
+    /** Each of these jobs, with up to {@code most} of its parents and of its children. */
+    public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
+        return listings.workflowNodes(ids, most);
     }
 
     /**

@@ -2,9 +2,10 @@ package dev.rowcall.internal.monitoring;
 
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.store.DepthStore;
-import dev.rowcall.internal.store.Fleet;
+import dev.rowcall.internal.store.WorkerStore;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
@@ -37,7 +38,7 @@ public final class QueueDepths implements AutoCloseable {
     private final Queues queues;
     private final PrivatePool pool;
     private final DepthStore depths;
-    private final Fleet fleet;
+    private final WorkerStore fleet;
     private final CachedReading<Count> latest;
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
@@ -46,13 +47,19 @@ public final class QueueDepths implements AutoCloseable {
     private final MultiGauge heldGroups;
     private Set<String> registered = Set.of();
 
-    public QueueDepths(Queues queues, Core core) {
-        MeterRegistry registry = core.hooks().meters().get();
+    QueueDepths(
+            Queues queues,
+            PrivatePool pool,
+            DepthStore depths,
+            WorkerStore fleet,
+            BackgroundThreads threads,
+            ApplicationBeans application) {
+        MeterRegistry registry = application.meters();
         this.queues = queues;
-        this.pool = core.pool();
-        this.depths = new DepthStore(pool);
-        this.fleet = new Fleet(pool);
-        this.latest = new CachedReading<>("depths", core.loops(), System::nanoTime, this::count);
+        this.pool = pool;
+        this.depths = depths;
+        this.fleet = fleet;
+        this.latest = new CachedReading<>("depths", threads, System::nanoTime, this::count);
         this.depth = MultiGauge.builder("rowcall.queue.depth")
                 .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
                 .register(registry);
@@ -86,7 +93,7 @@ public final class QueueDepths implements AutoCloseable {
     }
 
     private Count count(CachedReading.Stopwatch work) {
-        Count count = pool.slowly(() -> {
+        Count count = pool.onMaintenanceConnection(() -> {
             depths.awaitTableLocks();
             work.start();
             Map<String, QueueStats> byQueue = new LinkedHashMap<>();

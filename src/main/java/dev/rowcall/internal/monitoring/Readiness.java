@@ -1,9 +1,7 @@
 package dev.rowcall.internal.monitoring;
 
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.NotificationListener;
-import java.util.Optional;
-import java.util.function.Supplier;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.core.NestedExceptionUtils;
@@ -12,18 +10,18 @@ import org.springframework.dao.DataAccessException;
 /** Follows the database. It also says whether wake-ups arrive, without which all still works, only more slowly. */
 public final class Readiness implements HealthIndicator {
 
-    private final Core core;
-    private final Supplier<Optional<NotificationListener>> listener;
+    private final PrivatePool pool;
+    private final Notifier notifier;
 
-    public Readiness(Core core, Supplier<Optional<NotificationListener>> listener) {
-        this.core = core;
-        this.listener = listener;
+    Readiness(PrivatePool pool, Notifier notifier) {
+        this.pool = pool;
+        this.notifier = notifier;
     }
 
     @Override
     public Health health() {
         try {
-            core.pool().checkWritable();
+            pool.checkWritable();
         } catch (DataAccessException e) {
             return Health.down()
                     .withDetail(
@@ -31,8 +29,8 @@ public final class Readiness implements HealthIndicator {
                             NestedExceptionUtils.getMostSpecificCause(e).toString())
                     .build();
         }
-        String wakeUps = listener.get()
-                .map(running -> running.hears() ? "arriving" : "not arriving")
+        String wakeUps = notifier.areArriving()
+                .map(arriving -> arriving ? "arriving" : "not arriving")
                 .orElse("off");
         return Health.up().withDetail("wakeUps", wakeUps).build();
     }

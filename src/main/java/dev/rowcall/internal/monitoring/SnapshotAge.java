@@ -1,7 +1,7 @@
 package dev.rowcall.internal.monitoring;
 
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.OldestSnapshot;
+import dev.rowcall.internal.runtime.BackgroundThreads;
+import dev.rowcall.internal.store.DepthStore;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -14,11 +14,10 @@ public final class SnapshotAge implements MeterBinder, AutoCloseable {
     private String heldId = "";
     private long heldSince;
 
-    public SnapshotAge(Core core) {
-        OldestSnapshot snapshot = new OldestSnapshot(core.pool());
-        this.seconds = new CachedReading<>("snapshot-age", core.loops(), System::nanoTime, work -> {
+    SnapshotAge(DepthStore store, BackgroundThreads threads) {
+        this.seconds = new CachedReading<>("snapshot-age", threads, System::nanoTime, work -> {
             work.start();
-            return snapshot.oldest().map(this::age).orElse(0.0);
+            return store.oldestSnapshot().map(this::age).orElse(0.0);
         });
     }
 
@@ -41,7 +40,7 @@ public final class SnapshotAge implements MeterBinder, AutoCloseable {
     }
 
     /** PostgreSQL hides when another user's transaction began, but not its id, so that is timed from here. */
-    private double age(OldestSnapshot.Holder holder) {
+    private double age(DepthStore.OldSnapshot holder) {
         if (!holder.transactionId().equals(heldId)) {
             heldId = holder.transactionId();
             heldSince = System.nanoTime();

@@ -4,23 +4,25 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
-import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.TimeBudget;
 import dev.rowcall.internal.store.UnblockStore;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 
 /**
  * Makes blocked jobs ready when their turn has come. A process does so right after its own enqueues and outcomes, and
- * {@link #watch} catches the rest.
+ * {@link UnblockTimer} catches the rest.
  */
-public final class Unblocker implements AutoCloseable {
+public final class Unblocker {
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
 
-    private final UnblockStore unblocker;
-    private final Notifier signals;
+    private final UnblockStore store;
+    private final QueueSettingsCache settings;
+    private final Notifier notifier;
     private final BackgroundThread loop;
     private final CoalescingTask alarm;
     private final TimeBudget sweeps = new TimeBudget();
@@ -37,16 +39,17 @@ public final class Unblocker implements AutoCloseable {
 
     private final Set<Long> stalledInRound = new HashSet<>();
 
-    public Unblocker(UnblockStore unblocker, Notifier signals, BackgroundThreads loops) {
-        this.unblocker = unblocker;
-        this.signals = signals;
-        this.loop = loops.start("unblocking");
-        this.alarm = loop.alarm(Duration.ZERO, this::step);
+    Unblocker(UnblockStore store, QueueSettingsCache settings, Notifier notifier, BackgroundThreads threads) {
+        this.store = store;
+        this.settings = settings;
+        this.notifier = notifier;
+        this.loop = threads.start("unblocking", Duration.ofSeconds(1));
+        this.alarm = loop.task(Duration.ZERO, this::step);
     }
 
     /** A transaction that may have left wakes has committed. */
     public void soon() {
-        alarm.ring();
+        alarm.trigger();
     }
 
     /** Whether children wait for this running job, whose end leaves no wake. */
@@ -62,17 +65,10 @@ public final class Unblocker implements AutoCloseable {
         }
     }
 
-    /** Looks after the wakes of SQL producers, and of processes that died, until the answer is run or the loop stops. */
-    public Runnable watch(BackgroundThread timer, Duration pollInterval) {
-        timer.every(() -> signals.patience(pollInterval), () -> {
-            sweepIsDue = true;
-            soon();
-        });
-        return signals.subscribe(signal -> {
-            if (signal.kind() == Notification.Kind.BLOCKED || signal.kind() == Notification.Kind.MISSED) {
-                soon();
-            }
-        });
+    /** Like {@link #soon}, and also looks through all wakes, if the time budget for that allows. */
+    void sweepSoon() {
+        sweepIsDue = true;
+        soon();
     }
 
     /** True if another step would get more done at once. */
@@ -80,13 +76,13 @@ public final class Unblocker implements AutoCloseable {
         boolean beginsSweep = sweepIsDue && sweepCost.isZero() && sweeps.begin();
         sweepIsDue = false;
         long start = System.nanoTime();
-        UnblockStore.Step step = unblocker.step(beginsSweep);
+        UnblockStore.Step step = store.step(beginsSweep, settings.defaults());
         if (beginsSweep || step.sweeps() || !sweepCost.isZero()) {
             sweepCost = sweepCost.plusNanos(System.nanoTime() - start);
             sweeps.spent(sweepCost);
             sweepCost = step.sweeps() ? sweepCost : Duration.ZERO;
         }
-        Notification.of(step.readied()).forEach(signals::send);
+        notifier.announceAfterCommit(step.readied());
         stalledInRound.addAll(step.stalled());
         roundEnd = roundEnd == 0 ? step.newest() : roundEnd;
         boolean more = step.sweeps() || (step.hasBacklog() && (step.moved() || step.reached() < roundEnd));
@@ -100,7 +96,7 @@ public final class Unblocker implements AutoCloseable {
                 ? Duration.ZERO
                 : Durations.clamp(pause.plus(pause.dividedBy(2)), Duration.ofMillis(2), LONGEST_PAUSE);
         if (more || step.again() || step.hasBacklog()) {
-            alarm.ringIn(more ? Duration.ZERO : pause);
+            alarm.triggerIn(more ? Duration.ZERO : pause);
         } else {
             pause = Duration.ZERO;
         }
@@ -108,8 +104,8 @@ public final class Unblocker implements AutoCloseable {
     }
 
     /** A short-lived producer still makes its last jobs ready. */
-    @Override
-    public void close() {
-        loop.stop(Duration.ofSeconds(1));
+    @PreDestroy
+    void stop() {
+        loop.close();
     }
 }

@@ -1,7 +1,5 @@
 package dev.rowcall.internal.queue;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
@@ -11,16 +9,14 @@ import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.model.QueueLoopException;
+import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
-import dev.rowcall.internal.store.DepthStore;
 import dev.rowcall.internal.store.DiskFull;
-import dev.rowcall.internal.store.DueTimeStore;
 import dev.rowcall.internal.store.HistoryStore;
 import dev.rowcall.internal.store.OrphanStore;
 import dev.rowcall.internal.store.QueueStore;
-import dev.rowcall.internal.store.ScanCursor;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,47 +24,47 @@ import java.time.temporal.ChronoUnit;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.dao.QueryTimeoutException;
 
 /** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
 public final class DefaultQueues implements Queues {
-    /** How long a count goes on with the search for where a queue's jobs begin. The next one takes it up from there. */
-    private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    private final Map<String, ScanCursor> positions = new ConcurrentHashMap<>();
-    private final PrivatePool pool;
     private final QueueStore rows;
-    private final DueTimeStore dueTimes;
-    private final DepthStore depths;
     private final HistoryStore history;
-    private final Core core;
-    private final Notifier signals;
+    private final OrphanStore orphans;
+    private final DepthCounter depths;
+    private final QueuePurger purger;
+    private final FailedJobs failedJobs;
     private final QueueSettingsCache settings;
+    private final Unblocker unblocker;
+    private final Notifier notifier;
+    private final PrivatePool pool;
 
-    public DefaultQueues(Core core) {
-        this.pool = core.pool();
-        this.rows = new QueueStore(pool);
-        this.dueTimes = new DueTimeStore(pool);
-        this.depths = new DepthStore(pool);
-        this.history = new HistoryStore(pool);
-        this.core = core;
-        this.signals = core.signals();
-        this.settings = core.settings();
-        signals.subscribe(signal -> {
-            ScanCursor position = positions.get(signal.queue());
-            if (position != null && signal.kind() == Notification.Kind.READY) {
-                position.rewind(signal.since());
-            }
-        });
+    DefaultQueues(
+            QueueStore rows,
+            HistoryStore history,
+            OrphanStore orphans,
+            DepthCounter depths,
+            QueuePurger purger,
+            FailedJobs failedJobs,
+            QueueSettingsCache settings,
+            Unblocker unblocker,
+            Notifier notifier,
+            PrivatePool pool) {
+        this.rows = rows;
+        this.history = history;
+        this.orphans = orphans;
+        this.depths = depths;
+        this.purger = purger;
+        this.failedJobs = failedJobs;
+        this.settings = settings;
+        this.unblocker = unblocker;
+        this.notifier = notifier;
+        this.pool = pool;
     }
 
     @Override
@@ -78,29 +74,7 @@ public final class DefaultQueues implements Queues {
 
     /** The depths of the queues whose names pass the test. Only those are counted. */
     public List<QueueStats> stats(Predicate<String> names) {
-        return pool.slowly(() -> {
-            Set<String> existing = settings.refresh().keySet();
-            positions.keySet().retainAll(existing);
-            Map<String, ScanCursor> chosen = existing.stream()
-                    .filter(names)
-                    .collect(Collectors.toMap(
-                            name -> name, name -> positions.computeIfAbsent(name, any -> ScanCursor.ofCounts())));
-            return depths.count(
-                    findHeads(chosen), name -> requireNonNull(chosen.get(name)).begin());
-        });
-    }
-
-    private List<DueTimeStore.Peek> findHeads(Map<String, ScanCursor> chosen) {
-        long start = System.nanoTime();
-        List<DueTimeStore.Peek> peeks = ScanCursor.poll(dueTimes, chosen);
-        while (chosen.values().stream().anyMatch(ScanCursor::isLost)) {
-            if (System.nanoTime() - start > SEARCH_NANOS) {
-                throw new QueryTimeoutException(
-                        "The depths are not known yet, because an old snapshot keeps millions of dead rows in the way. Ask again.");
-            }
-            peeks = ScanCursor.poll(dueTimes, chosen);
-        }
-        return peeks;
+        return depths.count(names);
     }
 
     @Override
@@ -135,7 +109,7 @@ public final class DefaultQueues implements Queues {
                 : JobValidator.time("failedAfter", failedAfter)
                         .truncatedTo(ChronoUnit.MICROS)
                         .plus(1, ChronoUnit.MICROS);
-        return new FailedJobs(core, QueueNames.require(queue), errorType, Map.of(), from, pool.now()).retry();
+        return failedJobs.select(queue, errorType, Map.of(), from, pool.now()).retry();
     }
 
     /** Counts the jobs that are in each of these states, up to 100,000. */
@@ -150,9 +124,7 @@ public final class DefaultQueues implements Queues {
                         case READY -> stats.ready();
                         case RUNNING -> stats.running();
                         case FAILED -> stats.failed();
-                        case SUCCEEDED, CANCELLED ->
-                            history.count(
-                                    new HistoryStore.Shelf(queue, state.name().toLowerCase(Locale.ROOT)));
+                        case SUCCEEDED, CANCELLED -> history.count(HistoryStore.Shelf.of(queue, state));
                     }));
         }
         return counts;
@@ -160,7 +132,7 @@ public final class DefaultQueues implements Queues {
 
     /** Deletes the jobs that are in these states now, and says how many. Results that a child may yet need stay. */
     public long purge(String queue, Set<JobState> states) {
-        return new QueuePurge(core, QueueNames.require(queue), states, true).run();
+        return purger.purge(QueueNames.require(queue), states, true);
     }
 
     /** Deletes the unfinished jobs and frees the keys. False, with nothing done, if that was last done less than the gap ago. */
@@ -169,7 +141,7 @@ public final class DefaultQueues implements Queues {
             return false;
         }
         purge(queue, EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY, JobState.RUNNING));
-        new OrphanStore(pool).freeKeys(queue);
+        orphans.freeKeys(queue);
         return true;
     }
 
@@ -179,9 +151,9 @@ public final class DefaultQueues implements Queues {
         boolean wasPaused = settings.isPaused(queue);
         // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
         DiskFull.skip(() -> pause(queue));
-        new QueuePurge(core, queue, EnumSet.allOf(JobState.class), false).run();
-        new QueuePurge(core, queue, EnumSet.allOf(JobState.class), false).run();
-        new OrphanStore(pool).freeKeys(queue);
+        purger.purge(queue, EnumSet.allOf(JobState.class), false);
+        purger.purge(queue, EnumSet.allOf(JobState.class), false);
+        orphans.freeKeys(queue);
         rows.delete(queue, wasPaused);
         announceChange(queue);
     }
@@ -205,8 +177,8 @@ public final class DefaultQueues implements Queues {
     }
 
     private void announceChange(String queue) {
-        core.unblocking().soon();
+        unblocker.soon();
         settings.refresh();
-        signals.send(new Notification(Notification.Kind.CHANGED, queue, 0));
+        notifier.send(new Notification(Notification.Kind.CHANGED, queue, 0));
     }
 }

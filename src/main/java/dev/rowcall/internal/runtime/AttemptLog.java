@@ -20,8 +20,6 @@ public final class AttemptLog {
 
     private final Map<Subject, Minute> minutes = new HashMap<>();
 
-    AttemptLog() {}
-
     /**
      * Says whether to log this attempt, and otherwise counts it.
      *

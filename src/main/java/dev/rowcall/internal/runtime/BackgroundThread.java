@@ -1,30 +1,37 @@
 package dev.rowcall.internal.runtime;
 
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.concurrent.ConcurrentTaskScheduler;
-import org.springframework.util.PropertyPlaceholderHelper;
 
-/** One background thread that runs short steps, one at a time, and survives whatever they throw. */
-public final class BackgroundThread {
+/**
+ * One thread that runs short tasks, one at a time, and survives whatever they throw. It is the scheduler of the {@code
+ * Scheduled} methods that name it.
+ */
+public final class BackgroundThread extends ConcurrentTaskScheduler implements AutoCloseable {
 
     private final String name;
+    private final Duration stopTimeout;
     private final FailureLog failureLog;
     private final Consumer<BackgroundThread> onStop;
     private final ScheduledThreadPoolExecutor executor;
-    private volatile boolean inStep;
-    private volatile long stepStartedAt;
+    private volatile boolean inTask;
+    private volatile long taskStartedAt;
 
-    BackgroundThread(String name, boolean daemon, FailureLog failureLog, Consumer<BackgroundThread> onStop) {
+    BackgroundThread(
+            String name,
+            boolean daemon,
+            Duration stopTimeout,
+            FailureLog failureLog,
+            Consumer<BackgroundThread> onStop) {
+        super(null);
         this.name = name;
+        this.stopTimeout = stopTimeout;
         this.failureLog = failureLog;
         this.onStop = onStop;
         ThreadFactory threads = work -> {
@@ -34,88 +41,70 @@ public final class BackgroundThread {
         };
         executor = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy()) {
             @Override
-            protected void beforeExecute(Thread thread, Runnable step) {
-                stepStartedAt = System.nanoTime();
-                inStep = true;
+            protected void beforeExecute(Thread thread, Runnable task) {
+                taskStartedAt = System.nanoTime();
+                inTask = true;
             }
 
             @Override
-            protected void afterExecute(Runnable step, @Nullable Throwable thrown) {
-                inStep = false;
+            protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
+                inTask = false;
             }
         };
         executor.setRemoveOnCancelPolicy(true);
         executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         executor.prestartCoreThread();
+        setScheduledExecutor(executor);
+        setErrorHandler(this::report);
     }
 
-    /** A step that runs when its alarm is rung, at most once in each {@code gap}. */
-    public CoalescingTask alarm(Duration gap, Runnable step) {
-        return new CoalescingTask(executor, gap, alarm -> step.run(), this::report);
-    }
-
-    /** Runs the step now, and from then on with this period. Ringing the alarm runs it sooner. */
-    public CoalescingTask every(Duration period, Runnable step) {
-        return every(() -> period, period.dividedBy(50), step);
-    }
-
-    /** The same, with a period that is asked for at each step. */
-    public CoalescingTask every(Supplier<Duration> period, Runnable step) {
-        return every(period, Duration.ofMillis(1), step);
-    }
-
-    private CoalescingTask every(Supplier<Duration> period, Duration gap, Runnable step) {
-        Consumer<CoalescingTask> repeating = alarm -> {
-            alarm.ringIn(period.get());
-            step.run();
-        };
-        CoalescingTask alarm = new CoalescingTask(executor, gap, repeating, this::report);
-        alarm.ring();
-        return alarm;
+    /** Makes a task that runs when it is triggered, at most once in each {@code gap}. */
+    public CoalescingTask task(Duration gap, Runnable work) {
+        return new CoalescingTask(executor, gap, null, work, this::report);
     }
 
     /**
-     * Runs the target's {@code @Scheduled} methods on this loop. The processor is private because {@code
-     * EnableScheduling} would also start a host's dormant tasks, and share its scheduler.
+     * Runs the work now, and then with this period. Unlike a {@code @Scheduled} method, the task can be triggered sooner, and is
+     * retried quickly when it throws.
      */
-    public void schedule(Object target, Map<String, String> placeholders) {
-        ConcurrentTaskScheduler scheduler = new ConcurrentTaskScheduler(executor);
-        scheduler.setErrorHandler(this::report);
-        PropertyPlaceholderHelper resolver = new PropertyPlaceholderHelper("${", "}");
-        ScheduledAnnotationBeanPostProcessor processor = new ScheduledAnnotationBeanPostProcessor();
-        processor.setScheduler(scheduler);
-        processor.setEmbeddedValueResolver(text -> resolver.replacePlaceholders(text, placeholders::get));
-        processor.postProcessAfterInitialization(target, name);
-        processor.afterSingletonsInstantiated();
+    public CoalescingTask repeat(Duration period, Runnable work) {
+        CoalescingTask task = new CoalescingTask(executor, period.dividedBy(50), period, work, this::report);
+        task.trigger();
+        return task;
     }
 
-    /** Runs one last step, and then stops as {@link #stop} does. */
-    public void stopAfter(Runnable step, Duration patience) {
-        alarm(Duration.ZERO, step).ring();
-        stop(patience);
+    /** Runs one last task, and then closes the thread. */
+    public void closeAfter(Runnable work) {
+        task(Duration.ZERO, work).trigger();
+        close();
     }
 
-    /** Lets the steps that are due finish. One that outlasts the patience is interrupted and left behind. */
-    public void stop(Duration patience) {
+    /** Lets the tasks that are due finish. A task that outlasts the thread's stop timeout is interrupted and left behind. */
+    @Override
+    public void close() {
+        if (executor.isShutdown()) {
+            return;
+        }
         onStop.accept(this);
         executor.shutdown();
         try {
-            executor.awaitTermination(patience.toNanos(), TimeUnit.NANOSECONDS);
+            executor.awaitTermination(stopTimeout.toNanos(), TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         executor.shutdownNow();
     }
 
+    /** Logs a failure of this thread's work, unless one like it was logged in the last minute. */
+    public void report(Throwable thrown) {
+        failureLog.report(name, thrown);
+    }
+
     String name() {
         return name;
     }
 
-    boolean isStuck(Duration patience) {
-        return executor.getPoolSize() == 0 || (inStep && System.nanoTime() - stepStartedAt > patience.toNanos());
-    }
-
-    private void report(Throwable thrown) {
-        failureLog.report(name, thrown);
+    boolean isStuck(Duration timeout) {
+        return executor.getPoolSize() == 0 || (inTask && System.nanoTime() - taskStartedAt > timeout.toNanos());
     }
 }

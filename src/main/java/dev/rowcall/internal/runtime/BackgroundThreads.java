@@ -5,38 +5,34 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Makes this process's background loops, and knows which of them have lost their pulse. */
+/** Starts this process's background threads, and tells the liveness indicator which of them are stuck. */
 public final class BackgroundThreads {
 
     private final Set<BackgroundThread> running = ConcurrentHashMap.newKeySet();
-    private final FailureLog failureLog = new FailureLog();
+    private final FailureLog failureLog;
 
-    /** Starts a loop that does not keep the JVM alive. */
-    public BackgroundThread start(String name) {
-        return start(name, true);
+    public BackgroundThreads(FailureLog failureLog) {
+        this.failureLog = failureLog;
     }
 
-    /** Starts a loop that keeps the JVM alive until it is stopped. */
-    public BackgroundThread startForeground(String name) {
-        return start(name, false);
+    /** Starts a daemon thread. When it is closed, its current task gets {@code stopTimeout} to finish. */
+    public BackgroundThread start(String name, Duration stopTimeout) {
+        return start(name, true, stopTimeout);
     }
 
-    /** The names of the loops that have been in one step for longer than this, or have no thread any more. */
-    public List<String> stuck(Duration patience) {
+    /** The names of the threads that have been in one task for longer than this, or that have died. */
+    public List<String> stuck(Duration timeout) {
         return running.stream()
-                .filter(loop -> loop.isStuck(patience))
+                .filter(thread -> thread.isStuck(timeout))
                 .map(BackgroundThread::name)
                 .sorted()
                 .toList();
     }
 
-    public FailureLog failureLog() {
-        return failureLog;
-    }
-
-    private BackgroundThread start(String name, boolean daemon) {
-        BackgroundThread loop = new BackgroundThread("rowcall-" + name, daemon, failureLog, running::remove);
-        running.add(loop);
-        return loop;
+    BackgroundThread start(String name, boolean daemon, Duration stopTimeout) {
+        BackgroundThread thread =
+                new BackgroundThread("rowcall-" + name, daemon, stopTimeout, failureLog, running::remove);
+        running.add(thread);
+        return thread;
     }
 }

@@ -8,7 +8,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a loop for a step. Any thread may ring it; the earliest ring wins, and a step that throws is run again. */
+/**
+ * A task that any thread may trigger, and that runs on its {@link BackgroundThread}. Triggers that come before a run share
+ * that run, at the earliest time that any asked for. A run that throws is repeated, with a backoff.
+ */
 public final class CoalescingTask {
 
     private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -16,7 +19,8 @@ public final class CoalescingTask {
 
     private final ScheduledExecutorService executor;
     private final long gapNanos;
-    private final Consumer<CoalescingTask> step;
+    private final @Nullable Duration period;
+    private final Runnable work;
     private final Consumer<Throwable> onFailure;
 
     private @Nullable ScheduledFuture<?> pending;
@@ -24,32 +28,34 @@ public final class CoalescingTask {
     private long notBefore = System.nanoTime();
     private long retryNanos = FIRST_RETRY_NANOS;
 
-    /** Set while no ring could bring the step forward, so that a burst of rings takes no lock. */
-    private volatile boolean rung;
+    /** Set while no trigger could bring the next run forward, so that a burst of triggers takes no lock. */
+    private volatile boolean triggered;
 
     CoalescingTask(
             ScheduledExecutorService executor,
             Duration gap,
-            Consumer<CoalescingTask> step,
+            @Nullable Duration period,
+            Runnable work,
             Consumer<Throwable> onFailure) {
         this.executor = executor;
         this.gapNanos = gap.toNanos();
-        this.step = step;
+        this.period = period;
+        this.work = work;
         this.onFailure = onFailure;
     }
 
-    public void ring() {
-        if (!rung) {
-            ringIn(Duration.ZERO);
+    public void trigger() {
+        if (!triggered) {
+            triggerIn(Duration.ZERO);
         }
     }
 
-    public synchronized void ringIn(Duration delay) {
+    public synchronized void triggerIn(Duration delay) {
         long now = System.nanoTime();
         long wait = Math.max(
                 Durations.clamp(delay, Duration.ZERO, Durations.LONGEST).toNanos(), notBefore - now);
         if (delay.isZero()) {
-            rung = true;
+            triggered = true;
         }
         if (pending == null || now + wait - pendingAt < 0) {
             cancel();
@@ -61,11 +67,14 @@ public final class CoalescingTask {
     private void fire() {
         synchronized (this) {
             cancel();
-            rung = false;
+            triggered = false;
             notBefore = System.nanoTime() + gapNanos;
         }
         try {
-            step.accept(this);
+            if (period != null) {
+                triggerIn(period);
+            }
+            work.run();
             retryNanos = FIRST_RETRY_NANOS;
         } catch (Throwable thrown) {
             retry();
@@ -77,7 +86,7 @@ public final class CoalescingTask {
         cancel();
         notBefore = System.nanoTime() + retryNanos;
         retryNanos = Math.min(2 * retryNanos, LAST_RETRY_NANOS);
-        ringIn(Duration.ZERO);
+        triggerIn(Duration.ZERO);
     }
 
     private void cancel() {

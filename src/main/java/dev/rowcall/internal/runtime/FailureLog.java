@@ -17,16 +17,9 @@ public final class FailureLog {
     private static final String DATABASE = "database";
 
     private final Map<String, Long> loggedAt = new HashMap<>();
-    private final AttemptLog attempts = new AttemptLog();
+
     private boolean warnedOfDatabase;
     private Runnable onReadOnly = () -> {};
-
-    FailureLog() {}
-
-    /** For what goes wrong with single attempts. */
-    public AttemptLog attempts() {
-        return attempts;
-    }
 
     /** The listener is told of each failure that says that a session is read-only. It must not block. */
     public synchronized void onReadOnly(Runnable listener) {

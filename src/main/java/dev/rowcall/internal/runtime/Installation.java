@@ -1,41 +1,40 @@
 package dev.rowcall.internal.runtime;
 
+import dev.rowcall.internal.store.InstallationStore;
 import dev.rowcall.internal.store.connection.PrivatePool;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The database's identity and its clock, each kept so that a request need not ask for it. */
+/** The database's identity and its clock. */
 public final class Installation {
 
-    private static final long FRESH_NANOS = TimeUnit.MINUTES.toNanos(1);
-
     private final PrivatePool pool;
-    private final SingletonSupplier<UUID> id;
-    private volatile @Nullable Reading last;
+    private final Supplier<UUID> id;
 
-    public Installation(PrivatePool pool) {
+    /** The database's time when {@link System#nanoTime} was zero. */
+    private final Supplier<Instant> clockOrigin;
+
+    Installation(PrivatePool pool, InstallationStore store) {
         this.pool = pool;
-        this.id = SingletonSupplier.of(() -> pool.sql()
-                .single("SELECT id FROM rowcall.installation", Map.of(), row -> row.getObject(1, UUID.class)));
+        this.id = SingletonSupplier.of(store::id);
+        this.clockOrigin =
+                new CachedValue<>(Duration.ofMinutes(1), () -> pool.now().minusNanos(System.nanoTime()));
     }
 
     public UUID id() {
-        return id.obtain();
+        return id.get();
     }
 
-    /** Off by no more than one statement takes. */
+    /** The database's time, usually without a statement. It is off by no more than one statement takes. */
     public Instant now() {
-        Reading reading = last;
-        if (reading == null || System.nanoTime() - reading.nanos() > FRESH_NANOS) {
-            reading = new Reading(pool.now(), System.nanoTime());
-            last = reading;
-        }
-        return reading.time().plusNanos(System.nanoTime() - reading.nanos());
+        return clockOrigin.get().plusNanos(System.nanoTime());
     }
 
-    private record Reading(Instant time, long nanos) {}
+    /** Asks the database for its time, so that the answer can be compared with the times in its rows. */
+    public Instant exactNow() {
+        return pool.onMaintenanceConnection(pool::now);
+    }
 }

@@ -1,18 +1,20 @@
 package dev.rowcall.internal.runtime;
 
 import dev.rowcall.internal.store.connection.NotificationChannel;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.dao.DataAccessException;
 
 /**
  * Hears other processes' signals. It pings itself, because a pooler or a silent network takes LISTEN without an error
  * and then delivers nothing.
  */
-public final class NotificationListener {
+public final class NotificationListener implements SmartInitializingSingleton {
 
     private static final Logger LOG = LoggerFactory.getLogger(NotificationListener.class);
     private static final Duration WAIT = Duration.ofSeconds(1);
@@ -21,8 +23,8 @@ public final class NotificationListener {
     /** Reconnecting does not help behind a pooler, so it is tried less often where no ping has ever come back. */
     private static final int PINGS_FOR_A_DEAF_CONNECTION = 12;
 
-    private final Notifier signals;
-
+    private final Notifier notifier;
+    private final NotificationChannel channel;
     private final BackgroundThread loop;
     private final CoalescingTask alarm;
 
@@ -33,25 +35,26 @@ public final class NotificationListener {
     private long pingedAt;
     private int unanswered;
 
-    public NotificationListener(Notifier signals, BackgroundThreads loops) {
-        this.signals = signals;
-        this.loop = loops.start("listener");
-        this.alarm = loop.alarm(Duration.ZERO, this::listen);
+    NotificationListener(Notifier notifier, NotificationChannel channel, BackgroundThreads threads) {
+        this.notifier = notifier;
+        this.channel = channel;
+        this.loop = threads.start("listener", Duration.ofMillis(500));
+        this.alarm = loop.task(Duration.ZERO, this::listen);
     }
 
-    public void start() {
-        alarm.ring();
+    /** It starts after the {@link Subscriptions}, so that every bean hears it say that notifications may have been missed. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        notifier.arriving = false;
+        alarm.trigger();
     }
 
-    /** Whether the last ping that has had its time came back. */
-    public boolean hears() {
-        return signals.arriving;
-    }
-
-    public void stop() {
+    @PreDestroy
+    void stop() {
         stopped = true;
         disconnect();
-        loop.stop(Duration.ofMillis(500));
+        loop.close();
+        notifier.arriving = null;
     }
 
     private void listen() {
@@ -70,7 +73,7 @@ public final class NotificationListener {
             } else if (System.nanoTime() - pingedAt > PING_NANOS) {
                 checkAndPing();
             }
-            alarm.ring();
+            alarm.trigger();
         } catch (DataAccessException e) {
             disconnect();
             if (!stopped) {
@@ -80,27 +83,27 @@ public final class NotificationListener {
     }
 
     private NotificationChannel.Subscription connect() {
-        NotificationChannel.Subscription open = signals.channel().listen();
+        NotificationChannel.Subscription open = channel.listen();
         subscription = open;
         unanswered = 0;
         ping();
-        signals.lookAgain();
+        notifier.pollAll();
         return open;
     }
 
     private void hear(String message) {
         Notification signal = Notification.parse(message).orElse(null);
-        if (signal != null && !signals.isOwn(message)) {
-            signals.deliver(signal);
+        if (signal != null && !notifier.isOwn(message)) {
+            notifier.sendLocally(signal);
         } else if (signal != null && signal.kind() == Notification.Kind.PING) {
             unanswered = 0;
-            signals.arriving = true;
+            notifier.arriving = true;
             warned = false;
         }
     }
 
     private void checkAndPing() {
-        if (unanswered >= (hears() ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
+        if (unanswered >= (notifier.areArriving().orElse(false) ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
             disconnect();
             return;
         }
@@ -116,13 +119,13 @@ public final class NotificationListener {
     private void ping() {
         pingedAt = System.nanoTime();
         unanswered++;
-        signals.send(new Notification(Notification.Kind.PING, "-", 0));
+        notifier.send(new Notification(Notification.Kind.PING, "-", 0));
     }
 
     private void disconnect() {
         NotificationChannel.Subscription open = subscription;
         subscription = null;
-        signals.arriving = false;
+        notifier.arriving = false;
         if (open != null) {
             open.close();
         }

@@ -1,118 +1,98 @@
 package dev.rowcall.internal.runtime;
 
+import dev.rowcall.internal.config.RowcallProperties;
+import dev.rowcall.internal.store.WaitingJob;
 import dev.rowcall.internal.store.connection.NotificationChannel;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Passes signals to this process at once, and to the others through NOTIFY. NOTIFY takes a global lock at commit, so it
- * stays out of the caller's transaction and leaves on Rowcall's own connection, with bursts folded together.
+ * Passes notifications to this process at once, and to the other processes through NOTIFY. NOTIFY takes a global lock at commit,
+ * so it stays out of the caller's transaction: it is sent on Rowcall's own connection, with bursts folded together.
  */
-public final class Notifier implements AutoCloseable {
+public final class Notifier {
 
     private static final Duration NOTIFY_GAP = Duration.ofMillis(5);
 
     private final String sender = UUID.randomUUID().toString();
-    private final List<Consumer<Notification>> subscribers = new CopyOnWriteArrayList<>();
+    private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
     private final Map<Notification, Notification> outbox = new HashMap<>();
     private final NotificationChannel channel;
-    private final boolean notifies;
-    private final BackgroundThread loop;
-    private final CoalescingTask notifier;
-    /** Whether the listener's last ping that has had its time came back. */
-    volatile boolean arriving;
+    private final RowcallProperties properties;
+    private final BackgroundThread thread;
+    private final CoalescingTask flushes;
 
-    private volatile Consumer<Duration> onLease = visibility -> {};
+    /** Set by the {@link NotificationListener}; null while there is none. */
+    volatile @Nullable Boolean arriving;
 
-    public Notifier(NotificationChannel channel, boolean notifies, BackgroundThreads loops) {
+    Notifier(NotificationChannel channel, RowcallProperties properties, BackgroundThreads threads) {
         this.channel = channel;
-        this.notifies = notifies;
-        this.loop = loops.start("notifier");
-        this.notifier = loop.alarm(NOTIFY_GAP, this::flush);
+        this.properties = properties;
+        this.thread = threads.start("notifier", Duration.ofSeconds(1));
+        this.flushes = thread.task(NOTIFY_GAP, this::flush);
     }
 
-    /** The subscriber is called on the sender's thread, so it must be quick. Running the answer unsubscribes it. */
-    public Runnable subscribe(Consumer<Notification> subscriber) {
+    public void subscribe(Subscriber subscriber) {
         subscribers.add(subscriber);
-        return () -> subscribers.remove(subscriber);
     }
 
-    /** Sends them when the current transaction has committed, or at once if there is none. */
-    public void sendAfterCommit(Collection<Notification> signals) {
-        afterCommit(() -> signals.forEach(this::send));
+    public void unsubscribe(Collection<Subscriber> leaving) {
+        subscribers.removeAll(leaving);
     }
 
-    /** Runs it when the current transaction has committed or may have, or at once if there is none. */
-    public static void afterCommit(Runnable action) {
-        if (!TransactionSynchronizationManager.isSynchronizationActive()) {
-            action.run();
-            return;
-        }
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            @Override
-            public void afterCompletion(int status) {
-                if (status != STATUS_ROLLED_BACK) {
-                    action.run();
-                }
-            }
-        });
+    /** Tells all processes of these jobs when the current transaction has committed, or at once if there is none. */
+    public void announceAfterCommit(List<WaitingJob> jobs) {
+        Collection<Notification> notifications = Notification.of(jobs);
+        AfterCommit.run(() -> notifications.forEach(this::send));
     }
 
-    public void send(Notification signal) {
-        deliver(signal);
-        if (notifies) {
+    public void send(Notification notification) {
+        sendLocally(notification);
+        if (properties.notifications().enabled()) {
             synchronized (outbox) {
-                signal.mergeInto(outbox);
+                notification.mergeInto(outbox);
             }
-            notifier.ring();
+            flushes.trigger();
         }
     }
 
-    /** Tells this process's upkeep of a lease that will lapse in this time. Other processes look for themselves. */
-    public void leased(Duration visibility) {
-        onLease.accept(visibility);
-    }
-
-    public void onLease(Consumer<Duration> upkeep) {
-        onLease = upkeep;
+    /** Passes the notification to this process alone. */
+    public void sendLocally(Notification notification) {
+        subscribers.forEach(subscriber -> subscriber.onNotification(notification));
     }
 
     /** Has this process poll all its queues. */
-    public void lookAgain() {
-        deliver(new Notification(Notification.Kind.MISSED, "-", 0));
+    public void pollAll() {
+        sendLocally(new Notification(Notification.Kind.MISSED, "-", 0));
     }
 
-    /** How long a chore that signals announce may go without a look: ten polls while they arrive, and otherwise one. */
-    public Duration patience(Duration pollInterval) {
-        return arriving ? pollInterval.multipliedBy(10) : pollInterval;
+    /** Whether other processes' notifications reach this one. Empty if it does not listen for them. */
+    public Optional<Boolean> areArriving() {
+        return Optional.ofNullable(arriving);
     }
 
-    /** Passes it to this process alone. */
-    public void deliver(Notification signal) {
-        subscribers.forEach(subscriber -> subscriber.accept(signal));
+    /** How often to check for work that notifications announce: every ten polls while they arrive, and otherwise at each. */
+    public Duration fallbackInterval() {
+        return properties.worker().pollInterval().multipliedBy(areArriving().orElse(false) ? 10 : 1);
     }
 
     boolean isOwn(String message) {
         return message.startsWith(sender);
     }
 
-    NotificationChannel channel() {
-        return channel;
-    }
-
     private void flush() {
         List<String> messages;
         synchronized (outbox) {
             messages = outbox.values().stream()
-                    .map(signal -> signal.format(sender))
+                    .map(notification -> notification.format(sender))
                     .toList();
             outbox.clear();
         }
@@ -121,9 +101,16 @@ public final class Notifier implements AutoCloseable {
         }
     }
 
-    /** A short-lived producer still wakes the workers for its last jobs. */
-    @Override
-    public void close() {
-        loop.stopAfter(this::flush, Duration.ofSeconds(1));
+    /** Sends what is left, so that a short-lived producer still wakes the workers for its last jobs. */
+    @PreDestroy
+    void stop() {
+        thread.closeAfter(this::flush);
+    }
+
+    /** Receives notifications. A background bean that implements this is subscribed for as long as it runs. */
+    public interface Subscriber {
+
+        /** Called on the sender's thread, so it must be quick. */
+        void onNotification(Notification notification);
     }
 }

@@ -6,7 +6,6 @@ import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.ScheduleStore;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -17,35 +16,39 @@ import java.util.UUID;
 /** Stores the schedules of this process's configuration. */
 public final class ConfiguredSchedules {
 
-    private final Core core;
+    private final RowcallProperties properties;
     private final ScheduleStore rows;
     private final ScheduleService schedules;
     private final Map<String, ScheduleProperties> active = new TreeMap<>();
     private final long set;
 
-    public ConfiguredSchedules(Core core) {
-        this.core = core;
-        this.rows = new ScheduleStore(core.pool());
-        this.schedules = new ScheduleService(core);
-        this.set = setOf(core.properties());
+    public ConfiguredSchedules(RowcallProperties properties, ScheduleStore rows, ScheduleService schedules) {
+        this.properties = properties;
+        this.rows = rows;
+        this.schedules = schedules;
+        this.set = setOf(properties);
         try {
-            activeNames(core.properties())
+            activeNames(properties)
                     .forEach(name -> active.put(
                             name,
                             schedules.asStored(
-                                    requireNonNull(core.properties().schedules().get(name)))));
+                                    requireNonNull(properties.schedules().get(name)))));
         } catch (ValidationException e) {
             throw new ConfigurationException("Under rowcall.schedules, a " + e.getMessage(), e);
         }
     }
 
-    /** Stands for the schedules that are on. It is the same in every process that has the same, and 0 for none. */
-    public static long setOf(RowcallProperties properties) {
+    private static long setOf(RowcallProperties properties) {
         List<String> names = activeNames(properties);
         return names.isEmpty()
                 ? 0
                 : UUID.nameUUIDFromBytes(names.toString().getBytes(StandardCharsets.UTF_8))
                         .getLeastSignificantBits();
+    }
+
+    /** A fingerprint of the schedules that are switched on. It is 0 for none, and equal in processes that have the same. */
+    public long fingerprint() {
+        return set;
     }
 
     /** Those that are not switched off. */
@@ -57,7 +60,7 @@ public final class ConfiguredSchedules {
         schedules.store(active, set);
         rows.forgetRemoved(
                 set,
-                core.properties().schedules().keySet().stream()
+                properties.schedules().keySet().stream()
                         .filter(name -> !active.containsKey(name))
                         .toList(),
                 processId);

@@ -5,9 +5,11 @@ import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.model.StoredSchedule;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.store.ScheduleStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,12 +21,17 @@ import tools.jackson.databind.util.RawValue;
 
 /** Stores and reads schedules. */
 public final class ScheduleService {
-    private final Core core;
-    private final ScheduleStore rows;
 
-    public ScheduleService(Core core) {
-        this.core = core;
-        this.rows = new ScheduleStore(core.pool());
+    private final ScheduleStore rows;
+    private final PrivatePool pool;
+    private final PayloadCodec codec;
+    private final Notifier notifier;
+
+    ScheduleService(ScheduleStore rows, PrivatePool pool, PayloadCodec codec, Notifier notifier) {
+        this.rows = rows;
+        this.pool = pool;
+        this.codec = codec;
+        this.notifier = notifier;
     }
 
     public static Cron cron(String expression, String zone) {
@@ -47,6 +54,10 @@ public final class ScheduleService {
 
     /** In order of name, from this one on. */
     public List<StoredSchedule> list(String from, int limit, Predicate<String> queues) {
+        return pool.onMaintenanceConnection(() -> listInBatches(from, limit, queues));
+    }
+
+    private List<StoredSchedule> listInBatches(String from, int limit, Predicate<String> queues) {
         List<StoredSchedule> found = new ArrayList<>();
         List<StoredSchedule> step = rows.list(from, limit);
         while (!step.isEmpty() && found.size() < limit) {
@@ -59,11 +70,10 @@ public final class ScheduleService {
 
     /** Makes one job beside its ticks, and returns its id. Empty if the schedule has gone since it was read. */
     public Optional<Long> runNow(StoredSchedule schedule) {
-        Instant now = core.pool().now();
+        Instant now = pool.now();
         Optional<Long> id = rows.runNow(schedule, now);
-        core.signals()
-                .send(new Notification(
-                        Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
+        notifier.send(new Notification(
+                Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
         return id;
     }
 
@@ -77,7 +87,7 @@ public final class ScheduleService {
                 cron(given.cron(), given.zone()).text(),
                 Cron.zone(given.zone()).getId(),
                 given.queue(),
-                core.json().write("payload", new RawValue(given.payload())).json(),
+                codec.write("payload", new RawValue(given.payload())).json(),
                 given.sharedWith());
     }
 
@@ -86,7 +96,7 @@ public final class ScheduleService {
         if (schedules.isEmpty()) {
             return;
         }
-        Instant now = core.pool().now();
+        Instant now = pool.now();
         List<StoredSchedule> stored = new ArrayList<>();
         schedules.forEach((name, given) -> stored.add(new StoredSchedule(
                 name,
@@ -98,6 +108,6 @@ public final class ScheduleService {
                 null,
                 set != 0)));
         rows.store(stored, set);
-        core.signals().send(new Notification(Notification.Kind.CHANGED, "-", 0));
+        notifier.send(new Notification(Notification.Kind.CHANGED, "-", 0));
     }
 }

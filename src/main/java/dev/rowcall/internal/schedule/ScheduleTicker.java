@@ -2,51 +2,72 @@ package dev.rowcall.internal.schedule;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.FailureLog;
 import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.store.ScheduleStore;
 import dev.rowcall.internal.store.WaitingJob;
+import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a job at each tick of each schedule, on time. Every process tries, and one wins. */
-public final class ScheduleTicker {
+public final class ScheduleTicker implements Notifier.Subscriber {
     /** A tick that is later than this was missed in an outage, and makes one job together with those since. */
     private static final Duration MISSED_AFTER = Duration.ofSeconds(5);
 
     private static final Duration LOST_RACE_PAUSE = Duration.ofMillis(20);
 
-    private final Core core;
     private final ScheduleStore rows;
-    private final long set;
+    private final ConfiguredSchedules configured;
+    private final Notifier notifier;
+    private final FailureLog failureLog;
+    private final BackgroundThread thread;
     private final CoalescingTask alarm;
     private @Nullable Instant firstLook;
 
-    public ScheduleTicker(Core core, BackgroundThread loop) {
-        this.core = core;
-        this.rows = new ScheduleStore(core.pool());
-        this.set = ConfiguredSchedules.setOf(core.properties());
-        this.alarm = loop.alarm(Duration.ZERO, this::look);
+    ScheduleTicker(
+            ScheduleStore rows,
+            ConfiguredSchedules configured,
+            Notifier notifier,
+            FailureLog failureLog,
+            BackgroundThreads threads) {
+        this.rows = rows;
+        this.configured = configured;
+        this.notifier = notifier;
+        this.failureLog = failureLog;
+        this.thread = threads.start("schedules", Duration.ofMillis(250));
+        this.alarm = thread.task(Duration.ZERO, this::look);
     }
 
-    /** Running the answer stops it from hearing of changes. */
-    public Runnable start() {
-        alarm.ring();
-        return core.signals().subscribe(signal -> {
-            if (signal.kind() == Notification.Kind.CHANGED || signal.kind() == Notification.Kind.MISSED) {
-                alarm.ring();
-            }
-        });
+    @PostConstruct
+    void start() {
+        alarm.trigger();
+    }
+
+    @PreDestroy
+    void stop() {
+        thread.close();
+    }
+
+    @Override
+    public void onNotification(Notification notification) {
+        if (notification.kind() == Notification.Kind.CHANGED || notification.kind() == Notification.Kind.MISSED) {
+            alarm.trigger();
+        }
     }
 
     private void look() {
-        alarm.ringIn(core.signals().patience(core.properties().worker().pollInterval()));
-        List<ScheduleStore.Tick> ticks =
-                rows.next(set).stream().filter(this::isReadable).toList();
+        alarm.triggerIn(notifier.fallbackInterval());
+        List<ScheduleStore.Tick> ticks = rows.next(configured.fingerprint()).stream()
+                .filter(this::isReadable)
+                .toList();
         if (ticks.isEmpty()) {
             return;
         }
@@ -56,7 +77,7 @@ public final class ScheduleTicker {
         List<ScheduleStore.Tick> due =
                 ticks.stream().filter(tick -> !tick.at().isAfter(tick.now())).toList();
         if (due.isEmpty()) {
-            alarm.ringIn(Duration.between(first.now(), first.at()));
+            alarm.triggerIn(Duration.between(first.now(), first.at()));
             return;
         }
         List<WaitingJob> made = rows.tick(due, tick -> {
@@ -64,8 +85,8 @@ public final class ScheduleTicker {
                     tick.at().isBefore(upSince) || tick.at().plus(MISSED_AFTER).isBefore(tick.now());
             return ScheduleService.cron(tick.cron(), tick.zone()).next(missed ? tick.now() : tick.at());
         });
-        Notification.of(made).forEach(core.signals()::send);
-        alarm.ringIn(made.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
+        notifier.announceAfterCommit(made);
+        alarm.triggerIn(made.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
     }
 
     /** A newer JVM may have stored a zone that this one lacks. That schedule is left to those that know it. */
@@ -74,7 +95,7 @@ public final class ScheduleTicker {
             ScheduleService.cron(tick.cron(), tick.zone());
             return true;
         } catch (IllegalArgumentException e) {
-            core.loops().failureLog().report("Reading the schedule " + tick.name(), e);
+            failureLog.report("Reading the schedule " + tick.name(), e);
             return false;
         }
     }

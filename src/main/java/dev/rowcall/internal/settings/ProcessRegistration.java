@@ -5,14 +5,17 @@ import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.ConfiguredQueues;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueProperties;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.model.QueueLoopException;
 import dev.rowcall.internal.model.StoredQueue;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.FailureLog;
 import dev.rowcall.internal.schedule.ConfiguredSchedules;
 import dev.rowcall.internal.store.DeclarationStore;
 import dev.rowcall.internal.store.QueueStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,38 +41,53 @@ public final class ProcessRegistration {
     private static final List<Map<String, ?>> CUTS = List.of(
             Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
 
-    private final Core core;
     private final Application application;
-    private final Map<String, QueueProperties> queues;
-    private final QueueStore rows;
+    private final ConfiguredQueues configured;
     private final ConfiguredSchedules schedules;
+    private final QueueSettingsCache settings;
+    private final QueueStore rows;
+    private final RowcallProperties properties;
+    private final BackgroundThreads threads;
+    private final FailureLog failureLog;
+    private final Map<String, QueueProperties> queues;
     private final DeclarationStore declarations;
     private volatile @Nullable Running running;
 
     /** Stands for the processes as they were when the stored settings were last brought up to date. */
     private volatile String fleet = "";
 
-    private ProcessRegistration(Core core, Application application, ConfiguredQueues configured) {
-        this.core = core;
+    ProcessRegistration(
+            Application application,
+            ConfiguredQueues configured,
+            ConfiguredSchedules schedules,
+            QueueSettingsCache settings,
+            QueueStore rows,
+            RowcallProperties properties,
+            BackgroundThreads threads,
+            FailureLog failureLog,
+            PrivatePool pool) {
         this.application = application;
+        this.configured = configured;
+        this.schedules = schedules;
+        this.settings = settings;
+        this.rows = rows;
+        this.properties = properties;
+        this.threads = threads;
+        this.failureLog = failureLog;
         this.queues = configured.given();
-        this.rows = new QueueStore(core.pool());
-        this.schedules = new ConfiguredSchedules(core);
         List<DeclarationStore.Declaration> own = new ArrayList<>();
         queues.forEach(
                 (name, given) -> own.add(new DeclarationStore.Declaration(name, configured.isWorked(name), given)));
         schedules.active().forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, false, given)));
-        this.declarations = new DeclarationStore(core.pool(), application, core.properties(), own);
+        this.declarations = new DeclarationStore(pool, application, properties, own);
     }
 
     /** Stores the configuration and {@link #start}s, or refuses the start and changes nothing. */
-    public static ProcessRegistration of(Core core, Application application, ConfiguredQueues configured) {
-        ProcessRegistration registration = new ProcessRegistration(core, application, configured);
-        registration.register();
-        core.settings().follow(configured.settings(), registration::restore);
-        core.settings().refresh();
-        registration.start();
-        return registration;
+    public void register() {
+        declare();
+        settings.follow(configured.settings(), this::restore);
+        settings.refresh();
+        start();
     }
 
     /** From now on it renews its row, and takes up what other processes' starts and stops change. */
@@ -79,19 +97,21 @@ public final class ProcessRegistration {
                 // Before the application goes on: while it was stopped, another process may have replaced its settings.
                 followFleet();
             } catch (DataAccessException | TransactionException e) {
-                core.loops().failureLog().report("Storing the settings", e);
+                failureLog.report("Storing the settings", e);
             }
             // Apart, because an update can wait for locks and connections for longer than a lease.
-            Running started =
-                    new Running(core.loops().start("registration"), core.loops().start("declarations"));
+            Running started = new Running(
+                    threads.start("registration", Duration.ofSeconds(1)),
+                    threads.start("declarations", Duration.ofMillis(500)));
             running = started;
-            CoalescingTask update = started.updates().alarm(Duration.ZERO, this::followFleet);
-            Duration third = core.properties().worker().lease().dividedBy(3);
-            started.renewals().every(Durations.clamp(third, Duration.ZERO, QueueSettingsCache.PERIOD), () -> {
+            CoalescingTask update = started.updates().task(Duration.ZERO, this::followFleet);
+            Duration third = properties.worker().lease().dividedBy(3);
+            Runnable renewal = () -> {
                 if (!declarations.renew().equals(Optional.of(fleet))) {
-                    update.ring();
+                    update.trigger();
                 }
-            });
+            };
+            started.renewals().repeat(Durations.clamp(third, Duration.ZERO, QueueSettingsCache.PERIOD), renewal);
         }
     }
 
@@ -100,13 +120,13 @@ public final class ProcessRegistration {
         Running started = running;
         running = null;
         if (started != null) {
-            started.updates().stop(Duration.ofMillis(500));
-            started.renewals().stopAfter(declarations::stop, Duration.ofSeconds(1));
+            started.updates().close();
+            started.renewals().closeAfter(declarations::stop);
         }
     }
 
-    private void register() {
-        core.settings().refresh();
+    private void declare() {
+        settings.refresh();
         refuseVoidHolds();
         try {
             declarations.alone(() -> {
@@ -119,7 +139,7 @@ public final class ProcessRegistration {
         } catch (QueueLoopException e) {
             throw new ConfigurationException("The queues' settings " + e.getMessage(), e);
         }
-        core.settings().respect(declarations.everyonesDefaults());
+        settings.respect(declarations.everyonesDefaults());
         schedules.storeAtStart(declarations.processId());
     }
 
@@ -127,8 +147,8 @@ public final class ProcessRegistration {
         List<String> faults = new ArrayList<>();
         queues.forEach((name, given) -> {
             QueueProperties overrides =
-                    core.settings().row(name).map(StoredQueue::overrides).orElse(QueueProperties.NONE);
-            QueueProperties.merge(List.of(core.properties().defaults(), given, overrides))
+                    settings.row(name).map(StoredQueue::overrides).orElse(QueueProperties.NONE);
+            QueueProperties.merge(List.of(properties.defaults(), given, overrides))
                     .whyHoldIsVoid()
                     .ifPresent(fault -> faults.add("On the queue '%s', on-group-failure %s.%s"
                             .formatted(
@@ -173,7 +193,7 @@ public final class ProcessRegistration {
         if (now.isEmpty() || !now.get().equals(fleet)) {
             update(now.isEmpty());
             fleet = now.orElse("");
-            core.settings().refresh();
+            settings.refresh();
         }
     }
 
@@ -196,7 +216,7 @@ public final class ProcessRegistration {
         } catch (QueueLoopException e) {
             queues.keySet().forEach(this::configureWithoutLoop);
         }
-        core.settings().respect(declarations.everyonesDefaults());
+        settings.respect(declarations.everyonesDefaults());
         schedules.storeChanged(declarations.processId());
     }
 

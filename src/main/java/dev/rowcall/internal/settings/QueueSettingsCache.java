@@ -2,8 +2,11 @@ package dev.rowcall.internal.settings;
 
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.model.StoredQueue;
+import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.store.QueueStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,10 +23,11 @@ public final class QueueSettingsCache {
     /** How often they are read again when no signal says so. */
     public static final Duration PERIOD = Duration.ofSeconds(10);
 
-    private final ReentrantLock reading = new ReentrantLock();
     private final QueueStore rows;
+    private final PrivatePool pool;
+    private final Notifier notifier;
+    private final ReentrantLock reading = new ReentrantLock();
     private final QueueSettings ownDefaults;
-    private final Runnable onChange;
     private volatile QueueSettings defaults;
     private volatile Map<String, QueueSettings> own = Map.of();
     private volatile Runnable restore = () -> {};
@@ -33,11 +37,12 @@ public final class QueueSettingsCache {
     private volatile Map<String, List<String>> ownSubscribers = Map.of();
     private volatile List<String> moving = List.of();
 
-    public QueueSettingsCache(QueueStore rows, QueueSettings defaults, Runnable onChange) {
-        this.onChange = onChange;
+    QueueSettingsCache(QueueStore rows, PrivatePool pool, Notifier notifier, RowcallProperties properties) {
         this.rows = rows;
-        this.ownDefaults = defaults;
-        this.defaults = defaults;
+        this.pool = pool;
+        this.notifier = notifier;
+        this.ownDefaults = QueueSettings.of(properties.defaults());
+        this.defaults = ownDefaults;
     }
 
     /** A queue that no process has handled or named follows this process's defaults. */
@@ -129,12 +134,17 @@ public final class QueueSettingsCache {
                                     .add(queue)));
             ownSubscribers = subscribers;
             if (!byQueue.equals(before)) {
-                onChange.run();
+                notifier.pollAll();
             }
             return byQueue;
         } finally {
             reading.unlock();
         }
+    }
+
+    /** Like {@link #refresh}, for a request: however many requests come at once, they use one connection between them. */
+    public Map<String, QueueSettings> refreshForRequest() {
+        return pool.onMaintenanceConnection(this::refresh);
     }
 
     private QueueSettings inForce(StoredQueue row) {

@@ -54,4 +54,9 @@ record Action<R>(String name, Class<R> request, BiFunction<SqsRequest, R, Object
                         : type != null && List.class.isAssignableFrom(type) ? "an array" : "an object";
         return "The member " + ValidationException.quote(member) + " has a value where " + kind + " belongs.";
     }
+
+    /** A bean that serves some related actions. */
+    interface Group {
+        List<Action<?>> actions();
+    }
 }

@@ -111,7 +111,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
     private static boolean isOwn(String header) {
         return header.startsWith(OWN)
                 || header.equals(RedriveService.SOURCE_QUEUE)
-                || header.equals(RedriveService.SOURCE_JOB)
+                || header.equals(IdempotencyKeys.SOURCE_JOB)
                 || header.equals(IdempotencyKeys.HEADER);
     }
 

@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** Starts, lists and cancels the tasks that move messages out of a dead-letter queue. */
-record MoveTaskActions(QueueDirectory directory, RedriveService moves) {
+record MoveTaskActions(QueueDirectory directory, RedriveService moves) implements Action.Group {
 
     private static final int MOST_LISTED = 10;
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(
                 new Action<>("StartMessageMoveTask", Request.class, this::start),
                 new Action<>("ListMessageMoveTasks", Request.class, this::list),

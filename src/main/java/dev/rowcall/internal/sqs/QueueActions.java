@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, finds, changes, purges and deletes queues. */
-record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttributes attributes) {
+record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttributes attributes)
+        implements Action.Group {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+(\\.fifo)?");
     private static final Duration PURGE_GAP = Duration.ofSeconds(60);
@@ -31,7 +32,8 @@ record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttribu
     private static final QueueProperties DEFAULTS = QueueProperties.of(
             Map.of("maxAttempts", 1_000_000, "visibility", Duration.ofSeconds(30), "expireAfter", Duration.ofDays(4)));
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(
                 new Action<>("CreateQueue", Request.class, this::create),
                 new Action<>("DeleteQueue", Request.class, this::delete),

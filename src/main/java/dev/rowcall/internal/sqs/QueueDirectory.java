@@ -3,7 +3,7 @@ package dev.rowcall.internal.sqs;
 import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.springframework.util.StringUtils;
  *
  * @param isFresh whether the queues have been read again for this request
  */
-record QueueDirectory(Core core, boolean isFresh) {
+record QueueDirectory(QueueSettingsCache settings, boolean isFresh) {
 
     /** By the end of the URL's path alone, so that a bare name will do, and so will a URL from AWS. */
     SqsQueue byUrl(SqsRequest call, @Nullable String url) {
@@ -45,7 +45,7 @@ record QueueDirectory(Core core, boolean isFresh) {
 
     /** In order of name, whoever may see them. */
     Stream<SqsQueue> all() {
-        return refreshed().core.settings().all().keySet().stream().sorted().flatMap(name -> known(name).stream());
+        return refreshed().settings.all().keySet().stream().sorted().flatMap(name -> known(name).stream());
     }
 
     Stream<SqsQueue> sourcesOf(SqsQueue deadLetterQueue) {
@@ -55,14 +55,12 @@ record QueueDirectory(Core core, boolean isFresh) {
     /** For an action that must see what another replica has changed a moment ago. */
     QueueDirectory refreshed() {
         if (!isFresh) {
-            core.pool().slowly(core.settings()::refresh);
+            settings.refreshForRequest();
         }
-        return new QueueDirectory(core, true);
+        return new QueueDirectory(settings, true);
     }
 
     private Optional<SqsQueue> known(String name) {
-        return core.settings()
-                .row(name)
-                .map(row -> new SqsQueue(row, core.settings().of(name)));
+        return settings.row(name).map(row -> new SqsQueue(row, settings.of(name)));
     }
 }

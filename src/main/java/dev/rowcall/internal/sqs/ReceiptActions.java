@@ -14,9 +14,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Deleting a message completes its job. Changing its visibility extends the claim, or with zero lets it lapse. */
-record ReceiptActions(QueueDirectory directory, ReceiptService receipts) {
+record ReceiptActions(QueueDirectory directory, ReceiptService receipts) implements Action.Group {
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(
                 new Action<>("DeleteMessage", Entry.class, this::delete),
                 new Action<>("DeleteMessageBatch", BatchRequest.class, this::deleteBatch),

@@ -13,6 +13,7 @@ import dev.rowcall.internal.consumer.ReceiptService;
 import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.http.LongPoll;
 import dev.rowcall.internal.http.RequestBytes;
+import dev.rowcall.internal.job.IdempotencyKeys;
 import dev.rowcall.internal.model.ClaimMode;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.Receipt;
@@ -29,11 +30,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Claims jobs, and hands them out as messages. */
-record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids) {
+record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids)
+        implements Action.Group {
 
     private static final int MOST = 10;
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(new Action<>("ReceiveMessage", Request.class, this::receive));
     }
 
@@ -105,8 +108,8 @@ record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblo
                     Map<String, String> headers =
                             call.caller().masking().headers(PayloadCodec.readHeaders(job.headers()));
                     String id = ids.of(
-                            headers.containsKey(RedriveService.SOURCE_JOB)
-                                    ? Long.parseLong(headers.get(RedriveService.SOURCE_JOB))
+                            headers.containsKey(IdempotencyKeys.SOURCE_JOB)
+                                    ? Long.parseLong(headers.get(IdempotencyKeys.SOURCE_JOB))
                                     : job.claim().id());
                     String body = MessageBodies.body(job.payload());
                     MessageAttributes attributes = MessageAttributes.of(

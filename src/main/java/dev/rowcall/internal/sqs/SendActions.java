@@ -15,9 +15,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /** Enqueues a job for each message. */
-record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, DataSize maxPayload) {
+record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, DataSize maxPayload)
+        implements Action.Group {
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(
                 new Action<>("SendMessage", OutgoingMessage.class, this::send),
                 new Action<>("SendMessageBatch", BatchRequest.class, this::sendBatch));

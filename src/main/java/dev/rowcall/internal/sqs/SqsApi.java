@@ -3,21 +3,18 @@ package dev.rowcall.internal.sqs;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import dev.rowcall.internal.consumer.LongPollService;
-import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.http.PrivateServlet;
-import dev.rowcall.internal.job.Enqueuer;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.DefaultQueues;
-import dev.rowcall.internal.runtime.Installation;
+import dev.rowcall.internal.runtime.PrivateContext;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import jakarta.servlet.http.HttpServlet;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.http.MediaType;
+import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
@@ -25,6 +22,19 @@ import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Builds the SQS endpoint's servlet. */
+@Import({
+    SqsRequestResolver.class,
+    SqsEndpoint.class,
+    SqsErrorHandler.class,
+    MessageIds.class,
+    QueueAttributes.class,
+    SendActions.class,
+    ReceiveActions.class,
+    ReceiptActions.class,
+    QueueActions.class,
+    TagActions.class,
+    MoveTaskActions.class
+})
 public final class SqsApi {
 
     static final MediaType CONTENT_TYPE = MediaType.parseMediaType("application/x-amz-json-1.0");
@@ -48,36 +58,20 @@ public final class SqsApi {
 
     private SqsApi() {}
 
-    public static ServletRegistrationBean<HttpServlet> servlet(
-            Core core, DefaultQueues queues, LongPollService consumers, String prefix) {
-        Installation installation = new Installation(core.pool());
-        QueueDirectory directory = new QueueDirectory(core, false);
-        MessageIds ids = new MessageIds(installation);
-        List<Action<?>> actions = Stream.of(
-                        new SendActions(
-                                        directory,
-                                        new Enqueuer(core),
-                                        ids,
-                                        core.properties().maxPayload())
-                                .actions(),
-                        new ReceiveActions(directory, consumers, core.unblocking(), ids).actions(),
-                        new ReceiptActions(directory, consumers.receipts()).actions(),
-                        new QueueActions(directory, queues, new QueueAttributes(directory, queues)).actions(),
-                        new TagActions(directory, queues).actions(),
-                        new MoveTaskActions(directory, new RedriveService(core)).actions())
-                .flatMap(List::stream)
-                .toList();
-        JacksonJsonHttpMessageConverter answers = new JacksonJsonHttpMessageConverter(JSON.rebuild());
-        answers.setSupportedMediaTypes(List.of(CONTENT_TYPE));
-        return PrivateServlet.of(
-                        new RequestMappingHandlerMapping(),
-                        new SqsRequestResolver(core.properties().http(), installation),
-                        answers,
-                        List.of(
-                                new SqsEndpoint(actions),
-                                new SqsErrorHandler(core.loops().failureLog())),
-                        consumers.budget(),
-                        "There is no such route.")
+    public static ServletRegistrationBean<HttpServlet> servlet(PrivateContext engine, String prefix) {
+        return new PrivateServlet(engine, SqsApi.class, "There is no such route.")
                 .register("rowcallSqs", prefix + "/sqs/*");
+    }
+
+    @Bean
+    HttpMessageConverter<?> converter() {
+        JacksonJsonHttpMessageConverter converter = new JacksonJsonHttpMessageConverter(JSON.rebuild());
+        converter.setSupportedMediaTypes(List.of(CONTENT_TYPE));
+        return converter;
+    }
+
+    @Bean
+    QueueDirectory directory(QueueSettingsCache settings) {
+        return new QueueDirectory(settings, false);
     }
 }

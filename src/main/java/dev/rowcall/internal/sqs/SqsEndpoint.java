@@ -28,9 +28,10 @@ final class SqsEndpoint {
 
     private final Map<String, Action<?>> actions;
 
-    SqsEndpoint(List<Action<?>> actions) {
-        this.actions =
-                actions.stream().collect(Collectors.toMap(action -> "AmazonSQS." + action.name(), action -> action));
+    SqsEndpoint(List<Action.Group> groups) {
+        this.actions = groups.stream()
+                .flatMap(group -> group.actions().stream())
+                .collect(Collectors.toMap(action -> "AmazonSQS." + action.name(), action -> action));
     }
 
     @PostMapping(path = "/**", headers = TARGET)

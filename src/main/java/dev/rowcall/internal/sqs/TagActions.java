@@ -14,12 +14,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a queue's tags among its annotations. */
-record TagActions(QueueDirectory directory, DefaultQueues queues) {
+record TagActions(QueueDirectory directory, DefaultQueues queues) implements Action.Group {
 
     private static final String PREFIX = "tag:";
     private static final int MOST = 50;
 
-    List<Action<?>> actions() {
+    @Override
+    public List<Action<?>> actions() {
         return List.of(
                 new Action<>("TagQueue", Request.class, this::tag),
                 new Action<>("UntagQueue", Request.class, this::untag),

@@ -3,11 +3,10 @@ package dev.rowcall.internal.store;
 import dev.rowcall.internal.model.ActivitySpan;
 import dev.rowcall.internal.model.AttemptCounts;
 import dev.rowcall.internal.store.connection.PrivatePool;
-import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** How many attempts the whole fleet has ended, by queue and time. It needs no history of jobs. */
 public final class ActivityStore {
@@ -43,14 +42,13 @@ public final class ActivityStore {
 
     public void add(Map<String, AttemptCounts> byQueue) {
         pool.sql()
-                .run(
-                        ADD,
-                        Map.of(
-                                "queues", Sql.texts(byQueue.keySet(), queue -> queue),
-                                "succeeded", Sql.longs(byQueue.values(), AttemptCounts::succeeded),
-                                "failed", Sql.longs(byQueue.values(), AttemptCounts::failed),
-                                "spans", Sql.longs(List.of(ActivitySpan.values()), ActivitySpan::seconds),
-                                "slots", SLOTS));
+                .query(ADD)
+                .texts("queues", byQueue.keySet())
+                .longs("succeeded", byQueue.values(), AttemptCounts::succeeded)
+                .longs("failed", byQueue.values(), AttemptCounts::failed)
+                .longs("spans", List.of(ActivitySpan.values()), ActivitySpan::seconds)
+                .param("slots", SLOTS)
+                .run();
     }
 
     /** The queues' attempts in each span from this one on that had any, by the span's number. */
@@ -64,15 +62,12 @@ public final class ActivityStore {
     }
 
     private <K> Map<K, AttemptCounts> read(
-            String statement, Collection<String> queues, ActivitySpan span, long first, Sql.Reader<K> key) {
-        Map<String, Object> parameters =
-                Map.of("queues", Sql.texts(queues, queue -> queue), "span", span.seconds(), "first", first);
-        return pool
-                .listSlowly(
-                        statement,
-                        parameters,
-                        row -> Map.entry(key.read(row), new AttemptCounts(row.getLong(2), row.getLong(3))))
-                .stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+            String statement, Collection<String> queues, ActivitySpan span, long first, SqlStatement.RowReader<K> key) {
+        return pool.maintenanceSql()
+                .query(statement)
+                .texts("queues", queues)
+                .param("span", span.seconds())
+                .param("first", first)
+                .map(key, row -> new AttemptCounts(row.getLong(2), row.getLong(3)));
     }
 }

@@ -9,12 +9,15 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Consumer;
 
 /** Works on a queue's unfinished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
 public final class BacklogStore {
+
+    /** The sizes of running jobs are not read, so their batches are smaller. */
+    private static final int RUNNING_BATCH = BatchWalk.ROWS / 10;
+
     private static final String READY = """
             SELECT id, lane, line, run_at, created_at, coalesce(retried_at, created_at) AS since, watched OR line <> '' AS tied,
                 run_at > statement_timestamp() AS scheduled, pg_column_size(payload) AS bytes
@@ -51,82 +54,79 @@ public final class BacklogStore {
             SELECT rowcall.cancel(id, :error::jsonb, :defaults::jsonb) FROM unnest(:ids::bigint[]) AS id WHERE rowcall.lock_waiting(id)
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
     private final FullDiskDeletions deletions;
 
-    public BacklogStore(PrivatePool pool) {
-        this.pool = pool;
-        this.deletions = new FullDiskDeletions(pool);
+    BacklogStore(PrivatePool pool, FullDiskDeletions deletions) {
+        this.deletions = deletions;
+        this.sql = pool.maintenanceSql();
     }
 
-    /** Begins a walk through the queue's blocked jobs, or its ready and scheduled ones. */
-    public Walk walk(String queue, boolean blocked) {
-        return new Walk(queue, blocked ? BLOCKED : READY);
+    /** Walks through the queue's blocked jobs, or else its ready and scheduled ones, and passes each batch to the action. */
+    public BatchWalk walk(String queue, boolean blocked, Consumer<List<Seen>> action) {
+        return new BatchWalk() {
+            private Seen last = new Seen(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
+
+            @Override
+            public boolean nextBatch() {
+                List<Seen> jobs = readAfter(last, queue, blocked);
+                if (!jobs.isEmpty()) {
+                    last = jobs.get(jobs.size() - 1);
+                    action.accept(jobs);
+                }
+                return !jobs.isEmpty();
+            }
+        };
     }
 
-    /** Deletes those of the jobs that are still waiting, and says how many. */
+    /** Deletes those of the jobs that are still waiting, and returns their number. */
     public long purgeWaiting(List<Seen> jobs) {
-        return purge(Sql.longs(jobs, Seen::id), false);
+        return purge(jobs.stream().map(Seen::id).toList(), false);
     }
 
-    /** Deletes the running jobs that were enqueued by this time, and says how many. */
+    /** Deletes the running jobs that were enqueued by this time, and returns their number. */
     public long purgeRunning(String queue, Instant until) {
-        long[] ids = Sql.longs(
-                pool.listSlowly(RUNNING, Map.of("queue", queue, "until", until.toString()), row -> row.getLong(1)),
-                id -> id);
+        List<Long> ids =
+                sql.query(RUNNING).param("queue", queue).param("until", until).list(row -> row.getLong(1));
         long count = 0;
-        for (int first = 0; first < ids.length; first += HistoryStore.STEP / 10) {
-            count += purge(Arrays.copyOfRange(ids, first, Math.min(first + HistoryStore.STEP / 10, ids.length)), true);
+        for (int first = 0; first < ids.size(); first += RUNNING_BATCH) {
+            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH, ids.size())), true);
         }
         return count;
     }
 
     /** Cancels those of the jobs that are still waiting. The error is JSON. */
     public void cancelWaiting(List<Seen> jobs, String error, QueueSettings defaults) {
-        pool.listSlowly(
-                CANCEL,
-                Map.of("ids", Sql.longs(jobs, Seen::id), "error", error, "defaults", QueueStore.write(defaults)),
-                row -> true);
+        sql.query(CANCEL)
+                .longs("ids", jobs, Seen::id)
+                .param("error", error)
+                .param("defaults", QueueStore.write(defaults))
+                .run();
     }
 
-    private long purge(long[] ids, boolean running) {
-        return deletions
-                .delete(PURGE, Map.of("ids", ids, "running", running), row -> row.getLong(1))
-                .get(0);
+    private long purge(List<Long> ids, boolean running) {
+        return deletions.delete(
+                PURGE,
+                purge -> purge.longs("ids", ids).param("running", running).single(row -> row.getLong(1)));
     }
 
-    /** Goes once through some of a queue's jobs. */
-    public final class Walk {
-        private final String queue;
-        private final String statement;
-        private Seen last = new Seen(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
-
-        private Walk(String queue, String statement) {
-            this.queue = queue;
-            this.statement = statement;
-        }
-
-        /** As many jobs as one step can change, or none at the end. */
-        public List<Seen> next() {
-            Map<String, Object> parameters = Map.of(
-                    "queue", queue,
-                    "step", HistoryStore.STEP,
-                    "lane", last.lane(),
-                    "line", last.line(),
-                    "runAt", last.runAt().toString(),
-                    "id", last.id());
-            List<Seen> jobs = new ArrayList<>();
-            long[] bytes = {0};
-            pool.listSlowly(statement, parameters, row -> {
-                if (bytes[0] < HistoryStore.STEP_BYTES) {
-                    bytes[0] += row.getInt("bytes");
-                    jobs.add(Seen.read(row));
-                }
-                return true;
-            });
-            last = jobs.isEmpty() ? last : jobs.get(jobs.size() - 1);
-            return jobs;
-        }
+    private List<Seen> readAfter(Seen last, String queue, boolean blocked) {
+        List<Seen> jobs = new ArrayList<>();
+        long[] bytes = {0};
+        sql.query(blocked ? BLOCKED : READY)
+                .param("queue", queue)
+                .param("step", BatchWalk.ROWS)
+                .param("lane", last.lane())
+                .param("line", last.line())
+                .param("runAt", last.runAt())
+                .param("id", last.id())
+                .forEach(row -> {
+                    if (bytes[0] < BatchWalk.BYTES) {
+                        bytes[0] += row.getInt("bytes");
+                        jobs.add(Seen.read(row));
+                    }
+                });
+        return jobs;
     }
 
     /**

@@ -1,22 +1,29 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.internal.config.QueueSettings;
+import java.time.Duration;
 import java.util.List;
 
 /**
- * What a claim asks for.
+ * One claim on one queue, as the store needs it.
  *
- * @param revision that of the queue's row when its settings were read
- * @param token marks the rows as this claim's; never used again
+ * @param revision the revision of the queue's row when its settings were read
  * @param limit the most jobs to claim
  * @param from where to start looking in each lane
- * @param turns whose turn it is among the tenants; the claim moves it on
+ * @param tenants which tenant is served next. The claim moves it on
  */
 public record ClaimRequest(
         String queue,
         QueueSettings settings,
         long revision,
-        long token,
+        Claimant claimant,
         int limit,
         List<IndexKey> from,
-        TenantRoundRobin turns) {}
+        TenantRoundRobin tenants) {
+
+    Duration visibility() {
+        return requireNonNullElse(claimant.visibility(), settings.visibility());
+    }
+}

@@ -40,7 +40,12 @@ public record ClaimResult(
         }
     }
 
-    static ClaimResult none(End end, int found, @Nullable Duration retryIn) {
+    public static ClaimResult none(End end, int found, @Nullable Duration retryIn) {
         return new ClaimResult(List.of(), end, 0, found, false, retryIn);
+    }
+
+    /** The same jobs, from a claim that the queue's global concurrency has ended. */
+    public ClaimResult atLimit() {
+        return new ClaimResult(jobs, End.AT_LIMIT, claimedAt, found, inTurns, null);
     }
 }

@@ -21,19 +21,19 @@ final class ClaimRows {
                 row.getInt("spent"));
     }
 
-    /** Reads a row of {@code claimed_job}'s columns, then the time of the enqueue and the tenant. */
+    /** Reads the columns of the view {@code claimed_job}, with {@code created_at} and {@code tenant}. */
     static ClaimedJob job(ResultSet row, String queue, long token) throws SQLException {
-        java.sql.Array envelope = row.getArray(10);
+        java.sql.Array envelope = row.getArray("envelope");
         return new ClaimedJob(
-                new Claim(row.getLong(1), queue, token, row.getInt(2), row.getInt(3)),
-                row.getInt(4),
-                row.getLong(5),
-                Instant.EPOCH.plus(row.getLong(11), ChronoUnit.MICROS),
-                row.getString(12),
-                row.getBoolean(6),
-                row.getBoolean(7),
-                row.getString(8),
-                row.getString(9),
+                new Claim(row.getLong("id"), queue, token, row.getInt("attempts"), row.getInt("spent")),
+                row.getInt("priority"),
+                row.getLong("run_at"),
+                Instant.EPOCH.plus(row.getLong("created_at"), ChronoUnit.MICROS),
+                row.getString("tenant"),
+                row.getBoolean("suspect"),
+                row.getBoolean("followed"),
+                row.getString("payload"),
+                row.getString("headers"),
                 envelope == null ? null : envelope((String[]) envelope.getArray()));
     }
 

@@ -7,11 +7,9 @@ import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.store.connection.PrivatePool;
-import dev.rowcall.internal.store.connection.Sql;
 import java.security.SecureRandom;
-import java.util.HashMap;
+import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** One process's row among the processes, and what its configuration declares. Changes belong in {@link #alone}. */
@@ -114,33 +112,20 @@ public final class DeclarationStore {
             """;
 
     private final PrivatePool pool;
+    private final Application application;
+    private final RowcallProperties properties;
+    private final List<Declaration> own;
     private final long id = new SecureRandom().nextLong();
-    private final Map<String, Object> parameters = new HashMap<>();
+    private final Instant startedAt;
 
-    /** It asks the database for the time, which orders this process among the others for as long as it runs. */
     public DeclarationStore(
             PrivatePool pool, Application application, RowcallProperties properties, List<Declaration> own) {
         this.pool = pool;
-        parameters.put("id", id);
-        parameters.put("startedAt", pool.now().toString());
-        parameters.put("lease", Sql.micros(properties.worker().lease()));
-        parameters.put("works", properties.worker().enabled());
-        parameters.put("application", Sql.nullable(application.name()));
-        parameters.put("package", application.mainPackage());
-        parameters.put("defaults", QueueStore.write(properties.defaults()));
-        parameters.put("maxPayload", properties.maxPayload().toBytes());
-        parameters.put("kinds", Sql.texts(own, Declaration::kind));
-        parameters.put("names", Sql.texts(own, Declaration::name));
-        parameters.put("handles", Sql.longs(own, declaration -> declaration.handles() ? 1 : 0));
-        parameters.put("settings", Sql.texts(own, declaration -> QueueStore.write(declaration.settings())));
-        parameters.put("isEmpty", own.isEmpty());
-        parameters.put(
-                "aSchedule",
-                Sql.nullable(own.stream()
-                        .filter(declaration -> declaration.settings() instanceof ScheduleProperties)
-                        .map(Declaration::name)
-                        .findFirst()
-                        .orElse(null)));
+        this.application = application;
+        this.properties = properties;
+        this.own = own;
+        // The time orders this process among the others for as long as it runs.
+        this.startedAt = pool.now();
     }
 
     public long processId() {
@@ -149,8 +134,11 @@ public final class DeclarationStore {
 
     /** Runs the work in a transaction, while no other process changes declarations. */
     public void alone(Runnable work) {
-        pool.sessions().inTransaction(() -> {
-            pool.sql().run(LOCK, Map.of("key", pool.sql().lockKey("the declarations")));
+        pool.inTransaction(() -> {
+            pool.sql()
+                    .query(LOCK)
+                    .param("key", pool.sql().lockKey("the declarations"))
+                    .run();
             work.run();
             return true;
         });
@@ -158,55 +146,76 @@ public final class DeclarationStore {
 
     /** Stores the process as live, with whatever of its declarations is missing. */
     public void declare() {
-        pool.sql().run(DECLARE, parameters);
+        pool.sql()
+                .query(DECLARE)
+                .param("id", id)
+                .param("startedAt", startedAt)
+                .param("lease", properties.worker().lease())
+                .param("works", properties.worker().enabled())
+                .nullable("application", application.name())
+                .param("package", application.mainPackage())
+                .param("defaults", QueueStore.write(properties.defaults()))
+                .param("maxPayload", properties.maxPayload().toBytes())
+                .texts("kinds", own, Declaration::kind)
+                .texts("names", own, Declaration::name)
+                .longs("handles", own, declaration -> declaration.handles() ? 1 : 0)
+                .texts("settings", own, declaration -> QueueStore.write(declaration.settings()))
+                .run();
     }
 
     /** A text that changes when any process starts or stops. */
     public String fleet() {
-        return pool.sql().single(FLEET, Map.of(), row -> row.getString(1));
+        return pool.sql().query(FLEET).single(row -> row.getString(1));
     }
 
     /** Says that the process lives, and returns the {@link #fleet}. Empty if this one was taken for stopped, or its rows were deleted. */
     public Optional<String> renew() {
-        return pool.reservedSql().optional(RENEW, parameters, row -> row.getString(1));
+        Optional<String> aSchedule = own.stream()
+                .filter(declaration -> declaration.settings() instanceof ScheduleProperties)
+                .map(Declaration::name)
+                .findFirst();
+        return pool.reservedSql()
+                .query(RENEW)
+                .param("id", id)
+                .param("isEmpty", own.isEmpty())
+                .nullable("aSchedule", aSchedule.orElse(null))
+                .optional(row -> row.getString(1));
     }
 
     public void stop() {
-        pool.reservedSql().run(STOP, parameters);
+        pool.reservedSql().query(STOP).param("id", id).run();
     }
 
     /** The declarations of the same queues and schedules by other applications, and by processes that have stopped. */
     public List<Overlap> overlaps() {
         return pool.sql()
-                .list(
-                        OVERLAPS,
-                        parameters,
-                        row -> new Overlap(
-                                row.getString("kind"),
-                                row.getString("name"),
-                                new Side(row.getBoolean("handles"), row.getBoolean("i_share")),
-                                new Side(row.getBoolean("they_handle"), row.getBoolean("they_share")),
-                                row.getLong("process_id"),
-                                row.getString("application"),
-                                row.getBoolean("same"),
-                                row.getBoolean("stopped"),
-                                row.getBoolean("given_up")));
+                .query(OVERLAPS)
+                .param("id", id)
+                .list(row -> new Overlap(
+                        row.getString("kind"),
+                        row.getString("name"),
+                        new Side(row.getBoolean("handles"), row.getBoolean("i_share")),
+                        new Side(row.getBoolean("they_handle"), row.getBoolean("they_share")),
+                        row.getLong("process_id"),
+                        row.getString("application"),
+                        row.getBoolean("same"),
+                        row.getBoolean("stopped"),
+                        row.getBoolean("given_up")));
     }
 
     /** What all applications on the database give under {@code rowcall.defaults}. */
     public List<QueueProperties> everyonesDefaults() {
-        return pool.sql().list(DEFAULTS, Map.of(), row -> requireNonNull(QueueStore.read(row.getString(1))));
+        return pool.sql().query(DEFAULTS).list(row -> requireNonNull(QueueStore.read(row.getString(1))));
     }
 
     /** Deletes the other side of each. */
     public void remove(List<Overlap> replaced) {
         pool.sql()
-                .run(
-                        REMOVE,
-                        Map.of(
-                                "kinds", Sql.texts(replaced, Overlap::kind),
-                                "names", Sql.texts(replaced, Overlap::name),
-                                "ids", Sql.longs(replaced, Overlap::processId)));
+                .query(REMOVE)
+                .texts("kinds", replaced, Overlap::kind)
+                .texts("names", replaced, Overlap::name)
+                .longs("ids", replaced, Overlap::processId)
+                .run();
     }
 
     /**
@@ -214,7 +223,11 @@ public final class DeclarationStore {
      * that this process only names, that happens at its start alone, as it did in version 1.
      */
     public void removeVersionOne(boolean atStart) {
-        pool.sql().run(REMOVE_VERSION_ONE, Map.of("id", id, "atStart", atStart));
+        pool.sql()
+                .query(REMOVE_VERSION_ONE)
+                .param("id", id)
+                .param("atStart", atStart)
+                .run();
     }
 
     /**

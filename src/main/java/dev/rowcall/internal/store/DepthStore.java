@@ -8,6 +8,7 @@ import dev.rowcall.internal.store.connection.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -52,6 +53,12 @@ public final class DepthStore {
             SELECT FROM rowcall.job, rowcall.finished_job, rowcall.queue, rowcall.worker, rowcall.move, rowcall.turn WHERE false
             """;
 
+    private static final String OLDEST_SNAPSHOT = """
+            SELECT held::text, date_part('epoch', statement_timestamp() - since) FROM rowcall.cleanup_holder
+            WHERE held IS NOT NULL AND age(held) > 0
+            ORDER BY age(held) DESC, since LIMIT 1
+            """;
+
     private final Sql sql;
 
     public DepthStore(PrivatePool pool) {
@@ -60,14 +67,15 @@ public final class DepthStore {
 
     /** Waits until no migration or operator has locked the tables, so that a count which follows can be timed by itself. */
     public void awaitTableLocks() {
-        sql.run(AWAIT_TABLE_LOCKS, Map.of());
+        sql.query(AWAIT_TABLE_LOCKS).run();
     }
 
     /** For each queue, the number of its groups that a failed job holds. */
     public Map<String, Long> heldGroups(Collection<String> queues) {
-        Map<String, Object> parameters = Map.of("names", Sql.texts(queues, queue -> queue), "cap", CAP);
-        return sql.list(HELD_GROUPS, parameters, row -> Map.entry(row.getString(1), row.getLong(2))).stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        return sql.query(HELD_GROUPS)
+                .texts("names", queues)
+                .param("cap", CAP)
+                .map(row -> row.getString(1), row -> row.getLong(2));
     }
 
     /** Counts the queues that were just peeked at, each from the marks given for it, and sorts them by name. */
@@ -77,22 +85,35 @@ public final class DepthStore {
         List<IndexKey> marks = peeks.stream()
                 .flatMap(peek -> from.apply(peek.queue()).stream())
                 .toList();
-        Map<String, Object> parameters = Map.of(
-                "names", Sql.texts(peeks, DueTimeStore.Peek::queue),
-                "fromRunAts", Sql.longs(marks, IndexKey::runAt),
-                "fromIds", Sql.longs(marks, IndexKey::id),
-                "cap", CAP);
-        return sql.list(COUNT, parameters, row -> {
-            DueTimeStore.Peek peek = requireNonNull(byName.get(row.getString("name")));
-            return new QueueStats(
-                    peek.queue(),
-                    row.getLong("ready"),
-                    row.getLong("scheduled"),
-                    row.getLong("blocked"),
-                    row.getLong("running"),
-                    row.getLong("failed"),
-                    row.getLong("ready") == 0 ? 0 : Math.max(0, peek.now() - peek.earliest()) / 1e6,
-                    peek.paused());
-        });
+
+        return sql.query(COUNT)
+                .texts("names", peeks, DueTimeStore.Peek::queue)
+                .longs("fromRunAts", marks, IndexKey::runAt)
+                .longs("fromIds", marks, IndexKey::id)
+                .param("cap", CAP)
+                .list(row -> {
+                    DueTimeStore.Peek peek = requireNonNull(byName.get(row.getString("name")));
+                    return new QueueStats(
+                            peek.queue(),
+                            row.getLong("ready"),
+                            row.getLong("scheduled"),
+                            row.getLong("blocked"),
+                            row.getLong("running"),
+                            row.getLong("failed"),
+                            row.getLong("ready") == 0 ? 0 : Math.max(0, peek.now() - peek.earliest()) / 1e6,
+                            peek.paused());
+                });
     }
+
+    /** Empty if nothing holds back cleanup. */
+    public Optional<OldSnapshot> oldestSnapshot() {
+        return sql.query(OLDEST_SNAPSHOT).optional(row -> new OldSnapshot(row.getString(1), row.getDouble(2)));
+    }
+
+    /**
+     * What holds back cleanup.
+     *
+     * @param seconds the age of its transaction; 0 for a replication slot, and for a session that this user may not inspect
+     */
+    public record OldSnapshot(String transactionId, double seconds) {}
 }

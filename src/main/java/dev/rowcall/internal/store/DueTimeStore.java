@@ -2,11 +2,11 @@ package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -76,6 +76,11 @@ public final class DueTimeStore {
         this.sql = pool.sql();
     }
 
+    /** Looks at all these queues, usually in one statement, and moves each cursor to what it found. */
+    public List<Peek> poll(Map<String, ScanCursor> cursors) {
+        return new DuePoll(this, cursors).run();
+    }
+
     /**
      * Looks at each queue from the marks given for it.
      *
@@ -84,24 +89,23 @@ public final class DueTimeStore {
     public List<Peek> peek(List<Search> searches) {
         List<IndexKey> marks =
                 searches.stream().flatMap(search -> search.from().stream()).toList();
-        Map<String, Object> parameters = asked(searches);
-        parameters.putAll(Map.of(
-                "limit", String.valueOf(LIMIT_MILLIS + searches.size()),
-                "fromRunAts", Sql.longs(marks, IndexKey::runAt),
-                "fromIds", Sql.longs(marks, IndexKey::id)));
         long[] elapsed = {0};
-        return sql.list(PEEK, parameters, row -> {
-            Long nextIn = row.getObject("next_in", Long.class);
-            long before = elapsed[0];
-            elapsed[0] = row.getLong("elapsed");
-            return new Peek(
-                    row.getString("queue"),
-                    row.getBoolean("paused"),
-                    heads(row),
-                    nextIn == null ? null : Duration.of(nextIn, ChronoUnit.MICROS),
-                    row.getLong("now"),
-                    Duration.of(elapsed[0] - before, ChronoUnit.MICROS));
-        });
+        return statement(PEEK, searches)
+                .param("limit", String.valueOf(LIMIT_MILLIS + searches.size()))
+                .longs("fromRunAts", marks, IndexKey::runAt)
+                .longs("fromIds", marks, IndexKey::id)
+                .list(row -> {
+                    Long nextIn = row.getObject("next_in", Long.class);
+                    long before = elapsed[0];
+                    elapsed[0] = row.getLong("elapsed");
+                    return new Peek(
+                            row.getString("queue"),
+                            row.getBoolean("paused"),
+                            heads(row),
+                            nextIn == null ? null : Duration.of(nextIn, ChronoUnit.MICROS),
+                            row.getLong("now"),
+                            Duration.of(elapsed[0] - before, ChronoUnit.MICROS));
+                });
     }
 
     /**
@@ -109,26 +113,28 @@ public final class DueTimeStore {
      * job there. Returns the page to go on from, if there is one.
      */
     public OptionalLong scan(List<Search> searches, long page, Consumer<Head> heads) {
-        Map<String, Object> parameters = asked(searches);
-        parameters.putAll(Map.of("page", page, "pages", PAGES_IN_A_STEP));
-        List<Boolean> goesOn = sql.list(SCAN, parameters, row -> {
-            if (row.getString(1) != null) {
-                heads.accept(new Head(row.getString(1), row.getInt(2), new IndexKey(row.getLong(3), row.getLong(4))));
-            }
-            return row.getBoolean("goes_on");
-        });
+        List<Boolean> goesOn = statement(SCAN, searches)
+                .param("page", page)
+                .param("pages", PAGES_IN_A_STEP)
+                .list(row -> {
+                    if (row.getString(1) != null) {
+                        heads.accept(new Head(
+                                row.getString(1), row.getInt(2), new IndexKey(row.getLong(3), row.getLong(4))));
+                    }
+                    return row.getBoolean("goes_on");
+                });
         return goesOn.get(0) ? OptionalLong.of(page + PAGES_IN_A_STEP) : OptionalLong.empty();
     }
 
     /** The database's time, in microseconds since 1970. */
     public long now() {
-        return sql.single("SELECT rowcall.micros(statement_timestamp())", Map.of(), row -> row.getLong(1));
+        return sql.query("SELECT rowcall.micros(statement_timestamp())").single(row -> row.getLong(1));
     }
 
-    private static Map<String, Object> asked(List<Search> searches) {
-        return new HashMap<>(Map.of(
-                "queues", Sql.texts(searches, Search::queue),
-                "skipsExpired", Sql.longs(searches, search -> search.skipsExpired() ? 1 : 0)));
+    private SqlStatement statement(String text, List<Search> searches) {
+        return sql.query(text)
+                .texts("queues", searches, Search::queue)
+                .longs("skipsExpired", searches, search -> search.skipsExpired() ? 1 : 0);
     }
 
     private static List<IndexKey> heads(ResultSet row) throws SQLException {

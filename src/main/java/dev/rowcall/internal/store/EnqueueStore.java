@@ -1,19 +1,21 @@
 package dev.rowcall.internal.store;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
 import dev.rowcall.Enqueued;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /** Writes new jobs, in the caller's transaction. */
 public final class EnqueueStore {
@@ -24,23 +26,25 @@ public final class EnqueueStore {
     private static final int ROW_OVERHEAD_BYTES = 400;
 
     private static final String INSERT_ONE = """
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
-            VALUES (:queue, :payload::json, :bytes, :priority, :headers::jsonb,
-                coalesce(:runAt::timestamptz, statement_timestamp() + rowcall.interval_of(:delay)))
-            RETURNING id, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
-            """;
+            WITH new_job AS (
+                SELECT :queue::text AS queue, :payload::json AS payload, :bytes AS payload_bytes, :priority AS lane, :headers::jsonb AS headers,
+                    coalesce(:runAt::timestamptz, statement_timestamp() + rowcall.interval_of(:delay)) AS run_at
+            )
+            %s RETURNING id, %s
+            """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
 
     private static final String INSERT_MANY = """
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, headers, run_at)
-            SELECT queue, payload::json, octet_length(payload), priority, headers::jsonb,
-                coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay))
-            FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[])
-                WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, place)
-            ORDER BY place
-            RETURNING id, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
-            """;
+            WITH new_job AS (
+                SELECT queue, payload::json, octet_length(payload) AS payload_bytes, priority AS lane, headers::jsonb,
+                    coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay)) AS run_at
+                FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[])
+                    WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, place)
+                ORDER BY place
+            )
+            %s RETURNING id, %s
+            """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
 
-    private static final String INSERT_TIED = """
+    private static final String INSERT_CONSTRAINED = """
             WITH numbered AS MATERIALIZED (
                 SELECT *, nextval('rowcall.job_id_seq') AS new_id,
                     coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay)) AS due_at
@@ -49,12 +53,12 @@ public final class EnqueueStore {
                     WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, window_only, tenant, parents, place)
                 ORDER BY place
             ), added AS MATERIALIZED (
-                SELECT place, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
+                SELECT place, queue, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
                     line, key, rowcall.interval_of(key_window), window_only = 1, tenant, parents::bigint[]) AS id
                 -- In one order of keys, or two batches with the same ones could deadlock.
                 FROM numbered ORDER BY key, queue, place
             )
-            SELECT id, id = new_id AS created, due_at <= statement_timestamp() AS due, rowcall.micros(due_at) AS run_at
+            SELECT id, id = new_id AS created, queue, due_at <= statement_timestamp() AS due, rowcall.micros(due_at) AS run_at
             FROM added ORDER BY place
             """;
 
@@ -81,19 +85,15 @@ public final class EnqueueStore {
 
     /** The queue of each of these jobs that the caller's transaction can see. */
     public Map<Long, String> queuesOf(Collection<Long> parents) {
-        Map<Long, String> queues = new HashMap<>();
-        sql.forEach(
-                QUEUES_OF,
-                Map.of("ids", Sql.longs(parents, id -> id)),
-                row -> queues.put(row.getLong(1), row.getString(2)));
+        Map<Long, String> queues =
+                sql.query(QUEUES_OF).longs("ids", parents).map(row -> row.getLong(1), row -> row.getString(2));
         queues.values().removeIf(Objects::isNull);
         return queues;
     }
 
     /** {@code own} are the queues of this process that are known to subscribe. */
     public List<String> subscribers(String topic, List<String> own) {
-        return sql.list(
-                SUBSCRIBERS, Map.of("topic", topic, "own", Sql.texts(own, queue -> queue)), row -> row.getString(1));
+        return sql.query(SUBSCRIBERS).param("topic", topic).texts("own", own).list(row -> row.getString(1));
     }
 
     /** The answers come in the order given. */
@@ -116,64 +116,44 @@ public final class EnqueueStore {
     }
 
     private List<Inserted> insertOne(Row job) {
-        Map<String, Object> parameters = Map.of(
-                "queue",
-                job.queue(),
-                "payload",
-                job.payload(),
-                "bytes",
-                job.payloadBytes(),
-                "priority",
-                job.priority(),
-                "headers",
-                Sql.nullable(job.headers()),
-                "runAt",
-                Sql.nullable(job.runAt()),
-                "delay",
-                Sql.micros(job.delay()));
-        return sql.list(
-                INSERT_ONE,
-                parameters,
-                row -> new Inserted(new Enqueued(row.getLong("id"), true), WaitingJob.read(row, job.queue())));
+
+        return sql.query(INSERT_ONE)
+                .param("queue", job.queue())
+                .param("payload", job.payload())
+                .param("bytes", job.payloadBytes())
+                .param("priority", job.priority())
+                .nullable("headers", job.headers())
+                .nullable("runAt", job.runAt())
+                .param("delay", job.delay())
+                .list(row -> new Inserted(new Enqueued(row.getLong("id"), true), WaitingJob.read(row)));
     }
 
     private List<Inserted> insertMany(List<Row> jobs) {
-        Map<String, Object> parameters = new HashMap<>(Map.of(
-                "queues", Sql.texts(jobs, Row::queue),
-                "payloads", Sql.texts(jobs, Row::payload),
-                "priorities", Sql.longs(jobs, Row::priority),
-                "headers", Sql.texts(jobs, Row::headers),
-                "runAts",
-                        Sql.texts(
-                                jobs,
-                                job -> job.runAt() == null ? null : job.runAt().toString()),
-                "delays", Sql.longs(jobs, job -> Sql.micros(job.delay()))));
         boolean plain = jobs.stream().allMatch(Row::isPlain);
+        SqlStatement insert = sql.query(plain ? INSERT_MANY : INSERT_CONSTRAINED)
+                .texts("queues", jobs, Row::queue)
+                .texts("payloads", jobs, Row::payload)
+                .longs("priorities", jobs, Row::priority)
+                .texts("headers", jobs, Row::headers)
+                .texts("runAts", jobs, job -> Objects.toString(job.runAt(), null))
+                .longs("delays", jobs, job -> MICROSECONDS.convert(job.delay()));
         if (!plain) {
-            parameters.putAll(Map.of(
-                    "lines",
-                    Sql.texts(jobs, job -> job.ties().line()),
-                    "keys",
-                    Sql.texts(jobs, job -> job.ties().key()),
-                    "windows",
-                    Sql.longs(jobs, job -> Sql.micros(job.ties().uniqueWindow())),
-                    "windowsOnly",
-                    Sql.longs(jobs, job -> job.ties().windowOnly() ? 1 : 0),
-                    "tenants",
-                    Sql.texts(jobs, job -> job.ties().tenant()),
-                    "parents",
-                    Sql.texts(
-                            jobs,
-                            job -> job.ties().after().stream()
-                                    .map(String::valueOf)
-                                    .collect(Collectors.joining(",", "{", "}")))));
+            List<JobConstraints> constraints = jobs.stream().map(Row::ties).toList();
+            insert.texts("lines", constraints, JobConstraints::line)
+                    .texts("keys", constraints, JobConstraints::key)
+                    .longs("windows", constraints, job -> MICROSECONDS.convert(job.uniqueWindow()))
+                    .longs("windowsOnly", constraints, job -> job.windowOnly() ? 1 : 0)
+                    .texts("tenants", constraints, JobConstraints::tenant)
+                    .texts(
+                            "parents",
+                            constraints,
+                            job -> '{' + StringUtils.collectionToCommaDelimitedString(job.after()) + '}');
         }
         Iterator<Row> given = jobs.iterator();
-        return sql.list(plain ? INSERT_MANY : INSERT_TIED, parameters, row -> {
-            Row job = given.next();
+        return insert.list(row -> {
+            boolean isBlocked = given.next().ties().blocks();
             Enqueued enqueued = new Enqueued(row.getLong("id"), plain || row.getBoolean("created"));
-            return new Inserted(
-                    enqueued, enqueued.created() && !job.ties().blocks() ? WaitingJob.read(row, job.queue()) : null);
+            return new Inserted(enqueued, enqueued.created() && !isBlocked ? WaitingJob.read(row) : null);
         });
     }
 

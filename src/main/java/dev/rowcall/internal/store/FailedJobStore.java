@@ -3,12 +3,15 @@ package dev.rowcall.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.model.FailureCause;
+import dev.rowcall.internal.model.HeldGroups;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -43,48 +46,98 @@ public final class FailedJobStore {
             FROM (SELECT * FROM stretch WHERE before < :bytes ORDER BY finished_at DESC, id DESC LIMIT 1) last
             """;
 
-    private final PrivatePool pool;
-    private final QueueSettings defaults;
+    private static final String CAUSES = """
+            -- One index probe for each cause, however many jobs have it.
+            WITH RECURSIVE found (name, type, place) AS (
+                SELECT name, (SELECT cause FROM rowcall.finished_job WHERE queue = name AND cause IS NOT NULL ORDER BY cause LIMIT 1), 1
+                FROM unnest(:queues::text[]) AS name
+                UNION ALL
+                SELECT name, (SELECT cause FROM rowcall.finished_job WHERE queue = name AND cause > type ORDER BY cause LIMIT 1), place + 1
+                FROM found WHERE type IS NOT NULL AND place < :most
+            )
+            SELECT name, type, newest.*, (
+                SELECT count(*) FROM (
+                    SELECT FROM rowcall.finished_job WHERE queue = name AND cause BETWEEN type AND type ORDER BY cause LIMIT :cap) capped)
+            FROM found CROSS JOIN LATERAL (
+                -- BETWEEN, or the planner may take the order from another index, and read all failed jobs.
+                SELECT id, finished_at, errors -> -1 ->> 'message' AS message FROM rowcall.finished_job
+                WHERE queue = name AND cause BETWEEN type AND type ORDER BY cause DESC, id DESC LIMIT 1) newest
+            ORDER BY finished_at DESC
+            """;
 
-    public FailedJobStore(PrivatePool pool, QueueSettings defaults) {
+    private static final String HELD_GROUPS = """
+            SELECT name, count(*), min(job_id), rowcall.group_of((array_agg(line ORDER BY job_id))[1])
+            FROM unnest(:queues::text[]) AS name
+            CROSS JOIN LATERAL (SELECT job_id, line FROM rowcall.turn WHERE queue = name AND held LIMIT :cap) capped
+            GROUP BY name
+            """;
+
+    private final PrivatePool pool;
+
+    FailedJobStore(PrivatePool pool) {
         this.pool = pool;
-        this.defaults = defaults;
     }
 
     /** Up to {@link DepthStore#CAP}. */
     public long count(Filter filter) {
-        Map<String, Object> parameters = filter.parameters();
-        parameters.put("cap", DepthStore.CAP);
-        return pool.listSlowly(COUNT, parameters, row -> row.getLong(1)).get(0);
+        return statement(COUNT, filter).param("cap", DepthStore.CAP).single(row -> row.getLong(1));
     }
 
-    /** Retries or cancels the jobs, says how many, and tells {@code changedAt} the time of each step that changed some. */
-    public long change(Filter filter, boolean retries, LongConsumer changedAt) {
-        record Step(Instant finishedAt, long id, long now, int count) {}
-        Map<String, Object> parameters = filter.parameters();
-        parameters.putAll(Map.of("retries", retries, "defaults", QueueStore.write(defaults), "fromId", 0L));
-        // This step rewrites whole payloads, where the others only mark rows.
-        parameters.putAll(Map.of("step", HistoryStore.STEP / 4, "bytes", HistoryStore.STEP_BYTES / 8));
-        long total = 0;
-        while (true) {
-            List<Step> steps = pool.listSlowly(
-                    CHANGE,
-                    parameters,
-                    row -> new Step(
-                            requireNonNull(Sql.instant(row, "finished_at")),
-                            row.getLong("id"),
-                            row.getLong("now"),
-                            row.getInt("count")));
-            if (steps.isEmpty()) {
-                return total;
-            }
-            Step last = steps.get(0);
-            if (last.count() > 0) {
-                changedAt.accept(last.now());
-            }
-            total += last.count();
-            parameters.putAll(Map.of("from", last.finishedAt().toString(), "fromId", last.id()));
-        }
+    /** Retries or cancels the jobs, and returns their number. {@code changedAt} gets the time of each batch that changed some. */
+    public long change(Filter filter, boolean retries, QueueSettings defaults, LongConsumer changedAt) {
+        // A batch here rewrites whole payloads, so it is smaller than one that only marks rows.
+        SqlStatement batch = statement(CHANGE, filter)
+                .param("retries", retries)
+                .param("defaults", QueueStore.write(defaults))
+                .param("fromId", 0L)
+                .param("step", BatchWalk.ROWS / 4)
+                .param("bytes", BatchWalk.BYTES / 8);
+        AtomicLong total = new AtomicLong();
+        BatchWalk walk = () -> batch.optional(row -> {
+                    if (row.getInt("count") > 0) {
+                        changedAt.accept(row.getLong("now"));
+                    }
+                    total.addAndGet(row.getInt("count"));
+                    return batch.param("from", requireNonNull(Sql.instant(row, "finished_at")))
+                            .param("fromId", row.getLong("id"));
+                })
+                .isPresent();
+        walk.finish();
+        return total.get();
+    }
+
+    /** The latest first. */
+    public List<FailureCause> causes(Collection<String> queues) {
+        return pool.maintenanceSql()
+                .query(CAUSES)
+                .texts("queues", queues)
+                .param("most", FailureCause.MOST)
+                .param("cap", FailureCause.CAP)
+                .list(row -> new FailureCause(
+                        row.getString("name"),
+                        row.getString("type"),
+                        row.getLong("count"),
+                        row.getLong("id"),
+                        requireNonNull(Sql.instant(row, "finished_at")),
+                        row.getString("message")));
+    }
+
+    public List<HeldGroups> heldGroups(Collection<String> queues) {
+        return pool.maintenanceSql()
+                .query(HELD_GROUPS)
+                .texts("queues", queues)
+                .param("cap", FailureCause.CAP)
+                .list(row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));
+    }
+
+    private SqlStatement statement(String text, Filter filter) {
+        return pool.maintenanceSql()
+                .query(text)
+                .param("queue", filter.queue())
+                .nullable("errorType", filter.errorType())
+                .nullable("headers", filter.headers())
+                .param("from", filter.from())
+                .param("until", filter.until());
     }
 
     /**
@@ -99,14 +152,5 @@ public final class FailedJobStore {
             @Nullable String errorType,
             @Nullable String headers,
             Instant from,
-            Instant until) {
-        private Map<String, Object> parameters() {
-            return new HashMap<>(Map.of(
-                    "queue", queue,
-                    "errorType", Sql.nullable(errorType),
-                    "headers", Sql.nullable(headers),
-                    "from", from.toString(),
-                    "until", until.toString()));
-        }
-    }
+            Instant until) {}
 }

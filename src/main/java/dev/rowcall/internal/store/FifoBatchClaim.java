@@ -8,11 +8,10 @@ import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 
 /** Claims, for a consumer, each group's job together with the blocked ones behind it. It belongs in the claim's transaction. */
-final class FifoBatchClaim {
+public final class FifoBatchClaim {
 
     private static final String FOLLOW = """
             -- The claim has locked the job whose turn it is, so the turn cannot pass before this commits.
@@ -38,23 +37,23 @@ final class FifoBatchClaim {
             RETURNING id
             """;
 
-    private final Sql sql;
     private final ReceiptStore leases;
+    private final Sql sql;
 
-    FifoBatchClaim(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
-        this.leases = new ReceiptStore(sessions);
+    public FifoBatchClaim(RowcallTransactions transactions, ReceiptStore leases) {
+        this.leases = leases;
+        this.sql = transactions.sql();
     }
 
     /** Takes all that it can of one group before it has {@code nextReady} claim one job of another. */
-    ClaimResult take(ClaimRequest request, Claimant claimant, int limit, Supplier<ClaimResult> nextReady) {
+    ClaimResult claim(ClaimRequest request, int limit, Supplier<ClaimResult> nextReady) {
         List<ClaimedJob> jobs = new ArrayList<>();
-        long room = claimant.maxBytes();
+        long room = request.claimant().maxBytes();
         while (true) {
             ClaimResult ready = nextReady.get();
             for (ClaimedJob first : ready.jobs()) {
                 List<ClaimedJob> run = new ArrayList<>(List.of(first));
-                run.addAll(behind(first, request, claimant, limit - jobs.size() - 1, room));
+                run.addAll(behind(first, request, limit - jobs.size() - 1, room));
                 room -= run.stream()
                         .mapToLong(job -> job.payload().length()
                                 + requireNonNullElse(job.headers(), "").length())
@@ -71,33 +70,27 @@ final class FifoBatchClaim {
         }
     }
 
-    private List<ClaimedJob> behind(
-            ClaimedJob first, ClaimRequest request, Claimant claimant, int limit, long maxBytes) {
+    private List<ClaimedJob> behind(ClaimedJob first, ClaimRequest request, int limit, long maxBytes) {
         String group = requireNonNull(first.envelope()).group();
         if (group == null || limit == 0) {
             return List.of();
         }
-        Map<String, Object> parameters = Map.of(
-                "queue",
-                request.queue(),
-                "line",
-                "g:" + group,
-                "token",
-                request.token(),
-                "limit",
-                limit,
-                "maxBytes",
-                maxBytes,
-                "name",
-                claimant.name(),
-                "visibility",
-                Sql.micros(requireNonNull(claimant.visibility())),
-                "expireAfter",
-                Sql.micros(request.settings().expireAfter()));
-        List<Long> ids = sql.list(FOLLOW, parameters, row -> row.getLong(1));
+
+        List<Long> ids = sql.query(FOLLOW)
+                .param("queue", request.queue())
+                .param("line", LineKeys.ofGroup(group))
+                .param("token", request.claimant().token())
+                .param("limit", limit)
+                .param("maxBytes", maxBytes)
+                .param("name", request.claimant().name())
+                .param("visibility", request.visibility())
+                .param("expireAfter", request.settings().expireAfter())
+                .list(row -> row.getLong(1));
         return ids.isEmpty()
                 ? List.of()
                 : leases.read(
-                        request.queue(), request.token(), ids.stream().sorted().toList());
+                        request.queue(),
+                        request.claimant().token(),
+                        ids.stream().sorted().toList());
     }
 }

@@ -2,10 +2,10 @@ package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
-import java.util.HashMap;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Deletes jobs on a full disk too. A deletion normally writes rows that tell the jobs' groups and children of it. Where
@@ -51,54 +51,59 @@ public final class FullDiskDeletions {
             INSERT INTO rowcall.repaired_deletion VALUES (:upTo) ON CONFLICT DO NOTHING
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
     private final long lockKey;
 
     public FullDiskDeletions(PrivatePool pool) {
-        this.pool = pool;
-        this.lockKey = UnblockStore.lockKey(pool.sql());
-    }
-
-    /** Runs a statement that deletes jobs. Its parameter {@code recorded} says whether it may write rows. */
-    <T> List<T> delete(String statement, Map<String, ?> parameters, Sql.Reader<T> reader) {
-        return DiskFull.orElse(
-                () -> pool.listSlowly(statement, with(parameters, true), reader),
-                () -> pool.listSlowly(BEGIN + statement, with(parameters, false), reader));
-    }
-
-    /** The first step of a repair, if one is needed. */
-    public Optional<Repair> needed() {
-        return pool.listSlowly(UNREPAIRED, Map.of("key", lockKey), row -> new Repair(row.getLong(1), 0, 0)).stream()
-                .findFirst();
-    }
-
-    /** Takes one step, and returns the next if there is one. */
-    public Optional<Repair> repair(Repair step) {
-        if (step.table() == STEPS.size()) {
-            pool.listSlowly(REPAIRED, Map.of("upTo", step.upTo()), row -> true);
-            return Optional.empty();
-        }
-        boolean goesOn = pool.listSlowly(
-                        STEPS.get(step.table()),
-                        Map.of("page", step.page(), "pages", PAGES_IN_A_STEP),
-                        row -> row.getBoolean(1))
-                .get(0);
-        return Optional.of(
-                goesOn
-                        ? new Repair(step.upTo(), step.table(), step.page() + PAGES_IN_A_STEP)
-                        : new Repair(step.upTo(), step.table() + 1, 0));
-    }
-
-    private Map<String, Object> with(Map<String, ?> parameters, boolean recorded) {
-        Map<String, Object> all = new HashMap<>(parameters);
-        all.putAll(Map.of("key", lockKey, "recorded", recorded));
-        return all;
+        this.sql = pool.maintenanceSql();
+        this.lockKey = UnblockStore.lockKey(sql);
     }
 
     /**
-     * How far a repair has come.
+     * Runs a statement that deletes jobs. The statement's parameter {@code recorded} says whether it may also write rows.
      *
-     * @param upTo the sequence's value when it began
+     * @param call binds the other parameters, and reads the result
      */
-    public record Repair(long upTo, int table, long page) {}
+    <T> T delete(String text, Function<SqlStatement, T> call) {
+        return DiskFull.orElse(
+                () -> call.apply(sql.query(text).param("recorded", true)),
+                () -> call.apply(
+                        sql.query(BEGIN + text).param("recorded", false).param("key", lockKey)));
+    }
+
+    /** The repair that is needed, if any. A batch that throws, as it does while the disk is still full, can be run again. */
+    public Optional<BatchWalk> neededRepair() {
+        return sql.query(UNREPAIRED).param("key", lockKey).optional(row -> new Repair(row.getLong(1)));
+    }
+
+    private final class Repair implements BatchWalk {
+
+        /** The sequence's value when the repair began. */
+        private final long upTo;
+
+        private int table;
+        private long page;
+
+        Repair(long upTo) {
+            this.upTo = upTo;
+        }
+
+        @Override
+        public boolean nextBatch() {
+            if (table == STEPS.size()) {
+                sql.query(REPAIRED).param("upTo", upTo).run();
+                return false;
+            }
+            if (sql.query(STEPS.get(table))
+                    .param("page", page)
+                    .param("pages", PAGES_IN_A_STEP)
+                    .single(row -> row.getBoolean(1))) {
+                page += PAGES_IN_A_STEP;
+            } else {
+                table++;
+                page = 0;
+            }
+            return true;
+        }
+    }
 }

@@ -1,23 +1,20 @@
 package dev.rowcall.internal.store;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import dev.rowcall.JobState;
 import dev.rowcall.internal.store.connection.PrivatePool;
-import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Works on finished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
 public final class HistoryStore {
-    /** The most rows that one step changes. */
-    static final int STEP = 2000;
-
-    /** The stored bytes past which a step takes no more rows. Deleting a large value deletes each of its chunks. */
-    static final int STEP_BYTES = 16 << 20;
 
     private static final String PRUNE = """
             WITH stretch AS MATERIALIZED (
@@ -67,9 +64,9 @@ public final class HistoryStore {
     private final PrivatePool pool;
     private final FullDiskDeletions deletions;
 
-    public HistoryStore(PrivatePool pool) {
+    HistoryStore(PrivatePool pool, FullDiskDeletions deletions) {
         this.pool = pool;
-        this.deletions = new FullDiskDeletions(pool);
+        this.deletions = deletions;
     }
 
     /**
@@ -80,26 +77,18 @@ public final class HistoryStore {
      * @param evenIfNeeded whether those go too that hold a group or have a child that may yet run
      */
     public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until, boolean evenIfNeeded) {
-        Map<String, Object> parameters = Map.of(
-                "queues",
-                Sql.texts(cutoffs, cutoff -> cutoff.shelf().queue()),
-                "states",
-                Sql.texts(cutoffs, cutoff -> cutoff.shelf().state()),
-                "keeps",
-                Sql.longs(cutoffs, cutoff -> Sql.micros(cutoff.keep())),
-                "from",
-                Sql.longs(cutoffs, cutoff -> cutoff.from().finishedAt()),
-                "skips",
-                Sql.longs(cutoffs, cutoff -> cutoff.from().skip()),
-                "until",
-                Sql.nullable(until),
-                "evenIfNeeded",
-                evenIfNeeded,
-                "step",
-                STEP,
-                "bytes",
-                STEP_BYTES);
-        List<Row> rows = deletions.delete(PRUNE, parameters, Row::read);
+        List<Row> rows = deletions.delete(
+                PRUNE,
+                prune -> prune.texts("queues", cutoffs, cutoff -> cutoff.shelf().queue())
+                        .texts("states", cutoffs, cutoff -> cutoff.shelf().state())
+                        .longs("keeps", cutoffs, cutoff -> MICROSECONDS.convert(cutoff.keep()))
+                        .longs("from", cutoffs, cutoff -> cutoff.from().finishedAt())
+                        .longs("skips", cutoffs, cutoff -> cutoff.from().skip())
+                        .nullable("until", until)
+                        .param("evenIfNeeded", evenIfNeeded)
+                        .param("step", BatchWalk.ROWS)
+                        .param("bytes", BatchWalk.BYTES)
+                        .list(Row::read));
         Row last = rows.isEmpty() ? null : rows.get(rows.size() - 1);
         List<Pruned> pruned = new ArrayList<>();
         cutoffs.subList(0, last != null && last.isFull() ? last.place() : cutoffs.size())
@@ -118,15 +107,21 @@ public final class HistoryStore {
 
     /** Up to {@link DepthStore#CAP}. */
     public long count(Shelf shelf) {
-        return pool.listSlowly(
-                        COUNT,
-                        Map.of("queue", shelf.queue(), "state", shelf.state(), "cap", DepthStore.CAP),
-                        row -> row.getLong(1))
-                .get(0);
+        return pool.maintenanceSql()
+                .query(COUNT)
+                .param("queue", shelf.queue())
+                .param("state", shelf.state())
+                .param("cap", DepthStore.CAP)
+                .single(row -> row.getLong(1));
     }
 
     /** One queue's finished jobs of one state. */
-    public record Shelf(String queue, String state) {}
+    public record Shelf(String queue, String state) {
+
+        public static Shelf of(String queue, JobState state) {
+            return new Shelf(queue, state.name().toLowerCase(Locale.ROOT));
+        }
+    }
 
     /**
      * A place on a shelf.

@@ -30,7 +30,9 @@ public record JobConstraints(
     }
 
     String line() {
-        return group != null ? "g:" + group : debounce != null ? "d:" + debounce : "";
+        return group != null
+                ? LineKeys.ofGroup(group)
+                : debounce != null ? LineKeys.ofDebounce(debounce) : LineKeys.NONE;
     }
 
     @Nullable
@@ -41,9 +43,9 @@ public record JobConstraints(
     static JobConstraints read(ResultSet row) throws SQLException {
         String line = row.getString("line");
         String key = row.getString("key");
-        boolean isDebounced = line.startsWith("d:");
+        boolean isDebounced = LineKeys.isDebounce(line);
         return new JobConstraints(
-                line.startsWith("g:") ? line.substring(2) : null,
+                LineKeys.groupOf(line),
                 isDebounced ? key : null,
                 isDebounced ? null : key,
                 Duration.ZERO,

@@ -72,7 +72,7 @@ public record JobRow(
         }
         if (behind != null) {
             return new JobWait(
-                    row.getString("line").startsWith("g:") ? JobWait.Reason.GROUP : JobWait.Reason.DEBOUNCE,
+                    LineKeys.isDebounce(row.getString("line")) ? JobWait.Reason.DEBOUNCE : JobWait.Reason.GROUP,
                     List.of(behind));
         }
         return row.getBoolean("paused") ? new JobWait(JobWait.Reason.PAUSED, List.of()) : null;

@@ -9,7 +9,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -36,7 +35,7 @@ public final class JobStore {
                 0)
             """;
 
-    private static final String TURN = """
+    private static final String HEAD_OF_GROUP = """
             SELECT job_id FROM (SELECT * FROM rowcall.turn WHERE queue = :queue AND line = :line ORDER BY job_id DESC LIMIT 1) latest
             WHERE idle_since IS NULL
             """;
@@ -54,8 +53,8 @@ public final class JobStore {
     private static final String RESCHEDULE = """
             -- Not "state = 'ready'", which could lure the planner from the primary key onto that state's index.
             UPDATE rowcall.job SET run_at = :runAt::timestamptz WHERE id = :id AND claim IS NULL
-            RETURNING queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
-            """;
+            RETURNING %s
+            """.formatted(JobSql.WAITING_JOB);
 
     private static final String PARENT_RESULTS = """
             SELECT parent, result, kept FROM rowcall.edge
@@ -67,24 +66,23 @@ public final class JobStore {
 
     private final Sql sql;
 
-    public JobStore(HostDatabase database) {
+    /** Sees what has committed, whatever transaction the caller is in. */
+    private final PrivatePool pool;
+
+    public JobStore(HostDatabase database, PrivatePool pool) {
+        this.pool = pool;
         this.sql = database.sql();
     }
 
-    /** For reading what has committed, whatever transaction the caller is in. */
-    public JobStore(PrivatePool pool) {
-        this.sql = pool.sql();
-    }
-
     public Optional<JobRow> find(long id) {
-        return sql.optional(FIND, Map.of("id", id), JobRow::read);
+        return sql.query(FIND).param("id", id).optional(JobRow::read);
     }
 
     public Optional<JobSummary> summary(long id) {
-        return sql.optional(
-                SUMMARY,
-                Map.of("id", id),
-                row -> new JobSummary(id, row.getString("queue"), JobRow.readState(row), row.getLong("bytes")));
+        return sql.query(SUMMARY)
+                .param("id", id)
+                .optional(
+                        row -> new JobSummary(id, row.getString("queue"), JobRow.readState(row), row.getLong("bytes")));
     }
 
     /** The newest job with this unique or debounce key. */
@@ -94,38 +92,51 @@ public final class JobStore {
 
     /** Its id, or 0. */
     public long newestWithKey(String queue, String key) {
-        return sql.single(
-                NEWEST_WITH_KEY, Map.of("queue", queue, "key", key, "line", "d:" + key), row -> row.getLong(1));
+        return newestWithKey(sql, queue, key);
     }
 
-    /** The id of the job that has the group's turn, or 0. */
-    public long turnOfGroup(String queue, String group) {
-        return sql.optional(TURN, Map.of("queue", queue, "line", "g:" + group), row -> row.getLong(1))
-                .orElse(0L);
+    /** The committed ids of the newest job with this unique or debounce key, and of the head of the group with this key. 0 is none. */
+    public List<Long> committedWithKey(String queue, String key) {
+        return pool.onMaintenanceConnection(() -> List.of(
+                newestWithKey(pool.sql(), queue, key),
+                pool.sql()
+                        .query(HEAD_OF_GROUP)
+                        .param("queue", queue)
+                        .param("line", LineKeys.ofGroup(key))
+                        .optional(row -> row.getLong(1))
+                        .orElse(0L)));
+    }
+
+    /** The job as it has been committed, whatever transaction the caller is in. */
+    public Optional<JobRow> findCommitted(long id) {
+        return pool.sql().query(FIND).param("id", id).optional(JobRow::read);
     }
 
     /** Those of these jobs that have not finished. */
     public Set<Long> live(Collection<Long> ids) {
-        return Set.copyOf(sql.list(LIVE, Map.of("ids", Sql.longs(ids, id -> id)), row -> row.getLong(1)));
+        return Set.copyOf(pool.sql().query(LIVE).longs("ids", ids).list(row -> row.getLong(1)));
     }
 
     /** Cancels a live or failed job, and returns its queue. Empty also when the job changed tables meanwhile. */
     public Optional<String> cancel(long id, QueueSettings defaults) {
-        return sql.optional(CANCEL, Map.of("id", id, "defaults", QueueStore.write(defaults)), row -> row.getString(1));
+        return sql.query(CANCEL)
+                .param("id", id)
+                .param("defaults", QueueStore.write(defaults))
+                .optional(row -> row.getString(1));
     }
 
     public Optional<WaitingJob> retry(long id) {
-        return sql.optional(RETRY, Map.of("id", id), WaitingJob::read);
+        return sql.query(RETRY).param("id", id).optional(WaitingJob::read);
     }
 
     public Optional<WaitingJob> reschedule(long id, Instant runAt) {
-        return sql.optional(RESCHEDULE, Map.of("id", id, "runAt", runAt.toString()), WaitingJob::read);
+        return sql.query(RESCHEDULE).param("id", id).param("runAt", runAt).optional(WaitingJob::read);
     }
 
     /** Gives the id and the JSON of each result of the job's parents, in order of id, and returns those whose result may be lost. */
     public List<Long> parentResults(long id, BiConsumer<Long, String> each) {
         List<Long> gone = new ArrayList<>();
-        sql.forEach(PARENT_RESULTS, Map.of("id", id), row -> {
+        sql.query(PARENT_RESULTS).param("id", id).forEach(row -> {
             if (row.getBoolean("kept")) {
                 each.accept(row.getLong(1), row.getString(2));
             } else {
@@ -133,5 +144,13 @@ public final class JobStore {
             }
         });
         return gone;
+    }
+
+    private static long newestWithKey(Sql sql, String queue, String key) {
+        return sql.query(NEWEST_WITH_KEY)
+                .param("queue", queue)
+                .param("key", key)
+                .param("line", LineKeys.ofDebounce(key))
+                .single(row -> row.getLong(1));
     }
 }

@@ -1,15 +1,17 @@
 package dev.rowcall.internal.store;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.GlobalConcurrency;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.config.Rate;
+import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Measures a queue against its global concurrency and its rate. There are no permits, so a crash leaks none. */
@@ -50,14 +52,16 @@ public final class LimitStore {
             """;
 
     private final Sql sql;
+    private final Sql maintenance;
 
-    public LimitStore(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
+    public LimitStore(RowcallTransactions transactions, PrivatePool pool) {
+        this.sql = transactions.sql();
+        this.maintenance = pool.maintenanceSql();
     }
 
     /** Holds the queue's lock until the transaction ends, alone or with others. */
-    void lock(String queue, boolean alone) {
-        sql.run(LOCK, Map.of("key", sql.lockKey(queue), "alone", alone));
+    public void lock(String queue, boolean alone) {
+        sql.query(LOCK).param("key", sql.lockKey(queue)).param("alone", alone).run();
     }
 
     /** The room stays until the transaction ends. A claim of {@code least} jobs may exceed a part of the window. */
@@ -69,29 +73,27 @@ public final class LimitStore {
         return measure(queue, settings, 1, false);
     }
 
-    void spend(String queue, Rate rate, int jobs) {
+    public void spend(String queue, Rate rate, int jobs) {
         if (jobs > 0 && !rate.equals(Rate.NONE)) {
-            sql.run(SPEND, Map.of("queue", queue, "jobs", jobs, "span", Sql.micros(padded(rate))));
+            sql.query(SPEND)
+                    .param("queue", queue)
+                    .param("jobs", jobs)
+                    .param("span", padded(rate))
+                    .run();
         }
     }
 
     private Room measure(String queue, QueueSettings settings, int least, boolean locks) {
         record Window(long revision, int running, int claims, Duration freesIn) {}
         Rate rate = settings.rate();
-        List<Window> windows = sql.list(
-                MEASURE,
-                Map.of(
-                        "queue",
-                        queue,
-                        "key",
-                        sql.lockKey(queue),
-                        "locks",
-                        locks,
-                        "isCapped",
-                        !settings.globalConcurrency().equals(GlobalConcurrency.NONE),
-                        "spans",
-                        new long[] {Sql.micros(padded(rate)), Sql.micros(rate.window()) / PARTS}),
-                row -> new Window(
+        List<Window> windows = (locks ? sql : maintenance)
+                .query(MEASURE)
+                .param("queue", queue)
+                .param("key", sql.lockKey(queue))
+                .param("locks", locks)
+                .param("isCapped", !settings.globalConcurrency().equals(GlobalConcurrency.NONE))
+                .longs("spans", List.of(padded(rate), rate.window().dividedBy(PARTS)), MICROSECONDS::convert)
+                .list(row -> new Window(
                         row.getLong(1), row.getInt(2), row.getInt(3), Duration.of(row.getLong(4), ChronoUnit.MICROS)));
         Window whole = windows.get(0);
         Window part = windows.get(1);
@@ -120,7 +122,7 @@ public final class LimitStore {
             int byConcurrency,
             int byRate,
             @Nullable Duration retryIn) {
-        int jobs() {
+        public int jobs() {
             return Math.min(byConcurrency, byRate);
         }
     }

@@ -3,9 +3,7 @@ package dev.rowcall.internal.store;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
-import dev.rowcall.internal.store.connection.Sql;
 import dev.rowcall.internal.store.connection.TransactionLabel;
-import java.util.Map;
 import org.springframework.dao.DataAccessException;
 
 /** Ends the transactions that carry a silent worker's {@link TransactionLabel}, whose locks its jobs' next attempts may need. */
@@ -21,12 +19,10 @@ public final class LostTransactions {
 
     private static final String NOT_ALLOWED = "42501";
 
-    private final Sql sql;
-    private final Savepoints savepoints;
+    private final RowcallTransactions transactions;
 
-    public LostTransactions(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
-        this.savepoints = Savepoints.on(sessions);
+    LostTransactions(RowcallTransactions transactions) {
+        this.transactions = transactions;
     }
 
     /** False if there are some that this database user may not end. */
@@ -37,8 +33,12 @@ public final class LostTransactions {
     private boolean tryToEnd(String statement, WorkerId silent) {
         try {
             // The rollback restores the role. It does not take the signals back.
-            return savepoints.undo(() -> {
-                sql.run(statement, Map.of("name", TransactionLabel.nameOf(silent)));
+            return transactions.dryRun(() -> {
+                transactions
+                        .sql()
+                        .query(statement)
+                        .param("name", TransactionLabel.nameOf(silent))
+                        .run();
                 return true;
             });
         } catch (DataAccessException e) {

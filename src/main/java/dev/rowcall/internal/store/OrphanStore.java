@@ -4,84 +4,43 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 
-/** Deletes the side rows that no job needs any more. They are left behind so that ending a job need not look for them. */
+/** Deletes the side rows that no job needs any more. They are left behind, so that ending a job need not look for them. */
 public final class OrphanStore {
-    private static final String KEYS = """
-            WITH stretch AS MATERIALIZED (
-                SELECT ctid, until AS at, job_id FROM rowcall.unique_key
-                WHERE (until, job_id) > (:at::timestamptz, :id) AND until < statement_timestamp() - interval '1 minute'
-                ORDER BY until, job_id LIMIT :step
+
+    /** Reads one batch of a table in order of age, deletes the orphans in it, and returns its last row if it was full. */
+    private static final String DELETE_ORPHANS = """
+            WITH batch AS MATERIALIZED (
+                SELECT ctid, %2$s AS at, %3$s AS job_id FROM rowcall.%1$s
+                WHERE (%2$s, %3$s) > (:at::timestamptz, :id) AND %2$s < statement_timestamp() - interval '%4$s'
+                ORDER BY %2$s, %3$s LIMIT :step
             ), removed AS (
-                DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM rowcall.unique_key
-                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch WHERE (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL))
-                    FOR UPDATE SKIP LOCKED))
+                DELETE FROM rowcall.%1$s WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM rowcall.%1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM batch WHERE %5$s)) FOR UPDATE SKIP LOCKED))
             )
-            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            SELECT at, job_id FROM batch ORDER BY at, job_id OFFSET :step - 1
             """;
 
-    private static final String GONE = """
-            WITH stretch AS MATERIALIZED (
-                -- An open transaction may still name such a job as a parent.
-                SELECT ctid, created_at AS at, job_id FROM rowcall.gone
-                WHERE (created_at, job_id) > (:at::timestamptz, :id) AND created_at < statement_timestamp() - interval '1 day'
-                ORDER BY created_at, job_id LIMIT :step
-            ), removed AS (
-                DELETE FROM rowcall.gone WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM rowcall.gone
-                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch WHERE (SELECT 1 FROM rowcall.edge WHERE parent = job_id LIMIT 1) IS NULL))
-                    FOR UPDATE SKIP LOCKED))
-            )
-            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
-            """;
-
-    private static final String PARENTS = GONE.replace("rowcall.gone", "rowcall.parent_without_result");
-
-    private static final String NOTES = """
-            WITH stretch AS MATERIALIZED (
-                SELECT ctid, created_at AS at, job_id FROM rowcall.job_note WHERE (created_at, job_id) > (:at::timestamptz, :id)
-                ORDER BY created_at, job_id LIMIT :step
-            ), removed AS (
-                DELETE FROM rowcall.job_note WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM rowcall.job_note
-                    WHERE ctid = ANY (ARRAY(
-                        SELECT ctid FROM stretch WHERE coalesce((SELECT state FROM rowcall.any_job WHERE id = job_id), 'succeeded') = 'succeeded'))
-                    FOR UPDATE SKIP LOCKED))
-            )
-            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
-            """;
-
-    private static final String PROGRESS = NOTES.replace("job_note", "job_progress");
-
-    private static final String CLAIMS = """
-            WITH stretch AS MATERIALIZED (
-                SELECT ctid, created_at AS at, token AS job_id FROM rowcall.repeatable_claim
-                WHERE (created_at, token) > (:at::timestamptz, :id) AND created_at < statement_timestamp() - interval '5 minutes'
-                ORDER BY created_at, token LIMIT :step FOR UPDATE SKIP LOCKED
-            ), removed AS (
-                DELETE FROM rowcall.repeatable_claim WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch))
-            )
-            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
-            """;
+    private static final String IS_NOT_LIVE = "(SELECT id FROM rowcall.job WHERE id = job_id) IS NULL";
+    private static final String HAS_NO_CHILD = "(SELECT 1 FROM rowcall.edge WHERE parent = job_id LIMIT 1) IS NULL";
+    private static final String CANNOT_RUN_AGAIN =
+            "coalesce((SELECT state FROM rowcall.any_job WHERE id = job_id), 'succeeded') = 'succeeded'";
 
     private static final String IDLE_LINES = """
             -- Only who holds this lock may change turns.
             SELECT pg_advisory_xact_lock(:key) FROM rowcall.turn
             WHERE (idle_since, job_id) > (:at::timestamptz, :id) AND idle_since < statement_timestamp() - interval '1 minute' LIMIT 1;
-            WITH stretch AS MATERIALIZED (
+            WITH batch AS MATERIALIZED (
                 SELECT ctid, idle_since AS at, job_id FROM rowcall.turn
                 WHERE (idle_since, job_id) > (:at::timestamptz, :id) AND idle_since < now() - interval '1 minute'
                 ORDER BY idle_since, job_id LIMIT :step
             ), removed AS (
-                DELETE FROM rowcall.turn WHERE ctid = ANY (ARRAY(SELECT ctid FROM stretch))
+                DELETE FROM rowcall.turn WHERE ctid = ANY (ARRAY(SELECT ctid FROM batch))
             )
-            SELECT at, job_id FROM stretch ORDER BY at, job_id OFFSET :step - 1
+            SELECT at, job_id FROM batch ORDER BY at, job_id OFFSET :step - 1
             """;
 
     private static final String KEYS_OF_QUEUE = """
@@ -91,46 +50,42 @@ public final class OrphanStore {
             RETURNING true
             """;
 
-    private final PrivatePool pool;
+    private static final List<String> SWEEPS = List.of(
+            DELETE_ORPHANS.formatted("unique_key", "until", "job_id", "1 minute", IS_NOT_LIVE),
+            // These two stay for a day, because an open transaction may still name the job as a parent.
+            DELETE_ORPHANS.formatted("gone", "created_at", "job_id", "1 day", HAS_NO_CHILD),
+            DELETE_ORPHANS.formatted("parent_without_result", "created_at", "job_id", "1 day", HAS_NO_CHILD),
+            DELETE_ORPHANS.formatted("job_note", "created_at", "job_id", "0", CANNOT_RUN_AGAIN),
+            DELETE_ORPHANS.formatted("job_progress", "created_at", "job_id", "0", CANNOT_RUN_AGAIN),
+            DELETE_ORPHANS.formatted("repeatable_claim", "created_at", "token", "5 minutes", "true"),
+            IDLE_LINES);
 
-    public OrphanStore(PrivatePool pool) {
-        this.pool = pool;
+    private final Sql sql;
+
+    OrphanStore(PrivatePool pool) {
+        this.sql = pool.maintenanceSql();
     }
 
-    /** The first stretch of each kind of row. */
-    public static List<Stretch> all() {
-        return Stream.of(KEYS, GONE, PARENTS, NOTES, PROGRESS, CLAIMS, IDLE_LINES)
-                .map(statement -> new Stretch(statement, Instant.EPOCH, 0))
-                .toList();
+    /** One walk for each kind of row. */
+    public List<BatchWalk> sweeps() {
+        return SWEEPS.stream().map(this::sweep).toList();
     }
 
-    /** Sweeps one stretch, and returns the next if there is one. */
-    public Optional<Stretch> sweep(Stretch from) {
-        return pool.slowly(() -> pool.sql()
-                .optional(
-                        from.statement(),
-                        Map.of(
-                                "at",
-                                from.at().toString(),
-                                "id",
-                                from.id(),
-                                "step",
-                                HistoryStore.STEP,
-                                "key",
-                                UnblockStore.lockKey(pool.sql())),
-                        row -> new Stretch(
-                                from.statement(), requireNonNull(Sql.instant(row, "at")), row.getLong("job_id"))));
-    }
-
-    /** Frees those of a queue's keys that no unfinished job has, whatever their windows. */
+    /** Frees those of a queue's unique keys that no unfinished job has, whatever their windows. */
     public void freeKeys(String queue) {
-        int freed;
-        do {
-            freed = pool.listSlowly(KEYS_OF_QUEUE, Map.of("queue", queue, "step", HistoryStore.STEP), row -> true)
-                    .size();
-        } while (freed > 0);
+        BatchWalk walk = sql.query(KEYS_OF_QUEUE).param("queue", queue).param("step", BatchWalk.ROWS)::returnsRows;
+        walk.finish();
     }
 
-    /** The rows of one kind after a place. */
-    public record Stretch(String statement, Instant at, long id) {}
+    private BatchWalk sweep(String text) {
+        SqlStatement batch = sql.query(text)
+                .param("at", Instant.EPOCH)
+                .param("id", 0L)
+                .param("step", BatchWalk.ROWS)
+                .param("key", UnblockStore.lockKey(sql));
+        // The last row of a full batch is where the next batch starts.
+        return () -> batch.optional(row -> batch.param("at", requireNonNull(Sql.instant(row, "at")))
+                        .param("id", row.getLong("job_id")))
+                .isPresent();
+    }
 }

@@ -1,21 +1,18 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import org.springframework.jdbc.core.RowCallbackHandler;
 
 /**
  * Records many outcomes at once. Each is fenced: a worker may wake after its job moved on, and then its token matches
@@ -25,41 +22,48 @@ public final class OutcomeStore {
 
     private static final String FINISH = """
             WITH ended AS MATERIALIZED (
-                SELECT held.*, outcome.state AS outcome, outcome.result, outcome.keep, outcome.target,
+                SELECT held.*, given.outcome, given.result::json, given.keep, given.target,
                     CASE WHEN error IS NULL THEN errors ELSE rowcall.with_error(errors, attempts, error::jsonb) END AS all_errors
                 FROM unnest(:ids::bigint[], :tokens::bigint[], :states::text[], :results::text[], :errors::text[], :keeps::bigint[],
-                    :targets::text[]) AS outcome (id, token, state, result, error, keep, target)
+                    :targets::text[]) AS given (id, token, outcome, result, error, keep, target)
                 CROSS JOIN LATERAL (
-                    SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE SKIP LOCKED
+                    SELECT ctid, * FROM rowcall.job WHERE id = given.id AND claim = given.token FOR UPDATE SKIP LOCKED
                 ) held
             ), removed AS (
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
             ), kept AS (
-                INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker, receipt,
-                    watched, line, key, tenant, payload, result, headers, errors, cause)
-                SELECT id, queue, outcome, lane % 10, attempts, run_at, created_at, started_at, worker, receipt,
-                    watched, line, key, tenant, payload, result::json, headers, all_errors, CASE WHEN outcome = 'failed' THEN all_errors -> -1 ->> 'type' END
-                FROM ended WHERE CASE WHEN keep = 1 THEN true WHEN outcome = 'succeeded' THEN rowcall.keep_for_children(id, result IS NOT NULL) END
-            ), unkept AS (
+            %s
+            ), not_kept AS (
                 INSERT INTO rowcall.gone (job_id) SELECT id FROM ended WHERE keep = 0 AND outcome = 'failed'
-            ), letters AS (
-                INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, errors, attempts, forgiven, created_at,
-                    first_leased_at, run_at, retried_at, line, state, headers)
-                SELECT target, payload, payload_bytes, lane, tenant, all_errors, attempts, attempts, created_at,
-                    first_leased_at, statement_timestamp(), statement_timestamp(),
-                    CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, CASE WHEN line LIKE 'g:%' THEN 'blocked' ELSE 'ready' END,
+            ), new_job AS (
+                -- A dead letter keeps its group and its errors, and starts with a new budget of attempts.
+                SELECT target AS queue, payload, payload_bytes, lane, tenant, all_errors AS errors, attempts, attempts AS forgiven,
+                    created_at, first_leased_at, statement_timestamp() AS run_at, statement_timestamp() AS retried_at,
+                    CASE WHEN rowcall.group_of(line) IS NULL THEN '' ELSE line END AS line,
+                    CASE WHEN rowcall.group_of(line) IS NULL THEN 'ready' ELSE 'blocked' END AS state,
                     jsonb_build_object('rowcall-source-job', id::text) || coalesce(headers, '{}')
-                        || jsonb_build_object('rowcall-source-queue', queue)
+                        || jsonb_build_object('rowcall-source-queue', queue) AS headers
                 FROM ended WHERE target IS NOT NULL ORDER BY id
-                RETURNING id, queue, line
+            ), dead_letter AS (
+                %s RETURNING id, queue, line
             ), woken AS (
-                INSERT INTO rowcall.wake (job_id, queue, line, first_id) SELECT id, queue, line, id FROM letters
+                INSERT INTO rowcall.wake (job_id, queue, line, first_id) SELECT id, queue, line, id FROM dead_letter
             )
-            SELECT id, claim, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
-                THEN rowcall.announce(id, queue, outcome, attempts, payload, result::json, all_errors) END
-            FROM ended
-            """;
+            SELECT id, claim, %s FROM ended
+            """.formatted(
+                    JobSql.writeHistory(
+                            "CASE WHEN keep = 1 THEN true WHEN outcome = 'succeeded' THEN rowcall.keep_for_children(id, result IS NOT NULL) END"),
+                    JobSql.insertJobs(
+                            "tenant",
+                            "errors",
+                            "attempts",
+                            "forgiven",
+                            "created_at",
+                            "first_leased_at",
+                            "retried_at",
+                            "line",
+                            "state"),
+                    JobSql.ANNOUNCE);
 
     private static final String REQUEUE = """
             WITH ended AS MATERIALIZED (
@@ -82,8 +86,8 @@ public final class OutcomeStore {
                 losses = losses + (kind = 'RECOVERED')::integer,
                 errors = rowcall.with_error(errors, attempts, error::jsonb)
             FROM ended WHERE job.ctid = ended.ctid
-            RETURNING job.id, token, queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at
-            """;
+            RETURNING job.id, token, %s
+            """.formatted(JobSql.WAITING_JOB);
 
     private static final String STILL_HELD = """
             SELECT id, token FROM unnest(:ids::bigint[], :tokens::bigint[]) AS asked (id, token)
@@ -92,76 +96,92 @@ public final class OutcomeStore {
 
     private final Sql sql;
 
-    public OutcomeStore(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
+    public OutcomeStore(RowcallTransactions transactions) {
+        this.sql = transactions.sql();
     }
 
-    /** Returns the outcomes that were recorded, and tells {@code requeued} of each job that waits again. */
-    public Predicate<Claim> record(List<Outcome> outcomes, Consumer<WaitingJob> requeued) {
-        Set<Held> recorded = new HashSet<>(outcomes.size() * 2);
-        Map<Boolean, List<Outcome>> byFinishing = outcomes.stream()
-                .collect(Collectors.partitioningBy(outcome -> outcome.kind().finishes()));
-        List<Outcome> finishing = requireNonNull(byFinishing.get(true));
+    public Written record(List<Outcome> outcomes) {
+        Set<ClaimKey> written = new HashSet<>(outcomes.size() * 2);
+        List<WaitingJob> requeued = new ArrayList<>();
+        List<Outcome> finishing =
+                outcomes.stream().filter(outcome -> outcome.kind().finishes()).toList();
         if (!finishing.isEmpty()) {
-            finish(finishing, row -> recorded.add(Held.read(row)));
+            finish(finishing).forEach(row -> written.add(ClaimKey.read(row)));
         }
-        List<Outcome> waiting = requireNonNull(byFinishing.get(false));
-        if (!waiting.isEmpty()) {
-            requeue(waiting, row -> {
-                recorded.add(Held.read(row));
-                requeued.accept(WaitingJob.read(row));
-            });
+        if (finishing.size() < outcomes.size()) {
+            requeue(outcomes.stream()
+                            .filter(outcome -> !outcome.kind().finishes())
+                            .toList())
+                    .forEach(row -> {
+                        written.add(ClaimKey.read(row));
+                        requeued.add(WaitingJob.read(row));
+                    });
         }
-        return claim -> recorded.contains(new Held(claim.id(), claim.token()));
+        return new Written(
+                outcomes.stream()
+                        .filter(outcome -> written.contains(ClaimKey.of(outcome.claim())))
+                        .toList(),
+                requeued);
     }
 
-    /** Runs the statements for no job, so that they fail only for a reason that lies in none. */
+    /** Runs the statements for no job. If they fail even so, the cause is not in any job. */
     public void recordNone() {
-        finish(List.of(), row -> {});
-        requeue(List.of(), row -> {});
+        finish(List.of()).run();
+        requeue(List.of()).run();
     }
 
-    /** Says which of these claims are still good. */
+    /** Returns a test of whether the job still carries the claim's token, for each of these claims. */
     public Predicate<Claim> stillHeld(List<Claim> claims) {
-        Map<String, Object> parameters =
-                Map.of("ids", Sql.longs(claims, Claim::id), "tokens", Sql.longs(claims, Claim::token));
-        Set<Held> held = claims.isEmpty() ? Set.of() : new HashSet<>(sql.list(STILL_HELD, parameters, Held::read));
-        return claim -> held.contains(new Held(claim.id(), claim.token()));
+        Set<ClaimKey> held = claims.isEmpty()
+                ? Set.of()
+                : new HashSet<>(sql.query(STILL_HELD)
+                        .longs("ids", claims, Claim::id)
+                        .longs("tokens", claims, Claim::token)
+                        .list(ClaimKey::read));
+        return claim -> held.contains(ClaimKey.of(claim));
     }
 
-    private void finish(List<Outcome> outcomes, RowCallbackHandler finished) {
-        Map<String, Object> parameters = fenced(outcomes);
-        parameters.put(
-                "states",
-                Sql.texts(outcomes, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded"));
-        parameters.put("results", Sql.texts(outcomes, Outcome::result));
-        parameters.put("keeps", Sql.longs(outcomes, outcome -> outcome.keep() ? 1 : 0));
-        parameters.put("targets", Sql.texts(outcomes, Outcome::deadLetterQueue));
-        sql.forEach(FINISH, parameters, finished);
+    private SqlStatement finish(List<Outcome> outcomes) {
+        return statement(FINISH, outcomes)
+                .texts("states", outcomes, outcome -> outcome.kind() == Outcome.Kind.FAILED ? "failed" : "succeeded")
+                .texts("results", outcomes, Outcome::result)
+                .longs("keeps", outcomes, outcome -> outcome.keep() ? 1 : 0)
+                .texts("targets", outcomes, Outcome::deadLetterQueue);
     }
 
-    private void requeue(List<Outcome> outcomes, RowCallbackHandler requeued) {
-        Map<String, Object> parameters = fenced(outcomes);
-        parameters.put("kinds", Sql.texts(outcomes, outcome -> outcome.kind().name()));
-        parameters.put(
-                "delays",
-                Sql.texts(
+    private SqlStatement requeue(List<Outcome> outcomes) {
+        return statement(REQUEUE, outcomes)
+                .texts("kinds", outcomes, outcome -> outcome.kind().name())
+                .texts(
+                        "delays",
                         outcomes,
-                        outcome -> outcome.delay() == null ? null : String.valueOf(Sql.micros(outcome.delay()))));
-        sql.forEach(REQUEUE, parameters, requeued);
+                        outcome ->
+                                outcome.delay() == null ? null : String.valueOf(MICROSECONDS.convert(outcome.delay())));
     }
 
-    private static Map<String, Object> fenced(List<Outcome> outcomes) {
-        return new HashMap<>(Map.of(
-                "ids", Sql.longs(outcomes, outcome -> outcome.claim().id()),
-                "tokens", Sql.longs(outcomes, outcome -> outcome.claim().token()),
-                "errors", Sql.texts(outcomes, Outcome::error)));
+    private SqlStatement statement(String text, List<Outcome> outcomes) {
+        return sql.query(text)
+                .longs("ids", outcomes, outcome -> outcome.claim().id())
+                .longs("tokens", outcomes, outcome -> outcome.claim().token())
+                .texts("errors", outcomes, Outcome::error);
     }
 
-    private record Held(long id, long token) {
+    /**
+     * What a call has written.
+     *
+     * @param outcomes all but those whose claim was stale or whose row was locked
+     * @param requeued the jobs that now wait for another attempt
+     */
+    public record Written(List<Outcome> outcomes, List<WaitingJob> requeued) {}
 
-        static Held read(ResultSet row) throws SQLException {
-            return new Held(row.getLong(1), row.getLong(2));
+    private record ClaimKey(long id, long token) {
+
+        static ClaimKey of(Claim claim) {
+            return new ClaimKey(claim.id(), claim.token());
+        }
+
+        static ClaimKey read(ResultSet row) throws SQLException {
+            return new ClaimKey(row.getLong(1), row.getLong(2));
         }
     }
 }

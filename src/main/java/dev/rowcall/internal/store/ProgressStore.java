@@ -3,7 +3,6 @@ package dev.rowcall.internal.store;
 import dev.rowcall.JobProgress;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.store.connection.PrivatePool;
-import dev.rowcall.internal.store.connection.Sql;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -41,22 +40,24 @@ public final class ProgressStore {
 
     public void progress(Map<Claim, JobProgress> latest) {
         pool.sql()
-                .run(
-                        PROGRESS,
-                        Map.of(
-                                "ids", Sql.longs(latest.keySet(), Claim::id),
-                                "tokens", Sql.longs(latest.keySet(), Claim::token),
-                                "fractions",
-                                        Sql.texts(latest.values(), progress -> Double.toString(progress.fraction())),
-                                "notes", Sql.texts(latest.values(), JobProgress::note)));
+                .query(PROGRESS)
+                .longs("ids", latest.keySet(), Claim::id)
+                .longs("tokens", latest.keySet(), Claim::token)
+                .texts("fractions", latest.values(), progress -> Double.toString(progress.fraction()))
+                .texts("notes", latest.values(), JobProgress::note)
+                .run();
     }
 
     /** False if the job is no longer this claim's, or the thread is interrupted. */
     public boolean checkpoint(Claim claim, String json) {
-        Map<String, Object> parameters = Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json);
+
         while (!Thread.currentThread().isInterrupted()) {
-            Optional<Boolean> stored =
-                    pool.slowly(() -> pool.sql().optional(CHECKPOINT, parameters, row -> row.getBoolean(1)));
+            Optional<Boolean> stored = pool.maintenanceSql()
+                    .query(CHECKPOINT)
+                    .param("id", claim.id())
+                    .param("token", claim.token())
+                    .param("checkpoint", json)
+                    .optional(row -> row.getBoolean(1));
             if (stored.orElse(true)) {
                 return stored.isPresent();
             }
@@ -67,6 +68,6 @@ public final class ProgressStore {
     }
 
     public Optional<String> lastCheckpoint(long id) {
-        return pool.slowly(() -> pool.sql().optional(LAST_CHECKPOINT, Map.of("id", id), row -> row.getString(1)));
+        return pool.maintenanceSql().query(LAST_CHECKPOINT).param("id", id).optional(row -> row.getString(1));
     }
 }

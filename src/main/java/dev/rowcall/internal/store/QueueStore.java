@@ -11,11 +11,10 @@ import dev.rowcall.internal.model.QueueLoopException;
 import dev.rowcall.internal.model.StoredQueue;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -121,10 +120,8 @@ public final class QueueStore {
 
     /** Every queue that a job, a handler or a setting names, in order of name. */
     public List<StoredQueue> all() {
-        return sql.list(
-                ALL,
-                Map.of(),
-                row -> new StoredQueue(
+        return sql.query(ALL)
+                .list(row -> new StoredQueue(
                         row.getString("name"),
                         read(row.getString("configured")),
                         read(row.getString("overrides")),
@@ -138,67 +135,57 @@ public final class QueueStore {
 
     /** Stores the settings that processes have declared for these queues, with {@code instead} on top. */
     public void configure(Collection<String> queues, QueueProperties instead) {
-        change(
-                CONFIGURE,
-                Map.of(
-                        "names", Sql.texts(queues, name -> name),
-                        "builtIn", write(QueueSettings.of(QueueProperties.NONE)),
-                        "instead", write(instead)));
+        change(sql.query(CONFIGURE)
+                .texts("names", queues)
+                .param("builtIn", write(QueueSettings.of(QueueProperties.NONE)))
+                .param("instead", write(instead)));
     }
 
     /** The settings that configurations and operators would have given between them after this change. */
     public QueueProperties givenAfter(String queue, QueueChange change) {
-        return sql.single(GIVEN_AFTER, parameters(queue, change), row -> requireNonNull(read(row.getString(1))));
+        return statement(GIVEN_AFTER, queue, change).single(row -> requireNonNull(read(row.getString(1))));
     }
 
     public void override(String queue, QueueChange change) {
-        change(OVERRIDE, parameters(queue, change));
+        change(statement(OVERRIDE, queue, change));
     }
 
     /** Does nothing to a queue that has a row. */
     public void create(String queue, QueueSettings configured, QueueChange change) {
-        Map<String, Object> parameters = parameters(queue, change);
-        parameters.put("configured", write(configured));
-        change(CREATE, parameters);
+        change(statement(CREATE, queue, change).param("configured", write(configured)));
     }
 
     /** Notes the time, unless less than the gap has passed since it last did. */
     public boolean beginPurge(String queue, Duration gap) {
-        return sql.optional(BEGIN_PURGE, Map.of("name", queue, "gap", Sql.micros(gap)), row -> true)
-                .isPresent();
+        return sql.query(BEGIN_PURGE).param("name", queue).param("gap", gap).returnsRows();
     }
 
     /** Gives the queue a row if it has none. */
     public void name(String queue) {
-        sql.run(NAME, Map.of("name", queue));
+        sql.query(NAME).param("name", queue).run();
     }
 
     /** Leaves only the pause of a queue that was paused, and that an application will bring back. */
     public void delete(String queue, boolean wasPaused) {
-        sql.run(DELETE, Map.of("name", queue, "wasPaused", wasPaused));
+        sql.query(DELETE).param("name", queue).param("wasPaused", wasPaused).run();
     }
 
     static String write(Record settings) {
         return JSON.writeValueAsString(settings);
     }
 
-    private static Map<String, Object> parameters(String queue, QueueChange change) {
-        return new HashMap<>(Map.of(
-                "name",
-                queue,
-                "set",
-                JSON.writeValueAsString(change.set()),
-                "cleared",
-                Sql.texts(change.cleared(), setting -> setting),
-                "paused",
-                Sql.nullable(change.paused()),
-                "annotations",
-                JsonMapper.shared().writeValueAsString(change.annotations())));
+    private SqlStatement statement(String text, String queue, QueueChange change) {
+        return sql.query(text)
+                .param("name", queue)
+                .param("set", write(change.set()))
+                .texts("cleared", change.cleared())
+                .nullable("paused", change.paused())
+                .param("annotations", JsonMapper.shared().writeValueAsString(change.annotations()));
     }
 
-    private void change(String statement, Map<String, ?> parameters) {
+    private static void change(SqlStatement statement) {
         try {
-            sql.run(statement, parameters);
+            statement.run();
         } catch (DataIntegrityViolationException e) {
             ServerErrorMessage refusal =
                     e.getMostSpecificCause() instanceof PSQLException cause ? cause.getServerErrorMessage() : null;

@@ -1,17 +1,18 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.ConsumerClaim;
 import dev.rowcall.internal.model.Receipt;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -79,74 +80,97 @@ public final class ReceiptStore {
                 WHERE idle_since IS NULL AND job_id <> ALL (:ids::bigint[]) AND (SELECT true FROM rowcall.job WHERE id = job_id))
             """;
 
+    private static final String REMEMBER = """
+            INSERT INTO rowcall.repeatable_claim (queue, key, token, job_ids, lapses)
+            VALUES (:queue, :key, :token, :ids::bigint[], ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(:ids::bigint[]) AS held))
+            ON CONFLICT (queue, key) DO UPDATE SET token = excluded.token, job_ids = excluded.job_ids, lapses = excluded.lapses,
+                created_at = excluded.created_at
+            """;
+
+    private static final String REMEMBERED = """
+            SELECT unnest(job_ids), token FROM rowcall.repeatable_claim
+            WHERE queue = :queue AND key = :key AND created_at > statement_timestamp() - interval '5 minutes'
+                AND lapses = ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(job_ids) AS held)
+            """;
+
     private final Sql sql;
 
-    public ReceiptStore(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
+    public ReceiptStore(RowcallTransactions transactions) {
+        this.sql = transactions.sql();
     }
 
     /** Locks the jobs for which these receipts are still good. */
     public List<ConsumerClaim> lock(Collection<Receipt> receipts) {
         // In one order, or two calls with the same receipts could deadlock.
-        return sql.list(
-                LOCK,
-                parameters(receipts.stream()
-                        .distinct()
-                        .sorted(Comparator.comparingLong(Receipt::id))
-                        .toList()),
-                ReceiptStore::read);
+        return statement(
+                        LOCK,
+                        receipts.stream()
+                                .distinct()
+                                .sorted(Comparator.comparingLong(Receipt::id))
+                                .toList())
+                .list(ReceiptStore::read);
     }
 
     /** Makes locked jobs their consumer's for this long from now, also those that were waiting again. */
     public void hold(List<ConsumerClaim> leases, String consumer, Duration visibility) {
-        sql.run(
-                HOLD,
-                Map.of(
-                        "ids",
-                        Sql.longs(leases, lease -> lease.claim().id()),
-                        "name",
-                        consumer,
-                        "visibility",
-                        Sql.micros(visibility)));
+        sql.query(HOLD)
+                .longs("ids", leases, lease -> lease.claim().id())
+                .param("name", consumer)
+                .param("visibility", visibility)
+                .run();
     }
 
     /** Locked jobs of one claim, in this order, as the claim would return them. */
     public List<ClaimedJob> read(String queue, long token, List<Long> ids) {
-        return sql.list(READ, Map.of("ids", Sql.longs(ids, id -> id)), row -> ClaimRows.job(row, queue, token));
+        return sql.query(READ).longs("ids", ids).list(row -> ClaimRows.job(row, queue, token));
     }
 
     /** Those of the jobs that were claimed behind another of their group, which is unfinished and not among them. */
     public Set<Long> outOfTurn(List<Long> ids) {
         return ids.isEmpty()
                 ? Set.of()
-                : Set.copyOf(sql.list(OUT_OF_TURN, Map.of("ids", Sql.longs(ids, id -> id)), row -> row.getLong(1)));
+                : Set.copyOf(sql.query(OUT_OF_TURN).longs("ids", ids).list(row -> row.getLong(1)));
     }
 
     /** The receipts with which a job that is still kept was completed, and the queue of each. */
     public Map<Receipt, String> completed(Collection<Receipt> receipts) {
-        Map<Receipt, String> queues = new HashMap<>();
-        sql.forEach(
-                COMPLETED,
-                parameters(receipts),
-                row -> queues.put(new Receipt(row.getLong(1), row.getLong(2)), row.getString(3)));
-        return queues;
+        return statement(COMPLETED, receipts)
+                .map(row -> new Receipt(row.getLong(1), row.getLong(2)), row -> row.getString(3));
     }
 
     /** The first lapse from this time, in microseconds since 1970, until so far ahead of now. */
     public Next next(long from, Duration ahead) {
-        return sql.single(
-                NEXT,
-                Map.of("from", from, "ahead", Sql.micros(ahead)),
-                row -> new Next(row.getLong(1), row.getObject(2, Long.class)));
+        return sql.query(NEXT)
+                .param("from", from)
+                .param("ahead", ahead)
+                .single(row -> new Next(row.getLong(1), row.getObject(2, Long.class)));
     }
 
     /** Locks some of the leases that have lapsed since this time. */
     public List<ConsumerClaim> lapsed(long from) {
-        return sql.list(LAPSED, Map.of("from", from), ReceiptStore::read);
+        return sql.query(LAPSED).param("from", from).list(ReceiptStore::read);
     }
 
-    private static Map<String, Object> parameters(Collection<Receipt> receipts) {
-        return Map.of("ids", Sql.longs(receipts, Receipt::id), "tokens", Sql.longs(receipts, Receipt::token));
+    /** They must be one claim's, and at least one. */
+    public void remember(String key, List<Claim> claims) {
+        sql.query(REMEMBER)
+                .param("queue", claims.get(0).queue())
+                .param("key", key)
+                .param("token", claims.get(0).token())
+                .longs("ids", claims, Claim::id)
+                .run();
+    }
+
+    /** In the claim's order. Empty once one of its jobs has ended, or has had its visibility changed. */
+    public List<Receipt> remembered(String queue, String key) {
+        return sql.query(REMEMBERED)
+                .param("queue", queue)
+                .param("key", key)
+                .list(row -> new Receipt(row.getLong(1), row.getLong(2)));
+    }
+
+    private SqlStatement statement(String text, Collection<Receipt> receipts) {
+        return sql.query(text).longs("ids", receipts, Receipt::id).longs("tokens", receipts, Receipt::token);
     }
 
     /** The database's time and that of a lapse, in microseconds since 1970. */

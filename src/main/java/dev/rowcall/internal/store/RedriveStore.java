@@ -9,7 +9,6 @@ import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +43,7 @@ public final class RedriveStore {
             SELECT :source, rowcall.add_job(nextval('rowcall.job_id_seq'), coalesce(:destination::text, headers ->> 'rowcall-source-queue'),
                 payload, statement_timestamp(), lane % 10,
                 (coalesce(headers, '{}') - 'rowcall-source-queue' - 'rowcall-source-job') || jsonb_build_object('rowcall-idempotency-key', given.key),
-                CASE WHEN line LIKE 'g:%' THEN line ELSE '' END, NULL, '0', false, tenant, '{}')
+                CASE WHEN rowcall.group_of(line) IS NULL THEN '' ELSE line END, NULL, '0', false, tenant, '{}')
             FROM unnest(:ids::bigint[], :keys::text[]) WITH ORDINALITY AS given (id, key, place)
             CROSS JOIN LATERAL (SELECT * FROM rowcall.job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
@@ -67,55 +66,48 @@ public final class RedriveStore {
     /** Empty if the queue has a task that is running. */
     public Optional<RedriveTask> start(
             String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
-        return sql.optional(
-                START,
-                Map.of(
-                        "source",
-                        source,
-                        "destination",
-                        Sql.nullable(destination),
-                        "perSecond",
-                        Sql.nullable(perSecond),
-                        "allowed",
-                        Sql.texts(allowed, queue -> queue)),
-                RedriveStore::read);
+        return sql.query(START)
+                .param("source", source)
+                .nullable("destination", destination)
+                .nullable("perSecond", perSecond)
+                .texts("allowed", allowed)
+                .optional(RedriveStore::read);
     }
 
     public List<RedriveTask> latest(String source, int limit) {
-        return sql.list(LATEST, Map.of("source", source, "limit", limit), RedriveStore::read);
+        return sql.query(LATEST).param("source", source).param("limit", limit).list(RedriveStore::read);
     }
 
     /** Empty unless it was running. */
     public Optional<RedriveTask> cancel(String source, String id) {
-        return sql.optional(CANCEL, Map.of("source", source, "id", id), RedriveStore::read);
+        return sql.query(CANCEL).param("source", source).param("id", id).optional(RedriveStore::read);
     }
 
     public Optional<RedriveTask> lockIfDue(String source) {
-        return sql.optional(LOCK_IF_DUE, Map.of("source", source), RedriveStore::read);
+        return sql.query(LOCK_IF_DUE).param("source", source).optional(RedriveStore::read);
     }
 
     /** Enqueues a new job for each of these, in this order, with the same idempotency key. */
     public void copy(RedriveTask move, List<ClaimedJob> jobs, Function<ClaimedJob, String> idempotencyKey) {
-        sql.run(
-                COPY,
-                Map.of(
-                        "source",
-                        move.source(),
-                        "destination",
-                        Sql.nullable(move.destination()),
-                        "ids",
-                        Sql.longs(jobs, job -> job.claim().id()),
-                        "keys",
-                        Sql.texts(jobs, idempotencyKey)));
+        sql.query(COPY)
+                .param("source", move.source())
+                .nullable("destination", move.destination())
+                .longs("ids", jobs, job -> job.claim().id())
+                .texts("keys", jobs, idempotencyKey)
+                .run();
     }
 
     /** Whether its source has a job that is ready, scheduled or blocked. */
     public boolean hasWaiting(RedriveTask move) {
-        return sql.single(HAS_WAITING, Map.of("source", move.source()), row -> row.getBoolean(1));
+        return sql.query(HAS_WAITING).param("source", move.source()).single(row -> row.getBoolean(1));
     }
 
     public void stepped(RedriveTask move, int moved, RedriveTask.State state) {
-        sql.run(STEPPED, Map.of("id", move.id(), "moved", moved, "state", state.name()));
+        sql.query(STEPPED)
+                .param("id", move.id())
+                .param("moved", moved)
+                .param("state", state.name())
+                .run();
     }
 
     private static RedriveTask read(ResultSet row) throws SQLException {

@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
@@ -57,11 +56,6 @@ public final class ScanCursor {
     /** Counts are rarer than claims, so they stay exact, by starting from the top, at a higher price. */
     public static ScanCursor ofCounts() {
         return new ScanCursor(Duration.ofMillis(5), false);
-    }
-
-    /** Looks at all these queues, usually in one statement, and moves each position to what it found. */
-    public static List<DueTimeStore.Peek> poll(DueTimeStore dueTimes, Map<String, ScanCursor> positions) {
-        return new DuePoll(dueTimes, positions).run();
     }
 
     /** There may be a ready job that was due at this time. */

@@ -68,9 +68,19 @@ public final class ScheduleStore {
                 WHERE next_tick > statement_timestamp() AND (sets IS NULL OR :set = ANY (sets)) ORDER BY next_tick LIMIT 1)
             """;
 
+    /** Ends a statement whose query {@code ticked} has a schedule's name, queue and payload, and the time of its tick. */
+    private static final String ENQUEUE_TICKS = """
+            new_job AS (
+                SELECT queue, payload, octet_length(payload::text) AS payload_bytes, 4 AS lane, statement_timestamp() AS run_at,
+                    jsonb_build_object('rowcall-tick', tick, 'rowcall-schedule', name) AS headers
+                FROM ticked
+            )
+            %s RETURNING id, %s
+            """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
+
     private static final String TICK = """
             -- One statement, so that a process that freezes holds no lock. Of those that read the same tick, one finds it unchanged.
-            WITH won AS MATERIALIZED (
+            WITH ticked AS MATERIALIZED (
                 SELECT held.*, given.tick, given.next
                 FROM unnest(:names::text[], :crons::text[], :zones::text[], :ticks::text[], :nexts::text[]) AS given (name, cron, zone, tick, next)
                 CROSS JOIN LATERAL (
@@ -80,22 +90,15 @@ public final class ScheduleStore {
                     FOR UPDATE SKIP LOCKED
                 ) held
             ), moved AS (
-                UPDATE rowcall.schedule SET last_tick = tick::timestamptz, next_tick = next::timestamptz FROM won WHERE schedule.ctid = won.ctid
-            )
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at, headers)
-            SELECT queue, payload, octet_length(payload::text), 4, statement_timestamp(),
-                jsonb_build_object('rowcall-tick', tick, 'rowcall-schedule', name)
-            FROM won
-            RETURNING queue, true AS due, rowcall.micros(run_at) AS run_at
-            """;
+                UPDATE rowcall.schedule SET last_tick = tick::timestamptz, next_tick = next::timestamptz FROM ticked WHERE schedule.ctid = ticked.ctid
+            ), %s
+            """.formatted(ENQUEUE_TICKS);
 
     private static final String RUN_NOW = """
-            INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, run_at, headers)
-            SELECT queue, payload, octet_length(payload::text), 4, statement_timestamp(),
-                jsonb_build_object('rowcall-tick', :tick::text, 'rowcall-schedule', name)
-            FROM rowcall.live_schedule WHERE name = :name AND queue = :queue
-            RETURNING id
-            """;
+            WITH ticked AS (
+                SELECT name, queue, payload, :tick::text AS tick FROM rowcall.live_schedule WHERE name = :name AND queue = :queue
+            ), %s
+            """.formatted(ENQUEUE_TICKS);
 
     private final Sql sql;
 
@@ -105,31 +108,23 @@ public final class ScheduleStore {
 
     /** Makes or replaces them. {@code set} stands for the configuration that they come from, and is 0 for none. */
     public void store(List<StoredSchedule> schedules, long set) {
-        sql.run(
-                STORE,
-                Map.of(
-                        "names",
-                        Sql.texts(schedules, StoredSchedule::name),
-                        "crons",
-                        Sql.texts(schedules, StoredSchedule::cron),
-                        "zones",
-                        Sql.texts(schedules, StoredSchedule::zone),
-                        "queues",
-                        Sql.texts(schedules, StoredSchedule::queue),
-                        "payloads",
-                        Sql.texts(schedules, StoredSchedule::payload),
-                        "nextTicks",
-                        Sql.texts(schedules, schedule -> schedule.nextTick().toString()),
-                        "set",
-                        set));
+        sql.query(STORE)
+                .texts("names", schedules, StoredSchedule::name)
+                .texts("crons", schedules, StoredSchedule::cron)
+                .texts("zones", schedules, StoredSchedule::zone)
+                .texts("queues", schedules, StoredSchedule::queue)
+                .texts("payloads", schedules, StoredSchedule::payload)
+                .texts("nextTicks", schedules, schedule -> schedule.nextTick().toString())
+                .param("set", set)
+                .run();
     }
 
     /** From this name on, leaving out those that no live process has in its configuration any more. */
     public List<StoredSchedule> list(String from, int limit) {
-        return sql.list(
-                LIST,
-                Map.of("from", from, "limit", limit),
-                row -> new StoredSchedule(
+        return sql.query(LIST)
+                .param("from", from)
+                .param("limit", limit)
+                .list(row -> new StoredSchedule(
                         row.getString("name"),
                         row.getString("cron"),
                         row.getString("zone"),
@@ -141,21 +136,25 @@ public final class ScheduleStore {
     }
 
     public void delete(String name) {
-        sql.run(DELETE, Map.of("name", name));
+        sql.query(DELETE).param("name", name).run();
     }
 
     /** Deletes other configurations' schedules that nobody has ticked for a long time, and those that this process switches off. */
     public void forgetRemoved(long set, List<String> off, long processId) {
-        sql.run(FORGET, Map.of("set", set, "off", Sql.texts(off, name -> name), "process", processId));
+        sql.query(FORGET)
+                .param("set", set)
+                .texts("off", off)
+                .param("process", processId)
+                .run();
     }
 
     /** Those of the process's schedules that are not stored as the live process that started last declares them. */
     public Map<String, ScheduleProperties> outdated(long processId, long set) {
         Map<String, ScheduleProperties> latest = new HashMap<>();
-        sql.forEach(
-                OUTDATED,
-                Map.of("process", processId, "set", set),
-                row -> latest.put(
+        sql.query(OUTDATED)
+                .param("process", processId)
+                .param("set", set)
+                .forEach(row -> latest.put(
                         row.getString("name"),
                         new ScheduleProperties(
                                 row.getString("cron"),
@@ -168,10 +167,10 @@ public final class ScheduleStore {
 
     /** Some of the ticks that are due for a process with this configuration, and then the next one. */
     public List<Tick> next(long set) {
-        return sql.list(
-                NEXT,
-                Map.of("set", set, "limit", MOST_AT_ONCE),
-                row -> new Tick(
+        return sql.query(NEXT)
+                .param("set", set)
+                .param("limit", MOST_AT_ONCE)
+                .list(row -> new Tick(
                         row.getString("name"),
                         row.getString("cron"),
                         row.getString("zone"),
@@ -181,28 +180,22 @@ public final class ScheduleStore {
 
     /** Makes a job for each tick that no other process has, and moves its schedule on. */
     public List<WaitingJob> tick(List<Tick> ticks, Function<Tick, Instant> following) {
-        return sql.list(
-                TICK,
-                Map.of(
-                        "names",
-                        Sql.texts(ticks, Tick::name),
-                        "crons",
-                        Sql.texts(ticks, Tick::cron),
-                        "zones",
-                        Sql.texts(ticks, Tick::zone),
-                        "ticks",
-                        Sql.texts(ticks, tick -> tick.at().toString()),
-                        "nexts",
-                        Sql.texts(ticks, tick -> following.apply(tick).toString())),
-                WaitingJob::read);
+        return sql.query(TICK)
+                .texts("names", ticks, Tick::name)
+                .texts("crons", ticks, Tick::cron)
+                .texts("zones", ticks, Tick::zone)
+                .texts("ticks", ticks, tick -> tick.at().toString())
+                .texts("nexts", ticks, tick -> following.apply(tick).toString())
+                .list(WaitingJob::read);
     }
 
     /** Makes a job as a tick at this time would, and leaves the schedule as it is. Empty if it has gone, or changed queues. */
     public Optional<Long> runNow(StoredSchedule schedule, Instant tick) {
-        return sql.optional(
-                RUN_NOW,
-                Map.of("name", schedule.name(), "queue", schedule.queue(), "tick", tick.toString()),
-                row -> row.getLong(1));
+        return sql.query(RUN_NOW)
+                .param("name", schedule.name())
+                .param("queue", schedule.queue())
+                .param("tick", tick)
+                .optional(row -> row.getLong(1));
     }
 
     /** A schedule's next tick, and the database's time when it was read. */

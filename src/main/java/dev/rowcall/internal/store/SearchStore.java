@@ -1,12 +1,12 @@
 package dev.rowcall.internal.store;
 
 import dev.rowcall.JobState;
+import dev.rowcall.internal.model.WorkflowNode;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
@@ -94,6 +94,14 @@ public final class SearchStore {
             LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = page.id LIMIT 1) job ON true ORDER BY place
             """;
 
+    private static final String WORKFLOW_NODES = """
+            SELECT asked AS id, job.queue, job.state,
+                ARRAY(SELECT parent FROM rowcall.edge WHERE child = asked ORDER BY state DESC, parent DESC LIMIT :most) AS parents,
+                ARRAY(SELECT child FROM rowcall.edge WHERE parent = asked ORDER BY state DESC, child DESC LIMIT :most) AS children
+            FROM unnest(:ids::bigint[]) AS asked
+            LEFT JOIN LATERAL (SELECT queue, state FROM rowcall.any_job WHERE id = asked LIMIT 1) job ON true
+            """;
+
     private final PrivatePool pool;
 
     public SearchStore(PrivatePool pool) {
@@ -102,32 +110,23 @@ public final class SearchStore {
 
     /** Looks at a stretch of up to {@code step} jobs whose ids are below this one. */
     public Found search(Filter filter, long before, int step, int limit) {
-        Map<String, Object> parameters = Map.of(
-                "queues",
-                Sql.texts(filter.queues(), queue -> queue),
-                "states",
-                Sql.texts(filter.states(), state -> state.name().toLowerCase(Locale.ROOT)),
-                "waiting",
-                filter.states().contains(JobState.READY) || filter.states().contains(JobState.SCHEDULED),
-                "blocked",
-                filter.states().contains(JobState.BLOCKED),
-                "running",
-                filter.states().contains(JobState.RUNNING),
-                "errorType",
-                Sql.nullable(filter.errorType()),
-                "headers",
-                Sql.nullable(filter.headers()),
-                "before",
-                before,
-                "limit",
-                limit,
-                "step",
-                step);
-        return pool.slowly(() -> pool.sql()
-                .single(
-                        filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH,
-                        parameters,
-                        row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class))));
+
+        return pool.maintenanceSql()
+                .query(filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH)
+                .texts("queues", filter.queues())
+                .texts("states", filter.states(), state -> state.name().toLowerCase(Locale.ROOT))
+                .param(
+                        "waiting",
+                        filter.states().contains(JobState.READY)
+                                || filter.states().contains(JobState.SCHEDULED))
+                .param("blocked", filter.states().contains(JobState.BLOCKED))
+                .param("running", filter.states().contains(JobState.RUNNING))
+                .nullable("errorType", filter.errorType())
+                .nullable("headers", filter.headers())
+                .param("before", before)
+                .param("limit", limit)
+                .param("step", step)
+                .single(row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class)));
     }
 
     /**
@@ -136,16 +135,30 @@ public final class SearchStore {
      * @param reserve is told their bytes before they are read, and may wait or throw
      */
     public List<Optional<JobRow>> read(List<Long> ids, LongConsumer reserve) {
-        Size page = pool.listSlowly(
-                        MEASURE,
-                        Map.of("ids", Sql.longs(ids, id -> id), "bytes", PAGE_BYTES),
-                        row -> new Size(row.getInt("jobs"), row.getLong("bytes")))
-                .get(0);
+        Size page = pool.maintenanceSql()
+                .query(MEASURE)
+                .longs("ids", ids)
+                .param("bytes", PAGE_BYTES)
+                .single(row -> new Size(row.getInt("jobs"), row.getLong("bytes")));
         reserve.accept(page.bytes() + (long) page.jobs() * ROW_BYTES);
-        return pool.listSlowly(
-                READ,
-                Map.of("ids", Sql.longs(ids.subList(0, page.jobs()), id -> id)),
-                row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
+        return pool.maintenanceSql()
+                .query(READ)
+                .longs("ids", ids.subList(0, page.jobs()))
+                .list(row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
+    }
+
+    /** Each job, with up to so many of its parents and of its children. Those that are waited for come first. */
+    public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
+        return pool.maintenanceSql()
+                .query(WORKFLOW_NODES)
+                .longs("ids", ids)
+                .param("most", most)
+                .list(row -> new WorkflowNode(
+                        row.getLong("id"),
+                        row.getString("queue"),
+                        row.getString("state"),
+                        Sql.ids(row, "parents"),
+                        Sql.ids(row, "children")));
     }
 
     /**

@@ -3,6 +3,7 @@ package dev.rowcall.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -112,12 +113,10 @@ final class TenantQueries {
 
     private final Sql sql;
     private final ClaimRequest request;
-    private final Claimant claimant;
 
-    TenantQueries(Sql sql, ClaimRequest request, Claimant claimant) {
+    TenantQueries(Sql sql, ClaimRequest request) {
         this.sql = sql;
         this.request = request;
-        this.claimant = claimant;
     }
 
     /** Keeps out other claims in turns until the transaction ends, and says which of these priorities have a job due. */
@@ -126,76 +125,68 @@ final class TenantQueries {
                 .flatMap(priority ->
                         IntStream.of(priority, priority + IndexKey.PRIORITIES).boxed())
                 .toList();
-        return sql.list(
-                DUE_PRIORITIES,
-                Map.of(
-                        "key", sql.lockKey("turns of " + request.queue()),
-                        "queue", request.queue(),
-                        "lanes", Sql.longs(lanes, lane -> lane),
-                        "runAts", Sql.longs(lanes, lane -> startOf(lane).runAt()),
-                        "ids", Sql.longs(lanes, lane -> startOf(lane).id())),
-                row -> row.getInt(1));
+        return sql.query(DUE_PRIORITIES)
+                .param("key", sql.lockKey("turns of " + request.queue()))
+                .param("queue", request.queue())
+                .longs("lanes", lanes)
+                .longs("runAts", lanes, lane -> startOf(lane).runAt())
+                .longs("ids", lanes, lane -> startOf(lane).id())
+                .list(row -> row.getInt(1));
     }
 
     /** The heads of up to so many tenants, in the order of their turns after the one that was served last. */
     Heads headsByName(int priority, String served, int most) {
-        Map<String, Object> parameters = parameters(priority, IndexKey.FIRST, IndexKey.FIRST, most);
-        parameters.put("served", served);
-        return heads(HEADS_BY_NAME, parameters);
+        return heads(search(HEADS_BY_NAME, priority, IndexKey.FIRST, IndexKey.FIRST, most)
+                .param("served", served));
     }
 
     /** The heads among up to so many jobs from a place on. Delayed jobs that have come due are searched from their own. */
     Heads headsByTime(int priority, IndexKey from, IndexKey delayedFrom, int most) {
-        return heads(HEADS_BY_TIME, parameters(priority, from, delayedFrom, most));
+        return heads(search(HEADS_BY_TIME, priority, from, delayedFrom, most));
     }
 
     /** Locks up to so many jobs of each tenant from its head on, and gives their places in order. */
     Map<String, List<IndexKey>> lockShares(int priority, Map<String, IndexKey> heads, int share) {
-        Map<String, Object> parameters = parameters(priority);
-        parameters.putAll(Map.of(
-                "tenants", Sql.texts(heads.keySet(), tenant -> tenant),
-                "runAts", Sql.longs(heads.values(), IndexKey::runAt),
-                "ids", Sql.longs(heads.values(), IndexKey::id),
-                "share", share));
         Map<String, List<IndexKey>> shares = new HashMap<>();
         heads.keySet().forEach(tenant -> shares.put(tenant, new ArrayList<>()));
-        sql.forEach(
-                LOCK_SHARES,
-                parameters,
-                row -> requireNonNull(shares.get(row.getString(1))).add(new IndexKey(row.getLong(2), row.getLong(3))));
+        statement(LOCK_SHARES, priority)
+                .texts("tenants", heads.keySet())
+                .longs("runAts", heads.values(), IndexKey::runAt)
+                .longs("ids", heads.values(), IndexKey::id)
+                .param("share", share)
+                .forEach(row ->
+                        requireNonNull(shares.get(row.getString(1))).add(new IndexKey(row.getLong(2), row.getLong(3))));
         return shares;
     }
 
-    private Heads heads(String statement, Map<String, Object> parameters) {
+    private static Heads heads(SqlStatement search) {
         Heads heads = new Heads();
-        sql.forEach(statement, parameters, heads::read);
+        search.forEach(heads::read);
         return heads;
     }
 
-    private Map<String, Object> parameters(int priority, IndexKey from, IndexKey delayedFrom, int most) {
+    private SqlStatement search(String text, int priority, IndexKey from, IndexKey delayedFrom, int most) {
         IndexKey tenantsStart = startOf(priority + IndexKey.PRIORITIES);
         IndexKey tenants = from.orLater(tenantsStart);
         IndexKey delayed = delayedFrom.orLater(tenantsStart);
         IndexKey plain = from.orLater(startOf(priority));
-        Map<String, Object> parameters = parameters(priority);
-        parameters.putAll(Map.of(
-                "runAt", tenants.runAt(),
-                "id", tenants.id(),
-                "delayedRunAt", delayed.runAt(),
-                "delayedId", delayed.id(),
-                "plainRunAt", plain.runAt(),
-                "plainId", plain.id(),
-                "promotes", promotes(),
-                "most", most));
-        return parameters;
+        return statement(text, priority)
+                .param("runAt", tenants.runAt())
+                .param("id", tenants.id())
+                .param("delayedRunAt", delayed.runAt())
+                .param("delayedId", delayed.id())
+                .param("plainRunAt", plain.runAt())
+                .param("plainId", plain.id())
+                .param("promotes", promotes())
+                .param("most", most);
     }
 
-    private Map<String, Object> parameters(int priority) {
-        return new HashMap<>(Map.of(
-                "queue", request.queue(),
-                "priority", priority,
-                "expireAfter", Sql.micros(request.settings().expireAfter()),
-                "lossesBelow", claimant.lossesBelow()));
+    private SqlStatement statement(String text, int priority) {
+        return sql.query(text)
+                .param("queue", request.queue())
+                .param("priority", priority)
+                .param("expireAfter", request.settings().expireAfter())
+                .param("lossesBelow", request.claimant().lossesBelow());
     }
 
     /** The most delayed jobs that one search files under their tenants. */

@@ -1,8 +1,8 @@
 package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.store.connection.HostDatabase;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.util.List;
-import java.util.Map;
 
 /** The test kit's statements, in the caller's transaction. They are unbounded, and so unfit for anything else. */
 public final class TestKitStore {
@@ -25,18 +25,18 @@ public final class TestKitStore {
     }
 
     public List<String> waitingPayloads(String queue) {
-        return run(WAITING, Map.of("queue", queue));
+        return run(database.sql().query(WAITING).param("queue", queue));
     }
 
     public void makeDue(String queue) {
-        run(MAKE_DUE, Map.of("queue", queue));
+        run(database.sql().query(MAKE_DUE).param("queue", queue));
     }
 
     public void clear() {
-        run(CLEAR, Map.of());
+        run(database.sql().query(CLEAR));
     }
 
-    private List<String> run(String statement, Map<String, ?> parameters) {
-        return database.write(() -> database.sql().list(statement, parameters, row -> row.getString(1)));
+    private List<String> run(SqlStatement statement) {
+        return database.write(() -> statement.list(row -> row.getString(1)));
     }
 }

@@ -6,15 +6,13 @@ import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import dev.rowcall.internal.store.connection.TransactionLabel;
-import java.sql.Types;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
-import org.springframework.jdbc.core.SqlParameterValue;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -33,27 +31,23 @@ public final class TransactionalCompleter {
             SET LOCAL idle_in_transaction_session_timeout = %s;
             """;
 
-    private static final String COMPLETE = """
-            -- A frozen worker may wake after its job moved on; its old token matches no row.
+    private static final String COMPLETE_ONE = """
+            -- A frozen worker may wake after its job was given to another. Its old token then matches no row.
             WITH ended AS (
-                DELETE FROM rowcall.job WHERE id = :id AND claim = :token RETURNING *
+                DELETE FROM rowcall.job WHERE id = :id AND claim = :token
+                RETURNING *, 'succeeded'::text AS outcome, :result::json AS result, errors AS all_errors
             ), kept AS (
-                INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
-                    watched, line, key, tenant, payload, result, headers, errors)
-                SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
-                    watched, line, key, tenant, payload, :result::json,
-                    headers, errors
-                FROM ended
+            %s
             )
-            SELECT coalesce(id, rowcall.refuse_commit()), CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
-                THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, :result::json, errors) END
+            SELECT coalesce(id, rowcall.refuse_commit()), %s
             FROM (SELECT) one LEFT JOIN ended ON true
             """;
 
-    /** A text of its own, so that the usual job pays nothing for the test. */
-    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE.replace(
-            "FROM ended\n)", "FROM ended WHERE rowcall.keep_for_children(id, :result::text IS NOT NULL)\n)");
+    private static final String COMPLETE = COMPLETE_ONE.formatted(JobSql.writeHistory("true"), JobSql.ANNOUNCE);
+
+    /** A separate text, so that a job on a queue that keeps its history does not pay for the test. */
+    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE_ONE.formatted(
+            JobSql.writeHistory("rowcall.keep_for_children(id, result IS NOT NULL)"), JobSql.ANNOUNCE);
 
     private static final String COMPLETE_AND_COMMIT = COMPLETE + ";COMMIT";
     private static final String COMPLETE_WITHOUT_HISTORY_AND_COMMIT = COMPLETE_WITHOUT_HISTORY + ";COMMIT";
@@ -63,24 +57,18 @@ public final class TransactionalCompleter {
 
     private static final String COMPLETE_BATCH = """
             WITH ended AS MATERIALIZED (
-                SELECT held.*, outcome.result
-                FROM unnest(:ids::bigint[], :tokens::bigint[], :results::text[]) AS outcome (id, token, result)
-                CROSS JOIN LATERAL (SELECT ctid, * FROM rowcall.job WHERE id = outcome.id AND claim = outcome.token FOR UPDATE) held
+                SELECT held.*, 'succeeded'::text AS outcome, given.result::json, errors AS all_errors
+                FROM unnest(:ids::bigint[], :tokens::bigint[], :results::text[]) AS given (id, token, result)
+                CROSS JOIN LATERAL (SELECT ctid, * FROM rowcall.job WHERE id = given.id AND claim = given.token FOR UPDATE) held
             ), removed AS (
                 DELETE FROM rowcall.job WHERE ctid = ANY (ARRAY(SELECT ctid FROM ended))
             ), kept AS (
-                INSERT INTO rowcall.finished_job
-                    (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
-                    watched, line, key, tenant, payload, result, headers, errors)
-                SELECT id, queue, 'succeeded', lane % 10, attempts, run_at, created_at, started_at, worker,
-                    watched, line, key, tenant, payload, result::json,
-                    headers, errors
-                FROM ended WHERE CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, result IS NOT NULL) END
+            %s
             )
-            SELECT id, CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
-                THEN rowcall.announce(id, queue, 'succeeded', attempts, payload, result::json, errors) END
-            FROM ended
-            """;
+            SELECT id, %s FROM ended
+            """.formatted(
+            JobSql.writeHistory("CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, result IS NOT NULL) END"),
+            JobSql.ANNOUNCE);
 
     private static final String CHECKPOINT = """
             -- The lock keeps the job from its next run until this has committed.
@@ -106,17 +94,20 @@ public final class TransactionalCompleter {
 
     /** False if the job is no longer this claim's, and the transaction must then not commit. */
     public boolean checkpoint(Claim claim, String json) {
-        Map<String, Object> parameters = Map.of("id", claim.id(), "token", claim.token(), "checkpoint", json);
-        if (!database.isInnermost()) {
+        SqlStatement store;
+        if (database.isInnermost()) {
+            // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
+            database.flush();
+            store = sql.query(CHECKPOINT);
+        } else {
             // Another resource's transaction is ending. This one goes on, and must get neither the lock nor the
             // timeout.
-            return database.sql()
-                    .optional(CHECKPOINT.replace(" FOR KEY SHARE", ""), parameters, row -> true)
-                    .isPresent();
+            store = database.sql().query(CHECKPOINT.replace(" FOR KEY SHARE", ""));
         }
-        // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
-        database.flush();
-        return sql.optional(CHECKPOINT, parameters, row -> true).isPresent();
+        return store.param("id", claim.id())
+                .param("token", claim.token())
+                .param("checkpoint", json)
+                .returnsRows();
     }
 
     /**
@@ -133,12 +124,13 @@ public final class TransactionalCompleter {
         if (successes.size() == 1) {
             return completeOne(first, committer != null && isLastStatement(committer));
         }
-        Map<String, Object> parameters = Map.of(
-                "ids", Sql.longs(successes, success -> success.claim().id()),
-                "tokens", Sql.longs(successes, success -> success.claim().token()),
-                "results", Sql.texts(successes, Outcome::result),
-                "keep", first.keep());
-        return new HashSet<>(sql.list(COMPLETE_BATCH, parameters, row -> row.getLong(1)));
+
+        return new HashSet<>(sql.query(COMPLETE_BATCH)
+                .longs("ids", successes, success -> success.claim().id())
+                .longs("tokens", successes, success -> success.claim().token())
+                .texts("results", successes, Outcome::result)
+                .param("keep", first.keep())
+                .list(row -> row.getLong(1)));
     }
 
     /** Sending the COMMIT along saves the round trip that the {@link TransactionLabel} costs. The manager's then sends nothing. */
@@ -148,12 +140,11 @@ public final class TransactionalCompleter {
                 : commit ? COMPLETE_WITHOUT_HISTORY_AND_COMMIT : COMPLETE_WITHOUT_HISTORY;
         try {
             Sql sender = commit ? committing : sql;
-            sender.run(
-                    statement,
-                    Map.of(
-                            "id", success.claim().id(),
-                            "token", success.claim().token(),
-                            "result", new SqlParameterValue(Types.VARCHAR, success.result())));
+            sender.query(statement)
+                    .param("id", success.claim().id())
+                    .param("token", success.claim().token())
+                    .nullable("result", success.result())
+                    .run();
             return Set.of(success.claim().id());
         } catch (DataAccessException e) {
             if (DatabaseErrors.has(e, COMMIT_REFUSED)) {

@@ -4,8 +4,6 @@ import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -20,14 +18,12 @@ public final class UnblockStore {
             """;
 
     private final Sql sql;
-    private final Supplier<QueueSettings> defaults;
 
     /** The SQL type {@code wake_cursor}, as text. */
     private @Nullable String place;
 
-    public UnblockStore(PrivatePool pool, Supplier<QueueSettings> defaults) {
+    UnblockStore(PrivatePool pool) {
         this.sql = pool.sql();
-        this.defaults = defaults;
     }
 
     /** Of the advisory lock that lets one transaction at a time change turns. Version 1 replicas take the same. */
@@ -36,18 +32,16 @@ public final class UnblockStore {
     }
 
     /** A sweep goes through all wakes, and finds those that a crash has brought back. The first step begins one anyway. */
-    public Step step(boolean beginsSweep) {
+    public Step step(boolean beginsSweep, QueueSettings defaults) {
         String from = place;
         // After a failure it starts afresh, since it may have fallen too far behind to catch up in one statement.
         place = null;
-        return sql.single(
-                UNBLOCK,
-                Map.of(
-                        "key", lockKey(sql),
-                        "defaults", QueueStore.write(defaults.get()),
-                        "beginsSweep", beginsSweep,
-                        "place", Sql.nullable(from)),
-                row -> {
+        return sql.query(UNBLOCK)
+                .param("key", lockKey(sql))
+                .param("defaults", QueueStore.write(defaults))
+                .param("beginsSweep", beginsSweep)
+                .nullable("place", from)
+                .single(row -> {
                     place = row.getString("place");
                     return new Step(
                             List.of(JsonMapper.shared().readValue(row.getString("readied"), WaitingJob[].class)),

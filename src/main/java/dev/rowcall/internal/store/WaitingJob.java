@@ -9,11 +9,8 @@ import java.sql.SQLException;
  * @param runAt its due time, in microseconds since 1970
  */
 public record WaitingJob(String queue, boolean due, long runAt) {
-    static WaitingJob read(ResultSet row, String queue) throws SQLException {
-        return new WaitingJob(queue, row.getBoolean("due"), row.getLong("run_at"));
-    }
 
     static WaitingJob read(ResultSet row) throws SQLException {
-        return read(row, row.getString("queue"));
+        return new WaitingJob(row.getString("queue"), row.getBoolean("due"), row.getLong("run_at"));
     }
 }

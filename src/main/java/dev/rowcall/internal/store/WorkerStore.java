@@ -1,13 +1,17 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.WorkerId;
+import dev.rowcall.internal.model.WorkerInfo;
+import dev.rowcall.internal.model.WorkerLoad;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 
 /** The workers' heartbeats, and the jobs that each one owns. */
 public final class WorkerStore {
@@ -52,36 +56,45 @@ public final class WorkerStore {
     private static final String REMOVE =
             "DELETE FROM rowcall.worker WHERE id = :id AND NOT EXISTS (SELECT FROM rowcall.held_job WHERE worker_id = :id)";
 
+    private static final String MEMBERS = """
+            SELECT id, name, started_at, heartbeat_at, heartbeat_at + lease > statement_timestamp() AS alive, handles, consumed, hears
+            FROM rowcall.worker ORDER BY name, started_at
+            """;
+
+    private static final String HOLDINGS = """
+            SELECT worker_id, queue, count(*), (array_agg(id ORDER BY id))[1 : 5] AS ids
+            FROM rowcall.held_job GROUP BY worker_id, queue ORDER BY queue
+            """;
+
+    private static final String SERVED = """
+            SELECT unnest(handles || consumed) FROM rowcall.worker WHERE heartbeat_at + lease > statement_timestamp()
+            UNION
+            -- A consumer that is busy with a long job makes no claims meanwhile.
+            (SELECT queue FROM rowcall.job WHERE lapses_at > statement_timestamp() LIMIT 10000)
+            """;
+
     private final Sql sql;
     private final Sql reserved;
+    private final Sql maintenance;
 
     public WorkerStore(PrivatePool pool) {
         this.sql = pool.sql();
         this.reserved = pool.reservedSql();
+        this.maintenance = pool.maintenanceSql();
     }
 
     /** Records that the worker lives, and returns the others. */
     public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, WorkerStatus presence) {
-        return reserved.list(
-                BEAT,
-                Map.of(
-                        "id",
-                        worker.id(),
-                        "name",
-                        worker.name(),
-                        "lease",
-                        Sql.micros(lease),
-                        "nextClaim",
-                        tokens.endedBefore(),
-                        "scheduleSet",
-                        presence.scheduleSet(),
-                        "handles",
-                        Sql.texts(presence.handles(), queue -> queue),
-                        "consumed",
-                        Sql.texts(presence.consumed(), queue -> queue),
-                        "hears",
-                        Sql.nullable(presence.hears())),
-                row -> new Peer(
+        return reserved.query(BEAT)
+                .param("id", worker.id())
+                .param("name", worker.name())
+                .param("lease", lease)
+                .param("nextClaim", tokens.endedBefore())
+                .param("scheduleSet", presence.scheduleSet())
+                .texts("handles", presence.handles())
+                .texts("consumed", presence.consumed())
+                .nullable("hears", presence.hears())
+                .list(row -> new Peer(
                         new WorkerId(row.getLong("id"), row.getString("name")),
                         Duration.of(row.getLong("lease"), ChronoUnit.MICROS),
                         row.getBoolean("silent")));
@@ -89,27 +102,54 @@ public final class WorkerStore {
 
     /** Keeps the worker from claiming and beating until the transaction ends. False if it has come back, or is busy. */
     public boolean lockIfSilent(WorkerId worker) {
-        return sql.optional(LOCK_IF_SILENT, Map.of("id", worker.id()), row -> row.getLong(1))
-                .isPresent();
+        return sql.query(LOCK_IF_SILENT).param("id", worker.id()).returnsRows();
     }
 
     /** Waits for any claim of the worker's that is still under way, and keeps out others until the transaction ends. */
     public void lock(WorkerId worker) {
-        sql.run(LOCK, Map.of("id", worker.id()));
+        sql.query(LOCK).param("id", worker.id()).run();
     }
 
     public List<Claim> ownedBy(WorkerId worker) {
-        return sql.list(OWNED, Map.of("id", worker.id()), ClaimRows::claim);
+        return sql.query(OWNED).param("id", worker.id()).list(ClaimRows::claim);
     }
 
     /** The worker's jobs from claims before this token. Notes which claims those are, so that later searches skip the rest. */
     public List<Claim> review(WorkerId worker, long endedBefore) {
-        return sql.list(REVIEW, Map.of("id", worker.id(), "endedBefore", endedBefore), ClaimRows::claim);
+        return sql.query(REVIEW)
+                .param("id", worker.id())
+                .param("endedBefore", endedBefore)
+                .list(ClaimRows::claim);
     }
 
     /** Removes the row of a worker that is locked, unless it still owns a job. */
     public void remove(WorkerId worker) {
-        sql.run(REMOVE, Map.of("id", worker.id()));
+        sql.query(REMOVE).param("id", worker.id()).run();
+    }
+
+    /** In order of name. One that has fallen silent stays until another has taken back its jobs. */
+    public List<WorkerInfo> members() {
+        return maintenance
+                .query(MEMBERS)
+                .list(row -> new WorkerInfo(
+                        new WorkerId(row.getLong("id"), row.getString("name")),
+                        requireNonNull(Sql.instant(row, "started_at")),
+                        requireNonNull(Sql.instant(row, "heartbeat_at")),
+                        row.getBoolean("alive"),
+                        List.of((String[]) row.getArray("handles").getArray()),
+                        List.of((String[]) row.getArray("consumed").getArray()),
+                        row.getObject("hears", Boolean.class)));
+    }
+
+    public List<WorkerLoad> holdings() {
+        return maintenance
+                .query(HOLDINGS)
+                .list(row -> new WorkerLoad(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));
+    }
+
+    /** The queues that a live worker handles, or that a consumer claims from. */
+    public Set<String> served() {
+        return Set.copyOf(maintenance.query(SERVED).list(row -> row.getString(1)));
     }
 
     /**

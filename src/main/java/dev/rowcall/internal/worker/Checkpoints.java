@@ -1,6 +1,5 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.store.ProgressStore;
 import dev.rowcall.internal.store.TransactionalCompleter;
 import dev.rowcall.internal.store.connection.HostDatabase;
@@ -24,15 +23,14 @@ final class Checkpoints {
     private final HostDatabase host;
     private final TransactionalCompleter fence;
     private final ProgressStore notes;
-
     /** One for each open transaction that has a checkpoint, the innermost last. */
     private final Deque<Uncommitted> uncommitted = new ConcurrentLinkedDeque<>();
 
-    Checkpoints(Attempt attempt, Core core, TransactionalCompleter fence) {
+    Checkpoints(Attempt attempt, HostDatabase host, TransactionalCompleter fence, ProgressStore notes) {
         this.attempt = attempt;
-        this.host = core.host();
+        this.host = host;
         this.fence = fence;
-        this.notes = new ProgressStore(core.pool());
+        this.notes = notes;
     }
 
     void set(String json) {

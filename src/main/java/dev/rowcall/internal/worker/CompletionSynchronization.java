@@ -75,4 +75,12 @@ final class CompletionSynchronization implements TransactionSynchronization {
             }
         }
     }
+
+    /** Makes one for each transaction. */
+    record Factory(TransactionalCompleter store, RetryPolicy policy, HeldJobs held) {
+
+        CompletionSynchronization create(List<Attempt> attempts) {
+            return new CompletionSynchronization(attempts, store, policy, held);
+        }
+    }
 }

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.worker;
 
 /**
- * What a queue wants claimed.
+ * What one queue wants the next claim to take.
  *
- * @param slots the slots that are kept free for it
- * @param atOnce the jobs that can start in those
- * @param ahead further jobs that would start within a moment
+ * @param slots the slots that are reserved for the claim's jobs
+ * @param atOnce how many jobs can start in those slots
+ * @param prefetch how many further jobs would start within a moment
  */
-record Demand(WorkerQueue local, int slots, int atOnce, int ahead) {}
+record Demand(WorkerQueue queue, int slots, int atOnce, int prefetch) {}

@@ -1,13 +1,19 @@
 package dev.rowcall.internal.worker;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.store.ClaimResult;
+import dev.rowcall.internal.store.ScanCursor;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,13 +28,15 @@ final class Dispatcher {
     /** A run that has lasted this long is slow. Quicker ones free a slot soon enough, and so the limits hold among them. */
     private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
+    private final JobExecutor executor;
+    private final HandlerThreads threads;
+    private final WorkerCapacity capacity;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Execution> runs = new HashSet<>();
     private final List<WorkerQueue> queues;
-    private final WorkerCapacity capacity;
-    private final Executor threads;
-    private final Consumer<Execution> runner;
-    private final Runnable onDemand;
+    private final Map<String, WorkerQueue> queueByName;
+    private final Map<String, ScanCursor> cursors;
+    private volatile @Nullable CoalescingTask claims;
 
     private int taken;
     private int takenTransactional;
@@ -36,26 +44,32 @@ final class Dispatcher {
     private int nextToClaim;
     private boolean closed;
 
-    /** The runner must not throw. {@code onDemand} must have {@link #nextDemand} called soon. */
-    Dispatcher(
-            List<WorkerQueue> queues,
-            WorkerCapacity capacity,
-            Executor threads,
-            Consumer<Execution> runner,
-            Runnable onDemand) {
-        this.queues = queues;
-        this.capacity = capacity;
+    Dispatcher(JobExecutor executor, HandlerThreads threads, WorkerCapacity capacity, HandlerRegistry handlers) {
+        this.executor = executor;
         this.threads = threads;
-        this.runner = runner;
-        this.onDemand = onDemand;
+        this.capacity = capacity;
+        this.queues = handlers.newQueues();
+        this.queueByName = queues.stream().collect(Collectors.toMap(WorkerQueue::name, queue -> queue));
+        this.cursors = queues.stream().collect(Collectors.toMap(WorkerQueue::name, WorkerQueue::cursor));
+    }
+
+    /** Sets the task to trigger whenever a queue wants a claim. That task must call {@link #nextDemand}. */
+    void onDemand(CoalescingTask task) {
+        claims = task;
+    }
+
+    /** The scan cursor of each queue that this worker handles. */
+    Map<String, ScanCursor> cursors() {
+        return cursors;
     }
 
     /** The database may have jobs for this queue. */
-    void wake(WorkerQueue local) {
+    void wake(String queue) {
+        WorkerQueue local = requireNonNull(queueByName.get(queue));
         start(change(local, started -> local.wake()));
     }
 
-    /** What to claim next, taking the queues in turn. The caller must answer with {@link #deliver}. */
+    /** What to claim next, taking the queues in turn. The caller must answer with {@link #dispatch} or {@link #freeReservedSlots}. */
     @Nullable
     Demand nextDemand() {
         lock.lock();
@@ -73,9 +87,10 @@ final class Dispatcher {
         }
     }
 
-    void deliver(WorkerQueue local, HeldJobs.Claimed claimed) {
+    /** Starts the claimed jobs that have a slot, and keeps the rest as the queue's prefetch. */
+    void dispatch(WorkerQueue local, List<Attempt> attempts, ClaimResult.End end) {
         start(change(local, started -> {
-            for (int slots = local.receive(claimed); slots > 0; slots--) {
+            for (int slots = local.receive(attempts, end); slots > 0; slots--) {
                 count(local, 1);
                 // Straight back to this queue: a job on its last attempt was claimed only because it would start now.
                 if (local.hasFetched() && !closed) {
@@ -83,6 +98,11 @@ final class Dispatcher {
                 }
             }
         }));
+    }
+
+    /** For a claim that failed. */
+    void freeReservedSlots(WorkerQueue local) {
+        dispatch(local, List.of(), ClaimResult.End.CUT_SHORT);
     }
 
     /** Takes away the fetched jobs that have waited too long, or after {@link #close} all of them. */
@@ -130,7 +150,7 @@ final class Dispatcher {
             lock.unlock();
         }
         if (demand) {
-            onDemand.run();
+            requireNonNull(claims).trigger();
         }
         return started;
     }
@@ -212,7 +232,7 @@ final class Dispatcher {
         while (next != null) {
             Execution run = next;
             long startedAt = System.nanoTime();
-            runner.accept(run);
+            executor.execute(run, run.local().timeout());
             long nanos = System.nanoTime() - startedAt;
             List<Execution> started = change(run.local(), none -> {
                 runs.remove(run);

@@ -2,21 +2,21 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.attempt.OutcomeRecorder;
 import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.job.StoredError;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.payload.PayloadMismatch;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.AttemptLog;
 import dev.rowcall.internal.runtime.FailureLog;
 import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.connection.DatabaseErrors;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,23 +35,31 @@ final class HandlerFailures {
     private static final Duration FULL_DISK_DELAY = Duration.ofSeconds(2);
     private static final int CAUSES = 5;
 
-    private final Core core;
-    private final FailureLog failureLog;
+    private final JobCompleter completer;
     private final RetryPolicy policy;
     private final OutcomeRecorder settlement;
-    private final JobCompleter completer;
+    private final HostDatabase host;
+    private final FailureLog failureLog;
+    private final AttemptLog attemptLog;
 
-    HandlerFailures(Core core, JobCompleter completer) {
-        this.core = core;
-        this.failureLog = core.loops().failureLog();
-        this.policy = new RetryPolicy(core.settings());
-        this.settlement = new OutcomeRecorder(core);
+    HandlerFailures(
+            JobCompleter completer,
+            RetryPolicy policy,
+            OutcomeRecorder settlement,
+            HostDatabase host,
+            FailureLog failureLog,
+            AttemptLog attemptLog) {
         this.completer = completer;
+        this.policy = policy;
+        this.settlement = settlement;
+        this.host = host;
+        this.failureLog = failureLog;
+        this.attemptLog = attemptLog;
     }
 
     /** The handler was not called, because its transaction could not begin. */
     void couldNotBegin(List<Attempt> attempts, Throwable thrown, long since) {
-        core.host().readOnlySessions().explain(thrown, since);
+        host.readOnlySessions().explain(thrown, since);
         handBack(attempts, thrown, null);
     }
 
@@ -63,7 +71,7 @@ final class HandlerFailures {
      */
     boolean excuse(List<Attempt> attempts, Throwable thrown, boolean completing, long since) {
         boolean diskFull = completing && DatabaseErrors.isDiskFull(thrown);
-        if ((diskFull || core.host().readOnlySessions().explain(thrown, since))
+        if ((diskFull || host.readOnlySessions().explain(thrown, since))
                 && policy.mayStartAgain(attempts.get(0).claim(), thrown)) {
             handBack(attempts, thrown, diskFull ? FULL_DISK_DELAY : null);
             return true;
@@ -119,6 +127,12 @@ final class HandlerFailures {
         }
     }
 
+    /** For an error outside the handler: memory ran out, say, or the handler's exception threw while it was being logged. */
+    void couldNotRecord(List<Attempt> attempts, Throwable thrown) {
+        attempts.forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
+        failureLog.report("Recording a failure", thrown);
+    }
+
     /** Once for all the attempts, which have been decided. */
     void warnIfSucceeded(List<Attempt> attempts, Throwable thrown) {
         attempts.stream()
@@ -142,7 +156,7 @@ final class HandlerFailures {
 
     /** By class, because messages differ from job to job. A wrapper alone would make one cause of many. */
     private static String causeOf(Throwable thrown) {
-        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+        return StoredError.chain(thrown).stream()
                 .limit(CAUSES)
                 .map(link -> link.getClass().getName())
                 .distinct()
@@ -150,6 +164,6 @@ final class HandlerFailures {
     }
 
     private boolean admits(Attempt attempt, String what) {
-        return failureLog.attempts().admits(attempt.claim().queue(), what);
+        return attemptLog.admits(attempt.claim().queue(), what);
     }
 }

@@ -3,10 +3,13 @@ package dev.rowcall.internal.worker;
 import dev.rowcall.BatchJobHandler;
 import dev.rowcall.JobHandler;
 import dev.rowcall.internal.config.ConfigurationException;
-import dev.rowcall.internal.config.ConfiguredQueues;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.monitoring.JobMeters;
+import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.settings.QueueSettingsCache;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,20 +34,33 @@ public final class HandlerRegistry {
 
     private static final Logger LOG = LoggerFactory.getLogger(HandlerRegistry.class);
 
+    private final ApplicationBeans application;
+    private final HostDatabase host;
+    private final PayloadCodec codec;
+    private final QueueSettingsCache settings;
+    private final JobMeters meters;
     private final ConfigurableListableBeanFactory beans;
-    private final Core core;
     private final SingletonSupplier<List<Handler>> all = SingletonSupplier.of(this::find);
     private final List<String> faults = new ArrayList<>();
     private final Map<String, String> beanByQueue = new HashMap<>();
     private final List<Handler> found = new ArrayList<>();
 
-    public HandlerRegistry(ConfigurableListableBeanFactory beans, Core core) {
-        this.beans = beans;
-        this.core = core;
+    HandlerRegistry(
+            ApplicationBeans application,
+            HostDatabase host,
+            PayloadCodec codec,
+            QueueSettingsCache settings,
+            JobMeters meters) {
+        this.application = application;
+        this.host = host;
+        this.codec = codec;
+        this.settings = settings;
+        this.meters = meters;
+        this.beans = application.factory();
     }
 
     /** Looks for them at the first call, which must come after all beans exist: handlers may well inject {@code Jobs}. */
-    List<Handler> all() {
+    private List<Handler> all() {
         return all.obtain();
     }
 
@@ -52,9 +68,15 @@ public final class HandlerRegistry {
         return all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** The configuration, read with these handlers' queues in mind. */
-    public ConfiguredQueues configured() {
-        return new ConfiguredQueues(core.properties(), queues());
+    /** One queue for each handler, with nothing claimed yet. */
+    List<WorkerQueue> newQueues() {
+        return all().stream()
+                .map(handler -> new WorkerQueue(
+                        handler,
+                        settings,
+                        meters.of(handler.queue()),
+                        application.interceptors().size()))
+                .toList();
     }
 
     private List<Handler> find() {
@@ -80,7 +102,7 @@ public final class HandlerRegistry {
             return;
         }
         Class<?> target = handler.targetClass();
-        DeclaredTransactions transactions = new DeclaredTransactions(beans, core.host());
+        DeclaredTransactions transactions = new DeclaredTransactions(beans, host);
         Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), refuse);
         HandlerAdvice.refusal(handler, declared.isPresent()).ifPresent(refuse);
         String queue = handler.queue();
@@ -95,12 +117,12 @@ public final class HandlerRegistry {
             refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
                     .formatted(handler.contract().getSimpleName()));
         }
-        core.json().faultsIn(payload).forEach(refuse);
+        codec.faultsIn(payload).forEach(refuse);
         found.add(new Handler(
                 queue,
                 HandlerAdvice.body(handler, beans, queue, declared.isPresent()),
                 handler.contract() == BatchJobHandler.class,
-                core.json().readerFor(payload),
+                codec.readerFor(payload),
                 declared.orElseGet(transactions::standard),
                 declared.isPresent()));
     }

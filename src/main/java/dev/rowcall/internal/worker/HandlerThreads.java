@@ -34,6 +34,24 @@ abstract class HandlerThreads implements Executor {
     /** Runs the call on a clean thread, and returns when it has. Only this executor's threads may use it. */
     abstract void runClean(Runnable call);
 
+    /** For the test kit, which runs handlers on the test's own thread. */
+    static final class Inline extends HandlerThreads {
+
+        @Override
+        public void execute(Runnable work) {
+            work.run();
+        }
+
+        @Override
+        void runClean(Runnable call) {
+            try {
+                call.run();
+            } finally {
+                JobLogContext.leave();
+            }
+        }
+    }
+
     /** A virtual thread is cheap, so each call gets a new one. */
     private static final class Virtual extends HandlerThreads {
 

@@ -1,134 +1,109 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.config.RowcallProperties;
-import dev.rowcall.internal.consumer.RedriveService;
-import dev.rowcall.internal.consumer.VisibilityReaper;
-import dev.rowcall.internal.maintenance.DeletionRepair;
-import dev.rowcall.internal.maintenance.HistoryCleaner;
-import dev.rowcall.internal.maintenance.JobExpirer;
-import dev.rowcall.internal.maintenance.OrphanCleaner;
 import dev.rowcall.internal.model.WorkerId;
-import dev.rowcall.internal.monitoring.ActivityWriter;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.BackgroundThreads;
 import dev.rowcall.internal.runtime.CoalescingTask;
-import dev.rowcall.internal.schedule.ScheduleTicker;
+import dev.rowcall.internal.runtime.FailureLog;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerStatus;
 import dev.rowcall.internal.store.WorkerStore;
+import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 
-/** One process's time as a member of the fleet, from its first heartbeat to its last. */
-public final class Heartbeat {
+/**
+ * Keeps this process's row in the table {@code worker} fresh, and has the jobs of silent workers rescued. It has a thread and a
+ * connection of its own, so that no other work can make this process look dead.
+ */
+final class Heartbeat {
+
     private static final int BEATS_IN_A_LEASE = 5;
 
-    private final WorkerId me = WorkerId.next();
-    private final ClaimTokens tokens = new ClaimTokens();
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
-    private final Core core;
-    private final Supplier<WorkerStatus> presence;
-    private final ActivityWriter activity;
+    private final WorkerId me;
+    private final ClaimTokens tokens;
     private final WorkerStore workers;
-    private final JobRescuer recovery;
-    private final BackgroundThread heartbeats;
-    private final BackgroundThread rescues;
-    private final BackgroundThread lapses;
-    private final BackgroundThread chores;
-    private final BackgroundThread schedules;
-    private final List<Runnable> unsubscribes = new ArrayList<>();
+    private final JobRescuer rescuer;
+    private final Supplier<WorkerStatus> status;
+    private final QueueSettingsCache settings;
+    private final RowcallProperties properties;
+    private final FailureLog failureLog;
+    private final BackgroundThread thread;
     private final CoalescingTask beats;
-    private final CoalescingTask recoveries;
+    private final CoalescingTask rescues;
 
-    private Heartbeat(Core core, Supplier<WorkerStatus> presence) {
-        this.core = core;
-        this.presence = presence;
-        this.activity = new ActivityWriter(core);
-        this.workers = new WorkerStore(core.pool());
-        this.recovery = JobRescuer.on(core);
-        // Apart, so that nothing can make this process look dead, and no bulk work delays a recovery or a tick.
-        this.schedules = core.loops().start("schedules");
-        this.heartbeats = core.loops().start("heartbeat");
-        this.rescues = core.loops().start("recovery");
-        this.lapses = core.loops().start("lapses");
-        this.chores = core.loops().start("upkeep");
-        this.beats = heartbeats.alarm(Duration.ZERO, this::beat);
-        this.recoveries = rescues.alarm(Duration.ZERO, this::recover);
+    Heartbeat(
+            WorkerId me,
+            ClaimTokens tokens,
+            WorkerStore workers,
+            JobRescuer rescuer,
+            Supplier<WorkerStatus> status,
+            QueueSettingsCache settings,
+            RowcallProperties properties,
+            FailureLog failureLog,
+            BackgroundThreads threads,
+            BackgroundThread recovery) {
+        this.me = me;
+        this.tokens = tokens;
+        this.workers = workers;
+        this.rescuer = rescuer;
+        this.status = status;
+        this.settings = settings;
+        this.properties = properties;
+        this.failureLog = failureLog;
+        this.thread = threads.start("heartbeat", Duration.ofSeconds(2));
+        this.beats = thread.task(Duration.ZERO, this::beat);
+        this.rescues = recovery.task(Duration.ZERO, this::rescue);
     }
 
-    public static Heartbeat start(Core core, Supplier<WorkerStatus> presence) {
-        core.pool().keepOpen();
-        Heartbeat upkeep = new Heartbeat(core, presence);
-        try {
-            // Until the database knows this process, its claims get nothing.
-            upkeep.beat();
-        } catch (DataAccessException e) {
-            core.loops().failureLog().report("The first heartbeat", e);
-            upkeep.beats.ring();
-        }
-        new VisibilityReaper(core, upkeep.lapses).start();
-        new HistoryCleaner(core, upkeep.chores).start();
-        new JobExpirer(core, upkeep.chores).start();
-        upkeep.unsubscribes.add(new DeletionRepair(core, upkeep.chores).start());
-        new OrphanCleaner(core, upkeep.chores).start();
-        upkeep.chores.every(Duration.ofMillis(250), new RedriveService(core)::step);
-        upkeep.chores.every(ActivityWriter.PERIOD, upkeep.activity::write);
-
-        upkeep.unsubscribes.add(core.unblocking()
-                .watch(upkeep.rescues, core.properties().worker().pollInterval()));
-        return upkeep;
-    }
-
-    public void startSchedules() {
-        unsubscribes.add(new ScheduleTicker(core, schedules).start());
-    }
-
-    public static Duration heartbeatPeriod(RowcallProperties properties) {
+    static Duration period(RowcallProperties properties) {
         return properties.worker().lease().dividedBy(BEATS_IN_A_LEASE);
     }
 
-    public WorkerId id() {
-        return me;
+    /** Beats once before anything else starts: until the database knows this worker, its claims get nothing. */
+    @PostConstruct
+    void start() {
+        try {
+            beat();
+        } catch (DataAccessException e) {
+            failureLog.report("The first heartbeat", e);
+            beats.trigger();
+        }
     }
 
-    public ClaimTokens tokens() {
-        return tokens;
-    }
-
-    /** Stop the worker first: without heartbeats, its running jobs would go to others. */
-    public void stop() {
-        unsubscribes.forEach(Runnable::run);
-        schedules.stop(Duration.ofMillis(250));
-        chores.stopAfter(activity::write, Duration.ofMillis(250));
-        lapses.stop(Duration.ofMillis(100));
-        rescues.stop(Duration.ofMillis(150));
-        heartbeats.stopAfter(() -> recovery.leave(me), Duration.ofSeconds(2));
+    /** The {@link Worker} must have stopped before this. Without heartbeats, its running jobs would go to other workers. */
+    @PreDestroy
+    void stop() {
+        thread.closeAfter(() -> rescuer.leave(me));
     }
 
     private void beat() {
-        beats.ringIn(heartbeatPeriod(core.properties()));
-        for (WorkerStore.Peer peer : workers.beat(me, core.properties().worker().lease(), tokens, presence.get())) {
-            // It can vouch for a peer's silence only by beating at that peer's pace.
-            beats.ringIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
+        beats.triggerIn(period(properties));
+        for (WorkerStore.Peer peer : workers.beat(me, properties.worker().lease(), tokens, status.get())) {
+            // This process can vouch for a peer's silence only if it beats at least as often as that peer should.
+            beats.triggerIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
             if (peer.silent() && silent.add(peer.id())) {
-                recoveries.ring();
+                rescues.trigger();
             }
         }
-        core.loops().failureLog().databaseAnswers();
+        failureLog.databaseAnswers();
     }
 
-    private void recover() {
-        // Taken before anything can fail: after an outage, only a new heartbeat may say who is silent.
+    private void rescue() {
+        // The set is emptied before anything can fail: after an outage, only a new heartbeat may say who is silent.
         List<WorkerId> taken = List.copyOf(silent);
         taken.forEach(silent::remove);
         if (!taken.isEmpty()) {
-            core.settings().refresh();
-            taken.forEach(recovery::recover);
+            settings.refresh();
+            taken.forEach(rescuer::recover);
         }
     }
 }

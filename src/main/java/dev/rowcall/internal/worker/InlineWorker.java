@@ -1,19 +1,18 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.attempt.JobClaimer;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.ordering.Unblocker;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerStatus;
 import dev.rowcall.internal.store.WorkerStore;
-import dev.rowcall.internal.store.connection.TransactionLabel;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Runs due jobs on the calling thread, through the same claims, transactions and outcomes as a real worker. */
@@ -21,36 +20,38 @@ public final class InlineWorker {
 
     private static final int MOST_RUNS_OF_ONE_JOB = 1000;
 
-    private final WorkerId id = WorkerId.next();
-    private final ClaimTokens tokens = new ClaimTokens();
+    private final WorkerId id;
+    private final ClaimTokens tokens;
     private final WorkerStore workers;
-    private final Unblocker unblocking;
-    private final SingletonSupplier<List<WorkerQueue>> queues;
+    private final JobClaimer claimer;
     private final HeldJobs held;
+    private final JobExecutor executor;
     private final JobCompleter completer;
-    private final JobExecutor runner;
+    private final Unblocker unblocking;
+    private final QueueSettingsCache settings;
+    private final SingletonSupplier<List<WorkerQueue>> queues;
 
-    public InlineWorker(Core core, HandlerRegistry handlers) {
-        this.unblocking = core.unblocking();
-        this.workers = new WorkerStore(core.pool());
-        this.queues = SingletonSupplier.of(() -> handlers.all().stream()
-                .map(handler -> new WorkerQueue(handler, core))
-                .toList());
-        this.held = new HeldJobs(core, id, tokens, () -> {});
-        this.completer = new JobCompleter(core, held, () -> {});
-        Executor onThisThread = call -> {
-            try {
-                call.run();
-            } finally {
-                JobLogContext.leave();
-            }
-        };
-        this.runner = new JobExecutor(
-                core,
-                held,
-                completer,
-                onThisThread,
-                local -> new TransactionLabel(core.host(), id, Durations.UNLIMITED));
+    InlineWorker(
+            WorkerId id,
+            ClaimTokens tokens,
+            WorkerStore workers,
+            JobClaimer claimer,
+            HeldJobs held,
+            JobExecutor executor,
+            JobCompleter completer,
+            Unblocker unblocking,
+            QueueSettingsCache settings,
+            HandlerRegistry handlers) {
+        this.id = id;
+        this.tokens = tokens;
+        this.workers = workers;
+        this.claimer = claimer;
+        this.held = held;
+        this.executor = executor;
+        this.completer = completer;
+        this.unblocking = unblocking;
+        this.settings = settings;
+        this.queues = SingletonSupplier.of(handlers::newQueues);
     }
 
     /** Runs jobs until none is due, and returns the number of attempts. */
@@ -74,14 +75,16 @@ public final class InlineWorker {
     }
 
     private int runNext(WorkerQueue local, Map<Long, Integer> runsByJob) {
-        HeldJobs.Claimed claimed;
-        do {
-            local.wake();
-            claimed = held.claim(new Demand(local, 1, local.jobsInACall(), 0));
-        } while (claimed.end() == ClaimResult.End.OUTDATED);
-        List<Attempt> attempts = claimed.attempts();
+        local.wake();
+        ClaimResult result = claimer.claim(
+                local.name(), local.cursor(), held.claimantFor(new Demand(local, 1, local.jobsInACall(), 0)));
+        List<Attempt> attempts = held.hold(local, result);
+        if (result.end() == ClaimResult.End.OUTDATED) {
+            settings.refresh();
+            return runNext(local, runsByJob);
+        }
         if (!attempts.isEmpty()) {
-            runner.run(new Execution(local, attempts));
+            executor.execute(new Execution(local, attempts), Durations.UNLIMITED);
             while (completer.hasPending()) {
                 completer.flush();
             }
@@ -90,7 +93,7 @@ public final class InlineWorker {
             if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MOST_RUNS_OF_ONE_JOB) {
                 throw new IllegalStateException(
                         "Job %s on %s has run %s times in one drain and is due again. Snooze it for longer than zero."
-                                .formatted(attempt.claim().id(), local.queue(), MOST_RUNS_OF_ONE_JOB));
+                                .formatted(attempt.claim().id(), local.name(), MOST_RUNS_OF_ONE_JOB));
             }
         }
         return attempts.size();

@@ -27,11 +27,7 @@ final class InterceptorChain {
     }
 
     void run() throws Exception {
-        if (interceptors.isEmpty()) {
-            target.handle(jobs);
-        } else {
-            admitFrom(0);
-        }
+        admitFrom(0);
     }
 
     private void admitFrom(int first) throws Exception {

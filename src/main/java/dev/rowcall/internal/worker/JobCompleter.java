@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.attempt.OutcomeRecorder;
 import dev.rowcall.internal.attempt.RecordedOutcomes;
+import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.model.Claim;
-import dev.rowcall.internal.queue.Core;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.CoalescingTask;
 import dev.rowcall.internal.store.Outcome;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -15,10 +18,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Qualifier;
 
 /** Records outcomes in batches, and keeps each one until the database has taken it or the job has moved on. */
 final class JobCompleter {
 
+    private static final Duration FLUSH_GAP = Duration.ofMillis(2);
+    private static final Duration LONGEST_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
     private static final int MAX_BATCH = 2000;
     private static final int MAX_BATCH_CHARACTERS = 4 << 20;
 
@@ -27,22 +34,24 @@ final class JobCompleter {
 
     private static final long REFUSED_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    private final OutcomeRecorder settlement;
+    private final HeldJobs held;
     private final Queue<Ended> pending = new ConcurrentLinkedQueue<>();
 
     /** Those for whose jobs the database has refused every change. Only the thread that flushes uses it. */
     private final List<Ended> refused = new ArrayList<>();
 
     private final AtomicInteger backlog = new AtomicInteger();
-    private final OutcomeRecorder settlement;
-    private final HeldJobs held;
-    private final Runnable onPending;
+    /** Null in the test kit, which has no background threads and calls {@link #flush} itself. */
+    private final @Nullable CoalescingTask flushes;
+
+    private Duration lockedRowPause = FLUSH_GAP;
     private long refusedAt = System.nanoTime();
 
-    /** {@code onPending} must have {@link #flush} called soon. */
-    JobCompleter(Core core, HeldJobs held, Runnable onPending) {
-        this.settlement = new OutcomeRecorder(core);
+    JobCompleter(OutcomeRecorder settlement, HeldJobs held, @Nullable @Qualifier("completer") BackgroundThread thread) {
+        this.settlement = settlement;
         this.held = held;
-        this.onPending = onPending;
+        this.flushes = thread == null ? null : thread.task(FLUSH_GAP, this::flushAndRepeat);
     }
 
     /** Ends the attempt with this outcome, unless something else has ended it. */
@@ -58,7 +67,9 @@ final class JobCompleter {
     void submit(Attempt attempt, Outcome outcome) {
         backlog.incrementAndGet();
         pending.add(new Ended(attempt, outcome));
-        onPending.run();
+        if (flushes != null) {
+            flushes.trigger();
+        }
     }
 
     boolean isBehind() {
@@ -101,6 +112,17 @@ final class JobCompleter {
             throw thrown;
         }
         return open.size() < batch.size();
+    }
+
+    private void flushAndRepeat() {
+        // A row may be locked: for a moment by another worker's claim, or for long by an open transaction that cancels
+        // the job.
+        lockedRowPause = flush()
+                ? Duration.ZERO
+                : Durations.clamp(lockedRowPause.multipliedBy(2), FLUSH_GAP, LONGEST_LOCKED_ROW_PAUSE);
+        if (!isIdle()) {
+            requireNonNull(flushes).triggerIn(lockedRowPause);
+        }
     }
 
     private List<Ended> nextBatch() {

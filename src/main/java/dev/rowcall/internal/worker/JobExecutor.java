@@ -1,69 +1,73 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
+import dev.rowcall.JobInterceptor;
 import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.job.Tracing;
+import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.payload.PayloadMismatch;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.queue.Hooks;
-import dev.rowcall.internal.runtime.FailureLog;
-import dev.rowcall.internal.store.TransactionalCompleter;
+import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.OpenTransaction;
 import dev.rowcall.internal.store.connection.ReadOnlySessions;
 import dev.rowcall.internal.store.connection.TransactionLabel;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.Executor;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Calls a handler, and turns whatever happens into outcomes. */
 final class JobExecutor {
 
-    private final Core core;
-    private final FailureLog failureLog;
-    private final TransactionalCompleter fence;
-    private final RetryPolicy policy;
-    private final HeldJobs held;
+    private final HandlerThreads threads;
     private final JobCompleter completer;
     private final HandlerFailures failures;
-    private final Executor calls;
-    private final Function<WorkerQueue, TransactionLabel> marks;
+    private final RetryPolicy policy;
+    private final CompletionSynchronization.Factory completions;
+    private final RunningJob.Services jobServices;
+    private final ApplicationBeans application;
+    private final Tracing tracing;
+    private final HostDatabase host;
+    private final WorkerId worker;
     private final SingletonSupplier<BatchContexts> contexts;
 
-    /** {@code calls} runs each call of a handler, and returns when that has. */
     JobExecutor(
-            Core core,
-            HeldJobs held,
+            HandlerThreads threads,
             JobCompleter completer,
-            Executor calls,
-            Function<WorkerQueue, TransactionLabel> marks) {
-        this.core = core;
-        this.failureLog = core.loops().failureLog();
-        this.fence = new TransactionalCompleter(core.host(), core.properties());
-        this.policy = new RetryPolicy(core.settings());
-        this.held = held;
+            HandlerFailures failures,
+            RetryPolicy policy,
+            CompletionSynchronization.Factory completions,
+            RunningJob.Services jobServices,
+            ApplicationBeans application,
+            Tracing tracing,
+            HostDatabase host,
+            WorkerId worker) {
+        this.threads = threads;
         this.completer = completer;
-        this.failures = new HandlerFailures(core, completer);
-        this.calls = calls;
-        this.marks = marks;
-        this.contexts = SingletonSupplier.of(
-                () -> new BatchContexts(core.hooks().interceptors().get()));
+        this.failures = failures;
+        this.policy = policy;
+        this.completions = completions;
+        this.jobServices = jobServices;
+        this.application = application;
+        this.tracing = tracing;
+        this.host = host;
+        this.worker = worker;
+        this.contexts = SingletonSupplier.of(() -> new BatchContexts(application.interceptors()));
     }
 
-    void run(Execution run) {
+    /** Returns when every attempt has an outcome. It never throws. */
+    void execute(Execution run, Duration timeout) {
         try {
             Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(run.attempts()));
             while (!parts.isEmpty()) {
-                Call call = new Call(run, parts.remove());
-                calls.execute(() -> call.make(parts));
+                Call call = new Call(run, parts.remove(), timeout);
+                threads.runClean(() -> call.make(parts));
             }
         } catch (Throwable thrown) {
-            // Memory ran out, say, or the handler's exception threw while it was being logged.
-            run.attempts().forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
-            failureLog.report("Recording a failure", thrown);
+            failures.couldNotRecord(run.attempts(), thrown);
         }
     }
 
@@ -73,12 +77,14 @@ final class JobExecutor {
         private final Execution run;
         private final List<Attempt> attempts;
         private final Handler handler;
+        private final Duration timeout;
         private boolean couldNotBegin;
 
         /** That of the last transaction which was to complete jobs. */
         private volatile @Nullable CompletionSynchronization completion;
 
-        Call(Execution run, List<Attempt> attempts) {
+        Call(Execution run, List<Attempt> attempts, Duration timeout) {
+            this.timeout = timeout;
             this.run = run;
             this.attempts = attempts;
             this.handler = run.local().handler();
@@ -86,7 +92,7 @@ final class JobExecutor {
 
         /** Ends the attempts, or pushes onto {@code again} those that need another call to tell their fate. */
         void make(Deque<List<Attempt>> again) {
-            ReadOnlySessions readOnly = core.host().readOnlySessions();
+            ReadOnlySessions readOnly = host.readOnlySessions();
             if (readOnly.isSuspected() && run.local().settings().maxAttempts() == 1) {
                 // A job that must not start twice cannot be handed back once it has met one.
                 readOnly.discard();
@@ -145,11 +151,14 @@ final class JobExecutor {
 
         private @Nullable Throwable invoke() {
             try {
-                marks.apply(run.local()).enter();
+                new TransactionLabel(host, worker, timeout).enter();
                 List<RunningJob> jobs = bind();
-                Hooks hooks = core.hooks();
-                hooks.tracing()
-                        .handle(jobs, new InterceptorChain(hooks.interceptors().get(), jobs, this)::run);
+                List<JobInterceptor> interceptors = application.interceptors();
+                tracing.handle(
+                        jobs,
+                        interceptors.isEmpty()
+                                ? () -> handle(jobs)
+                                : new InterceptorChain(interceptors, jobs, this)::run);
                 return null;
             } catch (Throwable thrown) {
                 return thrown;
@@ -177,7 +186,7 @@ final class JobExecutor {
         }
 
         private CompletionSynchronization completing(List<Attempt> completed) {
-            CompletionSynchronization made = new CompletionSynchronization(completed, fence, policy, held);
+            CompletionSynchronization made = completions.create(completed);
             completion = made;
             return made;
         }
@@ -201,8 +210,7 @@ final class JobExecutor {
                     jobs.add(new RunningJob(
                             attempt,
                             handler.payloads().read(attempt.job().payload()),
-                            core,
-                            fence,
+                            jobServices,
                             this::completeWith));
                 } catch (PayloadMismatch e) {
                     mismatch = e;
@@ -216,7 +224,7 @@ final class JobExecutor {
         }
 
         private void completeWith(Attempt attempt, Runnable writes) {
-            if (!core.host().canCommitForCaller()) {
+            if (!host.canCommitForCaller()) {
                 throw new IllegalStateException(
                         "completeWith was called in a transaction that is on another resource or has ended, so job "
                                 + attempt.claim().id()

@@ -5,8 +5,7 @@ import dev.rowcall.internal.attempt.RecordedOutcomes;
 import dev.rowcall.internal.attempt.RetryPolicy;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.WorkerId;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.store.LostTransactions;
 import dev.rowcall.internal.store.WorkerStore;
 import java.util.List;
@@ -14,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.transaction.annotation.Transactional;
 
-/** Takes jobs from workers that are gone. Not final, because {@link #on} proxies it for its transactions. */
+/** Takes jobs from workers that are gone. Not final, because Spring proxies it. */
 class JobRescuer {
 
     private static final Logger LOG = LoggerFactory.getLogger(JobRescuer.class);
@@ -24,15 +23,11 @@ class JobRescuer {
     private final RetryPolicy policy;
     private final OutcomeRecorder settlement;
 
-    JobRescuer(Core core) {
-        this.workers = new WorkerStore(core.pool());
-        this.transactions = new LostTransactions(core.pool().sessions());
-        this.policy = new RetryPolicy(core.settings());
-        this.settlement = new OutcomeRecorder(core);
-    }
-
-    static JobRescuer on(Core core) {
-        return core.pool().sessions().transactional(new JobRescuer(core), JobRescuer.class);
+    JobRescuer(WorkerStore workers, LostTransactions transactions, RetryPolicy policy, OutcomeRecorder settlement) {
+        this.workers = workers;
+        this.transactions = transactions;
+        this.policy = policy;
+        this.settlement = settlement;
     }
 
     /** A job whose row is locked stays, and keeps its worker's row for the next try. */
@@ -47,7 +42,7 @@ class JobRescuer {
         RecordedOutcomes recorded = settlement.recordInTransaction(
                 owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
         workers.remove(silent);
-        Notifier.afterCommit(() -> owned.forEach(claim -> settlement.committed(claim, true)));
+        AfterCommit.run(() -> owned.forEach(claim -> settlement.committed(claim, true)));
         long recovered = owned.stream().filter(recorded::has).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);

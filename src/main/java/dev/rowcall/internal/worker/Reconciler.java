@@ -2,44 +2,70 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.attempt.OutcomeRecorder;
 import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.WorkerId;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.AttemptLog;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.store.WorkerStore;
 import java.util.List;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks that the jobs that this worker holds and the rows that the database gives it are the same. */
-final class Reconciler {
+final class Reconciler implements Notifier.Subscriber {
 
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
     private static final int IDLE_CHECKS = 5;
 
-    private final WorkerId worker;
-    private final WorkerStore workers;
-    private final OutcomeRecorder settlement;
-    private final RetryPolicy policy;
-    private final HeldJobs held;
-    private final Executor executor;
-    private final AttemptLog log;
+    private final CoalescingTask checks;
     private long reviewedBefore;
     private int idleChecks;
 
-    Reconciler(Core core, WorkerId worker, HeldJobs held, Executor executor) {
+    private final WorkerId worker;
+    private final WorkerStore workers;
+    private final HeldJobs held;
+    private final Dispatcher dispatcher;
+    private final OutcomeRecorder settlement;
+    private final RetryPolicy policy;
+    private final HandlerThreads executor;
+    private final AttemptLog log;
+
+    Reconciler(
+            WorkerId worker,
+            WorkerStore workers,
+            HeldJobs held,
+            Dispatcher dispatcher,
+            OutcomeRecorder settlement,
+            RetryPolicy policy,
+            HandlerThreads executor,
+            AttemptLog log,
+            RowcallProperties properties,
+            BackgroundThread completer) {
         this.worker = worker;
-        this.workers = new WorkerStore(core.pool());
-        this.settlement = new OutcomeRecorder(core);
-        this.policy = new RetryPolicy(core.settings());
+        this.workers = workers;
         this.held = held;
+        this.dispatcher = dispatcher;
+        this.settlement = settlement;
+        this.policy = policy;
         this.executor = executor;
-        this.log = core.loops().failureLog().attempts();
+        this.log = log;
+        this.checks = completer.repeat(Heartbeat.period(properties), this::check);
     }
 
-    void check() {
+    @Override
+    public void onNotification(Notification notification) {
+        if (notification.kind() == Notification.Kind.CANCELLED
+                && dispatcher.cursors().containsKey(notification.queue())) {
+            checks.trigger();
+        }
+    }
+
+    private void check() {
         stopJobsTakenAway();
         // A worker that claims nothing can come to own a row only by a failover to a standby that was behind.
         if (held.endedBefore() != reviewedBefore || ++idleChecks % IDLE_CHECKS == 0) {

@@ -2,9 +2,8 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
 import dev.rowcall.internal.job.IdempotencyKeys;
+import dev.rowcall.internal.ordering.Dependencies;
 import dev.rowcall.internal.payload.PayloadCodec;
-import dev.rowcall.internal.queue.Core;
-import dev.rowcall.internal.store.TransactionalCompleter;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -14,24 +13,18 @@ import org.springframework.core.ResolvableType;
 /** An attempt as its handler sees it. */
 final class RunningJob implements Job<Object> {
 
-    private final Attempt attempt;
-    private final Object payload;
-    private final Core core;
-    private final BiConsumer<Attempt, Runnable> completion;
-    private final TransactionalCompleter fence;
     private @Nullable Checkpoints checkpoints;
 
-    RunningJob(
-            Attempt attempt,
-            Object payload,
-            Core core,
-            TransactionalCompleter fence,
-            BiConsumer<Attempt, Runnable> completion) {
+    private final Attempt attempt;
+    private final Object payload;
+    private final Services services;
+    private final BiConsumer<Attempt, Runnable> completion;
+
+    RunningJob(Attempt attempt, Object payload, Services services, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
-        this.core = core;
+        this.services = services;
         this.completion = completion;
-        this.fence = fence;
     }
 
     Attempt source() {
@@ -75,7 +68,7 @@ final class RunningJob implements Job<Object> {
                     "Job " + id() + " is already completed. Set its result before or inside completeWith.");
         }
         attempt.setResult(
-                value == null ? null : core.json().write("result", value).json());
+                value == null ? null : services.codec().write("result", value).json());
     }
 
     @Override
@@ -89,27 +82,27 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public <T> Map<Long, T> parentResults(Class<T> type) {
-        return core.notebook().parentResults(id(), type);
+        return services.dependencies().parentResults(id(), type);
     }
 
     @Override
     public void progress(double fraction, String note) {
-        core.notebook().progress(attempt.claim(), fraction, note);
+        services.progress().progress(attempt.claim(), fraction, note);
     }
 
     @Override
     public void checkpoint(Object state) {
-        checkpoints().set(core.json().write("checkpoint", state).json());
+        checkpoints().set(services.codec().write("checkpoint", state).json());
     }
 
     @Override
     public <T> Optional<T> lastCheckpoint(Class<T> type) {
-        return checkpoints().last().map(core.json().readerFor(ResolvableType.forClass(type))::read);
+        return checkpoints().last().map(services.codec().readerFor(ResolvableType.forClass(type))::read);
     }
 
     private synchronized Checkpoints checkpoints() {
         if (checkpoints == null) {
-            checkpoints = new Checkpoints(attempt, core, fence);
+            checkpoints = services.progress().checkpointsOf(attempt);
         }
         return checkpoints;
     }
@@ -119,4 +112,7 @@ final class RunningJob implements Job<Object> {
     public String toString() {
         return "Job %s on %s, attempt %s".formatted(id(), queue(), attempt());
     }
+
+    /** The beans behind a job's methods. */
+    record Services(PayloadCodec codec, ProgressService progress, Dependencies dependencies) {}
 }

@@ -3,43 +3,43 @@ package dev.rowcall.internal.worker;
 import dev.rowcall.internal.attempt.RetryPolicy;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.model.Claim;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.runtime.AttemptLog;
-import dev.rowcall.internal.settings.QueueSettingsCache;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.scheduling.annotation.Scheduled;
 
 /** Ends attempts that have run too long, and hands back those that have waited too long. It needs no database. */
 final class Watchdog {
 
-    static final Duration PERIOD = Duration.ofMillis(100);
-
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
     private static final Duration ABORT_AFTER = Duration.ofSeconds(5);
 
-    private final QueueSettingsCache settings;
-    private final RetryPolicy policy;
     private final Dispatcher dispatcher;
     private final JobCompleter completer;
-    private final Executor executor;
+    private final RetryPolicy policy;
+    private final HandlerThreads executor;
     private final AttemptLog log;
 
-    Watchdog(Core core, Dispatcher dispatcher, JobCompleter completer, Executor executor) {
-        this.settings = core.settings();
-        this.policy = new RetryPolicy(settings);
+    Watchdog(
+            Dispatcher dispatcher,
+            JobCompleter completer,
+            RetryPolicy policy,
+            HandlerThreads executor,
+            AttemptLog log) {
         this.dispatcher = dispatcher;
         this.completer = completer;
+        this.policy = policy;
         this.executor = executor;
-        this.log = core.loops().failureLog().attempts();
+        this.log = log;
     }
 
+    @Scheduled(fixedDelay = 100, scheduler = "watchdog")
     void check() {
         handBackUnstarted();
         for (Execution run : dispatcher.runs()) {
-            Duration timeout = settings.of(run.local().queue()).timeout();
+            Duration timeout = run.local().timeout();
             List<Attempt> overdue = run.overdue(timeout);
             for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();

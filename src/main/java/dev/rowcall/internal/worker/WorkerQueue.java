@@ -2,10 +2,10 @@ package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.monitoring.QueueMeters;
-import dev.rowcall.internal.queue.Core;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ScanCursor;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -22,7 +22,6 @@ final class WorkerQueue {
     private static final int MOST_AT_ONCE = 10_000;
 
     private final Handler handler;
-
     private final QueueSettingsCache stored;
     private final QueueMeters meters;
     private final int largestBatch;
@@ -43,18 +42,17 @@ final class WorkerQueue {
     private boolean lastClaimCutShort;
     private long servedInTurn;
 
-    WorkerQueue(Handler handler, Core core) {
+    WorkerQueue(Handler handler, QueueSettingsCache stored, QueueMeters meters, int interceptors) {
         this.handler = handler;
-        this.stored = core.settings();
+        this.stored = stored;
+        this.meters = meters;
         this.settings = stored.of(handler.queue());
-        this.meters = core.meters().of(handler.queue());
-        int interceptors = core.hooks().interceptors().get().size();
         this.largestBatch =
                 interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, InterceptorChain.DEEPEST / interceptors);
     }
 
     void wake() {
-        settings = stored.of(queue());
+        settings = stored.of(name());
         due = true;
         wokenSinceClaim = true;
     }
@@ -101,7 +99,7 @@ final class WorkerQueue {
     }
 
     Demand demand() {
-        settings = stored.of(queue());
+        settings = stored.of(name());
         wokenSinceClaim = false;
         return new Demand(
                 this,
@@ -111,10 +109,10 @@ final class WorkerQueue {
     }
 
     /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
-    int receive(HeldJobs.Claimed claimed) {
-        fetched.addAll(claimed.attempts());
-        lastClaimCutShort = claimed.end() == ClaimResult.End.CUT_SHORT;
-        if (claimed.end().isExhausted() && !wokenSinceClaim) {
+    int receive(List<Attempt> attempts, ClaimResult.End end) {
+        fetched.addAll(attempts);
+        lastClaimCutShort = end == ClaimResult.End.CUT_SHORT;
+        if (end.isExhausted() && !wokenSinceClaim) {
             due = false;
             pace.forget();
         }
@@ -139,7 +137,7 @@ final class WorkerQueue {
         return unstarted;
     }
 
-    String queue() {
+    String name() {
         return handler.queue();
     }
 
@@ -151,7 +149,7 @@ final class WorkerQueue {
         return meters;
     }
 
-    ScanCursor position() {
+    ScanCursor cursor() {
         return position;
     }
 
@@ -162,6 +160,11 @@ final class WorkerQueue {
 
     QueueSettings settings() {
         return settings;
+    }
+
+    /** The timeout that is in force now, which may be newer than {@link #settings}. */
+    Duration timeout() {
+        return stored.of(name()).timeout();
     }
 
     private int ahead() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.fixture.Gate;
 import dev.rowcall.internal.runtime.BackgroundThreads;
+import dev.rowcall.internal.runtime.FailureLog;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +26,7 @@ class CachedReadingTest {
     private volatile Runnable meanwhile = () -> {};
 
     private final CachedReading<Integer> reading =
-            new CachedReading<>("test", new BackgroundThreads(), clock::get, work -> {
+            new CachedReading<>("test", new BackgroundThreads(new FailureLog()), clock::get, work -> {
                 int run = runs.incrementAndGet();
                 pass(waitSeconds);
                 work.start();

@@ -7,9 +7,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BooleanSupplier;
-import javax.sql.DataSource;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.slf4j.LoggerFactory;
@@ -28,16 +26,17 @@ public final class NotificationChannel {
     private final ConnectionRenewal renewal;
     private final String name;
 
-    public NotificationChannel(DataSource host, PrivatePool pool, RowcallProperties properties) {
+    public NotificationChannel(PrivatePool pool, RowcallProperties properties) {
         // A listener whose pings could not leave would take itself for deaf.
         this.sql = pool.reservedSql();
         this.renewal = pool.renewal();
-        this.connector = new Connector(host, properties.notifications().url(), null, PrivatePool.timeout(properties));
+        this.connector =
+                new Connector(pool.host(), properties.notifications().url(), null, PrivatePool.timeout(properties));
         this.name = properties.schema();
     }
 
     public void send(List<String> messages) {
-        sql.run(NOTIFY, Map.of("channel", name, "messages", Sql.texts(messages, message -> message)));
+        sql.query(NOTIFY).param("channel", name).texts("messages", messages).run();
     }
 
     /** Opens the fourth of Rowcall's connections. */

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.store.migration.Migrations;
@@ -8,8 +10,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -17,7 +17,11 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /**
  * Rowcall's own connections, which handlers can therefore not starve. Two are shared by claims, completions and upkeep. One is
@@ -28,10 +32,13 @@ public final class PrivatePool implements AutoCloseable {
 
     private static final int SHARED = 2;
 
+    private final DataSource host;
     private final ConnectionRenewal renewal;
     private final RenewingPool shared;
     private final RenewingPool reserved;
-    private final RowcallTransactions sessions;
+    private final JdbcTransactionManager transactions;
+    private final Sql sql;
+    private final Sql maintenanceSql;
     private final Sql reservedSql;
     private final ReentrantLock slowWork = new ReentrantLock(true);
 
@@ -39,6 +46,7 @@ public final class PrivatePool implements AutoCloseable {
     private @Nullable Connection keepsContainer;
 
     public PrivatePool(DataSource host, RowcallProperties properties) {
+        this.host = host;
         Connector connector = new Connector(host, null, null, timeout(properties));
         renewal = new ConnectionRenewal(connector);
         shared = new RenewingPool("rowcall", SHARED, connector, renewal);
@@ -49,17 +57,23 @@ public final class PrivatePool implements AutoCloseable {
             shared.open();
             reserved.open();
             isReadCommitted = new Sql(shared.patient(), properties.schema())
-                    .single(
-                            "SELECT current_setting('transaction_isolation') = 'read committed'",
-                            Map.of(),
-                            row -> row.getBoolean(1));
+                    .query("SELECT current_setting('transaction_isolation') = 'read committed'")
+                    .single(row -> row.getBoolean(1));
         } catch (SQLException | RuntimeException e) {
             close();
             throw Migrations.unreachable(connector, e);
         }
-        sessions = RowcallTransactions.onPrivatePool(shared.patient(), properties, isReadCommitted);
-        reservedSql = RowcallTransactions.onReservedConnection(reserved.prompt(), properties, isReadCommitted)
-                .sql();
+        DataSource sharedConnections = shared.patient();
+        transactions = new JdbcTransactionManager(sharedConnections);
+        sql = new Sql(sharedConnections, properties.schema(), SessionSettings.of(properties, isReadCommitted));
+        maintenanceSql = sql.wrappedIn(statement -> onMaintenanceConnection(() -> {
+            statement.run();
+            return true;
+        }));
+        reservedSql = new Sql(
+                reserved.prompt(),
+                properties.schema(),
+                SessionSettings.ofReservedConnection(properties, isReadCommitted));
         renewal.start();
     }
 
@@ -88,8 +102,9 @@ public final class PrivatePool implements AutoCloseable {
 
     /** Fails unless the database answers and takes writes. Work that waits for a lock does not hold it up. */
     public void checkWritable() {
-        if (reservedSql.single(
-                "SELECT current_setting('transaction_read_only')::boolean", Map.of(), row -> row.getBoolean(1))) {
+        if (reservedSql
+                .query("SELECT current_setting('transaction_read_only')::boolean")
+                .single(row -> row.getBoolean(1))) {
             renewal.suspectSessions();
             throw new DataAccessResourceFailureException("The database is read-only");
         }
@@ -97,16 +112,26 @@ public final class PrivatePool implements AutoCloseable {
 
     /** The database's time. */
     public Instant now() {
-        return sql().single("SELECT statement_timestamp()", Map.of(), row -> row.getObject(1, OffsetDateTime.class))
+        return sql.query("SELECT statement_timestamp()")
+                .single(row -> row.getObject(1, OffsetDateTime.class))
                 .toInstant();
     }
 
-    public RowcallTransactions sessions() {
-        return sessions;
+    /** Runs the work in a transaction on this pool. */
+    public <T> T inTransaction(Supplier<T> work) {
+        return requireNonNull(new TransactionTemplate(transactions).execute(status -> work.get()));
+    }
+
+    boolean isInTransaction() {
+        return TransactionSynchronizationManager.hasResource(requireNonNull(transactions.getDataSource()));
+    }
+
+    PlatformTransactionManager transactions() {
+        return transactions;
     }
 
     /** Lets counts and bulk work take turns on one connection, however many threads ask for them. */
-    public <T> T slowly(Supplier<T> work) {
+    public <T> T onMaintenanceConnection(Supplier<T> work) {
         try {
             // Or in an outage callers would queue up faster than they fail, and use up a server's threads.
             if (!slowWork.tryLock(10, TimeUnit.SECONDS)) {
@@ -124,18 +149,23 @@ public final class PrivatePool implements AutoCloseable {
         }
     }
 
-    /** Runs one statement {@link #slowly}. */
-    public <T> List<T> listSlowly(String statement, Map<String, ?> parameters, Sql.Reader<T> reader) {
-        return slowly(() -> sql().list(statement, parameters, reader));
+    /** Runs each statement {@link #onMaintenanceConnection}. */
+    public Sql maintenanceSql() {
+        return maintenanceSql;
     }
 
     public Sql sql() {
-        return sessions.sql();
+        return sql;
     }
 
     /** Only for single short statements that read and write no job. Each that waits here delays the heartbeat. */
     public Sql reservedSql() {
         return reservedSql;
+    }
+
+    /** The application's DataSource, whose settings these connections are opened with. */
+    DataSource host() {
+        return host;
     }
 
     ConnectionRenewal renewal() {

@@ -8,7 +8,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -72,7 +71,7 @@ final class RoutingCheck {
             Identity found = identify(connection);
             if (!found.serves(polled)) {
                 // The server may have restarted, or failed over.
-                polled = pool.sql().single(IDENTITY, Map.of(), Identity::read);
+                polled = pool.sql().query(IDENTITY).single(Identity::read);
             }
             if (!found.serves(polled)) {
                 return Optional.of("the database '" + found.database() + "'");

@@ -2,96 +2,100 @@ package dev.rowcall.internal.store.connection;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.RowcallProperties;
-import java.time.Duration;
 import java.util.function.Supplier;
-import javax.sql.DataSource;
-import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionManager;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
-import org.springframework.transaction.interceptor.TransactionInterceptor;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Rowcall's own statements and transactions on one pool, which never join a caller's. */
-public final class RowcallTransactions {
-    private static final String SETTINGS = """
-            -- A queue's statistics are always wrong, and a plan made for an empty table outlives its emptiness.
-            -- The timeouts make the server let go of locks when this process freezes or is cut off.
-            -- All of it ends with the transaction, because behind a pooler the session is shared.
-            SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-                set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true),
-                set_config('statement_timeout', '%1$s', true), set_config('idle_in_transaction_session_timeout', '%1$s', true),
-                -- Neither of those ends a reply that nobody reads. A server on another system would log a complaint each time.
-                CASE WHEN version() ~ 'linux' THEN set_config('tcp_user_timeout', '%1$s', true) END;
-            """;
+/**
+ * The transaction manager behind Rowcall's own {@code @Transactional} methods. Their transactions run on the private pool,
+ * except inside {@link #onHostPool}: consumers use the application's pool, so that their traffic cannot starve the workers.
+ */
+public final class RowcallTransactions implements PlatformTransactionManager {
 
-    /** For one transaction. Set for the session, a pooler would pass it on to the host's stricter transactions. */
-    private static final String READ_COMMITTED = "SET transaction_isolation = 'read committed';\n";
+    /** A deferred constraint would otherwise fail the commit, when it is too late to tell which row broke it. */
+    private static final String CHECK_CONSTRAINTS_NOW = "SET CONSTRAINTS ALL IMMEDIATE";
 
-    /** A statement that waits for a lock must soon make way for the others, of which one is the heartbeat. */
-    private static final String LOCK_TIMEOUT = "SELECT set_config('lock_timeout', '%s', true);\n";
-
-    private final PlatformTransactionManager transactions;
+    private final ThreadLocal<Boolean> usesHostPool = ThreadLocal.withInitial(() -> false);
+    private final PrivatePool pool;
+    private final PlatformTransactionManager hostTransactions;
     private final Sql sql;
 
-    private RowcallTransactions(JdbcTransactionManager transactions, RowcallProperties properties, String... preamble) {
-        this.transactions = transactions;
-        this.sql = new Sql(requireNonNull(transactions.getDataSource()), properties.schema(), preamble);
+    public RowcallTransactions(PrivatePool pool, HostDatabase host, RowcallProperties properties) {
+        this.pool = pool;
+        this.hostTransactions = new HostPoolTransactions(host.dataSource(), PrivatePool.timeout(properties));
+        Sql onHostPool = new Sql(host.dataSource(), properties.schema(), SessionSettings.of(properties, false));
+        this.sql = pool.sql().or(onHostPool, usesHostPool::get);
     }
 
-    static RowcallTransactions onPrivatePool(DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
-        return new RowcallTransactions(
-                new JdbcTransactionManager(pool),
-                properties,
-                isReadCommitted ? "" : READ_COMMITTED,
-                settings(properties));
-    }
-
-    static RowcallTransactions onReservedConnection(
-            DataSource pool, RowcallProperties properties, boolean isReadCommitted) {
-        Duration lockTimeout = Durations.clamp(
-                properties.worker().lease().dividedBy(10), Duration.ofMillis(100), Duration.ofMillis(700));
-        return new RowcallTransactions(
-                new JdbcTransactionManager(pool),
-                properties,
-                isReadCommitted ? "" : READ_COMMITTED,
-                settings(properties),
-                LOCK_TIMEOUT.formatted(lockTimeout.toMillis()));
-    }
-
-    /**
-     * For consumers, whose traffic must not starve the workers. The pool's isolation and auto-commit are the host's
-     * choice, so each statement here needs a transaction around it.
-     */
-    public static RowcallTransactions onHostPool(HostDatabase host, RowcallProperties properties) {
-        return new RowcallTransactions(
-                new HostPoolTransactions(host.dataSource(), PrivatePool.timeout(properties)),
-                properties,
-                READ_COMMITTED,
-                settings(properties));
-    }
-
-    /** Gives the target's {@code @Transactional} methods their transactions, on this pool. */
-    public <T> T transactional(T target, Class<T> type) {
-        ProxyFactory factory = new ProxyFactory(target);
-        factory.setProxyTargetClass(true);
-        factory.addAdvice(new TransactionInterceptor(
-                (TransactionManager) transactions, new AnnotationTransactionAttributeSource(false)));
-        return type.cast(factory.getProxy(type.getClassLoader()));
-    }
-
-    public <T> T inTransaction(Supplier<T> work) {
-        return requireNonNull(new TransactionTemplate(transactions).execute(status -> work.get()));
-    }
-
+    /** Runs statements on the pool that this thread's transactions use. */
     public Sql sql() {
         return sql;
     }
 
-    private static String settings(RowcallProperties properties) {
-        return SETTINGS.formatted(PrivatePool.timeout(properties).toMillis());
+    /**
+     * Moves the work's transactions to the application's pool, unless one is open on the private pool already. The
+     * application chooses that pool's isolation and auto-commit, so every statement of the work must be in a transaction.
+     */
+    public <T> T onHostPool(Supplier<T> work) {
+        boolean before = usesHostPool.get();
+        usesHostPool.set(before || !pool.isInTransaction());
+        try {
+            return work.get();
+        } finally {
+            usesHostPool.set(before);
+        }
+    }
+
+    public <T> T inTransaction(Supplier<T> work) {
+        return requireNonNull(new TransactionTemplate(this).execute(status -> work.get()));
+    }
+
+    public <T> T inHostPoolTransaction(Supplier<T> work) {
+        return onHostPool(() -> inTransaction(work));
+    }
+
+    /** Runs work that may fail without harm to the transaction around it. With none around it, it gets its own. */
+    public <T> T inSavepoint(Supplier<T> work) {
+        return nested(work, false);
+    }
+
+    /** Like {@link #inSavepoint}, but rolls the work back even if it succeeds. */
+    public <T> T dryRun(Supplier<T> work) {
+        return nested(work, true);
+    }
+
+    @Override
+    public TransactionStatus getTransaction(@Nullable TransactionDefinition definition) {
+        return current().getTransaction(definition);
+    }
+
+    @Override
+    public void commit(TransactionStatus status) {
+        current().commit(status);
+    }
+
+    @Override
+    public void rollback(TransactionStatus status) {
+        current().rollback(status);
+    }
+
+    private PlatformTransactionManager current() {
+        return usesHostPool.get() ? hostTransactions : pool.transactions();
+    }
+
+    private <T> T nested(Supplier<T> work, boolean rollBack) {
+        TransactionTemplate savepoint = new TransactionTemplate(this);
+        savepoint.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+        return requireNonNull(savepoint.execute(status -> {
+            if (rollBack) {
+                status.setRollbackOnly();
+            }
+            sql.query(CHECK_CONSTRAINTS_NOW).run();
+            return work.get();
+        }));
     }
 }

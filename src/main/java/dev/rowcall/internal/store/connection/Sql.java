@@ -4,102 +4,59 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.sql.Types;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.RowCallbackHandler;
-import org.springframework.jdbc.core.SqlParameterValue;
 import org.springframework.jdbc.core.namedparam.MapSqlParameterSource;
 import org.springframework.jdbc.core.namedparam.NamedParameterUtils;
 import org.springframework.jdbc.core.namedparam.ParsedSql;
 
-/** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and moved to the real one. */
+/** Runs statements on one DataSource. Statements are written for the schema {@code rowcall}, and run in the configured one. */
 public final class Sql {
 
-    private final JdbcTemplate jdbc;
     private final String schemaPrefix;
-    private final String preamble;
-    private final Map<String, Prepared> prepared = new ConcurrentHashMap<>();
+    private final Runner runner;
 
-    /** The preamble's statements are sent before each other one, in the same round trip and transaction. */
+    /** The preamble's statements are sent before every statement, in the same round trip and transaction. */
     public Sql(DataSource dataSource, String schema, String... preamble) {
-        this.jdbc = new JdbcTemplate(dataSource);
         this.schemaPrefix = '"' + schema + "\".";
-        this.preamble = String.join("", preamble);
+        this.runner = new JdbcRunner(new JdbcTemplate(dataSource), schemaPrefix, String.join("", preamble));
     }
 
-    public <T> List<T> list(String statement, Map<String, ?> parameters, Reader<T> reader) {
-        List<T> values = new ArrayList<>();
-        forEach(statement, parameters, row -> values.add(reader.read(row)));
-        return values;
+    private Sql(String schemaPrefix, Runner runner) {
+        this.schemaPrefix = schemaPrefix;
+        this.runner = runner;
     }
 
-    public <T> Optional<T> optional(String statement, Map<String, ?> parameters, Reader<T> reader) {
-        return list(statement, parameters, reader).stream().findFirst();
+    /** Begins a call of this text. If the text holds several statements, only the last one's rows are read. */
+    public SqlStatement query(String text) {
+        return new SqlStatement(text, runner);
     }
 
-    /** For a statement that always has exactly one row. */
-    public <T> T single(String statement, Map<String, ?> parameters, Reader<T> reader) {
-        return list(statement, parameters, reader).get(0);
-    }
-
-    public void run(String statement, Map<String, ?> parameters) {
-        forEach(statement, parameters, row -> {});
-    }
-
-    /** Of several statements in one text, only the last one's rows are read. */
-    public void forEach(String statement, Map<String, ?> parameters, RowCallbackHandler handler) {
-        Prepared ready = prepared.computeIfAbsent(
-                statement, written -> Prepared.of(preamble + written.replace("rowcall.", schemaPrefix)));
-        Object[] values =
-                NamedParameterUtils.buildValueArray(ready.named(), new MapSqlParameterSource(parameters), null);
-        jdbc.execute(ready.positional(), (PreparedStatement call) -> {
-            new ArgumentPreparedStatementSetter(values).setValues(call);
-            ResultSet last = null;
-            for (boolean hasRows = call.execute();
-                    hasRows || call.getUpdateCount() >= 0;
-                    hasRows = call.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
-                last = call.getResultSet();
-            }
-            while (last != null && last.next()) {
-                handler.processRow(last);
-            }
-            return true;
-        });
-    }
-
-    /** A key for an advisory lock on this name, in this schema. Two names that share one only wait for each other. */
+    /** A key for an advisory lock on this name, in this schema. Two names that share a key only wait for each other. */
     public long lockKey(String name) {
         return (long) schemaPrefix.hashCode() << Integer.SIZE | Integer.toUnsignedLong(name.hashCode());
     }
 
-    /** One field of each value, as a parameter for {@code unnest}. */
-    public static <T> long[] longs(Collection<T> values, ToLongFunction<T> field) {
-        return values.stream().mapToLong(field).toArray();
+    /** Returns an Sql that runs each statement inside the wrapper. */
+    Sql wrappedIn(Consumer<Runnable> wrapper) {
+        return new Sql(schemaPrefix, (text, values, rows) -> wrapper.accept(() -> runner.run(text, values, rows)));
     }
 
-    /** One field of each value, as a parameter for {@code unnest}. */
-    public static <T> String[] texts(Collection<T> values, Function<T, @Nullable String> field) {
-        return values.stream().map(field).toArray(String[]::new);
-    }
-
-    /** A parameter that may be null, which the statement casts to its type. */
-    public static SqlParameterValue nullable(@Nullable Object value) {
-        return new SqlParameterValue(Types.VARCHAR, value == null ? null : value.toString());
+    /** Returns an Sql that runs each statement on {@code other} while the condition holds. */
+    Sql or(Sql other, BooleanSupplier condition) {
+        return new Sql(
+                schemaPrefix,
+                (text, values, rows) -> (condition.getAsBoolean() ? other : this).runner.run(text, values, rows));
     }
 
     /** Empty for SQL's null. */
@@ -113,19 +70,48 @@ public final class Sql {
         return time == null ? null : time.toInstant();
     }
 
-    public static long micros(Duration duration) {
-        return TimeUnit.MICROSECONDS.convert(duration);
+    interface Runner {
+        void run(String text, MapSqlParameterSource values, RowCallbackHandler rows);
     }
 
-    /** NamedParameterJdbcTemplate would build the text anew for each call, and the driver would hash it anew. */
-    private record Prepared(ParsedSql named, String positional) {
-        static Prepared of(String text) {
-            ParsedSql named = NamedParameterUtils.parseSqlStatement(text);
+    /** JdbcClient would parse the text again for each call, and reads only the first statement's result. */
+    private static final class JdbcRunner implements Runner {
+
+        private final Map<String, Prepared> prepared = new ConcurrentHashMap<>();
+        private final JdbcTemplate jdbc;
+        private final String schemaPrefix;
+        private final String preamble;
+
+        JdbcRunner(JdbcTemplate jdbc, String schemaPrefix, String preamble) {
+            this.jdbc = jdbc;
+            this.schemaPrefix = schemaPrefix;
+            this.preamble = preamble;
+        }
+
+        @Override
+        public void run(String text, MapSqlParameterSource values, RowCallbackHandler rows) {
+            Prepared statement = prepared.computeIfAbsent(text, this::prepare);
+            Object[] arguments = NamedParameterUtils.buildValueArray(statement.named(), values, null);
+            jdbc.execute(statement.positional(), (PreparedStatement call) -> {
+                new ArgumentPreparedStatementSetter(arguments).setValues(call);
+                ResultSet last = null;
+                for (boolean hasRows = call.execute();
+                        hasRows || call.getUpdateCount() >= 0;
+                        hasRows = call.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
+                    last = call.getResultSet();
+                }
+                while (last != null && last.next()) {
+                    rows.processRow(last);
+                }
+                return true;
+            });
+        }
+
+        private Prepared prepare(String text) {
+            ParsedSql named = NamedParameterUtils.parseSqlStatement(preamble + text.replace("rowcall.", schemaPrefix));
             return new Prepared(named, NamedParameterUtils.substituteNamedParameters(named, null));
         }
     }
 
-    public interface Reader<T> {
-        T read(ResultSet row) throws SQLException;
-    }
+    private record Prepared(ParsedSql named, String positional) {}
 }

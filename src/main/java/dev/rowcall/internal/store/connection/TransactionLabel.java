@@ -5,7 +5,6 @@ import dev.rowcall.internal.store.LostTransactions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.slf4j.LoggerFactory;
@@ -82,7 +81,9 @@ public final class TransactionLabel {
 
     private void set(ConnectionHolder holder) {
         long millis = timeout.plus(PAST_THE_TIMEOUT).toMillis();
-        host.sql().run(NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : BOUND + millis), Map.of());
+        host.sql()
+                .query(NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : BOUND + millis))
+                .run();
         marked = holder;
     }
 }

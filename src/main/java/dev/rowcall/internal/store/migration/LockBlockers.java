@@ -7,7 +7,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +39,14 @@ final class LockBlockers {
 
     /** The oldest transaction first. Empty unless the session is waiting for a lock. */
     List<Blocker> of(int pid) {
-        return sql.list(OF_SESSION, Map.of("pid", pid), LockBlockers::read);
+        return sql.query(OF_SESSION).param("pid", pid).list(LockBlockers::read);
     }
 
     /** Whether any of them is still in the transaction in which it was found. */
     boolean anyOpen(List<Blocker> blockers) {
-        return sql.single(
-                ANY_OPEN, Map.of("transactions", Sql.texts(blockers, Blocker::transaction)), row -> row.getBoolean(1));
+        return sql.query(ANY_OPEN)
+                .texts("transactions", blockers, Blocker::transaction)
+                .single(row -> row.getBoolean(1));
     }
 
     /** Completes a sentence that begins "It waits for". */

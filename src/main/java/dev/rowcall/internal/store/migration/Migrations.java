@@ -9,7 +9,6 @@ import dev.rowcall.internal.store.connection.PoolSettings;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Duration;
-import java.util.Map;
 import javax.sql.DataSource;
 import org.flywaydb.core.api.FlywayException;
 import org.springframework.core.NestedExceptionUtils;
@@ -67,15 +66,13 @@ public final class Migrations implements AutoCloseable {
         record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
         Server server;
         try {
-            server = sql.list(
-                            SERVER,
-                            Map.of("schema", properties.schema()),
-                            row -> new Server(
-                                    row.getInt("major"),
-                                    row.getString("encoding"),
-                                    row.getBoolean("shadows"),
-                                    row.getBoolean("read_only")))
-                    .get(0);
+            server = sql.query(SERVER)
+                    .param("schema", properties.schema())
+                    .single(row -> new Server(
+                            row.getInt("major"),
+                            row.getString("encoding"),
+                            row.getBoolean("shadows"),
+                            row.getBoolean("read_only")));
         } catch (DataAccessException e) {
             throw unreachable(connector, e);
         }
@@ -118,7 +115,9 @@ public final class Migrations implements AutoCloseable {
         }
         try {
             checkVersion();
-            sql.run(STORE_MAX_PAYLOAD, Map.of("bytes", properties.maxPayload().toBytes()));
+            sql.query(STORE_MAX_PAYLOAD)
+                    .param("bytes", properties.maxPayload().toBytes())
+                    .run();
         } catch (DataAccessException e) {
             throw new ConfigurationException(
                     "The schema '%s' cannot be used: %s. The DataSource's user needs USAGE on it, and SELECT, INSERT, UPDATE and DELETE on its tables."
@@ -152,11 +151,9 @@ public final class Migrations implements AutoCloseable {
 
     private void checkVersion() {
         record Installed(int version, int servesBuildsFrom) {}
-        Installed installed =
-                sql.list(HAS_SCHEMA, Map.of(), row -> row.getBoolean(1)).get(0)
-                        ? sql.list(INSTALLED, Map.of(), row -> new Installed(row.getInt(1), row.getInt(2)))
-                                .get(0)
-                        : new Installed(0, 0);
+        Installed installed = sql.query(HAS_SCHEMA).single(row -> row.getBoolean(1))
+                ? sql.query(INSTALLED).single(row -> new Installed(row.getInt(1), row.getInt(2)))
+                : new Installed(0, 0);
         if (installed.version() < VERSION) {
             throw new ConfigurationException(
                     "The schema '%s' is at version %s, and this build needs version %s. Start once with rowcall.migration.enabled=true."

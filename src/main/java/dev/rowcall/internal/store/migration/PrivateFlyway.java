@@ -57,9 +57,8 @@ final class PrivateFlyway {
     private Optional<String> forgottenVersion() {
         try (StartupConnection connection = new StartupConnection(migrating)) {
             Sql owner = new Sql(connection, schema);
-            return Optional.ofNullable(owner.list(LAST_APPLIED, Map.of(), row -> row.getString(1))
-                            .get(0))
-                    .filter(applied -> !owner.single(HAS_HISTORY, Map.of(), row -> row.getBoolean(1)));
+            return Optional.ofNullable(owner.query(LAST_APPLIED).single(row -> row.getString(1)))
+                    .filter(applied -> !owner.query(HAS_HISTORY).single(row -> row.getBoolean(1)));
         }
     }
 

@@ -3,12 +3,11 @@ package dev.rowcall.internal.store;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Fails a job whose usual ending the database refuses. It writes the history alone: no dead letter, and no status event. */
-public final class RefusedJobs {
+public final class RefusedJobStore {
 
     private static final String FAIL = """
             -- Only who holds this lock may change turns.
@@ -22,16 +21,16 @@ public final class RefusedJobs {
                 -- Its group must wait for this job, and not for the one that has its old id in the history.
                 UPDATE rowcall.turn SET job_id = kept_as FROM held
                 WHERE :newId AND turn.queue = held.queue AND turn.line = held.line AND job_id = held.id
+            ), ended AS (
+                SELECT kept_as AS id, queue, 'failed'::text AS outcome, lane, attempts, run_at, created_at, started_at, worker, receipt,
+                    watched, line, key, tenant, CASE WHEN :withData THEN payload ELSE 'null' END AS payload, NULL::json AS result,
+                    CASE WHEN :withData THEN headers END AS headers,
+                    rowcall.with_error(rowcall.with_error(errors, attempts, :earlier::jsonb), attempts, :error::jsonb) AS all_errors
+                FROM held
             )
-            INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
-                watched, line, key, tenant, payload, headers, errors, cause)
-            SELECT kept_as, queue, 'failed', lane % 10, attempts, run_at, created_at, started_at, worker,
-                watched, line, key, tenant, CASE WHEN :withData THEN payload ELSE 'null' END, CASE WHEN :withData THEN headers END,
-                rowcall.with_error(rowcall.with_error(errors, attempts, :earlier::jsonb), attempts, :error::jsonb),
-                :error::jsonb ->> 'type'
-            FROM held
+            %s
             RETURNING id
-            """;
+            """.formatted(JobSql.writeHistory("true"));
 
     private static final String CANCEL_CHILDREN = """
             -- They would take the job that has the old id in the history for their parent, and run.
@@ -42,8 +41,8 @@ public final class RefusedJobs {
 
     private final Sql sql;
 
-    public RefusedJobs(RowcallTransactions sessions) {
-        this.sql = sessions.sql();
+    public RefusedJobStore(RowcallTransactions transactions) {
+        this.sql = transactions.sql();
     }
 
     /**
@@ -52,26 +51,20 @@ public final class RefusedJobs {
      * @param earlier the attempt's own error, if any, which is stored before {@code error}
      */
     public Optional<Long> fail(Claim claim, @Nullable String earlier, String error, Form form) {
-        Optional<Long> keptAs = sql.optional(
-                FAIL,
-                Map.of(
-                        "id",
-                        claim.id(),
-                        "token",
-                        claim.token(),
-                        "earlier",
-                        Sql.nullable(earlier),
-                        "error",
-                        error,
-                        "key",
-                        UnblockStore.lockKey(sql),
-                        "newId",
-                        form == Form.UNDER_A_NEW_ID,
-                        "withData",
-                        form != Form.WITHOUT_PAYLOAD),
-                row -> row.getLong(1));
+        Optional<Long> keptAs = sql.query(FAIL)
+                .param("id", claim.id())
+                .param("token", claim.token())
+                .nullable("earlier", earlier)
+                .param("error", error)
+                .param("key", UnblockStore.lockKey(sql))
+                .param("newId", form == Form.UNDER_A_NEW_ID)
+                .param("withData", form != Form.WITHOUT_PAYLOAD)
+                .optional(row -> row.getLong(1));
         if (form == Form.UNDER_A_NEW_ID && keptAs.isPresent()) {
-            sql.run(CANCEL_CHILDREN, Map.of("id", claim.id(), "keptAs", keptAs.get()));
+            sql.query(CANCEL_CHILDREN)
+                    .param("id", claim.id())
+                    .param("keptAs", keptAs.get())
+                    .run();
         }
         return keptAs;
     }

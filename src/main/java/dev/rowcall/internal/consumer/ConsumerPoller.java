@@ -1,0 +1,41 @@
+package dev.rowcall.internal.consumer;
+
+import dev.rowcall.internal.attempt.QueuePoller;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import dev.rowcall.internal.store.DueTimeStore;
+import dev.rowcall.internal.store.ScanCursor;
+import jakarta.annotation.PostConstruct;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/** Wakes the long polls that wait for a queue when that queue has a job due. */
+public final class ConsumerPoller extends QueuePoller {
+
+    private final LongPollService longPolls;
+
+    ConsumerPoller(LongPollService longPolls, DueTimeStore dueTimes, BackgroundThread consumers) {
+        super(dueTimes, consumers);
+        this.longPolls = longPolls;
+    }
+
+    @PostConstruct
+    void start() {
+        longPolls.start(this);
+    }
+
+    @Override
+    @Scheduled(fixedDelayString = "${rowcall.worker.poll-interval}", scheduler = "consumers")
+    protected void poll() {
+        wakeDueQueues(longPolls.cursors());
+    }
+
+    @Override
+    protected @Nullable ScanCursor cursorOf(String queue) {
+        return longPolls.cursorOf(queue);
+    }
+
+    @Override
+    protected void wake(String queue) {
+        longPolls.wake(queue);
+    }
+}

@@ -1,0 +1,36 @@
+package dev.rowcall.internal.maintenance;
+
+import dev.rowcall.internal.consumer.RedriveService;
+import dev.rowcall.internal.monitoring.JobMeters;
+import dev.rowcall.internal.runtime.BackgroundThread;
+import jakarta.annotation.PreDestroy;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/** The periodic work that is one call each. */
+final class Chores {
+
+    private final RedriveService redrives;
+    private final JobMeters meters;
+    private final BackgroundThread maintenance;
+
+    Chores(RedriveService redrives, JobMeters meters, BackgroundThread maintenance) {
+        this.redrives = redrives;
+        this.meters = meters;
+        this.maintenance = maintenance;
+    }
+
+    @Scheduled(fixedDelay = 250, scheduler = "maintenance")
+    void advanceRedrives() {
+        redrives.step();
+    }
+
+    @Scheduled(fixedDelay = 5000, scheduler = "maintenance")
+    void writeActivity() {
+        meters.writeActivity();
+    }
+
+    @PreDestroy
+    void stop() {
+        maintenance.closeAfter(meters::writeActivity);
+    }
+}

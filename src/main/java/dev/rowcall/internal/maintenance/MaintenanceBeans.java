@@ -1,0 +1,7 @@
+package dev.rowcall.internal.maintenance;
+
+import org.springframework.context.annotation.Import;
+
+/** The maintenance that each running process does for the whole fleet. */
+@Import({HistoryCleaner.class, JobExpirer.class, OrphanCleaner.class, DeletionRepair.class, Chores.class})
+public final class MaintenanceBeans {}

@@ -1,0 +1,7 @@
+package dev.rowcall.internal.queue;
+
+import org.springframework.context.annotation.Import;
+
+/** The beans for whole queues. */
+@Import({DefaultQueues.class, DepthCounter.class, QueuePurger.class, FailedJobs.class})
+public final class QueueBeans {}

@@ -1,0 +1,112 @@
+package dev.rowcall.internal.queue;
+
+import dev.rowcall.JobState;
+import dev.rowcall.internal.ordering.Unblocker;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.BacklogStore;
+import dev.rowcall.internal.store.HistoryStore;
+import dev.rowcall.internal.store.connection.PrivatePool;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+
+/** Deletes the jobs that are in some states when the purge begins. It leaves later jobs alone, so it ends under any traffic. */
+final class QueuePurger {
+
+    private final BacklogStore backlog;
+    private final HistoryStore history;
+    private final PrivatePool pool;
+    private final Notifier notifier;
+    private final Unblocker unblocker;
+
+    QueuePurger(BacklogStore backlog, HistoryStore history, PrivatePool pool, Notifier notifier, Unblocker unblocker) {
+        this.backlog = backlog;
+        this.history = history;
+        this.pool = pool;
+        this.notifier = notifier;
+        this.unblocker = unblocker;
+    }
+
+    /**
+     * Returns the number of jobs deleted. It takes the states in the order of a job's life, so that no job moves into a state
+     * that has been purged already.
+     *
+     * @param sparesResults whether to keep the succeeded jobs whose children may still run
+     */
+    long purge(String queue, Set<JobState> states, boolean sparesResults) {
+        Instant began = pool.now();
+        long count = 0;
+        if (states.contains(JobState.BLOCKED)) {
+            count += purgeWaiting(queue, true, began, job -> true);
+        }
+        if (states.contains(JobState.READY) || states.contains(JobState.SCHEDULED)) {
+            count += purgeWaiting(queue, false, began, job -> wasIn(states, job, began));
+        }
+        if (states.contains(JobState.RUNNING)) {
+            count += backlog.purgeRunning(queue, began);
+            announce(queue);
+        }
+        // Succeeded jobs go last, when the children that are purged too no longer need their results.
+        for (JobState state : List.of(JobState.FAILED, JobState.CANCELLED, JobState.SUCCEEDED)) {
+            if (states.contains(state)) {
+                count += purgeFinished(
+                        HistoryStore.Shelf.of(queue, state), began, state != JobState.SUCCEEDED || !sparesResults);
+            }
+        }
+        announce(queue);
+        return count;
+    }
+
+    private void announce(String queue) {
+        notifier.send(new Notification(Notification.Kind.CANCELLED, queue, 0));
+        unblocker.soon();
+    }
+
+    private long purgeWaiting(String queue, boolean blocked, Instant began, Predicate<BacklogStore.Seen> matches) {
+        AtomicLong count = new AtomicLong();
+        backlog.walk(
+                        queue,
+                        blocked,
+                        jobs -> count.addAndGet(backlog.purgeWaiting(jobs.stream()
+                                .filter(job -> !job.createdAt().isAfter(began) && matches.test(job))
+                                .toList())))
+                .finish();
+        return count.get();
+    }
+
+    private static boolean wasIn(Set<JobState> states, BacklogStore.Seen job, Instant began) {
+        if (job.scheduled() || !job.runAt().isAfter(began)) {
+            return states.contains(job.scheduled() ? JobState.SCHEDULED : JobState.READY);
+        }
+        // The job has become ready since the purge began, perhaps because the job before it in its group was purged.
+        return states.contains(JobState.READY) && states.contains(job.tied() ? JobState.BLOCKED : JobState.SCHEDULED);
+    }
+
+    private long purgeFinished(HistoryStore.Shelf shelf, Instant began, boolean evenIfNeeded) {
+        long count = 0;
+        long deleted;
+        long kept;
+        // The cursor counts the jobs that it has passed. If retention deletes one of those, the cursor skips a job, so
+        // go again.
+        do {
+            deleted = 0;
+            kept = 0;
+            HistoryStore.Pruned batch = new HistoryStore.Pruned(0, 0, HistoryStore.Cursor.TOP, true);
+            while (batch.goesOn()) {
+                batch = history.prune(
+                                List.of(new HistoryStore.Cutoff(shelf, Duration.ZERO, batch.next())),
+                                began,
+                                evenIfNeeded)
+                        .get(0);
+                deleted += batch.deleted();
+                kept += batch.kept();
+            }
+            count += deleted;
+        } while (deleted > 0 && kept > 0);
+        return count;
+    }
+}

@@ -1,0 +1,60 @@
+package dev.rowcall.internal.runtime;
+
+import dev.rowcall.JobInterceptor;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.Tracer;
+import java.util.List;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Finds the application's beans. Each is looked up at its first use, because it may itself be waiting for Rowcall's beans. */
+public final class ApplicationBeans {
+
+    private final ConfigurableListableBeanFactory factory;
+    private final Supplier<List<JobInterceptor>> interceptors;
+    private final Supplier<ObservationRegistry> observations = SingletonSupplier.of(this::findObservations);
+
+    public ApplicationBeans(ConfigurableListableBeanFactory factory) {
+        this.factory = factory;
+        this.interceptors = SingletonSupplier.of(() ->
+                factory.getBeanProvider(JobInterceptor.class).orderedStream().toList());
+    }
+
+    public ConfigurableListableBeanFactory factory() {
+        return factory;
+    }
+
+    public List<JobInterceptor> interceptors() {
+        return interceptors.get();
+    }
+
+    /** With metrics switched off, this is a registry that records nothing. */
+    public MeterRegistry meters() {
+        return factory.getBeanProvider(MeterRegistry.class).getIfUnique(CompositeMeterRegistry::new);
+    }
+
+    /** The no-op registry unless there is a tracer, because observations cost time even when they make no span. */
+    public ObservationRegistry observations() {
+        return observations.get();
+    }
+
+    private ObservationRegistry findObservations() {
+        return ClassUtils.isPresent("io.micrometer.tracing.Tracer", getClass().getClassLoader())
+                        && Tracers.existIn(factory)
+                ? factory.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP)
+                : ObservationRegistry.NOOP;
+    }
+
+    /** A separate class, because the application may not have Micrometer Tracing. */
+    private static final class Tracers {
+
+        static boolean existIn(BeanFactory beans) {
+            return beans.getBeanProvider(Tracer.class).stream().anyMatch(tracer -> !tracer.equals(Tracer.NOOP));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package dev.rowcall.internal.runtime;
+
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.AbstractEnvironment;
+import org.springframework.core.env.MapPropertySource;
+
+/**
+ * A Spring context for Rowcall's own beans, which the application's context cannot see. In the application's context, their
+ * {@code @Scheduled} and {@code @Transactional} methods would run on the application's scheduler and transaction manager, and
+ * Rowcall's own scheduler and transaction manager would make Spring Boot withhold the application's.
+ */
+public final class PrivateContext implements AutoCloseable {
+
+    private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+
+    public PrivateContext() {
+        context.setClassLoader(getClass().getClassLoader());
+        context.setEnvironment(new AbstractEnvironment() {});
+    }
+
+    /** Begins a context whose beans can also use the beans of this one. */
+    public PrivateContext newChild() {
+        PrivateContext child = new PrivateContext();
+        adopt(child.context);
+        return child;
+    }
+
+    /** Lets the beans of another context, such as a servlet's, use the beans of this one. */
+    public void adopt(ConfigurableApplicationContext child) {
+        child.setParent(context);
+    }
+
+    /** Adds objects that exist already. The context does not close them. */
+    public PrivateContext with(Object... beans) {
+        for (Object bean : beans) {
+            context.getBeanFactory().registerSingleton(bean.getClass().getName(), bean);
+        }
+        return this;
+    }
+
+    /** Gives a value to a placeholder. */
+    public PrivateContext withProperty(String name, Object value) {
+        context.getEnvironment()
+                .getPropertySources()
+                .addLast(new MapPropertySource(name, Map.of(name, value.toString())));
+        return this;
+    }
+
+    /** Makes each bean when it is first needed, and not at the start. */
+    public PrivateContext lazy() {
+        context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
+        return this;
+    }
+
+    /** Makes beans of these classes, and of those that they import.  */
+    public PrivateContext start(Class<?>... classes) {
+        context.register(classes);
+        context.refresh();
+        return this;
+    }
+
+    public <T> T get(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    public <T> Optional<T> find(Class<T> type) {
+        return Optional.ofNullable(context.getBeanProvider(type).getIfAvailable());
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}

@@ -1,0 +1,47 @@
+package dev.rowcall.internal.store;
+
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The parts that several statements share, so that a new job's row and a finished job's row are each defined once. */
+final class JobSql {
+
+    /**
+     * An expression that enqueues the status event of a row of {@code ended}, if its queue announces any. The test comes first,
+     * so that other queues do not pay for the function call.
+     */
+    static final String ANNOUNCE = """
+            CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
+                THEN rowcall.announce(id, queue, outcome, attempts, payload, result, all_errors) END""";
+
+    /** Returns the columns that {@link WaitingJob#read} reads. */
+    static final String WAITING_JOB = "queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at";
+
+    private JobSql() {}
+
+    /**
+     * Inserts the rows of a query named {@code new_job}, which has the columns below and any further ones that are given. A job
+     * with a key, a tenant or parents goes through the function {@code add_job} instead.
+     */
+    static String insertJobs(String... furtherColumns) {
+        String columns = Stream.concat(
+                        Stream.of("queue", "payload", "payload_bytes", "lane", "headers", "run_at"),
+                        Stream.of(furtherColumns))
+                .collect(Collectors.joining(", "));
+        return "INSERT INTO rowcall.job (%1$s) SELECT %1$s FROM new_job".formatted(columns);
+    }
+
+    /**
+     * Writes to the history the rows of a query named {@code ended} that meet the condition. That query has the columns of
+     * {@code job}, and also {@code outcome} (the final state), {@code result} and {@code all_errors}.
+     */
+    static String writeHistory(String condition) {
+        return """
+                INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
+                    receipt, watched, line, key, tenant, payload, result, headers, errors, cause)
+                SELECT id, queue, outcome, lane % 10, attempts, run_at, created_at, started_at, worker,
+                    receipt, watched, line, key, tenant, payload, result, headers, all_errors,
+                    CASE WHEN outcome = 'failed' THEN all_errors -> -1 ->> 'type' END
+                FROM ended WHERE\s""" + condition;
+    }
+}
