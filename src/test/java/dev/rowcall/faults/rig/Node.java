@@ -30,6 +30,7 @@ public final class Node implements AutoCloseable {
     private final String name = "worker-" + port;
     private final Queue<Exit> exits = new ConcurrentLinkedQueue<>();
     private final Path folder;
+    private final List<String> jvmOptions;
     private final Proxy network;
     private final Supplier<List<String>> settings;
     private volatile Process process;
@@ -37,8 +38,9 @@ public final class Node implements AutoCloseable {
     private volatile Duration skew = Duration.ZERO;
     private boolean replaces = true;
 
-    Node(Path folder, Proxy network, Supplier<List<String>> settings) {
+    Node(Path folder, List<String> jvmOptions, Proxy network, Supplier<List<String>> settings) {
         this.folder = folder;
+        this.jvmOptions = jvmOptions;
         this.network = network;
         this.settings = settings;
         start();
@@ -164,6 +166,7 @@ public final class Node implements AutoCloseable {
         process = Programs.start(WorkerCommand.of(
                 folder,
                 name,
+                jvmOptions,
                 skew,
                 Stream.concat(Stream.of("server.port=" + port), settings.get().stream())
                         .toList()));

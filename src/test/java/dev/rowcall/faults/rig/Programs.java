@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -37,7 +38,15 @@ final class Programs {
     }
 
     static void run(ProcessBuilder program) {
-        assertThat(start(program).onExit().orTimeout(5, TimeUnit.MINUTES).join().exitValue())
+        run(program, Duration.ofMinutes(5));
+    }
+
+    static void run(ProcessBuilder program, Duration timeout) {
+        assertThat(start(program)
+                        .onExit()
+                        .orTimeout(timeout.toSeconds(), TimeUnit.SECONDS)
+                        .join()
+                        .exitValue())
                 .as(
                         "the exit code of %s; see %s",
                         program.command(), program.redirectOutput().file())

@@ -69,10 +69,20 @@ public final class Rig implements AutoCloseable {
 
     /** Starts workers with these properties beside their own, and returns them once they are ready. */
     public List<Node> start(int count, String... settings) throws IOException {
+        return start(count, WorkerCommand.onThisBuild(), settings);
+    }
+
+    /** Starts a worker on the last release's jar, which is built first if no earlier run has left it. */
+    public Node startOldRelease(String... settings) throws IOException {
+        return start(1, WorkerCommand.onOldRelease(), settings).get(0);
+    }
+
+    private List<Node> start(int count, List<String> jvmOptions, String... settings) throws IOException {
         for (int i = 0; i < count; i++) {
             Proxy network = new Proxy(() -> pooler == null ? cluster.port() : pooler.port(), statements);
             nodes.add(new Node(
                     folder,
+                    jvmOptions,
                     network,
                     () -> Stream.concat(
                                     Stream.of(settings),
