@@ -42,7 +42,7 @@
                     <span class="hint">none</span>
                   @endfor
                 </td>
-                <td class="${Boolean.FALSE.equals(member.hears()) ? "bad" : null}" data-label="wake-ups">${member.hears() == null ? "off" : member.hears() ? "arriving" : "not arriving"}</td>
+                <td class="${Boolean.FALSE.equals(member.receivesNotifications()) ? "bad" : null}" data-label="wake-ups">${member.receivesNotifications() == null ? "off" : member.receivesNotifications() ? "arriving" : "not arriving"}</td>
                 <td class="nowrap" data-label="started">@template.time(visit, member.startedAt())</td>
                 <td class="nowrap" data-label="heartbeat">@template.time(visit, member.heartbeatAt())</td>
               </tr>

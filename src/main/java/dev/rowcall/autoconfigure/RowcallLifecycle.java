@@ -107,7 +107,7 @@ final class RowcallLifecycle
         background = null;
         worker = null;
         destroy();
-        engine.get(PrivatePool.class).rest();
+        engine.get(PrivatePool.class).closeIdleConnections();
     }
 
     /** Spring does not call {@link #stop} for an application that fails before it has started. */

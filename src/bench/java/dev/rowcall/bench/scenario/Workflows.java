@@ -93,7 +93,7 @@ public final class Workflows implements Scenario {
                 }
                 queue.enqueue(job.apply(jobs + 1).after(last));
             });
-            host.bean(PrivateContext.class).get(Unblocker.class).now();
+            host.bean(PrivateContext.class).get(Unblocker.class).runNow();
             return Payload.now() - start;
         }
 

@@ -43,7 +43,7 @@ public class JobClaimer {
         int most = inForce.hasLimits() ? Math.min(claimant.most(), claimant.atOnce()) : claimant.most();
         int limit = Math.min(most, Math.max(claimant.least(), cursor.mostJobs()));
         ClaimRequest request =
-                new ClaimRequest(queue, inForce, revision, claimant, limit, cursor.begin(), cursor.turns());
+                new ClaimRequest(queue, inForce, revision, claimant, limit, cursor.begin(), cursor.tenants());
         ClaimResult result = inForce.hasLimits() ? claimWithinLimits(request) : claimUnlimited(request);
         update.result = result;
         return result;

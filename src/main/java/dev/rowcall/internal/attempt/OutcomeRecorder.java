@@ -84,20 +84,20 @@ public final class OutcomeRecorder {
     }
 
     /** An attempt's outcome has committed. {@code followed} says whether other jobs may be waiting for that. */
-    public void committed(Claim claim, boolean followed) {
-        committed(claim, followed, notifier::send);
+    public void committed(Claim claim, boolean mayBlockOthers) {
+        committed(claim, mayBlockOthers, notifier::send);
     }
 
     /** The same for a worker's own attempt. It fills the place under a limit itself, so no other process is told of that. */
-    public void committedHere(Claim claim, boolean followed) {
-        committed(claim, followed, notifier::sendLocally);
+    public void committedHere(Claim claim, boolean mayBlockOthers) {
+        committed(claim, mayBlockOthers, notifier::sendLocally);
     }
 
-    private void committed(Claim claim, boolean followed, Consumer<Notification> signals) {
+    private void committed(Claim claim, boolean mayBlockOthers, Consumer<Notification> signals) {
         QueueSettings queue = settings.of(claim.queue());
         completions.mayHaveEnded(claim.id());
-        if (followed || queue.events().topic() != null || unblocker.isStalledOn(claim.id())) {
-            unblocker.soon();
+        if (mayBlockOthers || queue.events().topic() != null || unblocker.isStalledOn(claim.id())) {
+            unblocker.trigger();
         }
         if (!queue.globalConcurrency().equals(GlobalConcurrency.NONE)) {
             signals.accept(new Notification(Notification.Kind.READY, claim.queue(), Long.MAX_VALUE));
@@ -113,7 +113,7 @@ public final class OutcomeRecorder {
         } finally {
             notifier.announceAfterCommit(recorded.requeued);
             if (recorded.hasDeadLetters) {
-                AfterCommit.run(unblocker::soon);
+                AfterCommit.run(unblocker::trigger);
             }
         }
     }

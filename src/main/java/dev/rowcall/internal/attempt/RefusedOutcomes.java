@@ -140,7 +140,7 @@ final class RefusedOutcomes {
 
     private void log(Claim claim, String cause, String fate) {
         AfterCommit.run(() -> {
-            if (attemptLog.admits(claim.queue(), "had their outcome refused by the database")) {
+            if (attemptLog.shouldLog(claim.queue(), "had their outcome refused by the database")) {
                 LOG.error(
                         "Job {} on {} {}, because the database refused its outcome: {}",
                         claim.id(),

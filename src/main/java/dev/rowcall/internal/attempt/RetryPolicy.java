@@ -59,7 +59,7 @@ public final class RetryPolicy {
     }
 
     /** No backoff: the job has waited out its visibility already. */
-    public Outcome lapsed(Claim claim) {
+    public Outcome expired(Claim claim) {
         StoredError error =
                 new StoredError("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
         return isLast(claim)

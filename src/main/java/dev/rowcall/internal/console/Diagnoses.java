@@ -50,7 +50,7 @@ final class Diagnoses {
                     List.of()));
         }
         long deaf = members.stream()
-                .filter(member -> member.alive() && Boolean.FALSE.equals(member.hears()))
+                .filter(member -> member.alive() && Boolean.FALSE.equals(member.receivesNotifications()))
                 .filter(member -> member.startedAt().plus(SETTLING).isBefore(now))
                 .count();
         if (deaf > 0) {

@@ -49,8 +49,8 @@ final class ConsumerAttempts {
     }
 
     /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
-    private List<Outcome> failingOnlyInTurn(List<Outcome> outcomes) {
-        Set<Long> early = leases.outOfTurn(outcomes.stream()
+    private List<Outcome> failingOnlyAtGroupHead(List<Outcome> outcomes) {
+        Set<Long> early = leases.behindTheirGroupsHead(outcomes.stream()
                 .filter(outcome -> outcome.kind() == Outcome.Kind.FAILED)
                 .map(outcome -> outcome.claim().id())
                 .toList());
@@ -77,10 +77,10 @@ final class ConsumerAttempts {
                 leases.hold(waiting, consumer, Duration.ZERO);
             }
             RecordedOutcomes recorded = recorder.apply(
-                    failingOnlyInTurn(locked.stream().map(outcomeOf).toList()));
+                    failingOnlyAtGroupHead(locked.stream().map(outcomeOf).toList()));
             AfterCommit.run(() -> {
                 for (ConsumerClaim lease : locked) {
-                    settlement.committed(lease.claim(), lease.followed());
+                    settlement.committed(lease.claim(), lease.mayBlockOthers());
                     Outcome.Kind kind = recorded.kindOf(lease.claim());
                     if (lease.running() && kind != null) {
                         meters.of(lease.claim().queue()).ran(kind, lease.ran().toNanos());

@@ -26,7 +26,7 @@ public record ConsumerRequest(
         int min,
         int max,
         @Nullable Duration visibility,
-        ClaimMode takes,
+        ClaimMode mode,
         BooleanSupplier hungUp,
         LongConsumer answerBytes) {
     /** The most jobs in one claim. */
@@ -38,8 +38,8 @@ public record ConsumerRequest(
 
     /** Whether one statement can claim for both. */
     boolean goesWith(ConsumerRequest other) {
-        return takes == other.takes
-                && takes != ClaimMode.GROUPS
+        return mode == other.mode
+                && mode != ClaimMode.GROUPS
                 && min == 1
                 && other.min == 1
                 && consumer.equals(other.consumer)

@@ -95,7 +95,7 @@ final class LongPollClaimer {
         ConsumerRequest first = present.get(0).want;
         int most = present.stream().mapToInt(call -> call.want.max()).sum();
         Claimant claimant = Claimant.consumer(
-                first.consumer(), tokens.nextLong(), first.visibility(), first.min(), most, first.takes());
+                first.consumer(), tokens.nextLong(), first.visibility(), first.min(), most, first.mode());
         ClaimResult result = transactions.onHostPool(() ->
                 claimer.claim(first.queue(), position, hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES)));
         if (result.end() == ClaimResult.End.OUTDATED) {
@@ -124,7 +124,7 @@ final class LongPollClaimer {
         }
         try {
             // Before the answer, or the consumer's next request could find that its queue does not exist.
-            settings.name(first.queue());
+            settings.ensureRow(first.queue());
         } finally {
             handOut(result, present);
         }

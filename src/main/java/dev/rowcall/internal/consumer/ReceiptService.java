@@ -160,13 +160,13 @@ public final class ReceiptService {
         return inTransaction(ending -> {
             Set<Receipt> changed = new HashSet<>();
             Map<Duration, List<ConsumerClaim>> counted = new HashMap<>();
-            List<ConsumerClaim> lapsing = new ArrayList<>();
+            List<ConsumerClaim> expiring = new ArrayList<>();
             for (ConsumerClaim lease :
                     lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
                 Receipt receipt = Receipt.of(lease.claim());
                 Duration visibility = requireNonNull(visibilities.get(receipt));
                 if (visibility.isZero()) {
-                    lapsing.add(lease);
+                    expiring.add(lease);
                 } else if (lease.counted()) {
                     counted.computeIfAbsent(visibility, same -> new ArrayList<>())
                             .add(lease);
@@ -181,8 +181,8 @@ public final class ReceiptService {
             counted.forEach((visibility, same) -> hold(same, holder, visibility));
             ending.end(
                     holder.name(),
-                    lapsing.stream().filter(ConsumerClaim::running).toList(),
-                    lease -> policy.lapsed(lease.claim()));
+                    expiring.stream().filter(ConsumerClaim::running).toList(),
+                    lease -> policy.expired(lease.claim()));
             return changed;
         });
     }
@@ -214,11 +214,11 @@ public final class ReceiptService {
     }
 
     /** Ends some of the attempts whose visibility has lapsed since this time, and says whether it ended any. */
-    public boolean lapse(long from) {
+    public boolean expire(long from) {
         return attempts.inTransaction(ending -> {
-            List<ConsumerClaim> lapsed = leases.lapsed(from);
-            RecordedOutcomes recorded = ending.end("", lapsed, lease -> policy.lapsed(lease.claim()));
-            return lapsed.stream().map(ConsumerClaim::claim).anyMatch(recorded::has);
+            List<ConsumerClaim> expired = leases.expired(from);
+            RecordedOutcomes recorded = ending.end("", expired, lease -> policy.expired(lease.claim()));
+            return expired.stream().map(ConsumerClaim::claim).anyMatch(recorded::has);
         });
     }
 

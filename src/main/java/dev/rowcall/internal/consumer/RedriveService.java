@@ -81,8 +81,8 @@ public final class RedriveService {
     }
 
     /** Takes a step of each task that is due for one. With none running, that needs no statement. */
-    public void step() {
-        for (String queue : settings.moving()) {
+    public void advanceAll() {
+        for (String queue : settings.redriving()) {
             pool.onMaintenanceConnection(() -> pool.inTransaction(() -> {
                 Optional<RedriveTask> due = rows.lockIfDue(queue);
                 due.ifPresent(this::step);
@@ -108,7 +108,7 @@ public final class RedriveService {
         rows.copy(move, movable, IdempotencyKeys::of);
         receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
         receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
-        AfterCommit.run(unblocker::soon);
+        AfterCommit.run(unblocker::trigger);
 
         // The total bounds it, or jobs that fail again and come back would keep it going for ever.
         boolean done = move.moved() + movable.size() >= move.total() || (all.isEmpty() && !rows.hasWaiting(move));

@@ -64,14 +64,14 @@ public final class VisibilityReaper {
 
     private void look(long from) {
         ReceiptStore.Next next = leases.next(from, PERIOD);
-        Long first = next.lapsesAt();
+        Long first = next.expiresAt();
         reached = Math.min(requireNonNullElse(first, Long.MAX_VALUE), next.now() - MARGIN);
         if (first != null && first > next.now()) {
             alarm.triggerIn(Duration.of(first - next.now(), ChronoUnit.MICROS));
         } else if (first != null) {
             // The queue's max-attempts may have been set a moment ago, by another process.
             settings.refresh();
-            alarm.triggerIn(receipts.lapse(reached) ? Duration.ZERO : LOCKED_ROW_PAUSE);
+            alarm.triggerIn(receipts.expire(reached) ? Duration.ZERO : LOCKED_ROW_PAUSE);
         }
     }
 }

@@ -143,7 +143,7 @@ public final class DefaultJobs implements Jobs {
                 if (queue.isPresent()) {
                     AfterCommit.run(() -> {
                         completions.mayHaveEnded(id);
-                        unblocker.soon();
+                        unblocker.trigger();
                         notifier.send(new Notification(Notification.Kind.CANCELLED, queue.get(), 0));
                     });
                     return true;
@@ -160,7 +160,7 @@ public final class DefaultJobs implements Jobs {
     @Override
     public boolean retry(long id) {
         return announced(() -> {
-            AfterCommit.run(unblocker::soon);
+            AfterCommit.run(unblocker::trigger);
             return rows.retry(id);
         });
     }

@@ -142,7 +142,7 @@ public final class Enqueuer {
                 PayloadCodec.writeHeaders(headers),
                 job.runAt().map(time -> JobValidator.time("runAt", time)).orElse(null),
                 JobValidator.duration("delay", job.delay()),
-                JobValidator.ties(job, isMessage));
+                JobValidator.constraints(job, isMessage));
     }
 
     private List<Enqueued> insert(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
@@ -158,8 +158,8 @@ public final class Enqueuer {
             }
             notifier.announceAfterCommit(waiting);
             if (waiting.size() < jobs.size()
-                    && jobs.stream().anyMatch(job -> job.ties().blocks())) {
-                AfterCommit.run(unblocker::soon);
+                    && jobs.stream().anyMatch(job -> job.constraints().blocks())) {
+                AfterCommit.run(unblocker::trigger);
             }
             return enqueued;
         };

@@ -55,7 +55,7 @@ public final class JobValidator {
         return key;
     }
 
-    static JobConstraints ties(NewJob job, boolean windowOnly) {
+    static JobConstraints constraints(NewJob job, boolean windowOnly) {
         if (job.debounce().isPresent() && job.group().isPresent()) {
             throw new ValidationException(
                     "debounce",
@@ -83,7 +83,7 @@ public final class JobValidator {
         if (Double.isNaN(fraction) || fraction < 0 || fraction > 1) {
             throw new ValidationException("fraction", "is " + fraction + "; it must be from 0 to 1.");
         }
-        return new JobProgress(fraction, StorableText.mend(requireNonNullElse(note, ""), MAX_NOTE));
+        return new JobProgress(fraction, StorableText.sanitize(requireNonNullElse(note, ""), MAX_NOTE));
     }
 
     static Duration timeout(@Nullable Duration timeout) {

@@ -14,7 +14,7 @@ final class StorableText {
     }
 
     /** For text that must be recorded whatever it holds. */
-    static String mend(String text, int maxLength) {
+    static String sanitize(String text, int maxLength) {
         String kept = text.length() > maxLength ? text.substring(0, maxLength) + "..." : text;
         return UNSTORABLE.matcher(kept).replaceAll("\uFFFD");
     }

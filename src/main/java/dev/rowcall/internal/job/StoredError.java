@@ -44,7 +44,8 @@ public record StoredError(
 
     /** On one line and never blank, so that it can be typed into a search. */
     static String storedType(String type) {
-        String line = StorableText.mend(type, MAX_TYPE).replaceAll("\\s+", " ").strip();
+        String line =
+                StorableText.sanitize(type, MAX_TYPE).replaceAll("\\s+", " ").strip();
         return line.isEmpty() ? "unknown" : line;
     }
 
@@ -52,8 +53,8 @@ public record StoredError(
         ObjectNode json = JsonNodeFactory.instance
                 .objectNode()
                 .put("type", storedType(type))
-                .put("message", StorableText.mend(message, MAX_MESSAGE));
-        return (trace == null ? json : json.put("trace", StorableText.mend(trace, MAX_TRACE))).toString();
+                .put("message", StorableText.sanitize(message, MAX_MESSAGE));
+        return (trace == null ? json : json.put("trace", StorableText.sanitize(trace, MAX_TRACE))).toString();
     }
 
     private static String trace(Throwable thrown) {
@@ -61,7 +62,7 @@ public record StoredError(
                 .map(link -> Arrays.stream(link.getStackTrace())
                         .limit(FRAMES)
                         .map(frame -> "\n\tat " + frame)
-                        .collect(Collectors.joining("", StorableText.mend(link.toString(), MAX_MESSAGE / 4), "")))
+                        .collect(Collectors.joining("", StorableText.sanitize(link.toString(), MAX_MESSAGE / 4), "")))
                 .collect(Collectors.joining("\nCaused by: "));
     }
 }

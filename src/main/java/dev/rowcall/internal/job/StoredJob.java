@@ -70,27 +70,27 @@ public final class StoredJob implements JobInfo {
 
     @Override
     public Optional<String> group() {
-        return Optional.ofNullable(row.ties().group());
+        return Optional.ofNullable(row.constraints().group());
     }
 
     @Override
     public Optional<String> debounce() {
-        return Optional.ofNullable(row.ties().debounce());
+        return Optional.ofNullable(row.constraints().debounce());
     }
 
     @Override
     public Optional<String> unique() {
-        return Optional.ofNullable(row.ties().unique());
+        return Optional.ofNullable(row.constraints().unique());
     }
 
     @Override
     public Optional<String> tenant() {
-        return Optional.ofNullable(row.ties().tenant());
+        return Optional.ofNullable(row.constraints().tenant());
     }
 
     @Override
     public List<Long> parents() {
-        return row.ties().after();
+        return row.constraints().after();
     }
 
     @Override

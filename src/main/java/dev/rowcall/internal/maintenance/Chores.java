@@ -21,7 +21,7 @@ final class Chores {
 
     @Scheduled(fixedDelay = 250, scheduler = "maintenance")
     void advanceRedrives() {
-        redrives.step();
+        redrives.advanceAll();
     }
 
     @Scheduled(fixedDelay = 5000, scheduler = "maintenance")

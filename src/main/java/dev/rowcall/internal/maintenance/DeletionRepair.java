@@ -47,7 +47,7 @@ final class DeletionRepair implements Notifier.Subscriber {
         // The next check takes up a repair that has failed, and finds what was deleted during this one.
         checks.trigger();
         boolean more = walk.nextBatch();
-        unblocker.soon();
+        unblocker.trigger();
         repair = repair.filter(same -> more);
         return more;
     }

@@ -37,7 +37,7 @@ public final class HistoryCleaner {
     /** Under an old snapshot, a step from the top walks all that has been deleted. */
     private final TimeBudget fromTheTop = new TimeBudget();
 
-    private final Map<HistoryStore.Shelf, Progress> shelves = new HashMap<>();
+    private final Map<HistoryStore.Bucket, Progress> buckets = new HashMap<>();
 
     /** In the order of their turns. */
     private final Set<Progress> waiting = new LinkedHashSet<>();
@@ -53,18 +53,18 @@ public final class HistoryCleaner {
 
     @Scheduled(fixedDelay = 10_000, scheduler = "maintenance")
     void round() {
-        Map<HistoryStore.Shelf, Duration> keeps = new HashMap<>();
+        Map<HistoryStore.Bucket, Duration> keeps = new HashMap<>();
         settings.all().forEach((queue, kept) -> {
-            keeps.put(HistoryStore.Shelf.of(queue, JobState.SUCCEEDED), kept.keepSucceeded());
-            keeps.put(HistoryStore.Shelf.of(queue, JobState.CANCELLED), kept.keepSucceeded());
-            keeps.put(HistoryStore.Shelf.of(queue, JobState.FAILED), kept.keepFailed());
+            keeps.put(HistoryStore.Bucket.of(queue, JobState.SUCCEEDED), kept.keepSucceeded());
+            keeps.put(HistoryStore.Bucket.of(queue, JobState.CANCELLED), kept.keepSucceeded());
+            keeps.put(HistoryStore.Bucket.of(queue, JobState.FAILED), kept.keepFailed());
         });
         keeps.values().removeIf(Durations.UNLIMITED::equals);
-        shelves.keySet().retainAll(keeps.keySet());
-        waiting.removeIf(progress -> !keeps.containsKey(progress.shelf));
-        keeps.forEach((shelf, keep) -> shelves.computeIfAbsent(shelf, Progress::new).keep = keep);
+        buckets.keySet().retainAll(keeps.keySet());
+        waiting.removeIf(progress -> !keeps.containsKey(progress.bucket));
+        keeps.forEach((bucket, keep) -> buckets.computeIfAbsent(bucket, Progress::new).keep = keep);
         oneAtATime &= !waiting.isEmpty();
-        List<Progress> idle = shelves.values().stream()
+        List<Progress> idle = buckets.values().stream()
                 .filter(progress -> !waiting.contains(progress) && System.nanoTime() - progress.restsUntil >= 0)
                 .toList();
         waiting.addAll(idle);
@@ -91,7 +91,7 @@ public final class HistoryCleaner {
                 progress.from = read.get(i).next();
                 progress.kept += read.get(i).kept();
                 waiting.remove(progress);
-                if (read.get(i).goesOn()) {
+                if (read.get(i).hasMore()) {
                     waiting.add(progress);
                 }
             }
@@ -111,7 +111,7 @@ public final class HistoryCleaner {
 
     /** How far one shelf has been pruned. */
     private static final class Progress {
-        final HistoryStore.Shelf shelf;
+        final HistoryStore.Bucket bucket;
         Duration keep = Durations.UNLIMITED;
         HistoryStore.Cursor from = HistoryStore.Cursor.TOP;
 
@@ -121,8 +121,8 @@ public final class HistoryCleaner {
         long rewoundAt = System.nanoTime();
         long restsUntil = rewoundAt;
 
-        Progress(HistoryStore.Shelf shelf) {
-            this.shelf = shelf;
+        Progress(HistoryStore.Bucket bucket) {
+            this.bucket = bucket;
         }
 
         /** From the top it finds the jobs that were needed, locked or uncommitted when a step passed them. */
@@ -135,7 +135,7 @@ public final class HistoryCleaner {
         }
 
         HistoryStore.Cutoff cutoff() {
-            return new HistoryStore.Cutoff(shelf, keep, from);
+            return new HistoryStore.Cutoff(bucket, keep, from);
         }
     }
 }

@@ -128,10 +128,10 @@ final class JobExpirer {
             }
         }
 
-        private void cancelExpired(List<BacklogStore.Seen> jobs) {
+        private void cancelExpired(List<BacklogStore.Entry> jobs) {
             Instant expiredBy = cutoff.get();
-            List<BacklogStore.Seen> expired = new ArrayList<>();
-            for (BacklogStore.Seen job : jobs) {
+            List<BacklogStore.Entry> expired = new ArrayList<>();
+            for (BacklogStore.Entry job : jobs) {
                 if (job.since().isAfter(expiredBy)) {
                     rest = Durations.clamp(Duration.between(expiredBy, job.since()), Duration.ZERO, rest);
                 } else {
@@ -141,7 +141,7 @@ final class JobExpirer {
             if (!expired.isEmpty()) {
                 batchHadExpiredJobs = true;
                 backlog.cancelWaiting(expired, RetryPolicy.expired(age), settings.defaults());
-                unblocker.soon();
+                unblocker.trigger();
             }
         }
     }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param runAt its due time, in microseconds since 1970
  * @param suspect whether two workers have died holding it, so that it may be what kills them
- * @param followed whether other jobs may be waiting for its end
+ * @param mayBlockOthers whether other jobs may be waiting for its end
  * @param envelope null unless the claimant has asked for it
  */
 public record ClaimedJob(
@@ -18,7 +18,7 @@ public record ClaimedJob(
         Instant createdAt,
         @Nullable String tenant,
         boolean suspect,
-        boolean followed,
+        boolean mayBlockOthers,
         String payload,
         @Nullable String headers,
         @Nullable Envelope envelope) {

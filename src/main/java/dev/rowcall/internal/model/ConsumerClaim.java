@@ -8,8 +8,8 @@ import java.time.Duration;
  * @param running false if the job waits again, because the lease lapsed or the consumer failed or released it
  * @param counted whether it takes up a place under its queue's limit
  * @param released whether it waits, and got its attempt back
- * @param followed whether other jobs may be waiting for its end
+ * @param mayBlockOthers whether other jobs may be waiting for its end
  * @param ran the time since the claim, if it is running
  */
 public record ConsumerClaim(
-        Claim claim, boolean running, boolean counted, boolean released, boolean followed, Duration ran) {}
+        Claim claim, boolean running, boolean counted, boolean released, boolean mayBlockOthers, Duration ran) {}

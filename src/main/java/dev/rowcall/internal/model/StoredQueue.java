@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param configured null if no process has handled or named it
  * @param overrides null if only its jobs name it
  * @param revision changes with its settings; 0 if only its jobs name it. It is the time of that, in microseconds since 1970
- * @param moving whether a task is moving its jobs
+ * @param redriving whether a task is moving its jobs
  */
 public record StoredQueue(
         String name,
@@ -21,4 +21,4 @@ public record StoredQueue(
         boolean paused,
         Map<String, String> annotations,
         @Nullable Instant createdAt,
-        boolean moving) {}
+        boolean redriving) {}

@@ -13,4 +13,4 @@ public record WorkerInfo(
         boolean alive,
         List<String> handles,
         List<String> consumed,
-        @Nullable Boolean hears) {}
+        @Nullable Boolean receivesNotifications) {}

@@ -29,11 +29,11 @@ public final class FleetStatus {
 
     /** In order of name. A worker that has fallen silent stays listed until its jobs have been rescued. */
     public List<WorkerInfo> workers() {
-        return workers.members();
+        return workers.listWorkers();
     }
 
     public List<WorkerLoad> loads() {
-        return workers.holdings();
+        return workers.listLoads();
     }
 
     /** The queues that a live worker handles, or that a consumer claims from. */

@@ -32,7 +32,7 @@ public final class Dependencies {
     /** Throws unless every parent of these new jobs exists, on a queue that the producer may see. */
     public void requireParents(List<EnqueueStore.Row> jobs, Predicate<String> visible) {
         Set<Long> parents = new LinkedHashSet<>();
-        jobs.forEach(job -> parents.addAll(job.ties().after()));
+        jobs.forEach(job -> parents.addAll(job.constraints().after()));
         if (parents.isEmpty()) {
             return;
         }

@@ -29,7 +29,7 @@ public final class UnblockTimer implements Notifier.Subscriber {
     @Override
     public void onNotification(Notification notification) {
         if (notification.kind() == Notification.Kind.BLOCKED || notification.kind() == Notification.Kind.MISSED) {
-            unblocker.soon();
+            unblocker.trigger();
         }
     }
 }

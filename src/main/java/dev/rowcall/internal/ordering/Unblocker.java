@@ -48,7 +48,7 @@ public final class Unblocker {
     }
 
     /** A transaction that may have left wakes has committed. */
-    public void soon() {
+    public void trigger() {
         alarm.trigger();
     }
 
@@ -58,17 +58,17 @@ public final class Unblocker {
     }
 
     /** Does on this thread all that can be done now. */
-    public void now() {
+    public void runNow() {
         boolean more = true;
         while (more) {
             more = step();
         }
     }
 
-    /** Like {@link #soon}, and also looks through all wakes, if the time budget for that allows. */
+    /** Like {@link #trigger}, and also looks through all wakes, if the time budget for that allows. */
     void sweepSoon() {
         sweepIsDue = true;
-        soon();
+        trigger();
     }
 
     /** True if another step would get more done at once. */
@@ -76,7 +76,7 @@ public final class Unblocker {
         boolean beginsSweep = sweepIsDue && sweepCost.isZero() && sweeps.begin();
         sweepIsDue = false;
         long start = System.nanoTime();
-        UnblockStore.Step step = store.step(beginsSweep, settings.defaults());
+        UnblockStore.Batch step = store.nextBatch(beginsSweep, settings.defaults());
         if (beginsSweep || step.sweeps() || !sweepCost.isZero()) {
             sweepCost = sweepCost.plusNanos(System.nanoTime() - start);
             sweeps.spent(sweepCost);

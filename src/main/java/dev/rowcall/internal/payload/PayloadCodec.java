@@ -116,8 +116,8 @@ public final class PayloadCodec {
     }
 
     /** Why no JSON could be read into the type or into a part of it, each with its remedy. Empty if all is well. */
-    public List<String> faultsIn(ResolvableType type) {
-        return PayloadTypeCheck.faults(mapper, javaType(type));
+    public List<String> problemsWith(ResolvableType type) {
+        return PayloadTypeCheck.problems(mapper, javaType(type));
     }
 
     public <T> @Nullable T read(@Nullable String json, Class<T> type) {

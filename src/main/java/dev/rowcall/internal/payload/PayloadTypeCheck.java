@@ -58,7 +58,7 @@ final class PayloadTypeCheck {
         this.writing = writing;
     }
 
-    static List<String> faults(JsonMapper mapper, JavaType type) {
+    static List<String> problems(JsonMapper mapper, JavaType type) {
         try (JsonParser parser = mapper.createParser("");
                 JsonGenerator generator = mapper.createGenerator(Writer.nullWriter())) {
             PayloadTypeCheck check =

@@ -124,7 +124,7 @@ public final class DefaultQueues implements Queues {
                         case READY -> stats.ready();
                         case RUNNING -> stats.running();
                         case FAILED -> stats.failed();
-                        case SUCCEEDED, CANCELLED -> history.count(HistoryStore.Shelf.of(queue, state));
+                        case SUCCEEDED, CANCELLED -> history.count(HistoryStore.Bucket.of(queue, state));
                     }));
         }
         return counts;
@@ -177,7 +177,7 @@ public final class DefaultQueues implements Queues {
     }
 
     private void announceChange(String queue) {
-        unblocker.soon();
+        unblocker.trigger();
         settings.refresh();
         notifier.send(new Notification(Notification.Kind.CHANGED, queue, 0));
     }

@@ -59,12 +59,12 @@ public final class FailedJobs {
         public long retry() {
             return store.change(filter, true, settings.defaults(), dueAt -> {
                 notifier.send(new Notification(Notification.Kind.READY, filter.queue(), dueAt));
-                unblocker.soon();
+                unblocker.trigger();
             });
         }
 
         public long cancel() {
-            return store.change(filter, false, settings.defaults(), time -> unblocker.soon());
+            return store.change(filter, false, settings.defaults(), time -> unblocker.trigger());
         }
     }
 }

@@ -54,7 +54,7 @@ final class QueuePurger {
         for (JobState state : List.of(JobState.FAILED, JobState.CANCELLED, JobState.SUCCEEDED)) {
             if (states.contains(state)) {
                 count += purgeFinished(
-                        HistoryStore.Shelf.of(queue, state), began, state != JobState.SUCCEEDED || !sparesResults);
+                        HistoryStore.Bucket.of(queue, state), began, state != JobState.SUCCEEDED || !sparesResults);
             }
         }
         announce(queue);
@@ -63,10 +63,10 @@ final class QueuePurger {
 
     private void announce(String queue) {
         notifier.send(new Notification(Notification.Kind.CANCELLED, queue, 0));
-        unblocker.soon();
+        unblocker.trigger();
     }
 
-    private long purgeWaiting(String queue, boolean blocked, Instant began, Predicate<BacklogStore.Seen> matches) {
+    private long purgeWaiting(String queue, boolean blocked, Instant began, Predicate<BacklogStore.Entry> matches) {
         AtomicLong count = new AtomicLong();
         backlog.walk(
                         queue,
@@ -78,15 +78,16 @@ final class QueuePurger {
         return count.get();
     }
 
-    private static boolean wasIn(Set<JobState> states, BacklogStore.Seen job, Instant began) {
+    private static boolean wasIn(Set<JobState> states, BacklogStore.Entry job, Instant began) {
         if (job.scheduled() || !job.runAt().isAfter(began)) {
             return states.contains(job.scheduled() ? JobState.SCHEDULED : JobState.READY);
         }
         // The job has become ready since the purge began, perhaps because the job before it in its group was purged.
-        return states.contains(JobState.READY) && states.contains(job.tied() ? JobState.BLOCKED : JobState.SCHEDULED);
+        return states.contains(JobState.READY)
+                && states.contains(job.mayHaveBeenBlocked() ? JobState.BLOCKED : JobState.SCHEDULED);
     }
 
-    private long purgeFinished(HistoryStore.Shelf shelf, Instant began, boolean evenIfNeeded) {
+    private long purgeFinished(HistoryStore.Bucket bucket, Instant began, boolean evenIfNeeded) {
         long count = 0;
         long deleted;
         long kept;
@@ -96,9 +97,9 @@ final class QueuePurger {
             deleted = 0;
             kept = 0;
             HistoryStore.Pruned batch = new HistoryStore.Pruned(0, 0, HistoryStore.Cursor.TOP, true);
-            while (batch.goesOn()) {
+            while (batch.hasMore()) {
                 batch = history.prune(
-                                List.of(new HistoryStore.Cutoff(shelf, Duration.ZERO, batch.next())),
+                                List.of(new HistoryStore.Cutoff(bucket, Duration.ZERO, batch.next())),
                                 began,
                                 evenIfNeeded)
                         .get(0);

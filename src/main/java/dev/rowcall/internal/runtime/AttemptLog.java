@@ -25,7 +25,7 @@ public final class AttemptLog {
      *
      * @param what goes on from "attempts on the queue", and is the same for all attempts with the same cause
      */
-    public synchronized boolean admits(String queue, String what) {
+    public synchronized boolean shouldLog(String queue, String what) {
         Subject subject = new Subject(queue, what);
         Minute minute = minutes.computeIfAbsent(
                 minutes.size() < MOST_SUBJECTS || minutes.containsKey(subject) ? subject : OTHERS, any -> new Minute());

@@ -85,7 +85,7 @@ public final class ProcessRegistration {
     /** Stores the configuration and {@link #start}s, or refuses the start and changes nothing. */
     public void register() {
         declare();
-        settings.follow(configured.settings(), this::restore);
+        settings.useOwnSettings(configured.settings(), this::restore);
         settings.refresh();
         start();
     }
@@ -129,7 +129,7 @@ public final class ProcessRegistration {
         settings.refresh();
         refuseVoidHolds();
         try {
-            declarations.alone(() -> {
+            declarations.exclusively(() -> {
                 declarations.declare();
                 fleet = declarations.fleet();
                 refuseConflicts();
@@ -139,7 +139,7 @@ public final class ProcessRegistration {
         } catch (QueueLoopException e) {
             throw new ConfigurationException("The queues' settings " + e.getMessage(), e);
         }
-        settings.respect(declarations.everyonesDefaults());
+        settings.respectDefaultsOf(declarations.everyonesDefaults());
         schedules.storeAtStart(declarations.processId());
     }
 
@@ -205,7 +205,7 @@ public final class ProcessRegistration {
     }
 
     private void update(boolean declareAgain) {
-        declarations.alone(() -> {
+        declarations.exclusively(() -> {
             if (declareAgain) {
                 declarations.declare();
             }
@@ -216,7 +216,7 @@ public final class ProcessRegistration {
         } catch (QueueLoopException e) {
             queues.keySet().forEach(this::configureWithoutLoop);
         }
-        settings.respect(declarations.everyonesDefaults());
+        settings.respectDefaultsOf(declarations.everyonesDefaults());
         schedules.storeChanged(declarations.processId());
     }
 
@@ -240,7 +240,7 @@ public final class ProcessRegistration {
     }
 
     private void configure(Collection<String> names, Map<String, ?> instead) {
-        declarations.alone(() -> rows.configure(names, QueueProperties.of(instead)));
+        declarations.exclusively(() -> rows.configure(names, QueueProperties.of(instead)));
     }
 
     private record Running(BackgroundThread renewals, BackgroundThread updates) {}

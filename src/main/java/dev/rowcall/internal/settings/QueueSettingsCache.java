@@ -35,7 +35,7 @@ public final class QueueSettingsCache {
     private volatile Map<String, StoredQueue> rowByQueue = Map.of();
 
     private volatile Map<String, List<String>> ownSubscribers = Map.of();
-    private volatile List<String> moving = List.of();
+    private volatile List<String> redriving = List.of();
 
     QueueSettingsCache(QueueStore rows, PrivatePool pool, Notifier notifier, RowcallProperties properties) {
         this.rows = rows;
@@ -64,8 +64,8 @@ public final class QueueSettingsCache {
     }
 
     /** The queues whose jobs a task is moving, and that are not paused. */
-    public List<String> moving() {
-        return moving;
+    public List<String> redriving() {
+        return redriving;
     }
 
     public long revision(String queue) {
@@ -83,13 +83,13 @@ public final class QueueSettingsCache {
     }
 
     /** Takes the settings of the queues that this process handles or names, and what to run when one's row is gone. */
-    void follow(Map<String, QueueSettings> configured, Runnable restore) {
+    void useOwnSettings(Map<String, QueueSettings> configured, Runnable restore) {
         this.own = configured;
         this.restore = restore;
     }
 
     /** A queue that nobody names may be another application's, or a newer version's, so its jobs are kept as long as any asks. */
-    void respect(List<QueueProperties> everyonesDefaults) {
+    void respectDefaultsOf(List<QueueProperties> everyonesDefaults) {
         defaults = ownDefaults.keepingAsLongAs(everyonesDefaults);
     }
 
@@ -99,9 +99,9 @@ public final class QueueSettingsCache {
     }
 
     /** Keeps a queue in existence while all its jobs are with consumers, where no search by name would find them. */
-    public void name(String queue) {
+    public void ensureRow(String queue) {
         if (row(queue).map(StoredQueue::createdAt).isEmpty()) {
-            rows.name(queue);
+            rows.ensureRow(queue);
             refresh();
         }
     }
@@ -121,8 +121,8 @@ public final class QueueSettingsCache {
             Map<String, QueueSettings> before = byQueue;
             byQueue = stored.stream().collect(Collectors.toMap(StoredQueue::name, this::inForce));
             rowByQueue = stored.stream().collect(Collectors.toMap(StoredQueue::name, row -> row));
-            moving = stored.stream()
-                    .filter(row -> row.moving() && !row.paused())
+            redriving = stored.stream()
+                    .filter(row -> row.redriving() && !row.paused())
                     .map(StoredQueue::name)
                     .toList();
             Map<String, List<String>> subscribers = new HashMap<>();

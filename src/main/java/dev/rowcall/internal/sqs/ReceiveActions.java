@@ -77,7 +77,7 @@ record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblo
         }
         if (queue.isFifo() && wait.isZero()) {
             // A group's turn passes a moment after a send or a delete, and this call would not wait for that.
-            unblocking.now();
+            unblocking.runNow();
         }
         LongPoll poll = new LongPoll(call.request(), wait);
         poll.watchSocket();

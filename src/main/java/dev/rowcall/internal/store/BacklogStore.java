@@ -63,13 +63,13 @@ public final class BacklogStore {
     }
 
     /** Walks through the queue's blocked jobs, or else its ready and scheduled ones, and passes each batch to the action. */
-    public BatchWalk walk(String queue, boolean blocked, Consumer<List<Seen>> action) {
+    public BatchWalk walk(String queue, boolean blocked, Consumer<List<Entry>> action) {
         return new BatchWalk() {
-            private Seen last = new Seen(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
+            private Entry last = new Entry(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
 
             @Override
             public boolean nextBatch() {
-                List<Seen> jobs = readAfter(last, queue, blocked);
+                List<Entry> jobs = readAfter(last, queue, blocked);
                 if (!jobs.isEmpty()) {
                     last = jobs.get(jobs.size() - 1);
                     action.accept(jobs);
@@ -80,8 +80,8 @@ public final class BacklogStore {
     }
 
     /** Deletes those of the jobs that are still waiting, and returns their number. */
-    public long purgeWaiting(List<Seen> jobs) {
-        return purge(jobs.stream().map(Seen::id).toList(), false);
+    public long purgeWaiting(List<Entry> jobs) {
+        return purge(jobs.stream().map(Entry::id).toList(), false);
     }
 
     /** Deletes the running jobs that were enqueued by this time, and returns their number. */
@@ -96,9 +96,9 @@ public final class BacklogStore {
     }
 
     /** Cancels those of the jobs that are still waiting. The error is JSON. */
-    public void cancelWaiting(List<Seen> jobs, String error, QueueSettings defaults) {
+    public void cancelWaiting(List<Entry> jobs, String error, QueueSettings defaults) {
         sql.query(CANCEL)
-                .longs("ids", jobs, Seen::id)
+                .longs("ids", jobs, Entry::id)
                 .param("error", error)
                 .param("defaults", QueueStore.write(defaults))
                 .run();
@@ -110,8 +110,8 @@ public final class BacklogStore {
                 purge -> purge.longs("ids", ids).param("running", running).single(row -> row.getLong(1)));
     }
 
-    private List<Seen> readAfter(Seen last, String queue, boolean blocked) {
-        List<Seen> jobs = new ArrayList<>();
+    private List<Entry> readAfter(Entry last, String queue, boolean blocked) {
+        List<Entry> jobs = new ArrayList<>();
         long[] bytes = {0};
         sql.query(blocked ? BLOCKED : READY)
                 .param("queue", queue)
@@ -123,7 +123,7 @@ public final class BacklogStore {
                 .forEach(row -> {
                     if (bytes[0] < BatchWalk.BYTES) {
                         bytes[0] += row.getInt("bytes");
-                        jobs.add(Seen.read(row));
+                        jobs.add(Entry.read(row));
                     }
                 });
         return jobs;
@@ -133,19 +133,19 @@ public final class BacklogStore {
      * A waiting job, as a walk met it.
      *
      * @param since when it was enqueued, or last retried by an operator
-     * @param tied whether it is, or may have been, blocked
+     * @param mayHaveBeenBlocked whether it is, or may have been, blocked
      */
-    public record Seen(
+    public record Entry(
             long id,
             int lane,
             String line,
             Instant runAt,
             Instant createdAt,
             Instant since,
-            boolean tied,
+            boolean mayHaveBeenBlocked,
             boolean scheduled) {
-        static Seen read(ResultSet row) throws SQLException {
-            return new Seen(
+        static Entry read(ResultSet row) throws SQLException {
+            return new Entry(
                     row.getLong("id"),
                     row.getInt("lane"),
                     row.getString("line"),

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param claimedAt the database's time, in microseconds since 1970
  * @param found the jobs that it could have had, up to its limit
- * @param inTurns whether tenants or groups decided the order, and not the time
+ * @param ignoresDueOrder whether tenants or groups decided the order, and not the time
  * @param retryIn when the queue's rate will allow more, if that is what ended it
  */
 public record ClaimResult(
@@ -18,7 +18,7 @@ public record ClaimResult(
         End end,
         long claimedAt,
         int found,
-        boolean inTurns,
+        boolean ignoresDueOrder,
         @Nullable Duration retryIn) {
 
     /** Why it got no more. */
@@ -46,6 +46,6 @@ public record ClaimResult(
 
     /** The same jobs, from a claim that the queue's global concurrency has ended. */
     public ClaimResult atLimit() {
-        return new ClaimResult(jobs, End.AT_LIMIT, claimedAt, found, inTurns, null);
+        return new ClaimResult(jobs, End.AT_LIMIT, claimedAt, found, ignoresDueOrder, null);
     }
 }

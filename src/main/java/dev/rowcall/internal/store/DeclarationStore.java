@@ -12,7 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** One process's row among the processes, and what its configuration declares. Changes belong in {@link #alone}. */
+/** One process's row among the processes, and what its configuration declares. Changes belong in {@link #exclusively}. */
 public final class DeclarationStore {
 
     private static final String LOCK = "SELECT pg_advisory_xact_lock(:key)";
@@ -133,7 +133,7 @@ public final class DeclarationStore {
     }
 
     /** Runs the work in a transaction, while no other process changes declarations. */
-    public void alone(Runnable work) {
+    public void exclusively(Runnable work) {
         pool.inTransaction(() -> {
             pool.sql()
                     .query(LOCK)

@@ -113,7 +113,7 @@ public final class DueTimeStore {
      * job there. Returns the page to go on from, if there is one.
      */
     public OptionalLong scan(List<Search> searches, long page, Consumer<Head> heads) {
-        List<Boolean> goesOn = statement(SCAN, searches)
+        List<Boolean> hasMore = statement(SCAN, searches)
                 .param("page", page)
                 .param("pages", PAGES_IN_A_STEP)
                 .list(row -> {
@@ -123,7 +123,7 @@ public final class DueTimeStore {
                     }
                     return row.getBoolean("goes_on");
                 });
-        return goesOn.get(0) ? OptionalLong.of(page + PAGES_IN_A_STEP) : OptionalLong.empty();
+        return hasMore.get(0) ? OptionalLong.of(page + PAGES_IN_A_STEP) : OptionalLong.empty();
     }
 
     /** The database's time, in microseconds since 1970. */

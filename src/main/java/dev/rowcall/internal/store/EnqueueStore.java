@@ -138,7 +138,8 @@ public final class EnqueueStore {
                 .texts("runAts", jobs, job -> Objects.toString(job.runAt(), null))
                 .longs("delays", jobs, job -> MICROSECONDS.convert(job.delay()));
         if (!plain) {
-            List<JobConstraints> constraints = jobs.stream().map(Row::ties).toList();
+            List<JobConstraints> constraints =
+                    jobs.stream().map(Row::constraints).toList();
             insert.texts("lines", constraints, JobConstraints::line)
                     .texts("keys", constraints, JobConstraints::key)
                     .longs("windows", constraints, job -> MICROSECONDS.convert(job.uniqueWindow()))
@@ -151,7 +152,7 @@ public final class EnqueueStore {
         }
         Iterator<Row> given = jobs.iterator();
         return insert.list(row -> {
-            boolean isBlocked = given.next().ties().blocks();
+            boolean isBlocked = given.next().constraints().blocks();
             Enqueued enqueued = new Enqueued(row.getLong("id"), plain || row.getBoolean("created"));
             return new Inserted(enqueued, enqueued.created() && !isBlocked ? WaitingJob.read(row) : null);
         });
@@ -173,9 +174,9 @@ public final class EnqueueStore {
             @Nullable String headers,
             @Nullable Instant runAt,
             Duration delay,
-            JobConstraints ties) {
+            JobConstraints constraints) {
         private boolean isPlain() {
-            return ties.equals(JobConstraints.NONE);
+            return constraints.equals(JobConstraints.NONE);
         }
     }
 }

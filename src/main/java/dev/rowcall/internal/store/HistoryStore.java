@@ -79,8 +79,9 @@ public final class HistoryStore {
     public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until, boolean evenIfNeeded) {
         List<Row> rows = deletions.delete(
                 PRUNE,
-                prune -> prune.texts("queues", cutoffs, cutoff -> cutoff.shelf().queue())
-                        .texts("states", cutoffs, cutoff -> cutoff.shelf().state())
+                prune -> prune.texts(
+                                "queues", cutoffs, cutoff -> cutoff.bucket().queue())
+                        .texts("states", cutoffs, cutoff -> cutoff.bucket().state())
                         .longs("keeps", cutoffs, cutoff -> MICROSECONDS.convert(cutoff.keep()))
                         .longs("from", cutoffs, cutoff -> cutoff.from().finishedAt())
                         .longs("skips", cutoffs, cutoff -> cutoff.from().skip())
@@ -95,31 +96,31 @@ public final class HistoryStore {
                 .forEach(cutoff -> pruned.add(new Pruned(0, 0, cutoff.from(), false)));
         for (Row row : rows) {
             Cursor from = cutoffs.get(row.place() - 1).from();
-            boolean goesOn = row.isFull() && row.equals(last);
-            Cursor next = goesOn
+            boolean hasMore = row.isFull() && row.equals(last);
+            Cursor next = hasMore
                     ? new Cursor(
                             row.reached(), row.keptAtEnd() + (row.reached() == from.finishedAt() ? from.skip() : 0))
                     : new Cursor(row.reached() + 1, 0);
-            pruned.set(row.place() - 1, new Pruned(row.deleted(), row.kept(), next, goesOn));
+            pruned.set(row.place() - 1, new Pruned(row.deleted(), row.kept(), next, hasMore));
         }
         return pruned;
     }
 
     /** Up to {@link DepthStore#CAP}. */
-    public long count(Shelf shelf) {
+    public long count(Bucket bucket) {
         return pool.maintenanceSql()
                 .query(COUNT)
-                .param("queue", shelf.queue())
-                .param("state", shelf.state())
+                .param("queue", bucket.queue())
+                .param("state", bucket.state())
                 .param("cap", DepthStore.CAP)
                 .single(row -> row.getLong(1));
     }
 
     /** One queue's finished jobs of one state. */
-    public record Shelf(String queue, String state) {
+    public record Bucket(String queue, String state) {
 
-        public static Shelf of(String queue, JobState state) {
-            return new Shelf(queue, state.name().toLowerCase(Locale.ROOT));
+        public static Bucket of(String queue, JobState state) {
+            return new Bucket(queue, state.name().toLowerCase(Locale.ROOT));
         }
     }
 
@@ -134,15 +135,15 @@ public final class HistoryStore {
     }
 
     /** What to delete from a shelf. */
-    public record Cutoff(Shelf shelf, Duration keep, Cursor from) {}
+    public record Cutoff(Bucket bucket, Duration keep, Cursor from) {}
 
     /**
      * What a step did on a shelf.
      *
      * @param kept the jobs that it passed because they are needed or locked
-     * @param goesOn whether the step ended on this shelf, so that more may be left
+     * @param hasMore whether the step ended on this shelf, so that more may be left
      */
-    public record Pruned(int deleted, int kept, Cursor next, boolean goesOn) {}
+    public record Pruned(int deleted, int kept, Cursor next, boolean hasMore) {}
 
     private record Row(int place, long reached, int deleted, int kept, int keptAtEnd, boolean isFull) {
         static Row read(ResultSet row) throws SQLException {

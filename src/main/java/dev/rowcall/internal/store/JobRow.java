@@ -33,7 +33,7 @@ public record JobRow(
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
         @Nullable String worker,
-        JobConstraints ties,
+        JobConstraints constraints,
         @Nullable JobProgress progress,
         @Nullable JobWait obstacle) {
 

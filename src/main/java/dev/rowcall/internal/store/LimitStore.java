@@ -60,8 +60,11 @@ public final class LimitStore {
     }
 
     /** Holds the queue's lock until the transaction ends, alone or with others. */
-    public void lock(String queue, boolean alone) {
-        sql.query(LOCK).param("key", sql.lockKey(queue)).param("alone", alone).run();
+    public void lock(String queue, boolean exclusively) {
+        sql.query(LOCK)
+                .param("key", sql.lockKey(queue))
+                .param("alone", exclusively)
+                .run();
     }
 
     /** The room stays until the transaction ends. A claim of {@code least} jobs may exceed a part of the window. */

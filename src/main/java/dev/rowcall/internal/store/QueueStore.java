@@ -161,7 +161,7 @@ public final class QueueStore {
     }
 
     /** Gives the queue a row if it has none. */
-    public void name(String queue) {
+    public void ensureRow(String queue) {
         sql.query(NAME).param("name", queue).run();
     }
 

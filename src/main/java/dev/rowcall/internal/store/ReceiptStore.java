@@ -126,7 +126,7 @@ public final class ReceiptStore {
     }
 
     /** Those of the jobs that were claimed behind another of their group, which is unfinished and not among them. */
-    public Set<Long> outOfTurn(List<Long> ids) {
+    public Set<Long> behindTheirGroupsHead(List<Long> ids) {
         return ids.isEmpty()
                 ? Set.of()
                 : Set.copyOf(sql.query(OUT_OF_TURN).longs("ids", ids).list(row -> row.getLong(1)));
@@ -147,7 +147,7 @@ public final class ReceiptStore {
     }
 
     /** Locks some of the leases that have lapsed since this time. */
-    public List<ConsumerClaim> lapsed(long from) {
+    public List<ConsumerClaim> expired(long from) {
         return sql.query(LAPSED).param("from", from).list(ReceiptStore::read);
     }
 
@@ -174,7 +174,7 @@ public final class ReceiptStore {
     }
 
     /** The database's time and that of a lapse, in microseconds since 1970. */
-    public record Next(long now, @Nullable Long lapsesAt) {}
+    public record Next(long now, @Nullable Long expiresAt) {}
 
     private static ConsumerClaim read(ResultSet row) throws SQLException {
         return new ConsumerClaim(

@@ -26,7 +26,7 @@ public final class ScanCursor {
     private final boolean skipsExpired;
     private final List<IndexKey> marks = new ArrayList<>(IndexKey.TOP);
     private final TimeBudget sweeps = new TimeBudget();
-    private final TenantRoundRobin turns = new TenantRoundRobin();
+    private final TenantRoundRobin tenants = new TenantRoundRobin();
     private boolean topIsCheap = true;
     private boolean sweeping;
     private long scanPage = NOT_SCANNING;
@@ -63,7 +63,7 @@ public final class ScanCursor {
         rewoundSinceClaim = Math.min(rewoundSinceClaim, runAt);
         rewoundSincePoll = Math.min(rewoundSincePoll, runAt);
         moveBackTo(runAt);
-        turns.rewind(runAt);
+        tenants.rewind(runAt);
     }
 
     /** Where a claim or a count that begins now starts. */
@@ -72,8 +72,8 @@ public final class ScanCursor {
         return topIsCheap ? IndexKey.TOP : List.copyOf(marks);
     }
 
-    public TenantRoundRobin turns() {
-        return turns;
+    public TenantRoundRobin tenants() {
+        return tenants;
     }
 
     public synchronized int mostJobs() {
@@ -81,14 +81,14 @@ public final class ScanCursor {
     }
 
     public synchronized void claimFailed() {
-        turns.forget();
+        tenants.forget();
         mostJobs = topIsCheap ? Integer.MAX_VALUE : 1;
     }
 
     public synchronized void advance(ClaimResult result) {
         mostJobs = (int) Math.min(2L * mostJobs, Integer.MAX_VALUE);
         // Turns are not taken in order of time, so after those only polls can move the marks.
-        if (!result.inTurns() && !result.jobs().isEmpty()) {
+        if (!result.ignoresDueOrder() && !result.jobs().isEmpty()) {
             ClaimedJob last = result.jobs().get(result.jobs().size() - 1);
             IndexKey now = new IndexKey(result.claimedAt() - MARGIN, 0);
             int reached = IndexKey.LANES - 1 - last.priority();

@@ -32,7 +32,7 @@ public final class UnblockStore {
     }
 
     /** A sweep goes through all wakes, and finds those that a crash has brought back. The first step begins one anyway. */
-    public Step step(boolean beginsSweep, QueueSettings defaults) {
+    public Batch nextBatch(boolean beginsSweep, QueueSettings defaults) {
         String from = place;
         // After a failure it starts afresh, since it may have fallen too far behind to catch up in one statement.
         place = null;
@@ -43,7 +43,7 @@ public final class UnblockStore {
                 .nullable("place", from)
                 .single(row -> {
                     place = row.getString("place");
-                    return new Step(
+                    return new Batch(
                             List.of(JsonMapper.shared().readValue(row.getString("readied"), WaitingJob[].class)),
                             Sql.ids(row, "stalled"),
                             row.getBoolean("has_backlog"),
@@ -67,7 +67,7 @@ public final class UnblockStore {
      * @param reached if it has a backlog, the transaction id up to which wakes have been taken
      * @param newest the id up to which there were any
      */
-    public record Step(
+    public record Batch(
             List<WaitingJob> readied,
             List<Long> stalled,
             boolean hasBacklog,

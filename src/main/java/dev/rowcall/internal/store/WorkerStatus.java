@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param scheduleSet stands for the schedules in its configuration
  * @param handles the queues that it has handlers for
  * @param consumed the queues that consumers have lately claimed from through it
- * @param hears whether wake-ups arrive; null if they are off
+ * @param receivesNotifications whether wake-ups arrive; null if they are off
  */
 public record WorkerStatus(
         long scheduleSet,
         Collection<String> handles,
         Collection<String> consumed,
-        @Nullable Boolean hears) {
+        @Nullable Boolean receivesNotifications) {
     public static final WorkerStatus NONE = new WorkerStatus(0, List.of(), List.of(), null);
 }

@@ -93,7 +93,7 @@ public final class WorkerStore {
                 .param("scheduleSet", presence.scheduleSet())
                 .texts("handles", presence.handles())
                 .texts("consumed", presence.consumed())
-                .nullable("hears", presence.hears())
+                .nullable("hears", presence.receivesNotifications())
                 .list(row -> new Peer(
                         new WorkerId(row.getLong("id"), row.getString("name")),
                         Duration.of(row.getLong("lease"), ChronoUnit.MICROS),
@@ -128,7 +128,7 @@ public final class WorkerStore {
     }
 
     /** In order of name. One that has fallen silent stays until another has taken back its jobs. */
-    public List<WorkerInfo> members() {
+    public List<WorkerInfo> listWorkers() {
         return maintenance
                 .query(MEMBERS)
                 .list(row -> new WorkerInfo(
@@ -141,7 +141,7 @@ public final class WorkerStore {
                         row.getObject("hears", Boolean.class)));
     }
 
-    public List<WorkerLoad> holdings() {
+    public List<WorkerLoad> listLoads() {
         return maintenance
                 .query(HOLDINGS)
                 .list(row -> new WorkerLoad(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));

@@ -93,7 +93,7 @@ final class HandlerFailures {
         if (cause.isEmpty()) {
             fail(attempt, thrown);
         } else if (completer.end(attempt, policy.couldNotCommit(attempt.claim(), cause.get()))
-                && admits(attempt, "were rolled back, because the database refused their completion")) {
+                && shouldLog(attempt, "were rolled back, because the database refused their completion")) {
             LOG.error(
                     "Job {} on {} is rolled back and fails for good, because the database refused its completion: {}",
                     attempt.claim().id(),
@@ -109,7 +109,7 @@ final class HandlerFailures {
         if (!completer.end(attempt, outcome)) {
             warnIfSucceeded(List.of(attempt), thrown);
         } else if (outcome.kind() != Outcome.Kind.SNOOZED
-                && admits(attempt, (delay == null ? "failed for good with " : "failed with ") + causeOf(thrown))) {
+                && shouldLog(attempt, (delay == null ? "failed for good with " : "failed with ") + causeOf(thrown))) {
             String next = delay == null
                     ? "for good"
                     : "and will be retried in " + String.format(Locale.ROOT, "%.1fs", delay.toMillis() / 1000.0);
@@ -138,7 +138,7 @@ final class HandlerFailures {
         attempts.stream()
                 .filter(Attempt::isCompleting)
                 .findFirst()
-                .filter(attempt -> admits(attempt, "succeeded and then threw " + causeOf(thrown)))
+                .filter(attempt -> shouldLog(attempt, "succeeded and then threw " + causeOf(thrown)))
                 .map(Attempt::claim)
                 .ifPresent(claim -> LOG.warn(
                         "Job {} on {} has succeeded, but its handler or an interceptor threw afterwards",
@@ -163,7 +163,7 @@ final class HandlerFailures {
                 .collect(Collectors.joining(", caused by "));
     }
 
-    private boolean admits(Attempt attempt, String what) {
-        return attemptLog.admits(attempt.claim().queue(), what);
+    private boolean shouldLog(Attempt attempt, String what) {
+        return attemptLog.shouldLog(attempt.claim().queue(), what);
     }
 }

@@ -117,7 +117,7 @@ public final class HandlerRegistry {
             refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
                     .formatted(handler.contract().getSimpleName()));
         }
-        codec.faultsIn(payload).forEach(refuse);
+        codec.problemsWith(payload).forEach(refuse);
         found.add(new Handler(
                 queue,
                 HandlerAdvice.body(handler, beans, queue, declared.isPresent()),

@@ -72,7 +72,7 @@ final class HeldJobs {
             attempt.local().meters().ran(kind, attempt.runNanos());
         }
         held.remove(attempt.claim());
-        recorder.committedHere(attempt.claim(), attempt.job().followed());
+        recorder.committedHere(attempt.claim(), attempt.job().mayBlockOthers());
         if (attempt.job().suspect()) {
             holdsSuspect = false;
             // Claims have passed over other suspects meanwhile, on any queue.

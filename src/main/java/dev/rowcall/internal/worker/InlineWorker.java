@@ -63,7 +63,7 @@ public final class InlineWorker {
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
-                unblocking.now();
+                unblocking.runNow();
                 for (WorkerQueue local : queues.obtain()) {
                     attempts += runNext(local, runsByJob);
                 }

@@ -85,7 +85,7 @@ final class Reconciler implements Notifier.Subscriber {
                 Execution run = attempt.run();
                 if (run != null) {
                     Claim claim = attempt.claim();
-                    if (log.admits(claim.queue(), "were cancelled or went to another worker")) {
+                    if (log.shouldLog(claim.queue(), "were cancelled or went to another worker")) {
                         LOG.info("Job {} on {} was cancelled or went to another worker", claim.id(), claim.queue());
                     }
                     run.stop(attempt, executor);

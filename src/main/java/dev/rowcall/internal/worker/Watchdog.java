@@ -44,7 +44,7 @@ final class Watchdog {
             for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();
                 if (completer.end(attempt, policy.timedOut(claim, timeout))
-                        && log.admits(claim.queue(), "ran past their timeout")) {
+                        && log.shouldLog(claim.queue(), "ran past their timeout")) {
                     LOG.warn(
                             "Job {} on {} ran past its timeout of {} in attempt {}",
                             claim.id(),

@@ -93,7 +93,7 @@ public final class Worker {
             Execution run = attempt.run();
             if (run != null) {
                 Claim claim = attempt.claim();
-                if (attemptLog.admits(claim.queue(), "were interrupted by the shutdown")) {
+                if (attemptLog.shouldLog(claim.queue(), "were interrupted by the shutdown")) {
                     LOG.warn("Job {} on {} is interrupted by the shutdown", claim.id(), claim.queue());
                 }
                 run.stop(attempt, threads);

@@ -46,6 +46,6 @@ record Codec(PayloadCodec json) {
     }
 
     List<String> faults(Type type) {
-        return json.faultsIn(ResolvableType.forType(type));
+        return json.problemsWith(ResolvableType.forType(type));
     }
 }

@@ -42,7 +42,7 @@ public final class PrivatePool implements AutoCloseable {
     private final Sql reservedSql;
     private final ReentrantLock slowWork = new ReentrantLock(true);
 
-    /** Testcontainers' driver removes its database when the last connection closes, as all the others do at a {@link #rest}. */
+    /** Testcontainers' driver removes its database when the last connection closes, as all the others do at a {@link #closeIdleConnections}. */
     private @Nullable Connection keepsContainer;
 
     public PrivatePool(DataSource host, RowcallProperties properties) {
@@ -95,9 +95,9 @@ public final class PrivatePool implements AutoCloseable {
     }
 
     /** Closes the connections, to be opened again when they are needed. */
-    public void rest() {
-        shared.rest();
-        reserved.rest();
+    public void closeIdleConnections() {
+        shared.closeIdleConnections();
+        reserved.closeIdleConnections();
     }
 
     /** Fails unless the database answers and takes writes. Work that waits for a lock does not hold it up. */

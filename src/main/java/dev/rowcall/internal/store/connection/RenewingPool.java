@@ -87,7 +87,7 @@ final class RenewingPool implements AutoCloseable {
         }
     }
 
-    void rest() {
+    void closeIdleConnections() {
         pool.setMinimumIdle(0);
         pool.getHikariPoolMXBean().softEvictConnections();
     }
