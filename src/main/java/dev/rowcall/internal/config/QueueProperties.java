@@ -14,7 +14,7 @@ import org.springframework.util.StringUtils;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * What the configuration or an operator says of one queue, or of all. What it leaves out is null.
+ * The settings that the configuration or an operator gives for one queue, or as defaults. An omitted setting is null.
  *
  * @param maxAttempts Attempts before a job is failed. Default 10.
  * @param backoff Wait before the second attempt. It doubles with each attempt, with jitter. Default 2s.
@@ -52,10 +52,10 @@ public record QueueProperties(
         @Nullable List<String> topics,
         @NestedConfigurationProperty @Nullable Events events,
         @Nullable List<String> sharedWith) {
-    /** Gives nothing. */
+    /** Sets nothing. */
     public static final QueueProperties NONE = of(Map.of());
 
-    private static final int LARGEST_BATCH = 10_000;
+    private static final int MAX_BATCH_SIZE = 10_000;
 
     public QueueProperties {
         rate = rate == null ? null : PastedText.clean(rate);
@@ -69,12 +69,12 @@ public record QueueProperties(
                         : topics.stream().map(String::strip).distinct().toList();
     }
 
-    /** Those with these names, in camel case. */
+    /** Builds properties from values keyed by their names in camel case. */
     public static QueueProperties of(Map<String, ?> settings) {
         return JsonMapper.shared().convertValue(settings, QueueProperties.class);
     }
 
-    /** What these give between them. A later one wins. */
+    /** Merges layers of properties. A later layer wins. */
     public static QueueProperties merge(List<QueueProperties> layers) {
         Map<String, Object> given = new HashMap<>();
         for (QueueProperties layer : layers) {
@@ -87,7 +87,7 @@ public record QueueProperties(
         return of(given);
     }
 
-    /** Why a {@code hold} that these ask for could not be kept, in words that go on from that setting's name. */
+    /** Explains why {@code on-group-failure: hold} would have no effect, in words that follow that setting's name. */
     public Optional<String> whyHoldIsVoid() {
         String cause = StringUtils.hasLength(deadLetterQueue)
                 ? "dead-letter-queue moves a failed job away"
@@ -98,63 +98,64 @@ public record QueueProperties(
                         + ", so its group would move on. Drop that setting, or set on-group-failure to continue");
     }
 
-    /** Tells of each of this queue's settings that is out of range, by its name in camel case, and what is wrong with it. */
-    public void check(String queue, BiConsumer<String, String> faults) {
-        checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, faults);
-        checkCount("concurrency", concurrency, PropertyRules.MOST, faults);
-        checkCount("batchSize", batchSize, LARGEST_BATCH, faults);
+    /** Reports each invalid setting by its name in camel case, with what is wrong with it. */
+    public void check(String queue, BiConsumer<String, String> problems) {
+        checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, problems);
+        checkCount("concurrency", concurrency, PropertyRules.MOST, problems);
+        checkCount("batchSize", batchSize, MAX_BATCH_SIZE, problems);
         if (Duration.ZERO.equals(timeout)) {
-            faults.accept("timeout", "is 0, which no handler could meet; write none for no timeout");
+            problems.accept("timeout", "is 0, which no handler could meet; write none for no timeout");
         }
         if (Duration.ZERO.equals(visibility)) {
-            faults.accept("visibility", "is 0, which no consumer could meet; give it the time that a job takes");
+            problems.accept("visibility", "is 0, which no consumer could meet; give it the time that a job takes");
         }
         if (Duration.ZERO.equals(expireAfter)) {
-            faults.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
+            problems.accept("expireAfter", "is 0, which would cancel every job; write none to keep waiting jobs");
         }
-        checkSyntax("globalConcurrency", globalConcurrency, GlobalConcurrency::parse, faults);
-        checkSyntax("rate", rate, Rate::check, faults);
+        checkSyntax("globalConcurrency", globalConcurrency, GlobalConcurrency::parse, problems);
+        checkSyntax("rate", rate, Rate::check, problems);
         if (onGroupFailure != null && !onGroupFailure.matches("hold|continue")) {
-            faults.accept("onGroupFailure", "must be hold or continue");
+            problems.accept("onGroupFailure", "must be hold or continue");
         }
         if (StringUtils.hasLength(deadLetterQueue)) {
-            checkSyntax("deadLetterQueue", deadLetterQueue, QueueNames::check, faults);
+            checkSyntax("deadLetterQueue", deadLetterQueue, QueueNames::check, problems);
             if (deadLetterQueue.equals(queue)) {
-                faults.accept("deadLetterQueue", "is the queue itself, where a job would fail for ever; name another");
+                problems.accept(
+                        "deadLetterQueue", "is the queue itself, where a job would fail for ever; name another");
             }
         }
         if (topics != null) {
             topics.stream()
                     .filter(topic -> !QueueNames.isValid(topic))
                     .findFirst()
-                    .ifPresent(topic -> faults.accept(
+                    .ifPresent(topic -> problems.accept(
                             "topics", "has '%.100s', which is not a valid name; %s".formatted(topic, QueueNames.RULE)));
         }
         if (events != null) {
-            events.check(faults);
+            events.check(problems);
         }
     }
 
     /** Returns these settings, or throws {@link ValidationException} for the first that is out of range. */
     public QueueProperties requireValid(String queue) {
-        check(queue, (setting, fault) -> {
-            throw new ValidationException(setting, fault + '.');
+        check(queue, (setting, problem) -> {
+            throw new ValidationException(setting, problem + '.');
         });
         return this;
     }
 
     static void checkSyntax(
-            String name, @Nullable String text, Consumer<String> parse, BiConsumer<String, String> faults) {
+            String name, @Nullable String text, Consumer<String> parse, BiConsumer<String, String> problems) {
         try {
             Optional.ofNullable(text).ifPresent(parse);
         } catch (IllegalArgumentException e) {
-            faults.accept(name, "is '%.100s', which %s".formatted(text, e.getMessage()));
+            problems.accept(name, "is '%.100s', which %s".formatted(text, e.getMessage()));
         }
     }
 
-    private static void checkCount(String name, @Nullable Integer count, int most, BiConsumer<String, String> faults) {
-        if (count != null && (count < 1 || count > most)) {
-            faults.accept(name, String.format(Locale.ROOT, "is %d; it must be from 1 to %,d", count, most));
+    private static void checkCount(String name, @Nullable Integer count, int max, BiConsumer<String, String> problems) {
+        if (count != null && (count < 1 || count > max)) {
+            problems.accept(name, String.format(Locale.ROOT, "is %d; it must be from 1 to %,d", count, max));
         }
     }
 }

@@ -94,7 +94,7 @@ public record QueueSettings(
             List.of(),
             Events.NONE);
 
-    /** The built-in settings, under the configured defaults. */
+    /** Returns the built-in settings, overridden by the configured defaults. */
     public static QueueSettings of(QueueProperties defaults) {
         return BUILT_IN.with(defaults);
     }
@@ -121,7 +121,7 @@ public record QueueSettings(
                 requireNonNullElse(given.events(), events));
     }
 
-    /** These, with each time after which jobs are deleted or cancelled raised to the longest that one of the others gives. */
+    /** Raises each age at which jobs are deleted or cancelled to the longest that any of {@code others} gives. */
     public QueueSettings keepingAsLongAs(List<QueueProperties> others) {
         BiFunction<Duration, Function<QueueProperties, @Nullable Duration>, Duration> longest =
                 (own, setting) -> others.stream()
@@ -138,12 +138,12 @@ public record QueueSettings(
         return !globalConcurrency.equals(GlobalConcurrency.NONE) || !rate.equals(Rate.NONE);
     }
 
-    /** Whether a job that fails for good stays on the queue, where it can hold its group. */
+    /** Whether a job that has failed permanently stays on the queue, where it can hold its group. */
     public boolean keepsFailedJobs() {
         return deadLetterQueue.isEmpty() && !keepFailed.isZero();
     }
 
-    /** Those settings that each process has for itself. */
+    /** Returns the settings that apply to each process separately. */
     public QueueProperties local() {
         return QueueProperties.of(Map.of("concurrency", concurrency, "batchSize", batchSize));
     }

@@ -15,7 +15,7 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.ErrorResponseException;
 import org.springframework.web.context.request.async.AsyncRequestTimeoutException;
 
-/** A request that gets this status, with a message that says what to do about it. */
+/** An error response: a status, and a message that says what to do about it. */
 public final class ApiException extends ErrorResponseException {
     private static final long serialVersionUID = 1L;
     private static final String RETRY_SECONDS = "2";
@@ -38,27 +38,27 @@ public final class ApiException extends ErrorResponseException {
     }
 
     /**
-     * For a call whose connection has failed, so that no body can be written. The caller may still be listening, as when
-     * the server stops under it, and must learn that it can try again.
+     * Sets the response for a request whose connection has failed, so that no body can be written. The client may still
+     * be listening, as when the server is stopping, and must learn that it can try again.
      */
     public static void answerBrokenCall(HttpServletResponse response) {
         response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
         response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
     }
 
-    /** What to tell the caller of any failure. One that is not the caller's fault is reported too. */
+    /** Converts any failure to an error response, and logs those that the caller did not cause. */
     public static ErrorResponse of(Exception failure, FailureLog failureLog) {
         if (failure instanceof AsyncRequestTimeoutException) {
             return new ApiException(HttpStatus.SERVICE_UNAVAILABLE, "The database did not answer in time. Try again.");
         }
-        if (failure instanceof ErrorResponse refusal) {
-            return refusal;
+        if (failure instanceof ErrorResponse response) {
+            return response;
         }
-        if (failure instanceof ValidationException input) {
-            ApiException refusal = new ApiException(
-                    input.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, input.getMessage());
-            refusal.getBody().setProperty("field", input.field());
-            return refusal;
+        if (failure instanceof ValidationException invalid) {
+            ApiException error = new ApiException(
+                    invalid.isTooLarge() ? HttpStatus.CONTENT_TOO_LARGE : HttpStatus.BAD_REQUEST, invalid.getMessage());
+            error.getBody().setProperty("field", invalid.field());
+            return error;
         }
         if (failure instanceof UnavailableException) {
             return new ApiException(HttpStatus.SERVICE_UNAVAILABLE, failure.getMessage());

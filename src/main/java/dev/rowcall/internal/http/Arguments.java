@@ -36,8 +36,8 @@ import tools.jackson.core.json.JsonFactory;
 final class Arguments implements HandlerMethodArgumentResolver {
     static final long MAX_BODY_BYTES = DataSize.ofMegabytes(32).toBytes();
 
-    /** Room for a header or an error, however small a payload must be. */
-    private static final int LEAST_FIELD_LIMIT = 128 << 10;
+    /** Leaves room for a header or an error message, however low rowcall.max-payload is set. */
+    private static final int MIN_STRING_LIMIT = 128 << 10;
 
     private final JsonFactory json;
 
@@ -45,7 +45,7 @@ final class Arguments implements HandlerMethodArgumentResolver {
         json = JsonFactory.builder()
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxDocumentLength(MAX_BODY_BYTES)
-                        .maxStringLength((int) Math.max(maxPayload.toBytes(), LEAST_FIELD_LIMIT))
+                        .maxStringLength((int) Math.max(maxPayload.toBytes(), MIN_STRING_LIMIT))
                         .build())
                 .build();
     }
@@ -63,10 +63,10 @@ final class Arguments implements HandlerMethodArgumentResolver {
     public Object resolveArgument(
             MethodParameter parameter,
             @Nullable ModelAndViewContainer container,
-            NativeWebRequest call,
+            NativeWebRequest webRequest,
             @Nullable WebDataBinderFactory binders)
             throws IOException {
-        HttpServletRequest request = requireNonNull(call.getNativeRequest(HttpServletRequest.class));
+        HttpServletRequest request = requireNonNull(webRequest.getNativeRequest(HttpServletRequest.class));
         Class<?> type = parameter.getParameterType();
         if (type == Caller.class) {
             return request.getAttribute(Caller.ATTRIBUTE);
@@ -93,13 +93,13 @@ final class Arguments implements HandlerMethodArgumentResolver {
         }
     }
 
-    /** Whatever the content type: {@code curl -d} calls everything a form. */
+    /** Parses the body as JSON whatever its content type, because {@code curl -d} labels every body as a form. */
     private JsonParser parser(HttpServletRequest request) throws IOException {
         if (request.getContentLengthLong() > MAX_BODY_BYTES) {
             throw new ValidationException("body", "is larger than 32 MB. Send less at a time.", true, null);
         }
         Charset charset = declaredCharset(request.getHeader(HttpHeaders.CONTENT_TYPE));
-        InputStream bytes = new Arriving(RequestBytes.of(request).body());
+        InputStream bytes = new UncheckedStream(RequestBytes.of(request).body());
         return charset == null || charset.equals(StandardCharsets.UTF_8)
                 ? json.createParser(ObjectReadContext.empty(), bytes)
                 : json.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, charset.newDecoder()));
@@ -119,9 +119,12 @@ final class Arguments implements HandlerMethodArgumentResolver {
         }
     }
 
-    /** Jackson reports a failed connection as it does bytes that are no text, so this lets that failure pass it by. */
-    private static final class Arriving extends FilterInputStream {
-        Arriving(InputStream body) {
+    /**
+     * Rethrows a failed connection unchecked. Jackson would otherwise report it in the same way as bytes that are not
+     * valid text, and the client would get a 400 in place of a 503.
+     */
+    private static final class UncheckedStream extends FilterInputStream {
+        UncheckedStream(InputStream body) {
             super(body);
         }
 

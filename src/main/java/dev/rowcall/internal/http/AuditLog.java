@@ -14,16 +14,19 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
-/** Logs who has done what, by whatever route. No description may hold a payload, a header's value or a secret. */
+/**
+ * Logs who did what, through any protocol adapter. A description must never hold a payload, a header's value or a
+ * secret.
+ */
 public record AuditLog(Caller caller, HttpServletRequest request) {
     static final Logger LOG = LoggerFactory.getLogger("dev.rowcall.audit");
 
-    /** Takes an action that answers with a sentence on how it went. */
+    /** Runs and logs an action that returns a sentence about its outcome. */
     public String of(String description, Supplier<String> action) {
         return of(description, action, Function.identity());
     }
 
-    /** Takes an action that has nothing to tell but that it is done. */
+    /** Runs and logs an action that has no outcome to report. */
     public void run(String description, Runnable action) {
         of(description, () -> {
             action.run();
@@ -55,12 +58,14 @@ public record AuditLog(Caller caller, HttpServletRequest request) {
                         new TreeMap<>(set).toString().replaceAll("[\\s\\p{Cc}]+", " "), new TreeSet<>(cleared), queue);
     }
 
-    /** As in "1 job" and "2,000 jobs". */
+    /** Formats a count, as in "1 job" and "2,000 jobs". */
     static String jobs(long count) {
         return String.format(Locale.ROOT, "%,d job%s", count, count == 1 ? "" : "s");
     }
 
-    /** Behind a proxy it comes from a header, which can hold anything. */
+    /**
+     * Returns the client's address, made safe to log. Behind a proxy it comes from a header, which can hold anything.
+     */
     static String address(HttpServletRequest request) {
         String quoted = ValidationException.quote(request.getRemoteAddr());
         return quoted.substring(1, quoted.length() - 1);

@@ -14,26 +14,26 @@ import java.util.stream.Collectors;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
-/** Tells who makes a request: the holder of a key, or a user whom the host has signed in. */
+/** Identifies the caller of a request: the holder of a key, or a user whom the application has signed in. */
 public final class Authenticator {
     private static final String BEARER = "Bearer ";
 
     private final boolean admitsAnyone;
-    private final List<Known> keys;
+    private final List<HashedKey> keys;
     private final Map<ApiKey.Scope, String> roles;
 
     public Authenticator(RowcallProperties.Http http) {
         this.keys = http.keys().entrySet().stream()
-                .map(key -> new Known(digest(key.getValue().secret()), Caller.of(key.getKey(), key.getValue())))
+                .map(key -> new HashedKey(digest(key.getValue().secret()), Caller.of(key.getKey(), key.getValue())))
                 .toList();
         this.admitsAnyone = http.admitsAnyone();
         this.roles = http.roles().byScope();
     }
 
     /**
-     * A key goes first, so that it has only its own rights in a browser that is signed in too.
+     * A key takes precedence over a user, so that it has only its own rights in a browser that is also signed in.
      *
-     * @throws WrongGuess if the request has nothing to show but a wrong secret
+     * @throws BadCredentialsException if the request's only credential is a wrong secret
      */
     public Optional<Caller> find(HttpServletRequest request) {
         if (admitsAnyone) {
@@ -56,12 +56,12 @@ public final class Authenticator {
     }
 
     public Optional<Caller> withSecret(String secret) {
-        // Digests of one length, and every key tried, so that the time taken says nothing about any secret.
-        byte[] shown = digest(secret.strip());
-        List<Known> matching = keys.stream()
-                .filter(key -> MessageDigest.isEqual(key.digest(), shown))
+        // Compares digests of equal length, and tries every key, so that the time taken reveals nothing about a secret.
+        byte[] presented = digest(secret.strip());
+        List<HashedKey> matching = keys.stream()
+                .filter(key -> MessageDigest.isEqual(key.digest(), presented))
                 .toList();
-        return matching.stream().map(Known::caller).findFirst();
+        return matching.stream().map(HashedKey::caller).findFirst();
     }
 
     private Optional<Caller> user(HttpServletRequest request) {
@@ -88,5 +88,5 @@ public final class Authenticator {
     }
 
     @SuppressWarnings("ArrayRecordComponent")
-    private record Known(byte[] digest, Caller caller) {}
+    private record HashedKey(byte[] digest, Caller caller) {}
 }

@@ -13,29 +13,29 @@ import org.springframework.util.StringUtils;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerInterceptor;
 
-/** Holds each request to its {@link RequiresScope} and to its key's queues, before its body is read. */
+/** Checks each request against its {@link RequiresScope} and its key's queues, before the body is read. */
 final class Authorization implements HandlerInterceptor {
-    private final Authenticator callers;
+    private final Authenticator authenticator;
 
-    Authorization(Authenticator callers) {
-        this.callers = callers;
+    Authorization(Authenticator authenticator) {
+        this.authenticator = authenticator;
     }
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
         if (!(handler instanceof HandlerMethod method)) {
-            // A browser's preflight, for which no exception handler would be asked.
+            // This is a browser's preflight request. Spring would not pass an exception from it to our handlers.
             response.setStatus(HttpServletResponse.SC_FORBIDDEN);
             return false;
         }
         if (!method.hasMethodAnnotation(RequiresScope.class)) {
-            // Spring's own answer to OPTIONS, for one.
+            // A handler with no annotation admits nobody. Spring's built-in handler for OPTIONS is an example.
             throw new ApiException(
                     HttpStatus.METHOD_NOT_ALLOWED, "The route does not take this method. See openapi.json.");
         }
         for (ApiKey.Scope scope :
                 requireNonNull(method.getMethodAnnotation(RequiresScope.class)).value()) {
-            Caller caller = callers.require(request);
+            Caller caller = authenticator.require(request);
             if (caller.kind() == Caller.Kind.USER) {
                 SameOrigin.require(request);
             }

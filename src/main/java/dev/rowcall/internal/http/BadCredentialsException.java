@@ -1,13 +1,14 @@
 package dev.rowcall.internal.http;
 
-/** A request that has shown a wrong secret or signature. {@link FailedLoginThrottle} logs it, and gives it its refusal late. */
+/** Thrown for a wrong secret or signature. {@link FailedLoginThrottle} logs it, and delays the error response. */
 public final class BadCredentialsException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    final RuntimeException refusal;
+    /** The error to send, in the form of the request's protocol. */
+    final RuntimeException error;
 
-    public BadCredentialsException(RuntimeException refusal) {
+    public BadCredentialsException(RuntimeException error) {
         super(null, null, false, false);
-        this.refusal = refusal;
+        this.error = error;
     }
 }

@@ -10,13 +10,13 @@ import java.util.Set;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.PatternMatchUtils;
 
-/** Who makes a request, and what they may touch. */
+/** The sender of a request, with the scopes and queues that it may use. */
 public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<String> queuePatterns) {
     static final String ATTRIBUTE = "dev.rowcall.caller";
     public static final Caller ANYONE =
             new Caller(Kind.ANYONE, "anyone", EnumSet.allOf(ApiKey.Scope.class), List.of("*"));
 
-    /** How a caller is known. */
+    /** How the caller was authenticated. */
     public enum Kind {
         KEY,
         USER,
@@ -46,16 +46,16 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
         requireName("topic", topic);
     }
 
-    private void requireName(String kind, String asked) {
-        if (!sees(QueueNames.require(kind, asked))) {
+    private void requireName(String kind, String requested) {
+        if (!sees(QueueNames.require(kind, requested))) {
             throw new ApiException(
                     HttpStatus.FORBIDDEN,
                     "The key '%s' is not for the %s '%s'. Add it to the key's queues, or use another key."
-                            .formatted(name, kind, asked));
+                            .formatted(name, kind, requested));
         }
     }
 
-    /** What a job that it claims records as its worker. */
+    /** Returns the name that a job records as its worker when this caller claims it. */
     public String nameAt(HttpServletRequest request) {
         return name + '@' + request.getRemoteAddr();
     }

@@ -7,13 +7,13 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells when a client sends or reads so slowly that it keeps others from the {@link ByteBudget}. One that stops altogether
- * meets the web server's own timeout.
+ * Detects a client that sends or reads so slowly that it keeps other requests from the {@link ByteBudget}. A client
+ * that stops altogether is left to the web server's own timeout.
  */
 final class ClientPace {
-    private static final long SLOWEST_BYTES_PER_SECOND = 256 << 10;
+    private static final long MIN_BYTES_PER_SECOND = 256 << 10;
     private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(5);
-    private static final int LARGEST_WRITE = 32 << 10;
+    private static final int MAX_WRITE_BYTES = 32 << 10;
 
     private final ByteBudget budget;
     private long bytes;
@@ -26,10 +26,13 @@ final class ClientPace {
         this.shortagesWhenOnTime = budget.shortages();
     }
 
-    /** Notes a read or a write of so many bytes that began at this {@link System#nanoTime}. Once true, it stays true. */
-    boolean holdsOthersUp(int moved, long start) {
-        bytes += moved;
-        long allowed = TimeUnit.SECONDS.toNanos(moved) / SLOWEST_BYTES_PER_SECOND;
+    /**
+     * Records a read or write of {@code transferred} bytes that began at the {@link System#nanoTime} {@code start}, and
+     * returns whether to cut the client off. Once the result is true, it stays true.
+     */
+    boolean holdsOthersUp(int transferred, long start) {
+        bytes += transferred;
+        long allowed = TimeUnit.SECONDS.toNanos(transferred) / MIN_BYTES_PER_SECOND;
         behindNanos = Math.max(0, behindNanos + (System.nanoTime() - start) - allowed);
         if (behindNanos == 0) {
             shortagesWhenOnTime = budget.shortages();
@@ -48,11 +51,11 @@ final class ClientPace {
 
             @Override
             public void write(byte[] from, int offset, int length) throws IOException {
-                for (int done = 0; done < length; done += LARGEST_WRITE) {
+                for (int done = 0; done < length; done += MAX_WRITE_BYTES) {
                     if (cutOff) {
                         throw new IOException("The client reads too slowly");
                     }
-                    int part = Math.min(LARGEST_WRITE, length - done);
+                    int part = Math.min(MAX_WRITE_BYTES, length - done);
                     long start = System.nanoTime();
                     client.write(from, offset + done, part);
                     holdsOthersUp(part, start);

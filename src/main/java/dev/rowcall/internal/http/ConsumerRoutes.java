@@ -35,7 +35,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.context.request.async.DeferredResult;
 import tools.jackson.databind.util.RawValue;
 
-/** Claims jobs for consumers, and takes their outcomes. */
+/** The routes through which consumers claim jobs and report their outcomes. */
 @RestController
 final class ConsumerRoutes {
     private final JobSearch search;
@@ -63,7 +63,7 @@ final class ConsumerRoutes {
         Duration visibility = body.visibility() == null ? null : JobValidator.visibility(body.visibility());
         LongPoll poll = new LongPoll(request, body.waitFor());
         poll.watchSocket();
-        ConsumerRequest want = new ConsumerRequest(
+        ConsumerRequest claim = new ConsumerRequest(
                 queue,
                 holder(caller, request).name(),
                 min,
@@ -73,7 +73,7 @@ final class ConsumerRoutes {
                 poll::hasHungUp,
                 poll.share()::resize);
         return poll.answer(
-                consumers.claim(want, poll.length()),
+                consumers.claim(claim, poll.waitTime()),
                 claimed -> new Claimed(claimed.stream()
                         .map(job -> ClaimedJobView.of(job, caller))
                         .toList()));
@@ -86,7 +86,7 @@ final class ConsumerRoutes {
         String result = body.result() == null || "null".equals(body.result().rawValue())
                 ? null
                 : json.write("result", body.result()).json();
-        show(
+        withReceipt(
                 caller,
                 id,
                 body.receipt(),
@@ -109,7 +109,7 @@ final class ConsumerRoutes {
                 requireNonNullElse(error.message(), ""),
                 body.retryIn(),
                 permanent);
-        show(caller, id, body.receipt(), receipt -> receipts.fail(holder(caller, request), receipt, report));
+        withReceipt(caller, id, body.receipt(), receipt -> receipts.fail(holder(caller, request), receipt, report));
     }
 
     @PostMapping("/jobs/{id}/extend")
@@ -117,7 +117,7 @@ final class ConsumerRoutes {
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void extend(Caller caller, JobId id, @Body ExtendRequest body, HttpServletRequest request) {
         Duration visibility = JobValidator.visibility(body.visibility());
-        show(
+        withReceipt(
                 caller,
                 id,
                 body.receipt(),
@@ -131,37 +131,45 @@ final class ConsumerRoutes {
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void release(Caller caller, JobId id, @Body ReleaseRequest body, HttpServletRequest request) {
         Duration delay = Duration.ZERO.equals(body.delay()) ? null : body.delay();
-        show(caller, id, body.receipt(), receipt -> receipts.release(holder(caller, request), List.of(receipt), delay));
+        withReceipt(
+                caller,
+                id,
+                body.receipt(),
+                receipt -> receipts.release(holder(caller, request), List.of(receipt), delay));
     }
 
     @PostMapping("/queues/{queue}/completions")
     @RequiresScope(CONSUME)
     Completed completeAll(
             Caller caller, @PathVariable String queue, @Body CompletionsRequest body, HttpServletRequest request) {
-        Map<String, Receipt> given = new LinkedHashMap<>();
-        body.receipts().forEach(text -> given.put(text, Receipt.parse(text)));
+        Map<String, Receipt> parsed = new LinkedHashMap<>();
+        body.receipts().forEach(text -> parsed.put(text, Receipt.parse(text)));
         boolean atomic = Boolean.TRUE.equals(body.atomic());
         Set<Receipt> stale = receipts.complete(
-                new ReceiptService.Holder(holder(caller, request).name(), queue::equals), given.values(), null, atomic);
-        given.values().retainAll(stale);
+                new ReceiptService.Holder(holder(caller, request).name(), queue::equals),
+                parsed.values(),
+                null,
+                atomic);
+        parsed.values().retainAll(stale);
         if (atomic && !stale.isEmpty()) {
-            ApiException refusal = new ApiException(
+            ApiException conflict = new ApiException(
                     HttpStatus.CONFLICT,
-                    "Some receipts are stale, so none was completed. Release the others, or let them lapse.");
-            refusal.getBody().setProperty("stale", given.keySet());
-            throw refusal;
+                    "Some receipts are stale, so none was completed. Release the others, or let their visibility timeouts expire.");
+            conflict.getBody().setProperty("stale", parsed.keySet());
+            throw conflict;
         }
-        return new Completed(List.copyOf(given.keySet()));
+        return new Completed(List.copyOf(parsed.keySet()));
     }
 
-    private void show(Caller caller, JobId id, String written, Predicate<Receipt> change) {
-        Receipt receipt = Receipt.parse(written);
-        boolean fits = receipt.id() == id.value();
-        if (!fits || !change.test(receipt)) {
-            Optional<JobSummary> job = fits ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
+    /** Applies a change that needs a receipt, and throws a 409 if the receipt no longer holds the job. */
+    private void withReceipt(Caller caller, JobId id, String receiptText, Predicate<Receipt> change) {
+        Receipt receipt = Receipt.parse(receiptText);
+        boolean isForThisJob = receipt.id() == id.value();
+        if (!isForThisJob || !change.test(receipt)) {
+            Optional<JobSummary> job = isForThisJob ? id.lookUp(search, caller) : Optional.of(id.find(search, caller));
             throw new ApiException(
                     HttpStatus.CONFLICT,
-                    "Job %s is %s, and not this receipt's to keep: the receipt is stale, or it has lapsed on a queue that is full. Stop working on the job."
+                    "Job %s is %s, and this receipt no longer holds it: the receipt is stale, or its visibility timeout expired and the queue is at its global-concurrency. Stop working on the job."
                             .formatted(
                                     id.value(),
                                     job.map(JobSummary::state)

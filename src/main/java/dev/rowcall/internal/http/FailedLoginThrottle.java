@@ -14,74 +14,78 @@ import org.springframework.http.HttpStatus;
 import org.springframework.web.util.ContentCachingResponseWrapper;
 
 /**
- * Logs wrong secrets and signatures, and holds their answers back, with no thread. It keeps nothing by address or key and
- * never delays a right secret, so a stranger can lock nobody out, not even from behind the same proxy.
+ * Logs wrong secrets and signatures, and delays their responses without holding a thread. The throttle keeps no state
+ * by address or key and never delays a correct secret, so a stranger cannot lock anyone out, even from behind the same
+ * proxy.
  */
 public final class FailedLoginThrottle {
     private static final int LOGGED_EACH_MINUTE = 5;
 
-    /** Each wrong guess of a minute waits this much longer than the one before, up to the longest. */
+    /** Each failure in a minute is delayed this much longer than the one before, up to the maximum. */
     private static final long STEP_MILLIS = 100;
 
-    private static final long LONGEST_MILLIS = 1000;
+    private static final long MAX_DELAY_MILLIS = 1000;
 
-    /** Added for each answer that is held already, so that guessing in parallel gains little. */
-    private static final long IN_LINE_MILLIS = 25;
+    /** The extra delay for each response that is already waiting, so that guessing in parallel gains little. */
+    private static final long MILLIS_PER_WAITING_RESPONSE = 25;
 
-    /** Each costs a connection, and in Tomcat its buffers. */
-    private static final int MOST_HELD = 128;
+    /** Each delayed response holds a connection, and in Tomcat its buffers. */
+    private static final int MAX_WAITING_RESPONSES = 128;
 
-    private final AtomicInteger held = new AtomicInteger();
-    private final AtomicLong thisMinute = new AtomicLong();
+    private final AtomicInteger waitingResponses = new AtomicInteger();
+    private final AtomicLong failuresThisMinute = new AtomicLong();
 
     public void answer(
-            BadCredentialsException guess, HttpServletRequest request, HttpServletResponse response, Writer writer)
+            BadCredentialsException failure, HttpServletRequest request, HttpServletResponse response, Writer writer)
             throws IOException {
         long count = log(request);
-        int ahead = held.getAndIncrement();
-        boolean holds = false;
+        int ahead = waitingResponses.getAndIncrement();
+        boolean delayed = false;
         try {
-            if (ahead >= MOST_HELD || !request.isAsyncSupported()) {
+            if (ahead >= MAX_WAITING_RESPONSES || !request.isAsyncSupported()) {
                 response.setHeader(HttpHeaders.CONNECTION, "close");
                 writer.write(
-                        ahead < MOST_HELD
-                                ? guess.refusal
+                        ahead < MAX_WAITING_RESPONSES
+                                ? failure.error
                                 : new ApiException(
                                         HttpStatus.TOO_MANY_REQUESTS,
                                         "The secret is wrong, as many others have been. Check it before you try again."),
                         response);
                 return;
             }
-            ContentCachingResponseWrapper answer = new ContentCachingResponseWrapper(response);
-            writer.write(guess.refusal, answer);
-            AsyncContext waiting = request.startAsync();
-            // It ends by itself.
-            waiting.setTimeout(0);
-            holds = true;
-            after(Math.min(count * STEP_MILLIS, LONGEST_MILLIS) + ahead * IN_LINE_MILLIS, () -> {
-                held.decrementAndGet();
-                waiting.start(() -> send(answer, waiting));
+            ContentCachingResponseWrapper buffered = new ContentCachingResponseWrapper(response);
+            writer.write(failure.error, buffered);
+            AsyncContext async = request.startAsync();
+            // The delay below always completes the request, so it needs no timeout.
+            async.setTimeout(0);
+            delayed = true;
+            after(Math.min(count * STEP_MILLIS, MAX_DELAY_MILLIS) + ahead * MILLIS_PER_WAITING_RESPONSE, () -> {
+                waitingResponses.decrementAndGet();
+                async.start(() -> send(buffered, async));
             });
         } finally {
-            if (!holds) {
-                held.decrementAndGet();
+            if (!delayed) {
+                waitingResponses.decrementAndGet();
             }
         }
     }
 
-    private static void send(ContentCachingResponseWrapper answer, AsyncContext waiting) {
+    private static void send(ContentCachingResponseWrapper buffered, AsyncContext async) {
         try {
-            answer.copyBodyToResponse();
+            buffered.copyBodyToResponse();
         } catch (IOException e) {
             AuditLog.LOG.debug("The caller with a wrong secret has gone", e);
         } finally {
-            waiting.complete();
+            async.complete();
         }
     }
 
-    /** Returns the number of wrong guesses in this minute. Only the servlet's own path is logged: the rest could hold the guess. */
+    /**
+     * Logs a failure, and returns the number of failures in this minute. Only the servlet's own path is logged, because
+     * the rest of the path could hold the secret.
+     */
     private long log(HttpServletRequest request) {
-        long count = thisMinute.incrementAndGet();
+        long count = failuresThisMinute.incrementAndGet();
         String route = request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH
                 ? request.getServletPath()
                 : "Actuator";
@@ -90,7 +94,7 @@ public final class FailedLoginThrottle {
         }
         if (count == 1) {
             after(TimeUnit.MINUTES.toMillis(1), () -> {
-                long unlogged = thisMinute.getAndSet(0) - LOGGED_EACH_MINUTE;
+                long unlogged = failuresThisMinute.getAndSet(0) - LOGGED_EACH_MINUTE;
                 if (unlogged > 0) {
                     AuditLog.LOG.warn(
                             "Wrong secrets were shown to {} another {} times in the last minute", route, unlogged);
@@ -105,8 +109,8 @@ public final class FailedLoginThrottle {
                 .execute(task);
     }
 
-    /** Writes a refusal in the form of its route. */
+    /** Writes an error response in the form of the request's protocol. */
     public interface Writer {
-        void write(RuntimeException refusal, HttpServletResponse response) throws IOException;
+        void write(RuntimeException error, HttpServletResponse response) throws IOException;
     }
 }

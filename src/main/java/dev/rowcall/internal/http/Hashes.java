@@ -8,12 +8,12 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.springframework.util.function.ThrowingSupplier;
 
-/** The digests and signatures that the doors need, which every JVM has. */
+/** The digests and signatures that the protocol adapters need. Every JVM provides these algorithms. */
 public final class Hashes {
 
     private Hashes() {}
 
-    /** In hexadecimal. */
+    /** Returns the digest in hexadecimal. */
     public static String sha256(byte[] bytes) {
         return HexFormat.of().formatHex(digest(bytes));
     }

@@ -8,21 +8,22 @@ import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.util.BufferUtil;
 import org.springframework.http.HttpHeaders;
 
-/** A waiting request's socket in Jetty. It is a class of its own because a host may have no Jetty. */
+/** Reaches the socket of a long poll in Jetty. This is a separate class because an application may not have Jetty. */
 final class JettySocket {
     private JettySocket() {}
 
     /**
-     * Puts off the idle timeout for this request. Jetty ignores one that falls while a request waits, but drops the answer
-     * if it falls while that is being written, and its default of 30 seconds is a common wait.
+     * Extends the idle timeout for this request. Jetty ignores a timeout that expires while a request waits, but drops
+     * the response if the timeout expires while it is being written. Jetty's default of 30 seconds is also a common
+     * wait.
      */
-    static void allowSilence(HttpServletRequest request, Duration time) {
+    static void extendIdleTimeout(HttpServletRequest request, Duration time) {
         ServletContextRequest jetty = ServletContextRequest.getServletContextRequest(request);
         EndPoint socket = jetty.getConnectionMetaData().getConnection().getEndPoint();
-        long usual = socket.getIdleTimeout();
-        if (usual > 0) {
-            socket.setIdleTimeout(usual + time.toMillis());
-            Request.addCompletionListener(jetty, failure -> socket.setIdleTimeout(usual));
+        long original = socket.getIdleTimeout();
+        if (original > 0) {
+            socket.setIdleTimeout(original + time.toMillis());
+            Request.addCompletionListener(jetty, failure -> socket.setIdleTimeout(original));
         }
     }
 

@@ -9,12 +9,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 
-/** The job that a path names. */
+/** The id of a job, as given in a path. */
 public record JobId(long value) {
-    private static final Pattern WRITTEN = Pattern.compile("\\d{1,16}");
+    private static final Pattern DIGITS = Pattern.compile("\\d{1,16}");
 
     public static JobId parse(String text) {
-        if (!WRITTEN.matcher(text).matches()) {
+        if (!DIGITS.matcher(text).matches()) {
             throw new ValidationException(
                     "id",
                     "is " + ValidationException.quote(text)
@@ -23,7 +23,7 @@ public record JobId(long value) {
         return new JobId(Long.parseLong(text));
     }
 
-    /** Another key's job gets the same answer as none, so that ids tell nothing. */
+    /** Treats a job of another key's queue as missing, so that trying ids reveals nothing. */
     public Optional<JobSummary> lookUp(JobSearch search, Caller caller) {
         return search.summary(value).filter(job -> caller.sees(job.queue()));
     }
@@ -32,7 +32,7 @@ public record JobId(long value) {
         return lookUp(search, caller).orElseThrow(this::missing);
     }
 
-    /** The whole job. Find it first, and take its bytes from the budget. */
+    /** Reads the job with its payload. Call {@link #find} first, and take the job's bytes from the budget. */
     public StoredJob read(DefaultJobs jobs, Caller caller) {
         return jobs.findStored(value).filter(job -> caller.sees(job.queue())).orElseThrow(this::missing);
     }

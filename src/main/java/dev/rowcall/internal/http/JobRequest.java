@@ -25,7 +25,7 @@ record JobRequest(
         @Nullable Duration uniqueWindow,
         @Nullable List<Long> after) {
 
-    NewJob on(String queue) {
+    NewJob toNewJob(String queue) {
         if (delay != null && runAt != null) {
             throw new ValidationException("delay", "and runAt are both given. Send one of them.");
         }

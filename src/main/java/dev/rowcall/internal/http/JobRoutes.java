@@ -34,11 +34,11 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.context.request.async.DeferredResult;
 
-/** Reads, lists and operates jobs. */
+/** The routes that read, list, cancel, retry and reschedule jobs. */
 @RestController
 final class JobRoutes {
-    private static final int DEFAULT_PAGE = 100;
-    private static final int LARGEST_PAGE = 1000;
+    private static final int DEFAULT_PAGE_SIZE = 100;
+    private static final int MAX_PAGE_SIZE = 1000;
     private static final Set<JobState> FINISHED = Set.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED);
 
     private final DefaultJobs jobs;
@@ -55,15 +55,15 @@ final class JobRoutes {
     @RequiresScope(READ)
     DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
         LongPoll poll = new LongPoll(request, query.waitFor());
-        JobSummary now = id.find(search, caller);
+        JobSummary summary = id.find(search, caller);
         CompletableFuture<StoredJob> job;
-        if (FINISHED.contains(now.state()) || poll.length().isZero()) {
-            poll.share().take(now.bytes());
+        if (FINISHED.contains(summary.state()) || poll.waitTime().isZero()) {
+            poll.share().take(summary.bytes());
             job = CompletableFuture.completedFuture(id.read(jobs, caller));
         } else {
             job = consumers.afterEnd(
                     id.value(),
-                    poll.length(),
+                    poll.waitTime(),
                     poll.share(),
                     () -> id.find(search, caller).bytes(),
                     () -> id.read(jobs, caller));
@@ -97,7 +97,7 @@ final class JobRoutes {
                         query.errorType(),
                         caller.masking().searchable(TextValues.headers(requireNonNullElse(query.header(), List.of())))),
                 query.cursor() == null ? Long.MAX_VALUE : TextValues.cursor(query.cursor()),
-                JobValidator.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE), LARGEST_PAGE),
+                JobValidator.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE),
                 search.queues(queue == null ? caller::sees : queue::equals),
                 share::take);
         return new JobPage(
@@ -144,9 +144,10 @@ final class JobRoutes {
                 "Only a waiting job can be rescheduled.");
     }
 
-    private void change(AuditLog audit, JobId id, String description, String done, LongPredicate change, String rule) {
+    private void change(
+            AuditLog audit, JobId id, String description, String outcome, LongPredicate change, String rule) {
         long job = id.find(search, audit.caller()).id();
-        if (!audit.of(description, () -> change.test(job), changed -> changed ? done : "Nothing was changed.")) {
+        if (!audit.of(description, () -> change.test(job), changed -> changed ? outcome : "Nothing was changed.")) {
             throw new ApiException(
                     HttpStatus.CONFLICT,
                     "Job %s is %s. %s"

@@ -19,76 +19,76 @@ import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.DeferredResultProcessingInterceptor;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 
-/** A request that waits with no thread, and can tell whether its caller is still there. */
+/** A request that waits without holding a thread, and can detect that its client has disconnected. */
 public final class LongPoll {
-    private static final Duration LONGEST = Duration.ofSeconds(60);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(60);
 
-    /** Every wait ends by itself. This is for a database that does not answer the last look. */
-    private static final Duration OVERTIME = Duration.ofSeconds(60);
+    /** Every wait ends by itself. This extra time only matters if the database does not respond to the last query. */
+    private static final Duration GRACE = Duration.ofSeconds(60);
 
     private final HttpServletRequest request;
-    private final Duration length;
-    private final RequestBytes inFlight;
+    private final Duration waitTime;
+    private final RequestBytes requestBytes;
     private @Nullable Probe probe;
 
     public LongPoll(HttpServletRequest request, @Nullable Duration wait) {
         this.request = request;
-        this.length = requireNonNullElse(wait, Duration.ZERO);
-        this.inFlight = RequestBytes.of(request);
-        // Its body has been read and dropped, and a call that waits holds none of the budget.
-        inFlight.share().resize(0);
+        this.waitTime = requireNonNullElse(wait, Duration.ZERO);
+        this.requestBytes = RequestBytes.of(request);
+        // The body has been read and dropped, so a waiting request needs none of the budget.
+        requestBytes.share().resize(0);
         if (!request.isAsyncSupported()) {
             throw new ApiException(
                     HttpStatus.INTERNAL_SERVER_ERROR,
                     "One of this application's servlet filters does not support asynchronous requests. Set its asyncSupported to true.");
         }
-        if (length.compareTo(LONGEST) > 0) {
+        if (waitTime.compareTo(MAX_WAIT) > 0) {
             throw new ValidationException(
-                    "wait", "is " + Durations.format(length) + "; it must be 60s at most. A bare number is seconds.");
+                    "wait", "is " + Durations.format(waitTime) + "; it must be 60s at most. A bare number is seconds.");
         }
     }
 
-    Duration length() {
-        return length;
+    Duration waitTime() {
+        return waitTime;
     }
 
-    /** What the answer counts against, until it has been sent. */
+    /** Returns the share of the budget that the response counts against until it has been sent. */
     public ByteBudget.Share share() {
-        return inFlight.share();
+        return requestBytes.share();
     }
 
-    /** Answers when the future completes, and cancels it if the request ends first. */
+    /** Responds when the future completes, and cancels the future if the request ends first. */
     public <T, R> DeferredResult<R> answer(CompletableFuture<T> future, Function<T, R> view) {
-        Duration limit = length.plus(OVERTIME);
+        Duration timeout = waitTime.plus(GRACE);
         if (waitsOnItsOwnSocket() && isOnJetty()) {
-            JettySocket.allowSilence(request, limit);
+            JettySocket.extendIdleTimeout(request, timeout);
         }
-        DeferredResult<R> answer = new DeferredResult<>(limit.toMillis());
-        inFlight.handOver();
-        answer.onCompletion(() -> {
+        DeferredResult<R> result = new DeferredResult<>(timeout.toMillis());
+        requestBytes.keepShareOpen();
+        result.onCompletion(() -> {
             share().close();
-            watch(null);
+            setProbe(null);
             future.cancel(false);
         });
         var unused = future.thenApply(view).whenComplete((value, thrown) -> {
-            watch(null);
+            setProbe(null);
             if (thrown == null) {
-                answer.setResult(value);
+                result.setResult(value);
             } else {
-                answer.setErrorResult(requireNonNullElse(thrown.getCause(), thrown));
+                result.setErrorResult(requireNonNullElse(thrown.getCause(), thrown));
             }
         });
-        return answer;
+        return result;
     }
 
-    /** No server reports a hang-up while a request waits, so from now on {@link #hasHungUp} looks at the socket. */
+    /** Makes {@link #hasHungUp} check the socket, because no server reports a disconnect while a request waits. */
     public void watchSocket() {
         WebAsyncUtils.getAsyncManager(request)
                 .registerDeferredResultInterceptors(new DeferredResultProcessingInterceptor() {
                     @Override
-                    public <T> void preProcess(NativeWebRequest started, DeferredResult<T> answer) throws IOException {
-                        if (waitsOnItsOwnSocket() && !answer.isSetOrExpired()) {
-                            watch(isOnJetty() ? JettySocket.probe(request) : tomcatProbe());
+                    public <T> void preProcess(NativeWebRequest started, DeferredResult<T> result) throws IOException {
+                        if (waitsOnItsOwnSocket() && !result.isSetOrExpired()) {
+                            setProbe(isOnJetty() ? JettySocket.probe(request) : tomcatProbe());
                         }
                     }
                 });
@@ -103,18 +103,20 @@ public final class LongPoll {
     }
 
     private boolean waitsOnItsOwnSocket() {
-        return !length.isZero() && request.getProtocol().startsWith("HTTP/1");
+        return !waitTime.isZero() && request.getProtocol().startsWith("HTTP/1");
     }
 
     private boolean isOnJetty() {
         return request.getServletContext().getServerInfo().startsWith("jetty");
     }
 
-    private synchronized void watch(@Nullable Probe socket) {
+    private synchronized void setProbe(@Nullable Probe socket) {
         probe = socket;
     }
 
-    /** With a listener set, Tomcat reads the socket to say what is available, and counts its end as a byte. */
+    /**
+     * Once a listener is set, Tomcat reads the socket to report what is available, and counts end-of-stream as a byte.
+     */
     private Probe tomcatProbe() throws IOException {
         ServletInputStream input = request.getInputStream();
         input.setReadListener(new ReadListener() {
@@ -130,7 +132,7 @@ public final class LongPoll {
         return () -> input.available() > 0;
     }
 
-    /** Looks at a socket without waiting. */
+    /** Checks a socket without blocking. */
     interface Probe {
         boolean isClosed() throws IOException;
     }

@@ -9,14 +9,14 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;
 
-/** Hides from a caller the names of the queues and topics that are not its own. */
+/** Hides the names of the queues and topics that a caller may not see. */
 public record NameMasking(Caller caller) {
     /** No queue or topic can have this name. */
     public static final String HIDDEN = "(hidden)";
 
-    private static final Set<String> NAMING_HEADERS = Set.of(RedriveService.SOURCE_QUEUE, "rowcall-topic");
+    private static final Set<String> HEADERS_WITH_NAMES = Set.of(RedriveService.SOURCE_QUEUE, "rowcall-topic");
 
-    /** A step of a loop, as the SQL function {@code refuse_loops} writes it. */
+    /** Matches one step of a loop, as the SQL function {@code refuse_loops} writes it. */
     private static final Pattern LOOP_STEP = Pattern.compile("([\\w.-]+) \\((?:topic ([\\w.-]+)|dead letters)\\)");
 
     public String name(String name) {
@@ -28,11 +28,11 @@ public record NameMasking(Caller caller) {
             return headers;
         }
         Map<String, String> shown = new LinkedHashMap<>(headers);
-        shown.replaceAll((header, value) -> NAMING_HEADERS.contains(header) ? name(value) : value);
+        shown.replaceAll((header, value) -> HEADERS_WITH_NAMES.contains(header) ? name(value) : value);
         return shown;
     }
 
-    /** Refuses a search that would tell whether a guess at a hidden name is right. */
+    /** Refuses a search by header that would reveal whether a guess at a hidden name is right. */
     public Map<String, String> searchable(Map<String, String> headers) {
         if (!headers(headers).equals(headers)) {
             throw new ApiException(
@@ -43,7 +43,7 @@ public record NameMasking(Caller caller) {
         return headers;
     }
 
-    /** Runs a change of settings, whose refusal names all the queues and topics of a loop that it would close. */
+    /** Runs a change of settings. If it would create a loop, masks the queues and topics that the error lists. */
     public void change(Runnable change) {
         try {
             change.run();

@@ -21,16 +21,16 @@ final class Problems {
     }
 
     @ExceptionHandler(IOException.class)
-    void brokenOff(HttpServletResponse response) {
+    void connectionFailed(HttpServletResponse response) {
         ApiException.answerBrokenCall(response);
     }
 
     @ExceptionHandler
-    ResponseEntity<ProblemDetail> answer(Exception failure) {
-        ErrorResponse refusal = ApiException.of(failure, failureLog);
-        return ResponseEntity.status(refusal.getStatusCode())
+    ResponseEntity<ProblemDetail> toProblem(Exception failure) {
+        ErrorResponse error = ApiException.of(failure, failureLog);
+        return ResponseEntity.status(error.getStatusCode())
                 .contentType(MediaType.APPLICATION_PROBLEM_JSON)
-                .headers(refusal.getHeaders())
-                .body(refusal.getBody());
+                .headers(error.getHeaders())
+                .body(error.getBody());
     }
 }

@@ -24,10 +24,10 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Enqueues jobs. */
+/** The routes that enqueue and publish jobs. */
 @RestController
 final class ProducerRoutes {
-    /** As W3C Trace Context has them. A header that does not fit is ignored, as it says. */
+    /** The syntax of W3C Trace Context, which also says to ignore a header that does not match. */
     private static final Pattern TRACE_PARENT = Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
 
     private static final Pattern TRACE_STATE = Pattern.compile("[ -~]{1,512}");
@@ -43,7 +43,7 @@ final class ProducerRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     ResponseEntity<Created> enqueue(
             Caller caller, @PathVariable String queue, @Body JobRequest job, HttpServletRequest request) {
-        Enqueued enqueued = jobs.enqueue(job.on(queue), producer(caller, request));
+        Enqueued enqueued = jobs.enqueue(job.toNewJob(queue), producer(caller, request));
         return ResponseEntity.status(enqueued.created() ? HttpStatus.CREATED : HttpStatus.OK)
                 .location(URI.create(request.getContextPath() + request.getServletPath() + "/jobs/" + enqueued.id()))
                 .body(new Created(enqueued.id()));
@@ -54,15 +54,15 @@ final class ProducerRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     CreatedAll enqueueAll(
             Caller caller, @PathVariable String queue, @Body BatchRequest batch, HttpServletRequest request) {
-        List<NewJob> given = new ArrayList<>(batch.jobs().size());
+        List<NewJob> newJobs = new ArrayList<>(batch.jobs().size());
         for (JobRequest job : batch.jobs()) {
             try {
-                given.add(job.on(queue));
+                newJobs.add(job.toNewJob(queue));
             } catch (ValidationException e) {
-                throw e.within("jobs[" + given.size() + "]");
+                throw e.within("jobs[" + newJobs.size() + "]");
             }
         }
-        return CreatedAll.of(jobs.enqueueAll(given, producer(caller, request)));
+        return CreatedAll.of(jobs.enqueueAll(newJobs, producer(caller, request)));
     }
 
     @PostMapping("/topics/{topic}/messages")
@@ -73,7 +73,7 @@ final class ProducerRoutes {
         ByteBudget.Share share = RequestBytes.of(request).share();
         Function<String, NewJob> copyFor = subscriber -> {
             share.take(String.valueOf(job.payload().rawValue()).length());
-            return job.on(subscriber);
+            return job.toNewJob(subscriber);
         };
         return CreatedAll.of(jobs.publish(topic, copyFor, producer(caller, request)));
     }

@@ -29,7 +29,7 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.core.type.TypeReference;
 
-/** Reads and operates whole queues. */
+/** The routes that read, configure, purge and delete queues. */
 @RestController
 final class QueueRoutes {
     private final DefaultQueues queues;
@@ -62,7 +62,7 @@ final class QueueRoutes {
     QueueView changeQueue(AuditLog audit, @PathVariable String queue, @Body SettingsJson.Patch patch) {
         Caller caller = audit.caller();
         if (!caller.seesAll()) {
-            // A masked name stands for what is in force, and another replica may just have changed that.
+            // A masked name stands for the current setting, which another replica may just have changed.
             settings.refresh();
         }
         QueueProperties given = SettingsJson.toProperties(patch.set(), caller, settings.of(queue));

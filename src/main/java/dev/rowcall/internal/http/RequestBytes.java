@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import org.springframework.http.HttpStatus;
 
-/** Counts one request's body and answer against the {@link ByteBudget}, until the request has been answered. */
+/** Counts one request's body and response against the {@link ByteBudget}, until the response has been sent. */
 public final class RequestBytes implements AutoCloseable {
     private static final String ATTRIBUTE = "dev.rowcall.inFlight";
 
@@ -18,7 +18,7 @@ public final class RequestBytes implements AutoCloseable {
     private final ByteBudget budget;
     private final ByteBudget.Share share;
     private boolean readsBody;
-    private boolean handedOver;
+    private boolean shareKeptOpen;
 
     RequestBytes(HttpServletRequest request, ByteBudget budget) {
         this.request = request;
@@ -35,7 +35,10 @@ public final class RequestBytes implements AutoCloseable {
         return share;
     }
 
-    /** Counts bytes as they arrive, so a length that is only declared holds nothing, and a chunked body needs none. */
+    /**
+     * Returns the body, counting bytes as they arrive. A declared length therefore reserves nothing, and a chunked body
+     * needs none.
+     */
     public InputStream body() throws IOException {
         readsBody = true;
         ClientPace pace = new ClientPace(budget);
@@ -58,7 +61,7 @@ public final class RequestBytes implements AutoCloseable {
         };
     }
 
-    /** The same response, which fails when its client reads so slowly that others are held up. */
+    /** Wraps the response so that writing fails if the client reads slowly enough to hold up other requests. */
     HttpServletResponse paced(HttpServletResponse response) {
         ClientPace pace = new ClientPace(budget);
         return new HttpServletResponseWrapper(response) {
@@ -69,12 +72,18 @@ public final class RequestBytes implements AutoCloseable {
         };
     }
 
-    /** For a request that is answered after its thread has left. The caller must close the share then. */
-    void handOver() {
-        handedOver = true;
+    /**
+     * Keeps the share open after the request's thread has left, for an asynchronous response. The caller must close the
+     * share.
+     */
+    void keepShareOpen() {
+        shareKeptOpen = true;
     }
 
-    /** Frees the share and reads the body to its end. A client that is still sending would see a reset, and no refusal. */
+    /**
+     * Frees the share and reads the body to its end. Otherwise a client that is still sending would see a connection
+     * reset in place of the error.
+     */
     void discardBody() throws IOException {
         share.close();
         if (readsBody) {
@@ -84,7 +93,7 @@ public final class RequestBytes implements AutoCloseable {
 
     @Override
     public void close() {
-        if (!handedOver) {
+        if (!shareKeptOpen) {
             share.close();
         }
     }

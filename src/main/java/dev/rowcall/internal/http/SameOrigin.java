@@ -5,11 +5,14 @@ import java.util.Set;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
-/** Tells requests that another site's page has made a browser send, with the user's cookies, from all others. */
+/** Detects cross-site requests: those that another site's page makes a browser send, with the user's cookies. */
 public final class SameOrigin {
     private SameOrigin() {}
 
-    /** Browsers send the first header over HTTPS and to localhost, and the second with every POST. Programs send neither. */
+    /**
+     * Returns false for a cross-site request. Browsers send Sec-Fetch-Site over HTTPS and to localhost, and Origin with
+     * every POST. Other clients send neither.
+     */
     public static boolean holdsFor(HttpServletRequest request) {
         String site = request.getHeader("Sec-Fetch-Site");
         if (site != null) {
@@ -20,7 +23,7 @@ public final class SameOrigin {
                 || origin.replaceFirst("^https?://", "").equalsIgnoreCase(request.getHeader(HttpHeaders.HOST));
     }
 
-    /** Refuses a change that another site asks for. */
+    /** Refuses a cross-site request, unless it only reads. */
     public static void require(HttpServletRequest request) {
         if (!Set.of("GET", "HEAD").contains(request.getMethod()) && !holdsFor(request)) {
             throw new ApiException(

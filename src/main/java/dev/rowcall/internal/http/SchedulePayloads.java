@@ -7,11 +7,14 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.util.unit.DataSize;
 
-/** Reads schedules under the {@link ByteBudget}. Their payloads' sizes are not known ahead, so it reserves the most. */
+/**
+ * Reads schedules within the {@link ByteBudget}. Payload sizes are not known in advance, so this reserves the maximum
+ * first.
+ */
 public record SchedulePayloads(DataSize maxPayload) {
-    public List<StoredSchedule> read(HttpServletRequest request, int most, Supplier<List<StoredSchedule>> read) {
+    public List<StoredSchedule> read(HttpServletRequest request, int maxCount, Supplier<List<StoredSchedule>> read) {
         ByteBudget.Share share = RequestBytes.of(request).share();
-        share.take(most * maxPayload.toBytes());
+        share.take(maxCount * maxPayload.toBytes());
         List<StoredSchedule> found = read.get();
         share.resize(found.stream()
                 .mapToLong(schedule -> schedule.payload().length())

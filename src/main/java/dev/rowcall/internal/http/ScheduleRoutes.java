@@ -26,10 +26,10 @@ import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.util.RawValue;
 
-/** Makes, reads and deletes schedules. A key reaches those whose queue it may see. */
+/** The routes that create, read and delete schedules. A key reaches only the schedules of its own queues. */
 @RestController
 final class ScheduleRoutes {
-    private static final int PAGE = 20;
+    private static final int PAGE_SIZE = 20;
     private static final int TICKS_SHOWN = 5;
 
     private final ScheduleService schedules;
@@ -77,10 +77,10 @@ final class ScheduleRoutes {
     SchedulePage listSchedules(Caller caller, @Query PageQuery query, HttpServletRequest request) {
         String from = query.cursor() == null ? "" : QueueNames.require("cursor", query.cursor());
         List<StoredSchedule> found =
-                payloads.read(request, PAGE + 1, () -> schedules.list(from, PAGE + 1, caller::sees));
+                payloads.read(request, PAGE_SIZE + 1, () -> schedules.list(from, PAGE_SIZE + 1, caller::sees));
         return new SchedulePage(
-                found.stream().limit(PAGE).map(ScheduleView::of).toList(),
-                found.size() > PAGE ? found.get(PAGE).name() : null);
+                found.stream().limit(PAGE_SIZE).map(ScheduleView::of).toList(),
+                found.size() > PAGE_SIZE ? found.get(PAGE_SIZE).name() : null);
     }
 
     @DeleteMapping("/schedules/{name}")

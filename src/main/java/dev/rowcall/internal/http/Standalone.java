@@ -1,4 +1,4 @@
 package dev.rowcall.internal.http;
 
-/** As a bean, says that this application is Rowcall's own service, and not a host. */
+/** A marker bean that is present in Rowcall's own service, and absent when Rowcall runs in a user's application. */
 public final class Standalone {}

@@ -10,12 +10,12 @@ import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.IOException;
 import org.springframework.http.MediaType;
 
-/** Keeps the application's filters from consuming a body that {@code curl -d} has called a form. */
+/** Stops the application's filters from consuming a JSON body that {@code curl -d} has labelled as a form. */
 final class UntouchedBody implements Filter {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        // Once the stream is taken, asking for a parameter no longer reads it.
+        // Once the stream has been requested, getParameter no longer reads the body.
         request.getInputStream();
         chain.doFilter(
                 new HttpServletRequestWrapper((HttpServletRequest) request) {
