@@ -89,6 +89,7 @@ class HttpTest extends DatabaseTest {
                 List.of("{payload: 1}", "body is not valid JSON in UTF-8 at line 1, column 2"),
                 List.of("{\"payload\": 1, \"payload\": 2}", "payload is given twice"),
                 List.of("{\"payload\": 1, \"prority\": 2}", "body has the unknown field 'prority'"),
+                List.of("{\"unread\": [1, 2, not even JSON", "body has the unknown field 'unread'"),
                 List.of(
                         "{\"payload\": 1, \"priority\": \"9\"}",
                         "priority is the string '9', which must be a whole number"),
@@ -188,6 +189,9 @@ class HttpTest extends DatabaseTest {
         List<String> cases = List.of(
                 "POST /queues/q/jobs/batch {'jobs': [{'payload': 1}, {'payload': 1, 'priority': 12}]} -> jobs[1].priority is 12",
                 "POST /queues/q/jobs/batch {'jobs': [{'payload': 1}, {'paylod': 1}]} -> jobs[1] has the unknown field 'paylod'",
+                "POST /queues/q/jobs/batch {'jobs': null} -> jobs is missing. An array of up to 10,000 jobs",
+                "POST /queues/q/jobs/batch {'jobs': [], 'jobs': []} -> jobs is given twice",
+                "POST /queues/q/jobs/batch {'jobs': [{'payload': 1}, {x}]} -> jobs[1] is not valid JSON",
                 "POST /queues/q/jobs/batch {'jobs': [{}]} -> jobs[0].payload is missing",
                 "POST /queues/q/jobs/batch {'jobs': [null]} -> jobs[0] must be a JSON object",
                 "POST /queues/q/jobs/batch {'jobs': [{'payload': 1, 'delay': 1, 'runAt': '2099-01-01T00:00Z'}]} -> jobs[0].delay and runAt",

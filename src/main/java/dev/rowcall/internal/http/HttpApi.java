@@ -4,20 +4,29 @@ import dev.rowcall.JobState;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.runtime.PrivateContext;
 import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServlet;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.function.Function;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
+import org.springframework.http.MediaType;
 import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.std.ToStringSerializerBase;
 
-/** Builds the API's servlet. */
+/** Builds the API's servlet, and declares the beans of that servlet's private context. */
 @Import({
     Authenticator.class,
     Authorization.class,
@@ -32,20 +41,13 @@ import tools.jackson.databind.ser.std.ToStringSerializerBase;
     OpenApi.class
 })
 public final class HttpApi {
-    static final JsonMapper ANSWERS = JsonMapper.builder()
-            // Jackson's own feature for lower case goes by the default locale, and in Turkish writes a dotless i.
-            .addModule(new SimpleModule("states").addSerializer(new ToStringSerializerBase(JobState.class) {
-                @Override
-                public String valueToString(Object value) {
-                    return TextValues.stateName((JobState) value);
-                }
-            }))
-            .addModule(new SimpleModule().addSerializer(new ToStringSerializerBase(Duration.class) {
-                @Override
-                public String valueToString(Object value) {
-                    return value.equals(Durations.UNLIMITED) ? "none" : Durations.format((Duration) value);
-                }
-            }))
+    static final JsonMapper RESPONSES = JsonMapper.builder()
+            .addModule(new SimpleModule()
+                    // Jackson's own lower-casing uses the default locale, and in Turkish would write a dotless i.
+                    .addSerializer(asString(JobState.class, TextValues::stateName))
+                    .addSerializer(asString(
+                            Duration.class,
+                            value -> value.equals(Durations.UNLIMITED) ? "none" : Durations.format(value))))
             .build();
 
     private HttpApi() {}
@@ -57,15 +59,39 @@ public final class HttpApi {
 
     @Bean
     HttpMessageConverter<?> converter() {
-        return new JacksonJsonHttpMessageConverter(ANSWERS.rebuild());
+        return new JacksonJsonHttpMessageConverter(RESPONSES.rebuild());
     }
 
-    /** Goes before all others, on the paths of the API and of SQS alone. */
+    /** Registers a filter that runs before all others, on the paths of the API and of SQS only. */
     public static FilterRegistrationBean<Filter> filter(String prefix) {
-        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(new UntouchedBody());
+        FilterRegistrationBean<Filter> registration = new FilterRegistrationBean<>(HttpApi::protectBody);
         registration.setName("rowcall");
         registration.addUrlPatterns(prefix + "/v1/*", prefix + "/sqs/*");
         registration.setOrder(Ordered.HIGHEST_PRECEDENCE);
         return registration;
+    }
+
+    /** Stops the application's filters from consuming a JSON body that {@code curl -d} has labelled as a form. */
+    private static void protectBody(ServletRequest request, ServletResponse response, FilterChain chain)
+            throws IOException, ServletException {
+        // Once the stream has been requested, getParameter no longer reads the body.
+        request.getInputStream();
+        chain.doFilter(
+                new HttpServletRequestWrapper((HttpServletRequest) request) {
+                    @Override
+                    public String getContentType() {
+                        return MediaType.APPLICATION_JSON_VALUE;
+                    }
+                },
+                response);
+    }
+
+    private static <T> ToStringSerializerBase asString(Class<T> type, Function<T, String> format) {
+        return new ToStringSerializerBase(type) {
+            @Override
+            public String valueToString(Object value) {
+                return format.apply(type.cast(value));
+            }
+        };
     }
 }

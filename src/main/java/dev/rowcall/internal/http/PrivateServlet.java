@@ -23,20 +23,20 @@ import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.ModelAndView;
 
 /**
- * Dispatches to the given controllers and to no others. It has a context of its own, so that the host's advice,
- * converters, views and interceptors do not reach these routes, nor ours the host's.
+ * Dispatches to the given controllers and to no others. The servlet has its own context, so the application's advice,
+ * converters, views and interceptors do not reach these routes, and Rowcall's do not reach the application's.
  */
 public final class PrivateServlet extends DispatcherServlet {
     private static final long serialVersionUID = 1L;
 
     private final String notFound;
     private final transient ByteBudget budget;
-    private final transient FailedLoginThrottle guesses = new FailedLoginThrottle();
+    private final transient FailedLoginThrottle failedLogins = new FailedLoginThrottle();
 
     /**
      * @param beans a class that declares or imports the controllers, an argument resolver, a message converter, and any
      *     interceptors. They may inject the engine's beans
-     * @param notFound what to tell a caller whose path leads nowhere
+     * @param notFound the error message for an unknown path
      */
     public PrivateServlet(PrivateContext engine, Class<?> beans, String notFound) {
         super(isolated(engine, beans));
@@ -58,7 +58,9 @@ public final class PrivateServlet extends DispatcherServlet {
         return (Map<String, String>) request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
     }
 
-    /** Spring would drop the rest of the segment, and 'a;b' would mean the queue 'a'. */
+    /**
+     * Refuses a semicolon in the path. Spring would drop the rest of that segment, so 'a;b' would mean the queue 'a'.
+     */
     public static void refuseSemicolon(HttpServletRequest request) {
         if (request.getRequestURI().contains(";")) {
             throw new ApiException(
@@ -68,8 +70,8 @@ public final class PrivateServlet extends DispatcherServlet {
 
     @Override
     protected void doService(HttpServletRequest request, HttpServletResponse response) throws Exception {
-        try (RequestBytes inFlight = new RequestBytes(request, budget)) {
-            super.doService(request, inFlight.paced(response));
+        try (RequestBytes requestBytes = new RequestBytes(request, budget)) {
+            super.doService(request, requestBytes.paced(response));
         }
     }
 
@@ -77,20 +79,20 @@ public final class PrivateServlet extends DispatcherServlet {
     protected @Nullable ModelAndView processHandlerException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception failure)
             throws Exception {
-        if (failure instanceof BadCredentialsException guess) {
-            guesses.answer(
-                    guess,
+        if (failure instanceof BadCredentialsException badCredentials) {
+            failedLogins.answer(
+                    badCredentials,
                     request,
                     response,
-                    (refusal, late) -> ThrowingSupplier.of(() ->
-                                    Optional.ofNullable(super.processHandlerException(request, late, handler, refusal)))
+                    (error, delayed) -> ThrowingSupplier.of(() -> Optional.ofNullable(
+                                    super.processHandlerException(request, delayed, handler, error)))
                             .get());
             return null;
         }
         if (response.isCommitted()
                 && Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
                         .anyMatch(IOException.class::isInstance)) {
-            // The client has gone or was cut off in the middle of its answer.
+            // The client disconnected, or was cut off, in the middle of the response.
             return null;
         }
         if (failure instanceof UnavailableException) {
@@ -103,13 +105,16 @@ public final class PrivateServlet extends DispatcherServlet {
         return super.processHandlerException(request, response, handler, failure);
     }
 
-    /** The default logs a warning for each, which lets anyone fill the log. */
+    /** Spring would log a warning for each unknown path, which would let anyone fill the log. */
     @Override
     protected void noHandlerFound(HttpServletRequest request, HttpServletResponse response) {
         throw new ApiException(HttpStatus.NOT_FOUND, notFound);
     }
 
-    /** The context has a parent already, so the servlet does not give it the application's, with all its routes and advice. */
+    /**
+     * Gives the context a parent, so that the servlet does not use the application's context, with its routes and
+     * advice.
+     */
     private static WebApplicationContext isolated(PrivateContext engine, Class<?> beans) {
         GenericWebApplicationContext context = new GenericWebApplicationContext();
         context.setClassLoader(PrivateServlet.class.getClassLoader());

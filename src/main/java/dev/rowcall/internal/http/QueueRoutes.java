@@ -110,7 +110,7 @@ final class QueueRoutes {
     }
 
     private static String describe(String queue, SettingsJson.Patch patch) {
-        Map<String, Object> set = HttpApi.ANSWERS.convertValue(patch.set(), new TypeReference<>() {});
+        Map<String, Object> set = HttpApi.RESPONSES.convertValue(patch.set(), new TypeReference<>() {});
         return set.keySet().equals(Set.of(SettingsJson.PAUSED))
                         && patch.cleared().isEmpty()
                 ? (Boolean.TRUE.equals(set.get(SettingsJson.PAUSED)) ? "pause " : "resume ") + queue

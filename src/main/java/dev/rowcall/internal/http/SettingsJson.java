@@ -29,7 +29,7 @@ final class SettingsJson {
 
     /** Returns the settings as this caller may see them. */
     static Map<String, Object> show(QueueSettings settings, boolean paused, NameMasking masking) {
-        Map<String, Object> shown = HttpApi.ANSWERS.convertValue(settings, new TypeReference<>() {});
+        Map<String, Object> shown = HttpApi.RESPONSES.convertValue(settings, new TypeReference<>() {});
         QueueSettings.DEFINITIONS.forEach((name, setting) -> {
             if (!setting.unlimited().isEmpty()) {
                 shown.replace(name, "none", setting.unlimited());
