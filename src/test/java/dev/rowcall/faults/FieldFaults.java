@@ -136,7 +136,7 @@ class FieldFaults {
         awaitJob(enqueue(Station.PAYMENTS, 0, Task.Fate.SUCCEEDS), "state = 'succeeded'");
         awaitJob(number("SELECT rowcall.enqueue('accounts', '{}', group_key => 'g')"), "state = 'succeeded'");
 
-        eventually(() -> assertThat(worker.log()).contains("Wake-ups do not arrive"));
+        eventually(() -> assertThat(worker.log()).contains("Notifications do not arrive"));
         assertThat(wakeUps(worker)).isEqualTo("not arriving");
     }
 

@@ -96,7 +96,7 @@ class WakeUpTest extends DatabaseTest {
 
         app.awaitState(db.number("SELECT rowcall.enqueue('q', '1')"), JobState.SUCCEEDED);
 
-        eventually(() -> assertThat(output).contains("Wake-ups do not arrive"));
+        eventually(() -> assertThat(output).contains("Notifications do not arrive"));
         assertThat(app.health("rowcallReadiness"))
                 .isEqualTo(Health.up().withDetail("wakeUps", "not arriving").build());
     }

@@ -27,8 +27,9 @@ public class JobClaimer {
     }
 
     /**
-     * Locks due jobs with {@code FOR UPDATE SKIP LOCKED}, marks them as running and spends an attempt of each. The transaction
-     * commits before any handler runs. If it stayed open, a crash would roll the count back, and a poison job would run for ever.
+     * Locks due jobs with {@code FOR UPDATE SKIP LOCKED}, marks them as running and spends an attempt of each. The
+     * transaction commits before any handler runs. Otherwise a crash would roll back the attempt count, and a poison
+     * job would run forever.
      *
      * <p>If the result is {@link ClaimResult.End#OUTDATED}, the caller must refresh the settings before its next claim.
      */
@@ -36,23 +37,23 @@ public class JobClaimer {
     public ClaimResult claim(String queue, ScanCursor cursor, Claimant claimant) {
         CursorUpdate update = new CursorUpdate(cursor);
         TransactionSynchronizationManager.registerSynchronization(update);
-        // In this order, so that the settings are at least as new as the revision.
+        // The revision is read first, so that the settings are at least as new as the revision.
         long revision = settings.revision(queue);
-        QueueSettings inForce = settings.of(queue);
+        QueueSettings queueSettings = settings.of(queue);
         // Under a limit nothing is prefetched, or a job could start outside the window that it was counted in.
-        int most = inForce.hasLimits() ? Math.min(claimant.most(), claimant.atOnce()) : claimant.most();
+        int most = queueSettings.hasLimits() ? Math.min(claimant.most(), claimant.atOnce()) : claimant.most();
         int limit = Math.min(most, Math.max(claimant.least(), cursor.mostJobs()));
         ClaimRequest request =
-                new ClaimRequest(queue, inForce, revision, claimant, limit, cursor.begin(), cursor.tenants());
-        ClaimResult result = inForce.hasLimits() ? claimWithinLimits(request) : claimUnlimited(request);
+                new ClaimRequest(queue, queueSettings, revision, claimant, limit, cursor.begin(), cursor.tenants());
+        ClaimResult result = queueSettings.hasLimits() ? claimWithinLimits(request) : claimUnlimited(request);
         update.result = result;
         return result;
     }
 
     private ClaimResult claimUnlimited(ClaimRequest request) {
         if (request.claimant().isConsumer()) {
-            // A claim with a minimum locks rows that it may then leave. A claim beside it would skip them, and think
-            // them gone.
+            // A claim with a minimum may lock rows and then not take them. A concurrent claim would skip those rows and
+            // move its cursor past them, so such a claim takes the queue's lock exclusively.
             limits.lock(request.queue(), request.claimant().least() > 1);
         }
         return claims.claim(request, request.limit());

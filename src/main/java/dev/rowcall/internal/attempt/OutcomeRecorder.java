@@ -19,11 +19,11 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.springframework.dao.DataAccessException;
 
-/** Records outcomes, and tells whoever may be waiting for them. */
+/** Records the outcomes of attempts, and notifies the pollers, blocked jobs and callers that wait for them. */
 public final class OutcomeRecorder {
 
     private final OutcomeStore store;
-    private final RefusedOutcomes refusals;
+    private final RefusedOutcomes refusedOutcomes;
     private final QueueSettingsCache settings;
     private final CompletionWatcher completions;
     private final Unblocker unblocker;
@@ -31,22 +31,22 @@ public final class OutcomeRecorder {
 
     OutcomeRecorder(
             OutcomeStore store,
-            RefusedOutcomes refusals,
+            RefusedOutcomes refusedOutcomes,
             QueueSettingsCache settings,
             CompletionWatcher completions,
             Unblocker unblocker,
             Notifier notifier) {
         this.store = store;
-        this.refusals = refusals;
+        this.refusedOutcomes = refusedOutcomes;
         this.settings = settings;
         this.completions = completions;
         this.unblocker = unblocker;
         this.notifier = notifier;
     }
 
-    /** For a caller with no transaction. An outcome that the database refuses fails its own job, and holds up no other. */
+    /** Records outside a transaction. An outcome that the database refuses fails its own job, and delays no other. */
     public RecordedOutcomes record(List<Outcome> outcomes) {
-        return announced(recorded -> {
+        return recordAndAnnounce(recorded -> {
             // Each part is one statement, and so is recorded whole or not at all.
             for (List<Outcome> part : outcomes.stream()
                     .collect(Collectors.partitioningBy(outcome -> outcome.kind().finishes()))
@@ -57,55 +57,55 @@ public final class OutcomeRecorder {
                     if (!DatabaseErrors.mayBeOfOneRow(e)) {
                         throw e;
                     }
-                    refusals.recordApart(part, recorded);
+                    refusedOutcomes.recordByHalving(part, recorded);
                 }
             }
         });
     }
 
-    /** Like {@link #record}, for a caller in a transaction. It costs a savepoint. */
+    /** Like {@link #record}, but in the caller's transaction, at the cost of a savepoint. */
     public RecordedOutcomes recordInTransaction(List<Outcome> outcomes) {
-        return announced(recorded -> refusals.recordApart(outcomes, recorded));
+        return recordAndAnnounce(recorded -> refusedOutcomes.recordByHalving(outcomes, recorded));
     }
 
-    /** Throws if the database refuses any of the outcomes. */
+    /** Records with no savepoint, and throws if the database refuses any of the outcomes. */
     public RecordedOutcomes recordAtOnce(List<Outcome> outcomes) {
-        return announced(recorded -> recorded.add(store.record(outcomes)));
+        return recordAndAnnounce(recorded -> recorded.add(store.record(outcomes)));
     }
 
-    /** Why the database would refuse this outcome, if it would. It records nothing. */
+    /** Returns why the database would refuse this outcome, if it would. Nothing is recorded. */
     public Optional<String> whyRefused(Outcome outcome) {
-        return refusals.whyRefused(outcome);
+        return refusedOutcomes.whyRefused(outcome);
     }
 
-    /** Says which of these claims are still good. */
+    /** Returns a test for which of these claims still own their jobs. */
     public Predicate<Claim> stillHeld(List<Claim> claims) {
         return store.stillHeld(claims);
     }
 
-    /** An attempt's outcome has committed. {@code followed} says whether other jobs may be waiting for that. */
+    /** Notifies whatever may wait for this attempt. Call it once the outcome has committed. */
     public void committed(Claim claim, boolean mayBlockOthers) {
         committed(claim, mayBlockOthers, notifier::send);
     }
 
-    /** The same for a worker's own attempt. It fills the place under a limit itself, so no other process is told of that. */
+    /** Like {@link #committed}, but notifies only this process: a worker refills the place that it freed itself. */
     public void committedHere(Claim claim, boolean mayBlockOthers) {
         committed(claim, mayBlockOthers, notifier::sendLocally);
     }
 
-    private void committed(Claim claim, boolean mayBlockOthers, Consumer<Notification> signals) {
+    private void committed(Claim claim, boolean mayBlockOthers, Consumer<Notification> send) {
         QueueSettings queue = settings.of(claim.queue());
         completions.mayHaveEnded(claim.id());
         if (mayBlockOthers || queue.events().topic() != null || unblocker.isStalledOn(claim.id())) {
             unblocker.trigger();
         }
         if (!queue.globalConcurrency().equals(GlobalConcurrency.NONE)) {
-            signals.accept(new Notification(Notification.Kind.READY, claim.queue(), Long.MAX_VALUE));
+            send.accept(new Notification(Notification.Kind.READY, claim.queue(), Long.MAX_VALUE));
         }
     }
 
-    /** Tells the pollers of the jobs that wait again and of the dead letters, even if the recording throws halfway. */
-    private RecordedOutcomes announced(Consumer<RecordedOutcomes> recording) {
+    /** Runs the recording, and announces its requeued jobs and dead letters even if it throws halfway. */
+    private RecordedOutcomes recordAndAnnounce(Consumer<RecordedOutcomes> recording) {
         RecordedOutcomes recorded = new RecordedOutcomes();
         try {
             recording.accept(recorded);

@@ -16,28 +16,28 @@ public abstract class QueuePoller implements Notifier.Subscriber {
 
     private static final Duration POLL_GAP = Duration.ofMillis(10);
 
-    /** A busy queue is polled this often, however long the poll interval is, because only a poll measures its cursor's cost. */
+    /** A busy queue is polled this often whatever the poll interval, because only a poll measures its cursor's cost. */
     private static final long BUSY_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final DueTimeStore dueTimes;
-    private final CoalescingTask extraPolls;
+    private final CoalescingTask pollTask;
     private volatile long polledAt = System.nanoTime();
 
     protected QueuePoller(DueTimeStore dueTimes, BackgroundThread thread) {
         this.dueTimes = dueTimes;
-        this.extraPolls = thread.task(POLL_GAP, this::poll);
+        this.pollTask = thread.task(POLL_GAP, this::poll);
     }
 
     /** Runs on a schedule, and whenever {@link #pollIn} asks. It must call {@link #wakeDueQueues}. */
     protected abstract void poll();
 
-    /** Null for a queue that this poller does not serve. */
+    /** Returns null for a queue that this poller does not serve. */
     protected abstract @Nullable ScanCursor cursorOf(String queue);
 
-    /** The queue may have a job due, so a claim should follow. */
+    /** Called when the queue may have a due job, so that a claim follows. */
     protected abstract void wake(String queue);
 
-    /** Looks at all these queues in one statement, so that idle queues cost next to nothing. */
+    /** Checks all these queues in one statement, so that idle queues cost almost nothing. */
     protected final void wakeDueQueues(Map<String, ScanCursor> cursors) {
         polledAt = System.nanoTime();
         for (DueTimeStore.Peek peek : dueTimes.poll(cursors)) {
@@ -57,18 +57,18 @@ public abstract class QueuePoller implements Notifier.Subscriber {
             cursor.rewind(notification.since());
             wake(notification.queue());
         } else if (notification.asksForPoll(cursor != null)) {
-            extraPolls.trigger();
+            pollTask.trigger();
         }
     }
 
     public final void pollIn(Duration delay) {
-        extraPolls.triggerIn(delay);
+        pollTask.triggerIn(delay);
     }
 
     /** Call this after a claim that has left jobs in its queue. */
     public final void pollIfOverdue() {
         if (System.nanoTime() - polledAt > BUSY_POLL_NANOS) {
-            extraPolls.trigger();
+            pollTask.trigger();
         }
     }
 }

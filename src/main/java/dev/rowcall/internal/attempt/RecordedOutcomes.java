@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the database made of some outcomes. */
+/** Which outcomes of a batch the database recorded, and which it refused. */
 public final class RecordedOutcomes {
 
     private final Map<Claim, Outcome.Kind> kinds = new HashMap<>();
@@ -23,7 +23,7 @@ public final class RecordedOutcomes {
 
     RecordedOutcomes() {}
 
-    /** How the attempt was ended. Null if it was not: its claim is stale, its row is locked, or all was refused. */
+    /** Returns null if nothing was recorded: the claim is stale, the row is locked, or every change was refused. */
     public Outcome.@Nullable Kind kindOf(Claim claim) {
         return kinds.get(claim);
     }
@@ -32,7 +32,7 @@ public final class RecordedOutcomes {
         return kinds.containsKey(claim);
     }
 
-    /** Whether the database refused the outcome that it was given. Any that it has is then a failure with that cause. */
+    /** Whether the database refused the original outcome. A fallback that names the cause may be recorded instead. */
     public boolean wasRefused(Claim claim) {
         return refused.contains(claim);
     }

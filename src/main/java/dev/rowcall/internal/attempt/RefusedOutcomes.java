@@ -22,70 +22,70 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 
 /**
- * Finds the outcomes of a batch that the database refuses, records the others, and fails the refused jobs with the cause.
- * An error that is about the whole database ends no job, and is thrown.
+ * Finds the outcomes in a batch that the database refuses, fails those jobs with the cause, and records the rest. An
+ * error that concerns the whole database fails no job, and is rethrown.
  */
 final class RefusedOutcomes {
 
     private static final Logger LOG = LoggerFactory.getLogger(RefusedOutcomes.class);
 
-    private final OutcomeStore rows;
-    private final RefusedJobStore jobs;
+    private final OutcomeStore outcomeStore;
+    private final RefusedJobStore refusedJobs;
     private final InstallationStore installation;
     private final RowcallTransactions transactions;
     private final RetryPolicy policy;
     private final AttemptLog attemptLog;
 
     RefusedOutcomes(
-            OutcomeStore rows,
-            RefusedJobStore jobs,
+            OutcomeStore outcomeStore,
+            RefusedJobStore refusedJobs,
             InstallationStore installation,
             RowcallTransactions transactions,
             RetryPolicy policy,
             AttemptLog attemptLog) {
-        this.rows = rows;
-        this.jobs = jobs;
+        this.outcomeStore = outcomeStore;
+        this.refusedJobs = refusedJobs;
         this.installation = installation;
         this.transactions = transactions;
         this.policy = policy;
         this.attemptLog = attemptLog;
     }
 
-    /** Halves the outcomes until each part is recorded, or is one outcome that is refused. */
-    void recordApart(List<Outcome> outcomes, RecordedOutcomes recorded) {
+    /** Halves the batch until each part is either recorded or a single refused outcome. */
+    void recordByHalving(List<Outcome> outcomes, RecordedOutcomes recorded) {
         if (outcomes.size() == 1) {
             Outcome outcome = outcomes.get(0);
-            causeOfRefusal(() -> record(outcomes, recorded)).ifPresent(cause -> end(outcome, cause, recorded));
-        } else if (!outcomes.isEmpty() && refusal(() -> record(outcomes, recorded)) != null) {
-            recordApart(outcomes.subList(0, outcomes.size() / 2), recorded);
-            recordApart(outcomes.subList(outcomes.size() / 2, outcomes.size()), recorded);
+            causeOfRefusal(() -> record(outcomes, recorded))
+                    .ifPresent(cause -> recordFallback(outcome, cause, recorded));
+        } else if (!outcomes.isEmpty() && tryStatement(() -> record(outcomes, recorded)) != null) {
+            recordByHalving(outcomes.subList(0, outcomes.size() / 2), recorded);
+            recordByHalving(outcomes.subList(outcomes.size() / 2, outcomes.size()), recorded);
         }
     }
 
-    /** Why the database would refuse this outcome, if it would. */
     Optional<String> whyRefused(Outcome outcome) {
-        return causeOfRefusal(() -> transactions.dryRun(() -> rows.record(List.of(outcome))));
+        return causeOfRefusal(() -> transactions.dryRun(() -> outcomeStore.record(List.of(outcome))));
     }
 
-    /** Tries ever plainer endings, of which none loses a payload that may still be needed. */
-    private void end(Outcome refused, String cause, RecordedOutcomes recorded) {
+    /** Tries simpler and simpler ways to end the job. None of them drops a payload that may still be needed. */
+    private void recordFallback(Outcome refused, String cause, RecordedOutcomes recorded) {
         Claim claim = refused.claim();
         recorded.refuse(claim);
         Outcome failed = policy.refused(refused, cause);
         String error = requireNonNull(failed.error());
         boolean hadFailed = refused.kind() == Outcome.Kind.FAILED;
         boolean workIsDone = refused.kind() == Outcome.Kind.SUCCEEDED;
-        Outcome setAside = Outcome.waiting(claim, Outcome.Kind.RETRIED, error, Durations.LONGEST);
-        List<Supplier<Optional<String>>> endings = List.of(
+        Outcome postponed = Outcome.waiting(claim, Outcome.Kind.RETRIED, error, Durations.LONGEST);
+        List<Supplier<Optional<String>>> fallbacks = List.of(
                 () -> hadFailed
                         ? fail(claim, refused.error(), error, Form.AS_IT_IS, recorded)
                         : record(failed, recorded, "has failed"),
                 () -> fail(claim, null, error, Form.AS_IT_IS, recorded),
                 () -> fail(claim, refused.error(), error, Form.UNDER_A_NEW_ID, recorded),
                 () -> fail(claim, null, error, workIsDone ? Form.WITHOUT_PAYLOAD : Form.UNDER_A_NEW_ID, recorded),
-                () -> record(setAside, recorded, "cannot finish, and waits until it is rescheduled"));
-        for (Supplier<Optional<String>> ending : endings) {
-            if (refusal(() -> ending.get().ifPresent(fate -> log(claim, cause, fate))) == null) {
+                () -> record(postponed, recorded, "cannot finish, and waits until it is rescheduled"));
+        for (Supplier<Optional<String>> fallback : fallbacks) {
+            if (tryStatement(() -> fallback.get().ifPresent(consequence -> log(claim, cause, consequence))) == null) {
                 return;
             }
         }
@@ -94,7 +94,7 @@ final class RefusedOutcomes {
 
     private Optional<String> fail(
             Claim claim, @Nullable String earlier, String error, Form form, RecordedOutcomes recorded) {
-        Optional<Long> keptAs = transactions.inSavepoint(() -> jobs.fail(claim, earlier, error, form));
+        Optional<Long> keptAs = transactions.inSavepoint(() -> refusedJobs.fail(claim, earlier, error, form));
         keptAs.ifPresent(id -> recorded.add(claim, Outcome.Kind.FAILED));
         return keptAs.map(id -> switch (form) {
             case AS_IT_IS -> "has failed, with no dead letter or status event";
@@ -103,28 +103,28 @@ final class RefusedOutcomes {
         });
     }
 
-    private Optional<String> record(Outcome outcome, RecordedOutcomes recorded, String fate) {
+    private Optional<String> record(Outcome outcome, RecordedOutcomes recorded, String consequence) {
         record(List.of(outcome), recorded);
-        return recorded.has(outcome.claim()) ? Optional.of(fate) : Optional.empty();
+        return recorded.has(outcome.claim()) ? Optional.of(consequence) : Optional.empty();
     }
 
     private void record(List<Outcome> outcomes, RecordedOutcomes recorded) {
-        recorded.add(transactions.inSavepoint(() -> rows.record(outcomes)));
+        recorded.add(transactions.inSavepoint(() -> outcomeStore.record(outcomes)));
     }
 
-    /** For a statement about one job. */
+    /** Runs a statement about one job, and returns the cause if the database refuses it. */
     private Optional<String> causeOfRefusal(Runnable statement) {
-        DataAccessException refusal = refusal(statement);
-        // A sequence that is behind also gives a dead letter or a status event an id that is taken.
+        DataAccessException refusal = tryStatement(statement);
+        // If the id sequence is behind, a dead letter or a status event gets an id that is already taken.
         if (refusal != null && DatabaseErrors.isDuplicateKey(refusal)) {
             installation.catchUpJobIds();
-            refusal = refusal(statement);
+            refusal = tryStatement(statement);
         }
         return Optional.ofNullable(refusal).map(DatabaseErrors::describe);
     }
 
-    /** Null if the database has accepted the statement. */
-    private @Nullable DataAccessException refusal(Runnable statement) {
+    /** Runs the statement. Returns the database's refusal, or null if the statement succeeded. */
+    private @Nullable DataAccessException tryStatement(Runnable statement) {
         try {
             statement.run();
             return null;
@@ -132,20 +132,20 @@ final class RefusedOutcomes {
             if (!DatabaseErrors.mayBeOfOneRow(e)) {
                 throw e;
             }
-            // A missing right or table is no job's fault, and fails this too.
-            rows.recordNone();
+            // A missing privilege or table is not caused by any job. In that case this empty statement throws too.
+            outcomeStore.recordNone();
             return e;
         }
     }
 
-    private void log(Claim claim, String cause, String fate) {
+    private void log(Claim claim, String cause, String consequence) {
         AfterCommit.run(() -> {
             if (attemptLog.shouldLog(claim.queue(), "had their outcome refused by the database")) {
                 LOG.error(
                         "Job {} on {} {}, because the database refused its outcome: {}",
                         claim.id(),
                         claim.queue(),
-                        fate,
+                        consequence,
                         cause);
             }
         });

@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what becomes of a job when an attempt ends, however it ends. */
+/** Decides whether a job is retried, fails for good or is handed back, for every way in which an attempt can end. */
 public final class RetryPolicy {
 
     private static final double JITTER = 0.2;
@@ -31,53 +31,47 @@ public final class RetryPolicy {
     }
 
     public Outcome threw(Claim claim, Throwable thrown) {
-        for (Throwable link : StoredError.chain(thrown)) {
-            if (link instanceof Snooze snooze) {
+        for (Throwable cause : StoredError.chain(thrown)) {
+            if (cause instanceof Snooze snooze) {
                 Duration delay = Durations.clamp(snooze.delay(), Duration.ZERO, Durations.LONGEST);
                 return Outcome.waiting(claim, Outcome.Kind.SNOOZED, null, delay);
             }
-            if (link instanceof PermanentFailure) {
+            if (cause instanceof PermanentFailure) {
                 return failed(claim, StoredError.of(thrown));
             }
         }
-        return retriedOrFailed(claim, StoredError.of(thrown));
+        return backOffOrFail(claim, StoredError.of(thrown));
     }
 
     public Outcome timedOut(Claim claim, Duration timeout) {
-        return retriedOrFailed(
+        return backOffOrFail(
                 claim,
                 new StoredError("timeout", "The handler ran past its timeout of " + Durations.format(timeout), null));
     }
 
-    /** No backoff: the fault is probably not the job's. */
+    /** Retries with no backoff, because the job probably did not cause the loss. */
     public Outcome workerLost(Claim claim, WorkerId worker) {
         StoredError error = new StoredError(
                 "worker lost", "The attempt ended with its worker lost: " + worker.name() + " fell silent", null);
-        return isLast(claim)
-                ? failed(claim, error)
-                : Outcome.waiting(claim, Outcome.Kind.RECOVERED, error.toJson(), null);
+        return retryOrFail(claim, Outcome.Kind.RECOVERED, error, null);
     }
 
-    /** No backoff: the job has waited out its visibility already. */
+    /** Retries with no backoff, because the job has already waited for its visibility timeout. */
     public Outcome expired(Claim claim) {
         StoredError error =
                 new StoredError("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
-        return isLast(claim)
-                ? failed(claim, error)
-                : Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), null);
+        return retryOrFail(claim, Outcome.Kind.RETRIED, error, null);
     }
 
-    /** For a failure that a consumer reports. Its own wait, if it names one, replaces the backoff. */
+    /** Handles a failure that a consumer reports. The consumer's {@code retryIn}, if any, replaces the backoff. */
     public Outcome reported(Claim claim, StoredError error, @Nullable Duration retryIn, boolean permanent) {
-        if (permanent || isLast(claim)) {
+        if (permanent) {
             return failed(claim, error);
         }
-        return retryIn == null
-                ? retriedOrFailed(claim, error)
-                : Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), retryIn);
+        return retryIn == null ? backOffOrFail(claim, error) : retryOrFail(claim, Outcome.Kind.RETRIED, error, retryIn);
     }
 
-    /** For a job whose outcome the database refuses. Another attempt would end the same way. */
+    /** Fails a job whose outcome the database refuses, because another attempt would end the same way. */
     Outcome refused(Outcome outcome, String cause) {
         String what = switch (outcome.kind()) {
             case SUCCEEDED -> "had succeeded";
@@ -90,63 +84,61 @@ public final class RetryPolicy {
                 new StoredError(REFUSED, message.formatted(outcome.claim().id(), what, cause), null));
     }
 
-    /** The same for a completion in the handler's transaction. */
+    /** Fails a job whose completion the database has refused in the handler's transaction. */
     public Outcome couldNotCommit(Claim claim, String cause) {
         String message = "The database refused to complete job %s, so its transaction was rolled back: %s";
         return failed(claim, new StoredError(REFUSED, message.formatted(claim.id(), cause), null));
     }
 
-    /** Whether a job whose handler threw through the database's fault may be handed back: neither queue nor handler says no. */
+    /** Whether a job may be handed back after a database failure. Its queue or its exception may forbid that. */
     public boolean mayStartAgain(Claim claim, Throwable thrown) {
         return settings.of(claim.queue()).maxAttempts() > 1
                 && StoredError.chain(thrown).stream()
-                        .noneMatch(link -> link instanceof Snooze || link instanceof PermanentFailure);
+                        .noneMatch(cause -> cause instanceof Snooze || cause instanceof PermanentFailure);
     }
 
-    /** For a job whose handler was not called. */
+    /** Hands back a job whose handler was not called. This costs no attempt. */
     public Outcome released(Claim claim) {
         return Outcome.waiting(claim, Outcome.Kind.RELEASED, null, null);
     }
 
-    /** For a job whose handler was stopped, or may have run, through no fault of the job's. */
+    /** Hands back a job whose handler a shutdown may have cut short, unless the job must never start twice. */
     public Outcome interrupted(Claim claim) {
         return settings.of(claim.queue()).maxAttempts() == 1
                 ? failed(claim, new StoredError("shutdown", "The worker stopped during the job's only attempt", null))
                 : released(claim);
     }
 
-    /** The error, as JSON, of a job that is cancelled for having waited this long. */
+    /** Returns the error, as JSON, of a job that is cancelled because it has waited this long. */
     public static String expired(Duration age) {
         return new StoredError(
                         "expired", "The job waited past its queue's expire-after of " + Durations.format(age), null)
                 .toJson();
     }
 
-    /** Between four fifths of the doubled wait and all of it, so that jobs that failed together come back apart. */
+    /** Doubles with each attempt, less up to a fifth of jitter, so that jobs that failed together retry apart. */
     static Duration backoff(QueueSettings queue, int attempt, double random) {
         double doubled = Math.scalb((double) queue.backoff().toNanos(), attempt - 1);
         return Duration.ofNanos(
                 (long) (Math.min(doubled, (double) queue.maxBackoff().toNanos()) * (1 - JITTER * random)));
     }
 
-    private Outcome retriedOrFailed(Claim claim, StoredError error) {
-        if (isLast(claim)) {
-            return failed(claim, error);
-        }
+    private Outcome backOffOrFail(Claim claim, StoredError error) {
         Duration delay = backoff(
                 settings.of(claim.queue()),
                 claim.spent(),
                 ThreadLocalRandom.current().nextDouble());
-        return Outcome.waiting(claim, Outcome.Kind.RETRIED, error.toJson(), delay);
+        return retryOrFail(claim, Outcome.Kind.RETRIED, error, delay);
+    }
+
+    private Outcome retryOrFail(Claim claim, Outcome.Kind kind, StoredError error, @Nullable Duration delay) {
+        boolean wasLastAttempt = claim.spent() >= settings.of(claim.queue()).maxAttempts();
+        return wasLastAttempt ? failed(claim, error) : Outcome.waiting(claim, kind, error.toJson(), delay);
     }
 
     private Outcome failed(Claim claim, StoredError error) {
         QueueSettings queue = settings.of(claim.queue());
         String target = queue.deadLetterQueue().isEmpty() ? null : queue.deadLetterQueue();
         return new Outcome(claim, Outcome.Kind.FAILED, null, error.toJson(), null, queue.keepsFailedJobs(), target);
-    }
-
-    private boolean isLast(Claim claim) {
-        return claim.spent() >= settings.of(claim.queue()).maxAttempts();
     }
 }

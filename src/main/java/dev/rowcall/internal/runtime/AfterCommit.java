@@ -8,7 +8,7 @@ public final class AfterCommit {
 
     private AfterCommit() {}
 
-    /** Runs the action when the transaction has committed or may have. With no transaction, it runs at once. */
+    /** Runs the action after a commit, or after an unknown result. With no transaction, the action runs at once. */
     public static void run(Runnable action) {
         if (!TransactionSynchronizationManager.isSynchronizationActive()) {
             action.run();

@@ -12,7 +12,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Finds the application's beans. Each is looked up at its first use, because it may itself be waiting for Rowcall's beans. */
+/** Looks up the application's beans at their first use, because they may themselves depend on Rowcall's beans. */
 public final class ApplicationBeans {
 
     private final ConfigurableListableBeanFactory factory;
@@ -38,7 +38,7 @@ public final class ApplicationBeans {
         return factory.getBeanProvider(MeterRegistry.class).getIfUnique(CompositeMeterRegistry::new);
     }
 
-    /** The no-op registry unless there is a tracer, because observations cost time even when they make no span. */
+    /** Returns the no-op registry unless there is a tracer, because observations cost time even without spans. */
     public ObservationRegistry observations() {
         return observations.get();
     }

@@ -58,14 +58,14 @@ public final class BackgroundThread extends ConcurrentTaskScheduler implements A
         setErrorHandler(this::report);
     }
 
-    /** Makes a task that runs when it is triggered, at most once in each {@code gap}. */
+    /** Creates a task that runs when it is triggered, at most once in each {@code gap}. */
     public CoalescingTask task(Duration gap, Runnable work) {
         return new CoalescingTask(executor, gap, null, work, this::report);
     }
 
     /**
-     * Runs the work now, and then with this period. Unlike a {@code @Scheduled} method, the task can be triggered sooner, and is
-     * retried quickly when it throws.
+     * Runs the work now, and then with this period. Unlike a {@code @Scheduled} method, the task can be triggered
+     * sooner, and is retried quickly when it throws.
      */
     public CoalescingTask repeat(Duration period, Runnable work) {
         CoalescingTask task = new CoalescingTask(executor, period.dividedBy(50), period, work, this::report);
@@ -79,7 +79,7 @@ public final class BackgroundThread extends ConcurrentTaskScheduler implements A
         close();
     }
 
-    /** Lets the tasks that are due finish. A task that outlasts the thread's stop timeout is interrupted and left behind. */
+    /** Lets the due tasks finish. A task that outlasts the stop timeout is interrupted and left behind. */
     @Override
     public void close() {
         if (executor.isShutdown()) {
@@ -95,7 +95,7 @@ public final class BackgroundThread extends ConcurrentTaskScheduler implements A
         executor.shutdownNow();
     }
 
-    /** Logs a failure of this thread's work, unless one like it was logged in the last minute. */
+    /** Logs a failure of this thread's work, unless a similar failure was logged in the last minute. */
     public void report(Throwable thrown) {
         failureLog.report(name, thrown);
     }

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Remembers a value for a while. Callers never wait for each other: each one that finds the value too old reads it again. */
+/** Caches a value for a while. Callers never wait for each other: each caller that finds it too old reloads it. */
 final class CachedValue<T> implements Supplier<T> {
 
     private final Duration maxAge;

@@ -9,13 +9,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task that any thread may trigger, and that runs on its {@link BackgroundThread}. Triggers that come before a run share
- * that run, at the earliest time that any asked for. A run that throws is repeated, with a backoff.
+ * A task that any thread may trigger, and that runs on its {@link BackgroundThread}. Triggers that arrive before a run
+ * are merged into one run, at the earliest time requested. A run that throws is retried with a backoff.
  */
 public final class CoalescingTask {
 
     private static final long FIRST_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-    private static final long LAST_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final ScheduledExecutorService executor;
     private final long gapNanos;
@@ -60,11 +60,11 @@ public final class CoalescingTask {
         if (pending == null || now + wait - pendingAt < 0) {
             cancel();
             pendingAt = now + wait;
-            pending = executor.schedule(this::fire, wait, TimeUnit.NANOSECONDS);
+            pending = executor.schedule(this::run, wait, TimeUnit.NANOSECONDS);
         }
     }
 
-    private void fire() {
+    private void run() {
         synchronized (this) {
             cancel();
             triggered = false;
@@ -85,7 +85,7 @@ public final class CoalescingTask {
     private synchronized void retry() {
         cancel();
         notBefore = System.nanoTime() + retryNanos;
-        retryNanos = Math.min(2 * retryNanos, LAST_RETRY_NANOS);
+        retryNanos = Math.min(2 * retryNanos, MAX_RETRY_NANOS);
         triggerIn(Duration.ZERO);
     }
 

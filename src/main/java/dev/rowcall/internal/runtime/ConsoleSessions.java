@@ -31,6 +31,6 @@ public final class ConsoleSessions {
         store.endSession(session.id(), session.expiresAt());
     }
 
-    /** One sign-in. */
+    /** One sign-in to the console. */
     public record Session(UUID id, Instant expiresAt) {}
 }

@@ -9,7 +9,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
-/** Logs failures of background work, so that an outage of any length is a line a minute and not thousands. */
+/** Logs failures of background work at a limited rate, so that an outage costs one line a minute. */
 public final class FailureLog {
 
     private static final Logger LOG = LoggerFactory.getLogger(FailureLog.class);
@@ -21,8 +21,8 @@ public final class FailureLog {
     private boolean warnedOfDatabase;
     private Runnable onReadOnly = () -> {};
 
-    /** The listener is told of each failure that says that a session is read-only. It must not block. */
-    public synchronized void onReadOnly(Runnable listener) {
+    /** Sets a listener for failures caused by a read-only session. The listener must not block. */
+    synchronized void onReadOnly(Runnable listener) {
         onReadOnly = listener;
     }
 
@@ -32,20 +32,20 @@ public final class FailureLog {
             onReadOnly.run();
         }
         if (!(thrown instanceof DataAccessException || thrown instanceof TransactionException || readOnly)) {
-            if (isTimeFor(where)) {
+            if (shouldLog(where)) {
                 LOG.error("{} failed, and will try again", where, thrown);
             }
         } else if (DatabaseErrors.mayBeOfOneRow(thrown)) {
-            if (isTimeFor(where)) {
+            if (shouldLog(where)) {
                 LOG.warn("{} had a statement refused by the database: {}", where, DatabaseErrors.describe(thrown));
             }
-        } else if (isTimeFor(DATABASE)) {
+        } else if (shouldLog(DATABASE)) {
             warnedOfDatabase = true;
             LOG.warn("{} cannot use the database, and will keep trying: {}", where, DatabaseErrors.describe(thrown));
         }
     }
 
-    /** Logs that the database is back, if a warning has said that it was away. */
+    /** Logs that the database is reachable again, if a warning has said that it was not. */
     public synchronized void databaseAnswers() {
         if (warnedOfDatabase) {
             warnedOfDatabase = false;
@@ -53,7 +53,7 @@ public final class FailureLog {
         }
     }
 
-    private boolean isTimeFor(String topic) {
+    private boolean shouldLog(String topic) {
         Long last = loggedAt.get(topic);
         long now = System.nanoTime();
         if (last != null && now - last < QUIET_NANOS) {

@@ -6,7 +6,7 @@ import dev.rowcall.internal.store.connection.ReadOnlySessions;
 import jakarta.annotation.PreDestroy;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Follows up on failures: it logs the counts of suppressed lines, and discards connections that a failover has left read-only. */
+/** Logs the counts of suppressed lines, and discards connections that a failover has left read-only. */
 public final class FailureWatch {
 
     private final AttemptLog attemptLog;
@@ -22,7 +22,7 @@ public final class FailureWatch {
 
     @Scheduled(fixedDelay = 1000, scheduler = "failures")
     void check() {
-        attemptLog.countDue();
+        attemptLog.logDueCounts();
         if (readOnlySessions.isSuspected()) {
             // This throws until the database takes writes again. Until then, new connections would be read-only too.
             pool.checkWritable();
@@ -32,6 +32,6 @@ public final class FailureWatch {
 
     @PreDestroy
     void stop() {
-        attemptLog.countAll();
+        attemptLog.logAllCounts();
     }
 }

@@ -28,12 +28,12 @@ public final class Installation {
         return id.get();
     }
 
-    /** The database's time, usually without a statement. It is off by no more than one statement takes. */
+    /** Returns the database's time, usually without a query. The error is at most one query's round trip. */
     public Instant now() {
         return clockOrigin.get().plusNanos(System.nanoTime());
     }
 
-    /** Asks the database for its time, so that the answer can be compared with the times in its rows. */
+    /** Queries the database's time, so that the result can be compared with the times in its rows. */
     public Instant exactNow() {
         return pool.onMaintenanceConnection(pool::now);
     }

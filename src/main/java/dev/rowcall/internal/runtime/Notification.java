@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A hint that a queue has changed. Any signal may be lost, so none carries a fact that polling would not find.
+ * A hint that a queue has changed. Any notification may be lost, so none carries a fact that polling would not find.
  *
  * @param since for {@code READY}, the earliest due time among the jobs, in microseconds since 1970
  */
@@ -18,38 +18,40 @@ public record Notification(Kind kind, String queue, long since) {
     public enum Kind {
         /** Jobs can be claimed. */
         READY,
-        /** A job has a new due time that has not come. */
+        /** A job has a new due time in the future. */
         SCHEDULED,
-        /** A job was enqueued blocked, by something that cannot look after that itself. */
+        /** A blocked job was enqueued by a caller that cannot run the unblocker itself, such as the SQL function. */
         BLOCKED,
         /** A job, which may have been running, was cancelled or purged. */
         CANCELLED,
-        /** Its settings have changed, or it was paused or resumed. */
+        /** The queue's settings have changed, or the queue was paused or resumed. */
         CHANGED,
-        /** Any signal may have been missed, for any queue. This one never leaves its process. */
+        /** Notifications may have been missed, for any queue. This kind never leaves its process. */
         MISSED,
-        /** Nothing: a listener tests whether signals reach it. */
+        /** A listener tests whether notifications reach it. */
         PING
     }
 
-    /** As few signals as tell of all these jobs. */
+    /** Returns the fewest notifications that announce all these jobs. */
     public static Collection<Notification> of(List<WaitingJob> jobs) {
-        Map<Notification, Notification> byTopic = new HashMap<>();
+        Map<Notification, Notification> byKindAndQueue = new HashMap<>();
         for (WaitingJob job : jobs) {
-            new Notification(job.due() ? Kind.READY : Kind.SCHEDULED, job.queue(), job.runAt()).mergeInto(byTopic);
+            new Notification(job.due() ? Kind.READY : Kind.SCHEDULED, job.queue(), job.runAt())
+                    .mergeInto(byKindAndQueue);
         }
-        return byTopic.values();
+        return byKindAndQueue.values();
     }
 
-    /** Whether only a poll can tell what this means to a listener that serves its queue, or does not. */
+    /** Whether a poller must poll to act on this notification, given whether it serves the notification's queue. */
     public boolean asksForPoll(boolean servesQueue) {
         return kind == Kind.MISSED
                 || (servesQueue && (kind == Kind.SCHEDULED || kind == Kind.CHANGED || kind == Kind.CANCELLED));
     }
 
-    /** Keeps one signal of each kind for each queue: the one that names the earliest time. */
-    void mergeInto(Map<Notification, Notification> byTopic) {
-        byTopic.merge(new Notification(kind, queue, 0), this, (one, other) -> one.since <= other.since ? one : other);
+    /** Keeps one notification for each kind and queue: the one with the earliest time. */
+    void mergeInto(Map<Notification, Notification> byKindAndQueue) {
+        byKindAndQueue.merge(
+                new Notification(kind, queue, 0), this, (one, other) -> one.since <= other.since ? one : other);
     }
 
     /** The SQL function {@code enqueue} writes the same format. */
@@ -57,7 +59,7 @@ public record Notification(Kind kind, String queue, long since) {
         return sender + ' ' + kind + ' ' + queue + ' ' + since;
     }
 
-    /** Empty for a message that a newer build, or something other than Rowcall, has sent. */
+    /** Returns empty for a message from a newer build, or from something other than Rowcall. */
     static Optional<Notification> parse(String message) {
         String[] words = message.split(" ", -1);
         try {

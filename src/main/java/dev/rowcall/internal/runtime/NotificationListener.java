@@ -11,49 +11,49 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.dao.DataAccessException;
 
 /**
- * Hears other processes' signals. It pings itself, because a pooler or a silent network takes LISTEN without an error
- * and then delivers nothing.
+ * Receives other processes' notifications. It pings itself, because behind a pooler or on a dead connection LISTEN
+ * succeeds and then delivers nothing.
  */
 public final class NotificationListener implements SmartInitializingSingleton {
 
     private static final Logger LOG = LoggerFactory.getLogger(NotificationListener.class);
-    private static final Duration WAIT = Duration.ofSeconds(1);
+    private static final Duration RECEIVE_TIMEOUT = Duration.ofSeconds(1);
     private static final long PING_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** Reconnecting does not help behind a pooler, so it is tried less often where no ping has ever come back. */
-    private static final int PINGS_FOR_A_DEAF_CONNECTION = 12;
+    /** Reconnecting does not help behind a pooler, so a connection that has never delivered gets this many pings. */
+    private static final int PINGS_BEFORE_RECONNECT = 12;
 
     private final Notifier notifier;
     private final NotificationChannel channel;
-    private final BackgroundThread loop;
-    private final CoalescingTask alarm;
+    private final BackgroundThread thread;
+    private final CoalescingTask listenTask;
 
     private volatile NotificationChannel.@Nullable Subscription subscription;
     private volatile boolean stopped;
 
     private boolean warned;
     private long pingedAt;
-    private int unanswered;
+    private int unansweredPings;
 
     NotificationListener(Notifier notifier, NotificationChannel channel, BackgroundThreads threads) {
         this.notifier = notifier;
         this.channel = channel;
-        this.loop = threads.start("listener", Duration.ofMillis(500));
-        this.alarm = loop.task(Duration.ZERO, this::listen);
+        this.thread = threads.start("listener", Duration.ofMillis(500));
+        this.listenTask = thread.task(Duration.ZERO, this::listen);
     }
 
-    /** It starts after the {@link Subscriptions}, so that every bean hears it say that notifications may have been missed. */
+    /** Starts after {@link Subscriptions}, so that every subscriber gets the {@code MISSED} sent on connecting. */
     @Override
     public void afterSingletonsInstantiated() {
         notifier.arriving = false;
-        alarm.trigger();
+        listenTask.trigger();
     }
 
     @PreDestroy
     void stop() {
         stopped = true;
         disconnect();
-        loop.close();
+        thread.close();
         notifier.arriving = null;
     }
 
@@ -67,13 +67,13 @@ public final class NotificationListener implements SmartInitializingSingleton {
                 disconnect();
                 return;
             }
-            open.receive(WAIT).forEach(this::hear);
+            open.receive(RECEIVE_TIMEOUT).forEach(this::onMessage);
             if (open.isOutdated()) {
                 disconnect();
             } else if (System.nanoTime() - pingedAt > PING_NANOS) {
                 checkAndPing();
             }
-            alarm.trigger();
+            listenTask.trigger();
         } catch (DataAccessException e) {
             disconnect();
             if (!stopped) {
@@ -85,32 +85,32 @@ public final class NotificationListener implements SmartInitializingSingleton {
     private NotificationChannel.Subscription connect() {
         NotificationChannel.Subscription open = channel.listen();
         subscription = open;
-        unanswered = 0;
+        unansweredPings = 0;
         ping();
         notifier.pollAll();
         return open;
     }
 
-    private void hear(String message) {
-        Notification signal = Notification.parse(message).orElse(null);
-        if (signal != null && !notifier.isOwn(message)) {
-            notifier.sendLocally(signal);
-        } else if (signal != null && signal.kind() == Notification.Kind.PING) {
-            unanswered = 0;
+    private void onMessage(String message) {
+        Notification notification = Notification.parse(message).orElse(null);
+        if (notification != null && !notifier.isOwn(message)) {
+            notifier.sendLocally(notification);
+        } else if (notification != null && notification.kind() == Notification.Kind.PING) {
+            unansweredPings = 0;
             notifier.arriving = true;
             warned = false;
         }
     }
 
     private void checkAndPing() {
-        if (unanswered >= (notifier.areArriving().orElse(false) ? 1 : PINGS_FOR_A_DEAF_CONNECTION)) {
+        if (unansweredPings >= (notifier.areArriving().orElse(false) ? 1 : PINGS_BEFORE_RECONNECT)) {
             disconnect();
             return;
         }
-        if (unanswered > 0 && !warned) {
+        if (unansweredPings > 0 && !warned) {
             warned = true;
             LOG.warn(
-                    "Wake-ups do not arrive, so other processes' jobs start at the next poll. Behind a pooler in transaction mode,"
+                    "Notifications do not arrive, so other processes' jobs start at the next poll. Behind a pooler in transaction mode,"
                             + " set rowcall.notifications.url to go around it, or rowcall.notifications.enabled=false.");
         }
         ping();
@@ -118,14 +118,17 @@ public final class NotificationListener implements SmartInitializingSingleton {
 
     private void ping() {
         pingedAt = System.nanoTime();
-        unanswered++;
+        unansweredPings++;
         notifier.send(new Notification(Notification.Kind.PING, "-", 0));
     }
 
     private void disconnect() {
         NotificationChannel.Subscription open = subscription;
         subscription = null;
-        notifier.arriving = false;
+        // A thread that outlives the stop must not overwrite the state of the next start's listener.
+        if (!stopped) {
+            notifier.arriving = false;
+        }
         if (open != null) {
             open.close();
         }

@@ -15,8 +15,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes notifications to this process at once, and to the other processes through NOTIFY. NOTIFY takes a global lock at commit,
- * so it stays out of the caller's transaction: it is sent on Rowcall's own connection, with bursts folded together.
+ * Delivers notifications to this process at once, and to other processes through NOTIFY. NOTIFY takes a global lock at
+ * commit, so it is sent on Rowcall's own connection and not in the caller's transaction. Bursts are merged.
  */
 public final class Notifier {
 
@@ -28,7 +28,7 @@ public final class Notifier {
     private final NotificationChannel channel;
     private final RowcallProperties properties;
     private final BackgroundThread thread;
-    private final CoalescingTask flushes;
+    private final CoalescingTask flushTask;
 
     /** Set by the {@link NotificationListener}; null while there is none. */
     volatile @Nullable Boolean arriving;
@@ -37,14 +37,14 @@ public final class Notifier {
         this.channel = channel;
         this.properties = properties;
         this.thread = threads.start("notifier", Duration.ofSeconds(1));
-        this.flushes = thread.task(NOTIFY_GAP, this::flush);
+        this.flushTask = thread.task(NOTIFY_GAP, this::flush);
     }
 
     public void subscribe(Subscriber subscriber) {
         subscribers.add(subscriber);
     }
 
-    public void unsubscribe(Collection<Subscriber> leaving) {
+    void unsubscribe(Collection<Subscriber> leaving) {
         subscribers.removeAll(leaving);
     }
 
@@ -60,7 +60,7 @@ public final class Notifier {
             synchronized (outbox) {
                 notification.mergeInto(outbox);
             }
-            flushes.trigger();
+            flushTask.trigger();
         }
     }
 
@@ -69,7 +69,7 @@ public final class Notifier {
         subscribers.forEach(subscriber -> subscriber.onNotification(notification));
     }
 
-    /** Has this process poll all its queues. */
+    /** Makes this process poll all its queues. */
     public void pollAll() {
         sendLocally(new Notification(Notification.Kind.MISSED, "-", 0));
     }
@@ -79,7 +79,7 @@ public final class Notifier {
         return Optional.ofNullable(arriving);
     }
 
-    /** How often to check for work that notifications announce: every ten polls while they arrive, and otherwise at each. */
+    /** How often to check for work that notifications announce: every tenth poll if they arrive, or else every poll. */
     public Duration fallbackInterval() {
         return properties.worker().pollInterval().multipliedBy(areArriving().orElse(false) ? 10 : 1);
     }
@@ -101,7 +101,7 @@ public final class Notifier {
         }
     }
 
-    /** Sends what is left, so that a short-lived producer still wakes the workers for its last jobs. */
+    /** Sends the remaining notifications, so that a short-lived producer's last jobs are still announced. */
     @PreDestroy
     void stop() {
         thread.closeAfter(this::flush);

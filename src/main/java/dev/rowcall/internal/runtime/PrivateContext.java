@@ -5,13 +5,14 @@ import java.util.Optional;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.core.env.AbstractEnvironment;
 import org.springframework.core.env.MapPropertySource;
 
 /**
- * A Spring context for Rowcall's own beans, which the application's context cannot see. In the application's context, their
- * {@code @Scheduled} and {@code @Transactional} methods would run on the application's scheduler and transaction manager, and
- * Rowcall's own scheduler and transaction manager would make Spring Boot withhold the application's.
+ * A Spring context for Rowcall's own beans, hidden from the application's context. There, their {@code @Scheduled} and
+ * {@code @Transactional} methods would use the application's scheduler and transaction manager, and Rowcall's own
+ * scheduler and transaction manager would make Spring Boot withhold the application's.
  */
 public final class PrivateContext implements AutoCloseable {
 
@@ -20,9 +21,18 @@ public final class PrivateContext implements AutoCloseable {
     public PrivateContext() {
         context.setClassLoader(getClass().getClassLoader());
         context.setEnvironment(new AbstractEnvironment() {});
+        // Spring's own onRefresh obeys spring.context.exit and spring.context.checkpoint, which would halt or
+        // checkpoint the JVM before the application's context has finished its refresh.
+        context.registerBean(
+                "lifecycleProcessor", DefaultLifecycleProcessor.class, () -> new DefaultLifecycleProcessor() {
+                    @Override
+                    public void onRefresh() {
+                        start();
+                    }
+                });
     }
 
-    /** Begins a context whose beans can also use the beans of this one. */
+    /** Creates a context whose beans can also use the beans of this one. */
     public PrivateContext newChild() {
         PrivateContext child = new PrivateContext();
         adopt(child.context);
@@ -42,7 +52,7 @@ public final class PrivateContext implements AutoCloseable {
         return this;
     }
 
-    /** Gives a value to a placeholder. */
+    /** Sets the value of a placeholder. */
     public PrivateContext withProperty(String name, Object value) {
         context.getEnvironment()
                 .getPropertySources()
@@ -50,13 +60,13 @@ public final class PrivateContext implements AutoCloseable {
         return this;
     }
 
-    /** Makes each bean when it is first needed, and not at the start. */
+    /** Creates each bean when it is first needed, and not at the start. */
     public PrivateContext lazy() {
         context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
         return this;
     }
 
-    /** Makes beans of these classes, and of those that they import.  */
+    /** Creates beans of these classes, and of the classes that they import. */
     public PrivateContext start(Class<?>... classes) {
         context.register(classes);
         context.refresh();

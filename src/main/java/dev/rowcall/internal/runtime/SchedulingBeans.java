@@ -6,8 +6,8 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.scheduling.annotation.EnableScheduling;
 
 /**
- * The threads that {@code @Scheduled} methods name, or that several beans share. They are separate so that bulk work cannot
- * delay a claim, a timeout or a rescue. Each starts only if a bean needs it.
+ * The threads that {@code @Scheduled} methods name, or that several beans share. They are separate so that bulk work
+ * cannot delay a claim, a timeout or a rescue. Each starts only if a bean needs it.
  */
 @Lazy
 @EnableScheduling
@@ -44,7 +44,7 @@ public final class SchedulingBeans {
         return threads.start("maintenance", Duration.ofMillis(250));
     }
 
-    /** Its work may wait for a connection of the application's pool. */
+    /** A separate thread, because its work may wait for a connection of the application's pool. */
     @Bean
     BackgroundThread failures(BackgroundThreads threads) {
         return threads.start("failures", Duration.ZERO);

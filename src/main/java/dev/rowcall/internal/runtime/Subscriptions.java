@@ -15,7 +15,7 @@ public final class Subscriptions implements SmartInitializingSingleton {
         this.subscribers = subscribers;
     }
 
-    /** Only now, because a notification may cause a claim, which must not come before the first heartbeat. */
+    /** Subscribes last, because a notification may cause a claim, which must not precede the first heartbeat. */
     @Override
     public void afterSingletonsInstantiated() {
         subscribers.forEach(notifier::subscribe);

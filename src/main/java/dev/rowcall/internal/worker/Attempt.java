@@ -8,39 +8,39 @@ import org.jspecify.annotations.Nullable;
 /** A claimed job, from its claim until its outcome is recorded. */
 final class Attempt {
 
-    private final WorkerQueue local;
+    private final WorkerQueue queue;
     private final ClaimedJob job;
     private final long claimedAt;
     private final long dueAt;
-    private final AtomicBoolean decided = new AtomicBoolean();
+    private final AtomicBoolean ended = new AtomicBoolean();
     private volatile boolean completing;
     private volatile @Nullable String result;
-    private volatile @Nullable Execution run;
+    private volatile @Nullable Execution execution;
     private long startedAt;
     private long endedAt;
 
     /** Both times are {@link System#nanoTime} readings. */
-    Attempt(WorkerQueue local, ClaimedJob job, long claimedAt, long dueAt) {
-        this.local = local;
+    Attempt(WorkerQueue queue, ClaimedJob job, long claimedAt, long dueAt) {
+        this.queue = queue;
         this.job = job;
         this.claimedAt = claimedAt;
         this.dueAt = dueAt;
     }
 
     /**
-     * The handler, a timeout, a cancel and a shutdown may all try to end an attempt. This is true for the first of
-     * them, which must then see to its outcome.
+     * The handler, a timeout, a cancel and a shutdown may race to end an attempt. This method returns true only to the
+     * first caller, which must then deal with the outcome.
      */
-    boolean decide() {
-        if (!decided.compareAndSet(false, true)) {
+    boolean tryEnd() {
+        if (!ended.compareAndSet(false, true)) {
             return false;
         }
         endedAt = System.nanoTime();
         return true;
     }
 
-    boolean isDecided() {
-        return decided.get();
+    boolean hasEnded() {
+        return ended.get();
     }
 
     /** While this is set, the job's row may be gone because the handler's own transaction has completed it. */
@@ -52,18 +52,18 @@ final class Attempt {
         this.completing = completing;
     }
 
-    void start(Execution by, long now) {
-        if (run == null) {
+    void start(Execution execution, long now) {
+        if (this.execution == null) {
             startedAt = now;
-            run = by;
-            local.meters().waited(now - dueAt);
+            this.execution = execution;
+            queue.meters().waited(now - dueAt);
         }
     }
 
-    /** Null until it has started. */
+    /** Returns null until the handler has been called. */
     @Nullable
-    Execution run() {
-        return run;
+    Execution execution() {
+        return execution;
     }
 
     long runNanos() {
@@ -83,8 +83,8 @@ final class Attempt {
         result = json;
     }
 
-    WorkerQueue local() {
-        return local;
+    WorkerQueue queue() {
+        return queue;
     }
 
     ClaimedJob job() {

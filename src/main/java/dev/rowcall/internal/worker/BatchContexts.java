@@ -15,32 +15,32 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.util.ClassUtils;
 
 /**
- * Splits a batch so that each call runs in its own jobs' context. Interceptors are nested around the handler's one call, so
- * what the last job's put on the thread would otherwise hold for the jobs of every customer.
+ * Splits a batch by tenant and headers. The interceptors of all its jobs are nested around one handler call, so the
+ * context that they set for the last job would otherwise apply to every other customer's jobs too.
  */
 final class BatchContexts {
 
-    /** Those of W3C, B3, Jaeger and X-Ray. Not {@code baggage}, which carries such things as the user. */
-    private static final Pattern TRACING = Pattern.compile(
+    /** The trace headers of W3C, B3, Jaeger and X-Ray. Not {@code baggage}, which may name the user. */
+    private static final Pattern TRACE_HEADERS = Pattern.compile(
             "traceparent|tracestate|b3|x-b3-.*|uber-trace-id|x-amzn-trace-id|rowcall-sqs-trace",
             Pattern.CASE_INSENSITIVE);
 
-    private final boolean wrapped;
+    private final boolean hasAroundInterceptor;
 
     BatchContexts(List<JobInterceptor> interceptors) {
-        wrapped = interceptors.stream().anyMatch(BatchContexts::wrapsHandling);
+        hasAroundInterceptor = interceptors.stream().anyMatch(BatchContexts::overridesAround);
     }
 
     /** Each part keeps its jobs' order, and the parts come in the order of their first jobs. */
     Collection<List<Attempt>> split(List<Attempt> batch) {
-        return wrapped && batch.size() > 1
+        return hasAroundInterceptor && batch.size() > 1
                 ? batch.stream()
                         .collect(Collectors.groupingBy(Context::of, LinkedHashMap::new, Collectors.toList()))
                         .values()
                 : List.of(batch);
     }
 
-    private static boolean wrapsHandling(JobInterceptor interceptor) {
+    private static boolean overridesAround(JobInterceptor interceptor) {
         Class<?> type = AopProxyUtils.ultimateTargetClass(interceptor);
         // A scoped proxy may know only the interface.
         return type.isInterface()
@@ -54,7 +54,7 @@ final class BatchContexts {
         static Context of(Attempt attempt) {
             Map<String, String> headers =
                     new HashMap<>(PayloadCodec.readHeaders(attempt.job().headers()));
-            headers.keySet().removeIf(TRACING.asMatchPredicate());
+            headers.keySet().removeIf(TRACE_HEADERS.asMatchPredicate());
             return new Context(attempt.job().tenant(), headers);
         }
     }

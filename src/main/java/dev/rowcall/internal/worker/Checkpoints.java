@@ -14,27 +14,27 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * One attempt's checkpoints. One that is set in a transaction is stored only with that transaction's commit, so it is never
- * ahead of the work that it describes. Until then it is in memory, where it holds no lock that a cancel would wait for.
+ * One attempt's checkpoints. A checkpoint set in a transaction is stored only when that transaction commits, so it is
+ * never ahead of the work it describes. Until then it stays in memory, and holds no lock that would block a cancel.
  */
 final class Checkpoints {
 
     private final Attempt attempt;
     private final HostDatabase host;
-    private final TransactionalCompleter fence;
-    private final ProgressStore notes;
-    /** One for each open transaction that has a checkpoint, the innermost last. */
+    private final TransactionalCompleter transactional;
+    private final ProgressStore progress;
+    /** Has an entry for each open transaction that has set a checkpoint, the innermost last. */
     private final Deque<Uncommitted> uncommitted = new ConcurrentLinkedDeque<>();
 
-    Checkpoints(Attempt attempt, HostDatabase host, TransactionalCompleter fence, ProgressStore notes) {
+    Checkpoints(Attempt attempt, HostDatabase host, TransactionalCompleter transactional, ProgressStore progress) {
         this.attempt = attempt;
         this.host = host;
-        this.fence = fence;
-        this.notes = notes;
+        this.transactional = transactional;
+        this.progress = progress;
     }
 
     void set(String json) {
-        requireHeld(!attempt.isDecided());
+        requireHeld(!attempt.hasEnded());
         if (TransactionSynchronizationManager.isSynchronizationActive() && host.isAnyTransactionOpen()) {
             ofCurrentTransaction().json = json;
         } else {
@@ -46,7 +46,7 @@ final class Checkpoints {
         return uncommitted.stream()
                 .flatMap(pending -> Stream.ofNullable(pending.json))
                 .reduce((outer, inner) -> inner)
-                .or(() -> notes.lastCheckpoint(attempt.claim().id()));
+                .or(() -> progress.lastCheckpoint(attempt.claim().id()));
     }
 
     private Uncommitted ofCurrentTransaction() {
@@ -62,8 +62,11 @@ final class Checkpoints {
     }
 
     private void store(String json, boolean inTransaction) {
-        requireHeld(inTransaction ? fence.checkpoint(attempt.claim(), json) : notes.checkpoint(attempt.claim(), json));
-        // Those of the transactions around this one were set earlier, and must not replace it when they commit.
+        requireHeld(
+                inTransaction
+                        ? transactional.checkpoint(attempt.claim(), json)
+                        : progress.checkpoint(attempt.claim(), json));
+        // The outer transactions' checkpoints are older, and must not overwrite this one when they commit.
         uncommitted.stream().filter(outer -> outer.activeOn == null).forEach(outer -> outer.json = null);
     }
 
@@ -111,7 +114,7 @@ final class Checkpoints {
             }
         }
 
-        /** For a transaction that could not hold it: a read-only one, or another database's. */
+        /** Stores the checkpoint of a transaction that could not write it: a read-only one, or another database's. */
         @Override
         public void afterCommit() {
             storeLatest(false);
@@ -125,7 +128,7 @@ final class Checkpoints {
         private void storeLatest(boolean inTransaction) {
             String latest = json;
             json = null;
-            // A transaction that completes the job leaves no attempt to go on from it.
+            // If the transaction completes the job, no later attempt will need the checkpoint.
             if (latest != null && !attempt.isCompleting()) {
                 store(latest, inTransaction);
             }

@@ -13,25 +13,25 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Completes jobs as the last act of a transaction, and keeps it from committing if one is no longer this worker's. */
+/** Completes jobs as a transaction's last statement, and stops the commit if this worker has lost any of them. */
 final class CompletionSynchronization implements TransactionSynchronization {
 
     private final List<Attempt> attempts;
-    private final TransactionalCompleter fence;
+    private final TransactionalCompleter store;
     private final RetryPolicy policy;
     private final HeldJobs held;
     private @Nullable TransactionStatus status;
     private @Nullable PlatformTransactionManager committer;
     private boolean failed;
 
-    CompletionSynchronization(List<Attempt> attempts, TransactionalCompleter fence, RetryPolicy policy, HeldJobs held) {
+    CompletionSynchronization(List<Attempt> attempts, TransactionalCompleter store, RetryPolicy policy, HeldJobs held) {
         this.attempts = attempts;
-        this.fence = fence;
+        this.store = store;
         this.policy = policy;
         this.held = held;
     }
 
-    /** Whether the work was done, and the transaction failed only then. */
+    /** Whether the handler's work succeeded and the transaction then failed to commit. */
     boolean hasFailed() {
         return failed;
     }
@@ -48,35 +48,35 @@ final class CompletionSynchronization implements TransactionSynchronization {
         // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
         requireNonNull(status).flush();
         List<Outcome> successes = attempts.stream()
-                .filter(attempt -> !attempt.isDecided())
+                .filter(attempt -> !attempt.hasEnded())
                 .map(attempt -> policy.succeeded(attempt.claim(), attempt.result()))
                 .toList();
-        // What is left of a batch must not commit without the rest.
-        Set<Long> completed = fence.complete(successes, attempts.size() == 1 ? committer : null);
+        // A batch commits whole or not at all, so only a single job's statement may also commit the transaction.
+        Set<Long> completed = store.complete(successes, attempts.size() == 1 ? committer : null);
         if (completed.size() < attempts.size()) {
-            List<Attempt> gone = attempts.stream()
+            List<Attempt> lost = attempts.stream()
                     .filter(attempt -> !completed.contains(attempt.claim().id()))
                     .toList();
-            gone.stream().filter(Attempt::decide).forEach(held::lose);
-            throw new IllegalStateException("Job " + gone.get(0).claim().id()
+            lost.stream().filter(Attempt::tryEnd).forEach(held::onLost);
+            throw new IllegalStateException("Job " + lost.get(0).claim().id()
                     + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
         }
     }
 
     @Override
-    public void afterCompletion(int outcome) {
-        failed = outcome != STATUS_COMMITTED;
+    public void afterCompletion(int result) {
+        failed = result != STATUS_COMMITTED;
         for (Attempt attempt : attempts) {
-            if (outcome != STATUS_COMMITTED) {
-                // If it did commit and only the answer was lost, the fence turns away the failure that follows.
+            if (result != STATUS_COMMITTED) {
+                // If the commit succeeded and only its response was lost, the fencing token rejects the failure.
                 attempt.setCompleting(false);
-            } else if (attempt.decide()) {
-                held.settle(attempt, Outcome.Kind.SUCCEEDED);
+            } else if (attempt.tryEnd()) {
+                held.onRecorded(attempt, Outcome.Kind.SUCCEEDED);
             }
         }
     }
 
-    /** Makes one for each transaction. */
+    /** Creates the synchronization for one transaction. */
     record Factory(TransactionalCompleter store, RetryPolicy policy, HeldJobs held) {
 
         CompletionSynchronization create(List<Attempt> attempts) {

@@ -21,10 +21,10 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.util.ClassUtils;
 
-/** Reads a handler's {@code @Transactional} and picks its manager, by the very code that Spring's interceptor runs. */
+/** Reads a handler's {@code @Transactional} and picks its manager, with the same code as Spring's interceptor. */
 final class DeclaredTransactions extends TransactionAspectSupport {
 
-    private static final Set<Integer> JOINING = Set.of(
+    private static final Set<Integer> JOINING_PROPAGATIONS = Set.of(
             TransactionDefinition.PROPAGATION_REQUIRED,
             TransactionDefinition.PROPAGATION_MANDATORY,
             TransactionDefinition.PROPAGATION_SUPPORTS);
@@ -43,17 +43,17 @@ final class DeclaredTransactions extends TransactionAspectSupport {
                 .ifUnique(configurer -> setTransactionManager(configurer.annotationDrivenTransactionManager()));
     }
 
-    /** Empty if the method declares no transaction, or one that cannot keep the exactly-once promise. */
-    Optional<HandlerTransaction> declaredBy(Class<?> target, Method method, Consumer<String> faults) {
+    /** Returns the method's declared transaction, if any. Reports whatever would break the exactly-once promise. */
+    Optional<HandlerTransaction> declaredBy(Class<?> target, Method method, Consumer<String> problems) {
         TransactionAttribute declared = attributes.getTransactionAttribute(method, target);
         if (declared == null) {
             return Optional.empty();
         }
         if (declared.isReadOnly()) {
-            faults.accept("has a read-only @Transactional, in which its job cannot be completed. Remove readOnly.");
+            problems.accept("has a read-only @Transactional, in which its job cannot be completed. Remove readOnly.");
         }
-        if (!JOINING.contains(declared.getPropagationBehavior())) {
-            faults.accept(
+        if (!JOINING_PROPAGATIONS.contains(declared.getPropagationBehavior())) {
+            problems.accept(
                     "has @Transactional with propagation %s, so its writes would not share the fate of its job. Use REQUIRED."
                             .formatted(Arrays.stream(Propagation.values())
                                     .filter(p -> p.value() == declared.getPropagationBehavior())
@@ -68,17 +68,17 @@ final class DeclaredTransactions extends TransactionAspectSupport {
                 definition.setName(ClassUtils.getQualifiedMethodName(method, target));
                 return Optional.of(new HandlerTransaction(manager, definition, host));
             }
-            faults.accept(
+            problems.accept(
                     "is @Transactional with a transaction manager that does not manage Rowcall's DataSource, so its writes cannot"
                             + " commit with its job. Name a manager that does, or move the annotation to a service that the handler calls.");
         } catch (BeansException e) {
-            faults.accept("is @Transactional, but its transaction manager cannot be found: " + e.getMessage());
+            problems.accept("is @Transactional, but its transaction manager cannot be found: " + e.getMessage());
         }
         return Optional.empty();
     }
 
-    /** The transaction for {@code completeWith}: the host's own manager where it has one, so that JPA takes part. */
-    HandlerTransaction standard() {
+    /** The transaction for {@code completeWith}. It prefers the application's manager, so that JPA takes part. */
+    HandlerTransaction forCompleteWith() {
         ObjectProvider<PlatformTransactionManager> managers = beans.getBeanProvider(PlatformTransactionManager.class);
         PlatformTransactionManager manager = Stream.concat(
                         Stream.ofNullable(managers.getIfUnique()), managers.orderedStream())

@@ -14,34 +14,32 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Shares this process's slots among its queues, and runs handlers in them. A free slot goes to the queue that has the
- * fewest. If that queue has no job in memory, the slot stays free until the poller has claimed one, so that quick queues
- * cannot crowd out slow ones. Nor can slow ones shut out the rest: while they hold all slots, a queue that has none gets
- * one more.
+ * fewest. If that queue has no job in memory, the slot is reserved until the poller has claimed one, so that fast
+ * queues cannot crowd out slow ones. While slow handlers fill every slot, a queue with no slot gets an extra one.
  */
 final class Dispatcher {
 
-    /** A run that has lasted this long is slow. Quicker ones free a slot soon enough, and so the limits hold among them. */
+    /** An execution is slow after this long. Faster ones free their slots soon, so they justify no extra slot. */
     private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
     private final JobExecutor executor;
     private final HandlerThreads threads;
     private final WorkerCapacity capacity;
     private final ReentrantLock lock = new ReentrantLock();
-    private final Set<Execution> runs = new HashSet<>();
+    private final Set<Execution> executions = new HashSet<>();
     private final List<WorkerQueue> queues;
     private final Map<String, WorkerQueue> queueByName;
     private final Map<String, ScanCursor> cursors;
-    private volatile @Nullable CoalescingTask claims;
+    private volatile @Nullable CoalescingTask claimTask;
 
-    private int taken;
-    private int takenTransactional;
-    private long turn;
-    private int nextToClaim;
+    private int usedSlots;
+    private int usedTransactionalSlots;
+    private long grantCount;
+    private int roundRobinIndex;
     private boolean closed;
 
     Dispatcher(JobExecutor executor, HandlerThreads threads, WorkerCapacity capacity, HandlerRegistry handlers) {
@@ -55,30 +53,29 @@ final class Dispatcher {
 
     /** Sets the task to trigger whenever a queue wants a claim. That task must call {@link #nextDemand}. */
     void onDemand(CoalescingTask task) {
-        claims = task;
+        claimTask = task;
     }
 
-    /** The scan cursor of each queue that this worker handles. */
     Map<String, ScanCursor> cursors() {
         return cursors;
     }
 
-    /** The database may have jobs for this queue. */
-    void wake(String queue) {
-        WorkerQueue local = requireNonNull(queueByName.get(queue));
-        start(change(local, started -> local.wake()));
+    /** Notes that the database may have jobs for this queue, and reserves free slots for them. */
+    void wake(String name) {
+        WorkerQueue queue = requireNonNull(queueByName.get(name));
+        start(update(queue, toStart -> queue.wake()));
     }
 
-    /** What to claim next, taking the queues in turn. The caller must answer with {@link #dispatch} or {@link #freeReservedSlots}. */
+    /** Picks the next claim round-robin. The caller must then call {@link #dispatch} or {@link #freeReservedSlots}. */
     @Nullable
     Demand nextDemand() {
         lock.lock();
         try {
             for (int i = 0; i < queues.size() && !closed; i++) {
-                WorkerQueue local = queues.get(nextToClaim);
-                nextToClaim = (nextToClaim + 1) % queues.size();
-                if (local.wantsClaim()) {
-                    return local.demand();
+                WorkerQueue queue = queues.get(roundRobinIndex);
+                roundRobinIndex = (roundRobinIndex + 1) % queues.size();
+                if (queue.wantsClaim()) {
+                    return queue.demand();
                 }
             }
             return null;
@@ -88,159 +85,159 @@ final class Dispatcher {
     }
 
     /** Starts the claimed jobs that have a slot, and keeps the rest as the queue's prefetch. */
-    void dispatch(WorkerQueue local, List<Attempt> attempts, ClaimResult.End end) {
-        start(change(local, started -> {
-            for (int slots = local.receive(attempts, end); slots > 0; slots--) {
-                count(local, 1);
-                // Straight back to this queue: a job on its last attempt was claimed only because it would start now.
-                if (local.hasFetched() && !closed) {
-                    give(local, started);
+    void dispatch(WorkerQueue queue, List<Attempt> attempts, ClaimResult.End end) {
+        start(update(queue, toStart -> {
+            for (int slots = queue.receive(attempts, end); slots > 0; slots--) {
+                addUsedSlots(queue, -1);
+                // The slot stays with this queue: a job on its last attempt was claimed only because it can start now.
+                if (queue.hasPrefetched() && !closed) {
+                    grantSlot(queue, toStart);
                 }
             }
         }));
     }
 
-    /** For a claim that failed. */
-    void freeReservedSlots(WorkerQueue local) {
-        dispatch(local, List.of(), ClaimResult.End.CUT_SHORT);
+    /** Frees the slots that were reserved for a claim that has failed. */
+    void freeReservedSlots(WorkerQueue queue) {
+        dispatch(queue, List.of(), ClaimResult.End.CUT_SHORT);
     }
 
-    /** Takes away the fetched jobs that have waited too long, or after {@link #close} all of them. */
-    List<Attempt> unstarted() {
+    /** Removes and returns the prefetched jobs that have waited too long, or all of them after {@link #close}. */
+    List<Attempt> removeUnstarted() {
         List<Attempt> unstarted = new ArrayList<>();
-        start(change(null, started -> {
+        start(update(null, toStart -> {
             long now = System.nanoTime();
-            for (WorkerQueue local : queues) {
-                if (closed || local.isStale(now)) {
-                    unstarted.addAll(local.giveUpFetched());
+            for (WorkerQueue queue : queues) {
+                if (closed || queue.isStale(now)) {
+                    unstarted.addAll(queue.removePrefetched());
                 }
             }
         }));
         return unstarted;
     }
 
-    /** From now on nothing is claimed and nothing starts. */
+    /** Stops all further claims and executions. */
     void close() {
-        change(null, started -> closed = true);
+        update(null, toStart -> closed = true);
     }
 
-    List<Execution> runs() {
+    List<Execution> executions() {
         lock.lock();
         try {
-            return List.copyOf(runs);
+            return List.copyOf(executions);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Makes a change under the lock, hands out the slots that are then free, and returns the runs to start. */
-    private List<Execution> change(@Nullable WorkerQueue changed, Consumer<List<Execution>> change) {
-        List<Execution> started = new ArrayList<>(1);
-        boolean demand;
+    /** Applies a change under the lock, grants the slots that are then free, and returns the executions to start. */
+    private List<Execution> update(@Nullable WorkerQueue changed, Consumer<List<Execution>> change) {
+        List<Execution> toStart = new ArrayList<>(1);
+        boolean wantsClaim = false;
         lock.lock();
         try {
-            change.accept(started);
-            demand = false;
-            for (WorkerQueue next = nextInLine(); next != null; next = nextInLine()) {
-                give(next, started);
-                demand |= next.wantsClaim();
+            change.accept(toStart);
+            for (WorkerQueue next = nextToGetSlot(); next != null; next = nextToGetSlot()) {
+                grantSlot(next, toStart);
+                wantsClaim |= next.wantsClaim();
             }
-            demand |= changed != null && changed.wantsClaim();
+            wantsClaim |= changed != null && changed.wantsClaim();
         } finally {
             lock.unlock();
         }
-        if (demand) {
-            requireNonNull(claims).trigger();
+        if (wantsClaim) {
+            requireNonNull(claimTask).trigger();
         }
-        return started;
+        return toStart;
     }
 
-    private @Nullable WorkerQueue nextInLine() {
+    private @Nullable WorkerQueue nextToGetSlot() {
         if (closed) {
             return null;
         }
         long now = System.nanoTime();
         WorkerQueue first = null;
-        for (WorkerQueue local : queues) {
-            if (local.wantsSlot(now) && (first == null || local.goesBefore(first)) && hasRoomFor(local, now)) {
-                first = local;
+        for (WorkerQueue queue : queues) {
+            if (queue.wantsSlot(now) && (first == null || queue.goesBefore(first)) && hasRoomFor(queue, now)) {
+                first = queue;
             }
         }
         return first;
     }
 
-    private boolean hasRoomFor(WorkerQueue local, long now) {
-        boolean transactional = local.handler().transactional();
-        boolean hasSlot = taken < capacity.handlers();
-        boolean hasConnection = !transactional || takenTransactional < capacity.transactional();
+    private boolean hasRoomFor(WorkerQueue queue, long now) {
+        boolean transactional = queue.handler().transactional();
+        boolean hasSlot = usedSlots < capacity.handlers();
+        boolean hasConnection = !transactional || usedTransactionalSlots < capacity.transactional();
         if (hasSlot && hasConnection) {
             return true;
         }
-        return local.hasNoSlot()
-                && (!transactional || takenTransactional < capacity.connections())
-                && (hasSlot || slowRuns(now).count() >= capacity.handlers())
-                && (hasConnection
-                        || slowRuns(now)
-                                        .filter(run -> run.local().handler().transactional())
-                                        .count()
-                                >= capacity.transactional());
+        // A queue with no slot may exceed a limit that slow executions fill, but never the limit on connections.
+        return queue.hasNoSlot()
+                && (!transactional || usedTransactionalSlots < capacity.connections())
+                && (hasSlot || countSlow(now, false) >= capacity.handlers())
+                && (hasConnection || countSlow(now, true) >= capacity.transactional());
     }
 
-    private Stream<Execution> slowRuns(long now) {
-        return runs.stream().filter(run -> now - run.slotTakenAt() > SLOW_NANOS);
+    private long countSlow(long now, boolean onlyTransactional) {
+        return executions.stream()
+                .filter(execution -> now - execution.slotTakenAt() > SLOW_NANOS)
+                .filter(execution ->
+                        !onlyTransactional || execution.queue().handler().transactional())
+                .count();
     }
 
-    private void give(WorkerQueue local, List<Execution> started) {
-        count(local, -1);
-        Execution run = local.takeSlot(++turn);
-        if (run != null) {
-            runs.add(run);
-            started.add(run);
+    private void grantSlot(WorkerQueue queue, List<Execution> toStart) {
+        addUsedSlots(queue, 1);
+        Execution execution = queue.takeSlot(++grantCount);
+        if (execution != null) {
+            executions.add(execution);
+            toStart.add(execution);
         }
     }
 
-    private void count(WorkerQueue local, int freed) {
-        taken -= freed;
-        takenTransactional -= local.handler().transactional() ? freed : 0;
+    private void addUsedSlots(WorkerQueue queue, int slots) {
+        usedSlots += slots;
+        usedTransactionalSlots += queue.handler().transactional() ? slots : 0;
     }
 
-    private void start(List<Execution> started) {
-        for (Execution run : started) {
+    private void start(List<Execution> toStart) {
+        for (Execution execution : toStart) {
             try {
-                threads.execute(() -> work(run));
+                threads.execute(() -> runInSlot(execution));
             } catch (OutOfMemoryError noThread) {
-                putBack(run);
+                putBack(execution);
             }
         }
     }
 
-    /** The next change tries again, and the watchdog hands the jobs back if no thread turns up. */
-    private void putBack(Execution run) {
+    /** Undoes a start that got no thread. The next update tries again, or else the watchdog hands the jobs back. */
+    private void putBack(Execution execution) {
         lock.lock();
         try {
-            runs.remove(run);
-            run.local().putBack(run);
-            count(run.local(), 1);
+            executions.remove(execution);
+            execution.queue().putBack(execution);
+            addUsedSlots(execution.queue(), -1);
         } finally {
             lock.unlock();
         }
     }
 
-    /** A thread that has finished a run takes the next itself, which for quick jobs saves most of their cost. */
-    private void work(Execution first) {
+    /** Runs an execution, and then the next on the same thread, which saves most of a fast job's cost. */
+    private void runInSlot(Execution first) {
         Execution next = first;
         while (next != null) {
-            Execution run = next;
+            Execution execution = next;
             long startedAt = System.nanoTime();
-            executor.execute(run, run.local().timeout());
+            executor.execute(execution, execution.queue().timeout());
             long nanos = System.nanoTime() - startedAt;
-            List<Execution> started = change(run.local(), none -> {
-                runs.remove(run);
-                run.local().finished(run, nanos);
-                count(run.local(), 1);
+            List<Execution> toStart = update(execution.queue(), none -> {
+                executions.remove(execution);
+                execution.queue().finished(execution, nanos);
+                addUsedSlots(execution.queue(), -1);
             });
-            next = started.isEmpty() ? null : started.remove(0);
-            start(started);
+            next = toStart.isEmpty() ? null : toStart.remove(0);
+            start(toStart);
         }
     }
 }

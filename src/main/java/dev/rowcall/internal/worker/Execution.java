@@ -10,25 +10,25 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One slot's work on one thread, and the means to stop it from another. */
+/** The attempts that run in one slot, and the means to stop their handler from another thread. */
 final class Execution {
 
-    /** How long the interrupt waits for the query's cancel. On a virtual thread it would close the socket first. */
+    /** How long the interrupt waits for the query's cancel. On a virtual thread, an interrupt closes the socket. */
     private static final long CANCEL_MILLIS = 500;
 
-    private final WorkerQueue local;
+    private final WorkerQueue queue;
     private final List<Attempt> attempts;
     private final long slotTakenAt = System.nanoTime();
 
-    private @Nullable Call call;
+    private @Nullable StopTarget target;
 
-    Execution(WorkerQueue local, List<Attempt> attempts) {
-        this.local = local;
+    Execution(WorkerQueue queue, List<Attempt> attempts) {
+        this.queue = queue;
         this.attempts = attempts;
     }
 
-    WorkerQueue local() {
-        return local;
+    WorkerQueue queue() {
+        return queue;
     }
 
     List<Attempt> attempts() {
@@ -39,43 +39,43 @@ final class Execution {
         return slotTakenAt;
     }
 
-    /** Marks the start of a call of the handler on this thread. False if one of its attempts has been ended. */
-    synchronized boolean begin(List<Attempt> called) {
+    /** Marks the start of a handler call on this thread. Returns false if any of its attempts has already ended. */
+    synchronized boolean beginCall(List<Attempt> called) {
         long now = System.nanoTime();
         for (Attempt attempt : called) {
-            // Before the check: whoever ends the attempt after it must find this run to interrupt.
+            // This precedes the check, so that a thread that ends the attempt later finds an execution to stop.
             attempt.start(this, now);
-            if (attempt.isDecided()) {
+            if (attempt.hasEnded()) {
                 return false;
             }
         }
-        call = new Call(called, now);
+        target = new StopTarget(called, now);
         return true;
     }
 
-    synchronized void opened(OpenTransaction transaction) {
-        if (call == null) {
+    synchronized void onTransactionOpened(OpenTransaction transaction) {
+        if (target == null) {
             throw new IllegalStateException("completeWith was called after the handler had returned. Call it before.");
         }
-        call.transaction = transaction;
+        target.transaction = transaction;
     }
 
-    /** Marks the call's end, after which no interrupt can reach the thread. False if it was told to stop. */
-    synchronized boolean end() {
-        boolean undisturbed = !requireNonNull(call).stopping;
-        call = null;
+    /** Marks the end of the call, after which no interrupt can reach the thread. Returns false if it was stopped. */
+    synchronized boolean endCall() {
+        boolean notStopped = !requireNonNull(target).stopping;
+        target = null;
         Thread.interrupted();
-        return undisturbed;
+        return notStopped;
     }
 
-    /** The attempts of the current call, if it has run for longer than this. */
+    /** Returns the attempts of the current call if that call has run past the timeout. */
     synchronized List<Attempt> overdue(Duration timeout) {
-        return call != null && System.nanoTime() - call.startedAt > timeout.toNanos() ? call.attempts : List.of();
+        return target != null && System.nanoTime() - target.startedAt > timeout.toNanos() ? target.attempts : List.of();
     }
 
-    /** Stops the current call if it works on this attempt. Cancelling a query can block, so the executor does that. */
+    /** Stops the current call if it includes this attempt. Cancelling a query can block, so the executor does that. */
     synchronized void stop(Attempt attempt, Executor executor) {
-        Call stopped = call;
+        StopTarget stopped = target;
         if (stopped == null || stopped.stopping || !stopped.attempts.contains(attempt)) {
             return;
         }
@@ -93,27 +93,28 @@ final class Execution {
 
     /** Whether the handler was told to stop and has not returned. */
     synchronized boolean isAbandoned() {
-        return call != null && call.stopping;
+        return target != null && target.stopping;
     }
 
-    /** Frees the locks of a handler that has ignored its interrupt for this long, which the job's next run may need. */
-    synchronized void abortTransactionAfter(Duration patience, Executor executor) {
-        if (call != null
-                && call.stopping
-                && call.transaction != null
-                && System.nanoTime() - call.stoppedAt > patience.toNanos()) {
-            executor.execute(call.transaction::abort);
-            call.transaction = null;
+    /** Aborts the transaction of a handler that ignores its interrupt, since a retry may need its locks. */
+    synchronized void abortTransactionAfter(Duration timeout, Executor executor) {
+        if (target != null
+                && target.stopping
+                && target.transaction != null
+                && System.nanoTime() - target.stoppedAt > timeout.toNanos()) {
+            executor.execute(target.transaction::abort);
+            target.transaction = null;
         }
     }
 
-    private synchronized void interrupt(Call stopped) {
-        if (call == stopped) {
+    private synchronized void interrupt(StopTarget stopped) {
+        if (target == stopped) {
             stopped.thread.interrupt();
         }
     }
 
-    private static final class Call {
+    /** The thread to interrupt, and the transaction to cancel, to stop the current handler call. */
+    private static final class StopTarget {
 
         final Thread thread = Thread.currentThread();
         final List<Attempt> attempts;
@@ -124,7 +125,7 @@ final class Execution {
         @Nullable
         OpenTransaction transaction;
 
-        Call(List<Attempt> attempts, long startedAt) {
+        StopTarget(List<Attempt> attempts, long startedAt) {
             this.attempts = attempts;
             this.startedAt = startedAt;
         }

@@ -5,11 +5,11 @@ import dev.rowcall.internal.payload.PayloadCodec;
 import java.util.List;
 
 /**
- * A handler bean, with all that Rowcall has found out about it.
+ * A validated handler bean, ready to be called.
  *
- * @param batched whether it takes more than one job in a call
- * @param transaction the one that {@code handle} declares, or else the one that {@code completeWith} opens
- * @param transactional whether {@code handle} declares one
+ * @param batched whether the handler takes more than one job in a call
+ * @param transaction the transaction that {@code handle} declares, or else the one that {@code completeWith} opens
+ * @param transactional whether {@code handle} declares a transaction
  */
 record Handler(
         String queue,

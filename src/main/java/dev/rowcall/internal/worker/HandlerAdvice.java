@@ -26,28 +26,29 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Holds the advice around a handler to Rowcall's promises. Advice that is known to break them stops the start. Any other is
- * watched from the inside, so that a job cannot succeed without its work, nor commit the writes of a call that failed.
+ * Keeps AOP advice around a handler from breaking Rowcall's promises. Advice known to break them fails the start. For
+ * any other advice, this innermost interceptor checks that no job succeeds without its handler having run, and that a
+ * failed call's writes never commit.
  */
 final class HandlerAdvice implements MethodInterceptor {
 
     private final HandlerBean handler;
     private final String queue;
     private final boolean transactional;
-    private final List<String> names;
-    private final Map<Job<?>, Invocation> running = new ConcurrentHashMap<>();
+    private final List<String> adviceNames;
+    private final Map<Job<?>, AdvisedCall> running = new ConcurrentHashMap<>();
 
-    private HandlerAdvice(HandlerBean handler, String queue, boolean transactional, List<String> names) {
+    private HandlerAdvice(HandlerBean handler, String queue, boolean transactional, List<String> adviceNames) {
         this.handler = handler;
         this.queue = queue;
         this.transactional = transactional;
-        this.names = names;
+        this.adviceNames = adviceNames;
     }
 
-    /** What is wrong with the handler's annotations, in words that go on from its name. */
-    static Optional<String> refusal(HandlerBean handler, boolean transactional) {
+    /** Describes what is wrong with the handler's annotations, as the rest of a sentence that starts with its name. */
+    static Optional<String> findProblem(HandlerBean handler, boolean transactional) {
         Class<?> target = handler.targetClass();
-        // By simple name, which also finds those of Jakarta, Spring Retry and Resilience4j.
+        // Matching by simple name also finds the annotations of Jakarta, Spring Retry and Resilience4j.
         return Stream.<AnnotatedElement>of(AopUtils.getMostSpecificMethod(handler.handleMethod(), target), target)
                 .flatMap(element ->
                         MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream())
@@ -68,11 +69,11 @@ final class HandlerAdvice implements MethodInterceptor {
                 .findFirst();
     }
 
-    /** What calls the handler. */
+    /** Returns the function that calls the handler. If the handler has unknown advice, that function checks it. */
     static Handler.Body body(HandlerBean handler, ConfigurableBeanFactory beans, String queue, boolean transactional) {
         List<Advised> proxies = proxies(handler.instance());
         Method handle = AopUtils.getMostSpecificMethod(handler.handleMethod(), handler.targetClass());
-        List<String> names = proxies.stream()
+        List<String> adviceNames = proxies.stream()
                 .flatMap(proxy -> Stream.of(proxy.getAdvisors()))
                 .filter(advisor -> !(advisor instanceof PointcutAdvisor selective)
                         || selective.getPointcut().getMethodMatcher().matches(handle, handler.targetClass()))
@@ -83,71 +84,71 @@ final class HandlerAdvice implements MethodInterceptor {
                         ? aspect.getAspectName()
                         : advisor.getAdvice().getClass().getName())
                 .toList();
-        if (names.isEmpty() || proxies.get(proxies.size() - 1).isFrozen()) {
+        if (adviceNames.isEmpty() || proxies.get(proxies.size() - 1).isFrozen()) {
             return handler::handle;
         }
-        HandlerAdvice advice = new HandlerAdvice(handler, queue, transactional, names);
+        HandlerAdvice advice = new HandlerAdvice(handler, queue, transactional, adviceNames);
         handler.forEachInstance(beans, instance -> {
             List<Advised> around = proxies(instance);
             around.get(around.size() - 1).addAdvice(advice);
         });
-        return advice::callWatched;
+        return advice::callAndVerify;
     }
 
-    /** The outermost first. */
+    /** Returns the proxies around the instance, the outermost first. */
     private static List<Advised> proxies(Object instance) {
         return Stream.iterate(instance, Advised.class::isInstance, AopProxyUtils::getSingletonTarget)
                 .map(Advised.class::cast)
                 .toList();
     }
 
-    private void callWatched(List<Job<Object>> jobs) throws Exception {
+    private void callAndVerify(List<Job<Object>> jobs) throws Exception {
         List<Job<Object>> all = List.copyOf(jobs);
-        Invocation invocation = new Invocation();
-        all.forEach(job -> running.put(job, invocation));
+        AdvisedCall advised = new AdvisedCall();
+        all.forEach(job -> running.put(job, advised));
         try {
             handler.handle(jobs);
         } finally {
             all.forEach(running::remove);
         }
-        invocation.requireDone(all);
+        advised.requireHandled(all);
     }
 
     /** Runs after all other advice, just before the handler's own code. */
     @Override
-    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        Object given = call.getMethod().getName().equals("handle") && call.getArguments().length == 1
-                ? call.getArguments()[0]
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Object argument = invocation.getMethod().getName().equals("handle") && invocation.getArguments().length == 1
+                ? invocation.getArguments()[0]
                 : null;
-        List<?> jobs = given instanceof List<?> batch ? new ArrayList<>(batch) : Collections.singletonList(given);
+        List<?> jobs = argument instanceof List<?> batch ? new ArrayList<>(batch) : Collections.singletonList(argument);
         if (jobs.isEmpty()
                 || !(jobs.get(0) instanceof RunningJob job)
                 || !job.queue().equals(queue)) {
-            return call.proceed();
+            return invocation.proceed();
         }
-        Invocation invocation = running.get(job);
-        if (invocation == null) {
-            throw broken("called it after its job's attempt had ended");
+        AdvisedCall advised = running.get(job);
+        if (advised == null) {
+            throw adviceError("called it after its job's attempt had ended");
         }
-        return invocation.proceed(call, jobs);
+        return advised.proceed(invocation, jobs);
     }
 
-    private IllegalStateException broken(String what) {
+    private IllegalStateException adviceError(String what) {
         return new IllegalStateException(
                 ("The advice %s around the handler %s %s. Remove that advice from handle. To retry, use the"
                                 + " queue's max-attempts; to skip a job, return from the handler or from a JobInterceptor.")
-                        .formatted(names, handler.name(), what));
+                        .formatted(adviceNames, handler.name(), what));
     }
 
-    /** What became of one call through the advice. */
-    private final class Invocation {
+    /** Tracks which jobs of one call got through the advice to the handler, and what the handler threw. */
+    private final class AdvisedCall {
 
         private final Thread thread = Thread.currentThread();
         private final Set<Object> handled = ConcurrentHashMap.newKeySet();
         private volatile @Nullable Throwable failure;
 
         @Nullable
-        Object proceed(MethodInvocation call, List<?> jobs) throws Throwable {
+        Object proceed(MethodInvocation invocation, List<?> jobs) throws Throwable {
             Throwable earlier = failure;
             if (transactional && earlier != null) {
                 // The failed call's writes are still in the job's transaction, which must roll back.
@@ -155,9 +156,9 @@ final class HandlerAdvice implements MethodInterceptor {
             }
             try {
                 if (transactional && !thread.equals(Thread.currentThread())) {
-                    throw broken("called it on another thread, outside its job's transaction");
+                    throw adviceError("called it on another thread, outside its job's transaction");
                 }
-                Object nothing = call.proceed();
+                Object nothing = invocation.proceed();
                 handled.addAll(jobs);
                 return nothing;
             } catch (Throwable thrown) {
@@ -166,14 +167,14 @@ final class HandlerAdvice implements MethodInterceptor {
             }
         }
 
-        void requireDone(List<Job<Object>> jobs) throws Exception {
+        void requireHandled(List<Job<Object>> jobs) throws Exception {
             boolean done = handled.containsAll(jobs);
             Throwable thrown = failure;
             if (thrown != null && (transactional || !done)) {
                 ReflectionUtils.rethrowException(thrown);
             }
             if (!done) {
-                throw broken("returned before the handler had run for every job");
+                throw adviceError("returned before the handler had run for every job");
             }
         }
     }

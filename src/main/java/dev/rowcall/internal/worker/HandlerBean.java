@@ -29,7 +29,7 @@ import org.springframework.util.ReflectionUtils;
  */
 record HandlerBean(String name, Object bean, Class<?> contract) {
 
-    /** A scoped proxy's target is a bean too, and is reached through the proxy. */
+    /** Finds the handler beans. It skips the target of a scoped proxy, which is a bean too. */
     static Stream<HandlerBean> allIn(ListableBeanFactory beans, Class<?> contract) {
         return Stream.of(beans.getBeanNamesForType(contract))
                 .filter(name -> !ScopedProxyUtils.isScopedTarget(name))
@@ -37,7 +37,7 @@ record HandlerBean(String name, Object bean, Class<?> contract) {
                 .filter(handler -> contract.isInstance(handler.bean()));
     }
 
-    /** The bean, or the one that its scope has just now. It throws for a scope that is not active, such as a request's. */
+    /** Returns the bean, or its scope's current instance. Throws if the scope, such as a request's, is not active. */
     Object instance() {
         return bean instanceof ScopedObject scoped ? scoped.getTargetObject() : bean;
     }
@@ -50,10 +50,10 @@ record HandlerBean(String name, Object bean, Class<?> contract) {
         return requireNonNull(BeanUtils.findDeclaredMethodWithMinimalParameters(contract, "handle"));
     }
 
-    /** Asks the handler itself, for advice on its whole class, such as an access rule, is meant for jobs. */
+    /** Bypasses the proxies, because advice on the whole class, such as an access rule, is meant only for jobs. */
     String queue() {
-        Object plain = AopProxyUtils.ultimateSingletonTarget(instance());
-        return contract == JobHandler.class ? ((JobHandler<?>) plain).queue() : ((BatchJobHandler<?>) plain).queue();
+        Object target = AopProxyUtils.ultimateSingletonTarget(instance());
+        return contract == JobHandler.class ? ((JobHandler<?>) target).queue() : ((BatchJobHandler<?>) target).queue();
     }
 
     @SuppressWarnings("unchecked")
@@ -65,23 +65,23 @@ record HandlerBean(String name, Object bean, Class<?> contract) {
         }
     }
 
-    /** Passes on the present instance, and each that its scope makes later. */
+    /** Runs the action on the current instance, and on each instance that the bean's scope creates later. */
     void forEachInstance(ConfigurableBeanFactory beans, Consumer<Object> action) {
         action.accept(instance());
         if (bean instanceof ScopedObject) {
             beans.addBeanPostProcessor(new BeanPostProcessor() {
                 @Override
-                public Object postProcessAfterInitialization(Object made, String madeName) {
-                    if (madeName.equals(ScopedProxyUtils.getTargetBeanName(name))) {
-                        action.accept(made);
+                public Object postProcessAfterInitialization(Object created, String createdName) {
+                    if (createdName.equals(ScopedProxyUtils.getTargetBeanName(name))) {
+                        action.accept(created);
                     }
-                    return made;
+                    return created;
                 }
             });
         }
     }
 
-    /** Whether a test has replaced it with a mock that names no queue. To ask the mock would count as an interaction. */
+    /** Whether the bean is a mock with no stubs. Calling {@code queue()} to find out would count as an interaction. */
     boolean isBlankMock() {
         ClassLoader loader = bean.getClass().getClassLoader();
         if (!ClassUtils.isPresent("org.mockito.Mockito", loader)) {
@@ -91,10 +91,10 @@ record HandlerBean(String name, Object bean, Class<?> contract) {
                 ClassUtils.resolveClassName("org.mockito.Mockito", loader), "mockingDetails", Object.class);
         Object details =
                 ReflectionUtils.invokeMethod(mockingDetails, null, AopProxyUtils.ultimateSingletonTarget(instance()));
-        Function<String, @Nullable Object> ask = name ->
+        Function<String, @Nullable Object> detail = name ->
                 ReflectionUtils.invokeMethod(ClassUtils.getMethod(mockingDetails.getReturnType(), name), details);
-        return Boolean.TRUE.equals(ask.apply("isMock"))
-                && Boolean.FALSE.equals(ask.apply("isSpy"))
-                && ObjectUtils.isEmpty(ask.apply("getStubbings"));
+        return Boolean.TRUE.equals(detail.apply("isMock"))
+                && Boolean.FALSE.equals(detail.apply("isSpy"))
+                && ObjectUtils.isEmpty(detail.apply("getStubbings"));
     }
 }

@@ -24,20 +24,20 @@ import org.slf4j.event.Level;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
-/** Ends and logs the attempts of a call that has thrown, by whose fault that was: the job's, or the database's. */
+/** Ends and logs the attempts of a handler call that has thrown. A database failure costs the job no attempt. */
 final class HandlerFailures {
 
     private static final Logger LOG = LoggerFactory.getLogger(HandlerFailures.class);
 
-    /** Keeps jobs that cost no attempt from going round at full speed. */
+    /** A job that is handed back spends no attempt, so without this pause it would be retried in a tight loop. */
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final Duration FULL_DISK_DELAY = Duration.ofSeconds(2);
-    private static final int CAUSES = 5;
+    private static final int MAX_CAUSES = 5;
 
     private final JobCompleter completer;
     private final RetryPolicy policy;
-    private final OutcomeRecorder settlement;
+    private final OutcomeRecorder recorder;
     private final HostDatabase host;
     private final FailureLog failureLog;
     private final AttemptLog attemptLog;
@@ -45,31 +45,31 @@ final class HandlerFailures {
     HandlerFailures(
             JobCompleter completer,
             RetryPolicy policy,
-            OutcomeRecorder settlement,
+            OutcomeRecorder recorder,
             HostDatabase host,
             FailureLog failureLog,
             AttemptLog attemptLog) {
         this.completer = completer;
         this.policy = policy;
-        this.settlement = settlement;
+        this.recorder = recorder;
         this.host = host;
         this.failureLog = failureLog;
         this.attemptLog = attemptLog;
     }
 
-    /** The handler was not called, because its transaction could not begin. */
+    /** Hands back jobs whose handler was not called because its transaction could not begin. */
     void couldNotBegin(List<Attempt> attempts, Throwable thrown, long since) {
         host.readOnlySessions().explain(thrown, since);
         handBack(attempts, thrown, null);
     }
 
     /**
-     * Hands the jobs back with their attempts if the database took no writes, and says whether it did.
+     * Hands the jobs back, at no cost of an attempt, if the database was full or read-only. Returns whether it did.
      *
      * @param completing whether the call had begun the transaction that would complete its jobs
      * @param since the {@link System#nanoTime} at which the call began
      */
-    boolean excuse(List<Attempt> attempts, Throwable thrown, boolean completing, long since) {
+    boolean handBackIfUnwritable(List<Attempt> attempts, Throwable thrown, boolean completing, long since) {
         boolean diskFull = completing && DatabaseErrors.isDiskFull(thrown);
         if ((diskFull || host.readOnlySessions().explain(thrown, since))
                 && policy.mayStartAgain(attempts.get(0).claim(), thrown)) {
@@ -79,13 +79,13 @@ final class HandlerFailures {
         return false;
     }
 
-    /** The job's transaction failed at its end. If the database refuses the job's completion, it would so each time. */
+    /** Handles a failed commit. If the database refuses the job's completion, a retry cannot help, so the job fails. */
     void couldNotComplete(Attempt attempt, Throwable thrown) {
         Outcome success = policy.succeeded(attempt.claim(), attempt.result());
         Optional<String> cause = Optional.empty();
         try {
-            if (DatabaseErrors.mayBeOfOneRow(thrown) && !attempt.isDecided()) {
-                cause = settlement.whyRefused(success);
+            if (DatabaseErrors.mayBeOfOneRow(thrown) && !attempt.hasEnded()) {
+                cause = recorder.whyRefused(success);
             }
         } catch (DataAccessException | TransactionException e) {
             failureLog.report("Recording an outcome", e);
@@ -113,7 +113,7 @@ final class HandlerFailures {
             String next = delay == null
                     ? "for good"
                     : "and will be retried in " + String.format(Locale.ROOT, "%.1fs", delay.toMillis() / 1000.0);
-            // The cause of a mismatch quotes the payload.
+            // A mismatch is logged without its cause, which quotes the payload.
             boolean isMismatch = thrown instanceof PayloadMismatch;
             LOG.atLevel(delay == null ? Level.ERROR : Level.WARN)
                     .setCause(isMismatch ? null : thrown)
@@ -127,13 +127,13 @@ final class HandlerFailures {
         }
     }
 
-    /** For an error outside the handler: memory ran out, say, or the handler's exception threw while it was being logged. */
+    /** Handles an error outside the handler, such as a lack of memory or an exception that cannot be logged. */
     void couldNotRecord(List<Attempt> attempts, Throwable thrown) {
         attempts.forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), thrown)));
         failureLog.report("Recording a failure", thrown);
     }
 
-    /** Once for all the attempts, which have been decided. */
+    /** Logs one warning if any of these ended attempts had already succeeded when the exception was thrown. */
     void warnIfSucceeded(List<Attempt> attempts, Throwable thrown) {
         attempts.stream()
                 .filter(Attempt::isCompleting)
@@ -154,11 +154,11 @@ final class HandlerFailures {
                 completer.end(attempt, Outcome.waiting(attempt.claim(), Outcome.Kind.RELEASED, null, delay)));
     }
 
-    /** By class, because messages differ from job to job. A wrapper alone would make one cause of many. */
+    /** Names the classes in the chain of causes. Messages differ by job, and one wrapper class hides many causes. */
     private static String causeOf(Throwable thrown) {
         return StoredError.chain(thrown).stream()
-                .limit(CAUSES)
-                .map(link -> link.getClass().getName())
+                .limit(MAX_CAUSES)
+                .map(cause -> cause.getClass().getName())
                 .distinct()
                 .collect(Collectors.joining(", caused by "));
     }

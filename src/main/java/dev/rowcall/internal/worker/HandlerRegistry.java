@@ -29,7 +29,7 @@ import org.springframework.beans.factory.support.ScopeNotActiveException;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Finds the application's handler beans, and refuses the start if any of them cannot work as it is declared. */
+/** Finds the application's handler beans, and fails the start if any of them cannot work as declared. */
 public final class HandlerRegistry {
 
     private static final Logger LOG = LoggerFactory.getLogger(HandlerRegistry.class);
@@ -40,8 +40,9 @@ public final class HandlerRegistry {
     private final QueueSettingsCache settings;
     private final JobMeters meters;
     private final ConfigurableListableBeanFactory beans;
-    private final SingletonSupplier<List<Handler>> all = SingletonSupplier.of(this::find);
-    private final List<String> faults = new ArrayList<>();
+    // Lazy, because the search must wait until all beans exist: a handler may inject Jobs.
+    private final SingletonSupplier<List<Handler>> handlers = SingletonSupplier.of(this::find);
+    private final List<String> problems = new ArrayList<>();
     private final Map<String, String> beanByQueue = new HashMap<>();
     private final List<Handler> found = new ArrayList<>();
 
@@ -59,18 +60,13 @@ public final class HandlerRegistry {
         this.beans = application.factory();
     }
 
-    /** Looks for them at the first call, which must come after all beans exist: handlers may well inject {@code Jobs}. */
-    private List<Handler> all() {
-        return all.obtain();
-    }
-
     public SortedSet<String> queues() {
-        return all().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
+        return handlers.obtain().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** One queue for each handler, with nothing claimed yet. */
+    /** Creates an empty {@link WorkerQueue} for each handler. */
     List<WorkerQueue> newQueues() {
-        return all().stream()
+        return handlers.obtain().stream()
                 .map(handler -> new WorkerQueue(
                         handler,
                         settings,
@@ -84,50 +80,50 @@ public final class HandlerRegistry {
                 .flatMap(contract -> HandlerBean.allIn(beans, contract))
                 .forEach(handler -> {
                     try {
-                        add(handler, fault -> faults.add("Handler " + handler.name() + ' ' + fault));
+                        add(handler, problem -> problems.add("Handler " + handler.name() + ' ' + problem));
                     } catch (ScopeNotActiveException e) {
-                        faults.add(
+                        problems.add(
                                 ("Handler %s has a scope, such as a request's, that is not active where jobs run. Make it a"
                                                 + " singleton, and pass what it needs in the job's payload or headers.")
                                         .formatted(handler.name()));
                     }
                 });
-        ConfigurationException.ifAny(faults);
+        ConfigurationException.ifAny(problems);
         return List.copyOf(found);
     }
 
-    private void add(HandlerBean handler, Consumer<String> refuse) {
+    private void add(HandlerBean handler, Consumer<String> report) {
         if (handler.isBlankMock()) {
             LOG.info("Handler {} is a mock that names no queue, so its jobs wait", handler.name());
             return;
         }
         Class<?> target = handler.targetClass();
         DeclaredTransactions transactions = new DeclaredTransactions(beans, host);
-        Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), refuse);
-        HandlerAdvice.refusal(handler, declared.isPresent()).ifPresent(refuse);
+        Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), report);
+        HandlerAdvice.findProblem(handler, declared.isPresent()).ifPresent(report);
         String queue = handler.queue();
         if (!QueueNames.isValid(queue)) {
-            refuse.accept("names the queue %s; %s.".formatted(ValidationException.quote(queue), QueueNames.RULE));
+            report.accept("names the queue %s; %s.".formatted(ValidationException.quote(queue), QueueNames.RULE));
         } else if (beanByQueue.putIfAbsent(queue, handler.name()) != null) {
-            faults.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
+            problems.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
                     .formatted(queue, beanByQueue.get(queue), handler.name()));
         }
         ResolvableType payload = payloadType(handler, target);
         if (payload.resolve() == null) {
-            refuse.accept("does not say what its payload is. Declare it as %s<YourPayload>."
+            report.accept("does not say what its payload is. Declare it as %s<YourPayload>."
                     .formatted(handler.contract().getSimpleName()));
         }
-        codec.problemsWith(payload).forEach(refuse);
+        codec.problemsWith(payload).forEach(report);
         found.add(new Handler(
                 queue,
                 HandlerAdvice.body(handler, beans, queue, declared.isPresent()),
                 handler.contract() == BatchJobHandler.class,
                 codec.readerFor(payload),
-                declared.orElseGet(transactions::standard),
+                declared.orElseGet(transactions::forCompleteWith),
                 declared.isPresent()));
     }
 
-    /** A generic class gets its type argument only from the {@code @Bean} method that makes it. */
+    /** Finds the payload type. A generic class gets its type argument only from its {@code @Bean} method. */
     private ResolvableType payloadType(HandlerBean handler, Class<?> target) {
         Class<?> contract = handler.contract();
         String name = handler.bean() instanceof ScopedObject

@@ -1,10 +1,12 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.model.Claim;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
@@ -12,17 +14,18 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.MDC;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * The threads that run handlers. Each call gets one with no thread-local values, so that a job never runs as the user or the
- * tenant that an earlier one left behind, whichever library holds them.
+ * The threads that run handlers. Each call starts with no thread-local values, so that a job never runs as the user or
+ * the tenant that an earlier job left behind, whichever library stores them.
  */
 abstract class HandlerThreads implements Executor {
 
     private static final String NAME = "rowcall-job-";
 
-    /** Before Java 24, a handler that blocks inside {@code synchronized} would pin one of the few carrier threads. */
+    /** Uses virtual threads from Java 24. Before that, blocking in {@code synchronized} would pin a carrier thread. */
     static HandlerThreads create() {
         try {
             return Runtime.version().feature() >= 24 ? new Virtual() : new Pooled();
@@ -31,10 +34,18 @@ abstract class HandlerThreads implements Executor {
         }
     }
 
-    /** Runs the call on a clean thread, and returns when it has. Only this executor's threads may use it. */
+    /** Runs the call on a clean thread and waits for it. Only this executor's own threads may call this method. */
     abstract void runClean(Runnable call);
 
-    /** For the test kit, which runs handlers on the test's own thread. */
+    /** Puts the job into the thread's MDC. A batch is its first job's id and the number of others: {@code 17+99}. */
+    static void setLogContext(List<Attempt> attempts) {
+        Claim claim = attempts.get(0).claim();
+        MDC.put("jobId", attempts.size() == 1 ? Long.toString(claim.id()) : claim.id() + "+" + (attempts.size() - 1));
+        MDC.put("jobQueue", claim.queue());
+        MDC.put("jobAttempt", Integer.toString(claim.attempt()));
+    }
+
+    /** Runs handlers on the test's own thread, for the test kit. */
     static final class Inline extends HandlerThreads {
 
         @Override
@@ -47,7 +58,7 @@ abstract class HandlerThreads implements Executor {
             try {
                 call.run();
             } finally {
-                JobLogContext.leave();
+                List.of("jobId", "jobQueue", "jobAttempt").forEach(MDC::remove);
             }
         }
     }
@@ -57,17 +68,17 @@ abstract class HandlerThreads implements Executor {
 
         private final ThreadFactory threads;
 
-        /** By reflection, because the build targets Java 17. */
+        /** Uses reflection, because the build targets Java 17. */
         Virtual() throws ReflectiveOperationException {
             Class<?> type = Class.forName("java.lang.Thread$Builder");
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
             type.getMethod("name", String.class, long.class).invoke(builder, NAME, 1L);
             type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, false);
             ThreadFactory virtual = (ThreadFactory) type.getMethod("factory").invoke(builder);
-            ClassLoader application = Thread.currentThread().getContextClassLoader();
+            ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
             threads = work -> {
                 Thread thread = virtual.newThread(work);
-                thread.setContextClassLoader(application);
+                thread.setContextClassLoader(classLoader);
                 return thread;
             };
         }
@@ -84,17 +95,17 @@ abstract class HandlerThreads implements Executor {
     }
 
     /**
-     * Starting a platform thread costs more than all the rest of a quick job, so these are reused and their thread-locals
-     * removed. The JDK has no way to list those, so it reads the thread's own table.
+     * Reuses platform threads, because starting one costs more than all the rest of a fast job. The JDK cannot list a
+     * thread's thread-locals, so this class reads the thread's internal table to remove them.
      */
     private static final class Pooled extends HandlerThreads {
 
-        private final ClassLoader application = Thread.currentThread().getContextClassLoader();
+        private final ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
         private final Executor pool;
         private final MethodHandle getObject;
-        private final long locals;
-        private final long inheritableLocals;
-        private final long table;
+        private final long localsOffset;
+        private final long inheritedOffset;
+        private final long tableOffset;
 
         Pooled() throws ReflectiveOperationException {
             Class<?> type = Class.forName("sun.misc.Unsafe");
@@ -103,10 +114,9 @@ abstract class HandlerThreads implements Executor {
             Object unsafe = instance.get(null);
             Method offsetOf = type.getMethod("objectFieldOffset", Field.class);
             Field ofThread = Thread.class.getDeclaredField("threadLocals");
-            locals = (long) offsetOf.invoke(unsafe, ofThread);
-            inheritableLocals =
-                    (long) offsetOf.invoke(unsafe, Thread.class.getDeclaredField("inheritableThreadLocals"));
-            table = (long) offsetOf.invoke(unsafe, ofThread.getType().getDeclaredField("table"));
+            localsOffset = (long) offsetOf.invoke(unsafe, ofThread);
+            inheritedOffset = (long) offsetOf.invoke(unsafe, Thread.class.getDeclaredField("inheritableThreadLocals"));
+            tableOffset = (long) offsetOf.invoke(unsafe, ofThread.getType().getDeclaredField("table"));
             getObject = MethodHandles.lookup()
                     .unreflect(type.getMethod("getObject", Object.class, long.class))
                     .bindTo(unsafe);
@@ -125,9 +135,9 @@ abstract class HandlerThreads implements Executor {
         void runClean(Runnable call) {
             Thread thread = Thread.currentThread();
             String name = thread.getName();
-            removeAll(read(thread, locals));
-            removeAll(read(thread, inheritableLocals));
-            thread.setContextClassLoader(application);
+            removeAll(read(thread, localsOffset));
+            removeAll(read(thread, inheritedOffset));
+            thread.setContextClassLoader(classLoader);
             try {
                 call.run();
             } finally {
@@ -138,19 +148,21 @@ abstract class HandlerThreads implements Executor {
         }
 
         private void removeAll(@Nullable Object map) {
-            if (map != null && read(map, table) instanceof Reference<?>[] entries) {
-                // A copy, because a removal moves other entries.
+            if (map != null && read(map, tableOffset) instanceof Reference<?>[] entries) {
+                // The loop runs over a copy, because a removal moves other entries.
                 for (Reference<?> entry : entries.clone()) {
-                    if (entry != null && entry.get() instanceof ThreadLocal<?> local && !isTheJdks(local)) {
-                        local.remove();
+                    if (entry != null
+                            && entry.get() instanceof ThreadLocal<?> threadLocal
+                            && !belongsToJdk(threadLocal)) {
+                        threadLocal.remove();
                     }
                 }
             }
         }
 
-        /** Such as its cache of socket buffers, without which each job would allocate native memory anew. */
-        private static boolean isTheJdks(ThreadLocal<?> local) {
-            Class<?> type = local.getClass();
+        /** The JDK's thread-locals stay. Without its cache of socket buffers, each job would allocate native memory. */
+        private static boolean belongsToJdk(ThreadLocal<?> threadLocal) {
+            Class<?> type = threadLocal.getClass();
             return type.getClassLoader() == null && !type.getPackageName().equals("java.lang");
         }
 

@@ -13,16 +13,16 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinition definition, HostDatabase host) {
 
     /**
-     * Begins a transaction, or joins the one that the handler has open, and runs the work in it. Anything that the work
-     * throws rolls it back, whatever the annotation's rules say.
+     * Runs the work in a new transaction, or in the one that the handler has open. Any exception rolls the transaction
+     * back, whatever the annotation's rollback rules say.
      *
-     * @param completion takes part last, after other synchronizations have made their writes; null to only join
+     * @param completion runs last, after other synchronizations have made their writes; null to complete no job
      */
-    <E extends Exception> void run(Execution run, Work<E> work, @Nullable CompletionSynchronization completion)
+    <E extends Exception> void run(Execution execution, Work<E> work, @Nullable CompletionSynchronization completion)
             throws E {
         TransactionStatus status = manager.getTransaction(definition);
         try {
-            OpenTransaction open = watch(run);
+            OpenTransaction open = track(execution);
             work.run();
             open.requireInnermost();
             if (completion != null) {
@@ -35,7 +35,7 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
         manager.commit(status);
     }
 
-    private OpenTransaction watch(Execution run) {
+    private OpenTransaction track(Execution execution) {
         OpenTransaction open = new OpenTransaction(host);
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
@@ -43,11 +43,11 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
                 open.end();
             }
         });
-        run.opened(open);
+        execution.onTransactionOpened(open);
         return open;
     }
 
-    /** A rollback that fails, as it does on a broken connection, must not hide what went wrong first. */
+    /** Rolls back. A rollback that fails, as on a broken connection, must not hide the original exception. */
     private void rollBack(TransactionStatus status, Throwable reason) {
         try {
             manager.rollback(status);

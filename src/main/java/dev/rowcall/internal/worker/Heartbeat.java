@@ -10,7 +10,6 @@ import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimTokens;
 import dev.rowcall.internal.store.WorkerStatus;
 import dev.rowcall.internal.store.WorkerStore;
-import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.List;
@@ -20,28 +19,28 @@ import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 
 /**
- * Keeps this process's row in the table {@code worker} fresh, and has the jobs of silent workers rescued. It has a thread and a
- * connection of its own, so that no other work can make this process look dead.
+ * Renews this process's lease in the {@code worker} table, and triggers the rescue of silent workers' jobs. It has its
+ * own thread and connection, so that no other work can make this process look dead.
  */
 final class Heartbeat {
 
-    private static final int BEATS_IN_A_LEASE = 5;
+    private static final int BEATS_PER_LEASE = 5;
 
     private final Set<WorkerId> silent = ConcurrentHashMap.newKeySet();
-    private final WorkerId me;
+    private final WorkerId id;
     private final ClaimTokens tokens;
     private final WorkerStore workers;
     private final JobRescuer rescuer;
     private final Supplier<WorkerStatus> status;
     private final QueueSettingsCache settings;
-    private final RowcallProperties properties;
+    private final Duration lease;
     private final FailureLog failureLog;
     private final BackgroundThread thread;
-    private final CoalescingTask beats;
-    private final CoalescingTask rescues;
+    private final CoalescingTask beatTask;
+    private final CoalescingTask rescueTask;
 
     Heartbeat(
-            WorkerId me,
+            WorkerId id,
             ClaimTokens tokens,
             WorkerStore workers,
             JobRescuer rescuer,
@@ -51,47 +50,46 @@ final class Heartbeat {
             FailureLog failureLog,
             BackgroundThreads threads,
             BackgroundThread recovery) {
-        this.me = me;
+        this.id = id;
         this.tokens = tokens;
         this.workers = workers;
         this.rescuer = rescuer;
         this.status = status;
         this.settings = settings;
-        this.properties = properties;
+        this.lease = properties.worker().lease();
         this.failureLog = failureLog;
         this.thread = threads.start("heartbeat", Duration.ofSeconds(2));
-        this.beats = thread.task(Duration.ZERO, this::beat);
-        this.rescues = recovery.task(Duration.ZERO, this::rescue);
+        this.beatTask = thread.task(Duration.ZERO, this::beat);
+        this.rescueTask = recovery.task(Duration.ZERO, this::rescue);
     }
 
     static Duration period(RowcallProperties properties) {
-        return properties.worker().lease().dividedBy(BEATS_IN_A_LEASE);
+        return properties.worker().lease().dividedBy(BEATS_PER_LEASE);
     }
 
-    /** Beats once before anything else starts: until the database knows this worker, its claims get nothing. */
-    @PostConstruct
+    /** Sends the first heartbeat at once. Until the database knows this worker, its claims get nothing. */
     void start() {
         try {
             beat();
         } catch (DataAccessException e) {
             failureLog.report("The first heartbeat", e);
-            beats.trigger();
+            beatTask.trigger();
         }
     }
 
-    /** The {@link Worker} must have stopped before this. Without heartbeats, its running jobs would go to other workers. */
+    /** The {@link Worker} must stop first. Without heartbeats, its running jobs would go to other workers. */
     @PreDestroy
     void stop() {
-        thread.closeAfter(() -> rescuer.leave(me));
+        thread.closeAfter(() -> rescuer.leave(id));
     }
 
     private void beat() {
-        beats.triggerIn(period(properties));
-        for (WorkerStore.Peer peer : workers.beat(me, properties.worker().lease(), tokens, status.get())) {
-            // This process can vouch for a peer's silence only if it beats at least as often as that peer should.
-            beats.triggerIn(peer.lease().dividedBy(BEATS_IN_A_LEASE));
+        beatTask.triggerIn(lease.dividedBy(BEATS_PER_LEASE));
+        for (WorkerStore.Peer peer : workers.beat(id, lease, tokens, status.get())) {
+            // This process may call a peer silent only if it beats at least as often as that peer should.
+            beatTask.triggerIn(peer.lease().dividedBy(BEATS_PER_LEASE));
             if (peer.silent() && silent.add(peer.id())) {
-                rescues.trigger();
+                rescueTask.trigger();
             }
         }
         failureLog.databaseAnswers();
@@ -99,11 +97,11 @@ final class Heartbeat {
 
     private void rescue() {
         // The set is emptied before anything can fail: after an outage, only a new heartbeat may say who is silent.
-        List<WorkerId> taken = List.copyOf(silent);
-        taken.forEach(silent::remove);
-        if (!taken.isEmpty()) {
+        List<WorkerId> toRescue = List.copyOf(silent);
+        toRescue.forEach(silent::remove);
+        if (!toRescue.isEmpty()) {
             settings.refresh();
-            taken.forEach(rescuer::recover);
+            toRescue.forEach(rescuer::rescue);
         }
     }
 }

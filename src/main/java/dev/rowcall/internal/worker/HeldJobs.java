@@ -20,15 +20,15 @@ import java.util.concurrent.TimeUnit;
 /** The jobs that this worker has claimed, and whose outcomes are not yet in the database. */
 final class HeldJobs {
 
-    private final Map<Claim, Attempt> held = new ConcurrentHashMap<>();
+    private final Map<Claim, Attempt> attemptByClaim = new ConcurrentHashMap<>();
     private final WorkerId worker;
     private final ClaimTokens tokens;
     private final WorkerStore workers;
     private final OutcomeRecorder recorder;
     private final Notifier notifier;
 
-    /** A worker holds one suspected poison job at a time, so that no innocent job is lost beside it a third time. */
-    private volatile boolean holdsSuspect;
+    /** A worker holds one suspected poison job at a time, so that a crash shows which job is to blame. */
+    private volatile boolean holdsPoisonJob;
 
     HeldJobs(WorkerId worker, ClaimTokens tokens, WorkerStore workers, OutcomeRecorder recorder, Notifier notifier) {
         this.worker = worker;
@@ -38,7 +38,7 @@ final class HeldJobs {
         this.notifier = notifier;
     }
 
-    /** Takes the next fencing token. One claim at a time may be under way, and {@link #hold} must follow if it succeeds. */
+    /** Takes the next fencing token. Claims must not overlap, and {@link #hold} must follow each successful claim. */
     Claimant claimantFor(Demand demand) {
         if (tokens.anyInDoubt()) {
             // The last claim failed, but its commit may still be under way. If so, this lock waits for that commit.
@@ -46,7 +46,7 @@ final class HeldJobs {
             tokens.allEnded();
         }
         return Claimant.worker(
-                worker, tokens.take(), demand.slots(), demand.atOnce(), demand.prefetch(), !holdsSuspect);
+                worker, tokens.take(), demand.slots(), demand.atOnce(), demand.prefetch(), !holdsPoisonJob);
     }
 
     /** Holds the jobs of a claim that has committed, and returns an attempt for each. */
@@ -57,45 +57,45 @@ final class HeldJobs {
             Attempt attempt =
                     new Attempt(queue, job, now, now - TimeUnit.MICROSECONDS.toNanos(result.claimedAt() - job.runAt()));
             if (job.suspect()) {
-                holdsSuspect = true;
+                holdsPoisonJob = true;
             }
-            held.put(job.claim(), attempt);
+            attemptByClaim.put(job.claim(), attempt);
             attempts.add(attempt);
         }
         tokens.allEnded();
         return attempts;
     }
 
-    /** Lets go of an attempt whose outcome is in the database. */
-    void settle(Attempt attempt, Outcome.Kind kind) {
-        if (attempt.run() != null) {
-            attempt.local().meters().ran(kind, attempt.runNanos());
+    /** Forgets an attempt whose outcome is now in the database. */
+    void onRecorded(Attempt attempt, Outcome.Kind kind) {
+        if (attempt.execution() != null) {
+            attempt.queue().meters().ran(kind, attempt.runNanos());
         }
-        held.remove(attempt.claim());
+        attemptByClaim.remove(attempt.claim());
         recorder.committedHere(attempt.claim(), attempt.job().mayBlockOthers());
         if (attempt.job().suspect()) {
-            holdsSuspect = false;
-            // Claims have passed over other suspects meanwhile, on any queue.
-            attempt.local().cursor().rewind(attempt.job().runAt());
+            holdsPoisonJob = false;
+            // Meanwhile, claims on any queue may have skipped other poison jobs.
+            attempt.queue().cursor().rewind(attempt.job().runAt());
             notifier.pollAll();
         }
     }
 
-    /** Lets go of an attempt whose job is no longer this worker's, so that no outcome can be recorded. */
-    void lose(Attempt attempt) {
-        settle(attempt, Outcome.Kind.RELEASED);
+    /** Forgets an attempt whose job is no longer this worker's, so that no outcome can be recorded. */
+    void onLost(Attempt attempt) {
+        onRecorded(attempt, Outcome.Kind.RELEASED);
     }
 
-    /** Every job of a claim with an earlier token is held or settled, unless the claim's response was lost. */
+    /** Every job claimed with an earlier token is held or has ended, unless the claim's response was lost. */
     long endedBefore() {
         return tokens.endedBefore();
     }
 
     boolean holds(Claim claim) {
-        return held.containsKey(claim);
+        return attemptByClaim.containsKey(claim);
     }
 
     Collection<Attempt> all() {
-        return held.values();
+        return attemptByClaim.values();
     }
 }

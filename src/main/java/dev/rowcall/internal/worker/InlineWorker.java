@@ -18,7 +18,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** Runs due jobs on the calling thread, through the same claims, transactions and outcomes as a real worker. */
 public final class InlineWorker {
 
-    private static final int MOST_RUNS_OF_ONE_JOB = 1000;
+    private static final int MAX_RUNS_PER_JOB = 1000;
 
     private final WorkerId id;
     private final ClaimTokens tokens;
@@ -27,7 +27,7 @@ public final class InlineWorker {
     private final HeldJobs held;
     private final JobExecutor executor;
     private final JobCompleter completer;
-    private final Unblocker unblocking;
+    private final Unblocker unblocker;
     private final QueueSettingsCache settings;
     private final SingletonSupplier<List<WorkerQueue>> queues;
 
@@ -39,7 +39,7 @@ public final class InlineWorker {
             HeldJobs held,
             JobExecutor executor,
             JobCompleter completer,
-            Unblocker unblocking,
+            Unblocker unblocker,
             QueueSettingsCache settings,
             HandlerRegistry handlers) {
         this.id = id;
@@ -49,7 +49,7 @@ public final class InlineWorker {
         this.held = held;
         this.executor = executor;
         this.completer = completer;
-        this.unblocking = unblocking;
+        this.unblocker = unblocker;
         this.settings = settings;
         this.queues = SingletonSupplier.of(handlers::newQueues);
     }
@@ -58,14 +58,14 @@ public final class InlineWorker {
     public synchronized int drain() {
         Map<Long, Integer> runsByJob = new HashMap<>();
         int attempts = 0;
-        // Nothing beats while a handler sits at a breakpoint.
+        // The lease is long because no heartbeat is sent while a handler waits at a breakpoint.
         workers.beat(id, Duration.ofHours(1), tokens, WorkerStatus.NONE);
         try {
             for (int before = -1; before < attempts; ) {
                 before = attempts;
-                unblocking.runNow();
-                for (WorkerQueue local : queues.obtain()) {
-                    attempts += runNext(local, runsByJob);
+                unblocker.runNow();
+                for (WorkerQueue queue : queues.obtain()) {
+                    attempts += runNext(queue, runsByJob);
                 }
             }
             return attempts;
@@ -74,26 +74,26 @@ public final class InlineWorker {
         }
     }
 
-    private int runNext(WorkerQueue local, Map<Long, Integer> runsByJob) {
-        local.wake();
+    private int runNext(WorkerQueue queue, Map<Long, Integer> runsByJob) {
+        queue.wake();
         ClaimResult result = claimer.claim(
-                local.name(), local.cursor(), held.claimantFor(new Demand(local, 1, local.jobsInACall(), 0)));
-        List<Attempt> attempts = held.hold(local, result);
+                queue.name(), queue.cursor(), held.claimantFor(new Demand(queue, 1, queue.jobsPerCall(), 0)));
+        List<Attempt> attempts = held.hold(queue, result);
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
-            return runNext(local, runsByJob);
+            return runNext(queue, runsByJob);
         }
         if (!attempts.isEmpty()) {
-            executor.execute(new Execution(local, attempts), Durations.UNLIMITED);
+            executor.execute(new Execution(queue, attempts), Durations.UNLIMITED);
             while (completer.hasPending()) {
                 completer.flush();
             }
         }
         for (Attempt attempt : attempts) {
-            if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MOST_RUNS_OF_ONE_JOB) {
+            if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MAX_RUNS_PER_JOB) {
                 throw new IllegalStateException(
                         "Job %s on %s has run %s times in one drain and is due again. Snooze it for longer than zero."
-                                .formatted(attempt.claim().id(), local.name(), MOST_RUNS_OF_ONE_JOB));
+                                .formatted(attempt.claim().id(), queue.name(), MAX_RUNS_PER_JOB));
             }
         }
         return attempts.size();

@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * One call of a handler, inside its interceptors. Those of a batch's jobs are nested, so that each job's run around
- * the handler's one call. A job whose interceptors do not proceed is left out of the batch.
+ * Runs one handler call inside its interceptors. In a batch, each job's interceptors are nested inside those of the job
+ * before it. A job whose interceptors do not proceed is left out of the batch.
  */
 final class InterceptorChain {
     /** How many interceptor calls may be on a thread's stack. */
-    static final int DEEPEST = 400;
+    static final int MAX_DEPTH = 400;
 
     private final List<JobInterceptor> interceptors;
     private final List<RunningJob> jobs;
@@ -33,54 +33,54 @@ final class InterceptorChain {
     private void admitFrom(int first) throws Exception {
         int before = admitted.size();
         for (int job = first; job < jobs.size(); job++) {
-            Throwable refusal = null;
+            Throwable rejection = null;
             try {
                 new Link(job, 0).proceed();
             } catch (Throwable thrown) {
                 if (admitted.size() > before || jobs.size() == 1) {
                     throw thrown;
                 }
-                refusal = thrown;
+                rejection = thrown;
             }
             if (admitted.size() > before) {
-                // The later jobs, and the handler, have run inside this one's interceptors.
+                // The later jobs and the handler have already run, inside this job's interceptors.
                 return;
             }
-            target.leaveOut(jobs.get(job), refusal);
+            target.leaveOut(jobs.get(job), rejection);
         }
         if (!admitted.isEmpty()) {
             target.handle(admitted);
         }
     }
 
-    /** What the interceptors surround. */
+    /** The handler call that the interceptors surround. */
     interface Target {
         void handle(List<RunningJob> admitted) throws Exception;
 
-        /** An interceptor has thrown this, or has returned, without proceeding. */
+        /** Ends a job whose interceptor has thrown, or has returned without proceeding. */
         void leaveOut(RunningJob job, @Nullable Throwable thrown);
     }
 
-    /** One job's interceptors from a place on. */
+    /** The rest of one job's interceptors, starting at an index. */
     private final class Link implements JobInterceptor.Chain {
         private final int job;
-        private final int place;
-        private boolean spent;
+        private final int index;
+        private boolean used;
         private @Nullable Throwable failure;
 
-        Link(int job, int place) {
+        Link(int job, int index) {
             this.job = job;
-            this.place = place;
+            this.index = index;
         }
 
         @Override
         public void proceed() throws Exception {
-            if (!thread.equals(Thread.currentThread()) || spent) {
+            if (!thread.equals(Thread.currentThread()) || used) {
                 throw new IllegalStateException("An interceptor may proceed once, inside around and on its thread");
             }
-            spent = true;
+            used = true;
             try {
-                if (place < interceptors.size()) {
+                if (index < interceptors.size()) {
                     intercept();
                 } else {
                     admitted.add(jobs.get(job));
@@ -93,11 +93,11 @@ final class InterceptorChain {
         }
 
         private void intercept() throws Exception {
-            Link rest = new Link(job, place + 1);
+            Link rest = new Link(job, index + 1);
             try {
-                interceptors.get(place).around(jobs.get(job), rest);
+                interceptors.get(index).around(jobs.get(job), rest);
             } finally {
-                rest.spent = true;
+                rest.used = true;
             }
             if (rest.failure != null) {
                 ReflectionUtils.rethrowException(rest.failure);

@@ -21,54 +21,54 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Qualifier;
 
-/** Records outcomes in batches, and keeps each one until the database has taken it or the job has moved on. */
+/** Records outcomes in batches. It retries each one until the database has it, or this worker has lost the job. */
 final class JobCompleter {
 
     private static final Duration FLUSH_GAP = Duration.ofMillis(2);
-    private static final Duration LONGEST_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
+    private static final Duration MAX_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
     private static final int MAX_BATCH = 2000;
     private static final int MAX_BATCH_CHARACTERS = 4 << 20;
 
-    /** Past this, the poller waits: the jobs are done, and a crash would have them all run again. */
+    /** The poller stops claiming above this backlog, because a crash would make all these finished jobs run again. */
     private static final int MAX_BACKLOG = 2 * MAX_BATCH;
 
     private static final long REFUSED_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final OutcomeRecorder settlement;
+    private final OutcomeRecorder recorder;
     private final HeldJobs held;
-    private final Queue<Ended> pending = new ConcurrentLinkedQueue<>();
+    private final Queue<PendingOutcome> pending = new ConcurrentLinkedQueue<>();
 
-    /** Those for whose jobs the database has refused every change. Only the thread that flushes uses it. */
-    private final List<Ended> refused = new ArrayList<>();
+    /** Outcomes of jobs whose rows the database refuses to change at all. Only the flushing thread uses this list. */
+    private final List<PendingOutcome> refused = new ArrayList<>();
 
     private final AtomicInteger backlog = new AtomicInteger();
     /** Null in the test kit, which has no background threads and calls {@link #flush} itself. */
-    private final @Nullable CoalescingTask flushes;
+    private final @Nullable CoalescingTask flushTask;
 
     private Duration lockedRowPause = FLUSH_GAP;
-    private long refusedAt = System.nanoTime();
+    private long refusedRetriedAt = System.nanoTime();
 
-    JobCompleter(OutcomeRecorder settlement, HeldJobs held, @Nullable @Qualifier("completer") BackgroundThread thread) {
-        this.settlement = settlement;
+    JobCompleter(OutcomeRecorder recorder, HeldJobs held, @Nullable @Qualifier("completer") BackgroundThread thread) {
+        this.recorder = recorder;
         this.held = held;
-        this.flushes = thread == null ? null : thread.task(FLUSH_GAP, this::flushAndRepeat);
+        this.flushTask = thread == null ? null : thread.task(FLUSH_GAP, this::flushAndRepeat);
     }
 
-    /** Ends the attempt with this outcome, unless something else has ended it. */
+    /** Ends the attempt with this outcome. Returns false if something else has already ended it. */
     boolean end(Attempt attempt, Outcome outcome) {
-        if (!attempt.decide()) {
+        if (!attempt.tryEnd()) {
             return false;
         }
         submit(attempt, outcome);
         return true;
     }
 
-    /** For an attempt that the caller has decided. */
+    /** Queues the outcome of an attempt for which the caller has won {@link Attempt#tryEnd}. */
     void submit(Attempt attempt, Outcome outcome) {
         backlog.incrementAndGet();
-        pending.add(new Ended(attempt, outcome));
-        if (flushes != null) {
-            flushes.trigger();
+        pending.add(new PendingOutcome(attempt, outcome));
+        if (flushTask != null) {
+            flushTask.trigger();
         }
     }
 
@@ -80,56 +80,53 @@ final class JobCompleter {
         return backlog.get() == 0;
     }
 
-    /** Whether there is more to record than what the database refuses. */
+    /** Whether any outcome waits to be recorded, apart from those that the database refuses. */
     boolean hasPending() {
         return !pending.isEmpty();
     }
 
-    /** Records one batch, and says whether that moved anything on. */
+    /** Records one batch. Returns false if all of its outcomes must be tried again. */
     boolean flush() {
-        if (System.nanoTime() - refusedAt > REFUSED_PAUSE_NANOS) {
+        if (System.nanoTime() - refusedRetriedAt > REFUSED_PAUSE_NANOS) {
             pending.addAll(refused);
             refused.clear();
-            refusedAt = System.nanoTime();
+            refusedRetriedAt = System.nanoTime();
         }
-        List<Ended> batch = nextBatch();
-        List<Ended> open = batch;
+        List<PendingOutcome> batch = nextBatch();
+        List<PendingOutcome> remaining = batch;
         try {
             RecordedOutcomes recorded =
-                    settlement.record(batch.stream().map(Ended::outcome).toList());
-            open = settle(
-                    open,
+                    recorder.record(batch.stream().map(PendingOutcome::outcome).toList());
+            remaining = removeDone(
+                    remaining,
                     recorded::has,
-                    ended -> held.settle(
-                            ended.attempt(),
-                            requireNonNull(recorded.kindOf(ended.attempt().claim()))));
-            Predicate<Claim> locked = settlement.stillHeld(
-                    open.stream().map(ended -> ended.attempt().claim()).toList());
-            open = settle(open, locked.negate(), ended -> held.lose(ended.attempt()));
-            open.forEach(ended -> (recorded.wasRefused(ended.attempt().claim()) ? refused : pending).add(ended));
+                    entry -> held.onRecorded(entry.attempt(), requireNonNull(recorded.kindOf(entry.claim()))));
+            Predicate<Claim> stillHeld = recorder.stillHeld(
+                    remaining.stream().map(PendingOutcome::claim).toList());
+            remaining = removeDone(remaining, stillHeld.negate(), entry -> held.onLost(entry.attempt()));
+            remaining.forEach(entry -> (recorded.wasRefused(entry.claim()) ? refused : pending).add(entry));
         } catch (Throwable thrown) {
-            pending.addAll(open);
+            pending.addAll(remaining);
             throw thrown;
         }
-        return open.size() < batch.size();
+        return remaining.size() < batch.size();
     }
 
     private void flushAndRepeat() {
-        // A row may be locked: for a moment by another worker's claim, or for long by an open transaction that cancels
-        // the job.
+        // Back off while rows are locked: briefly by another worker's claim, or for long by an uncommitted cancel.
         lockedRowPause = flush()
                 ? Duration.ZERO
-                : Durations.clamp(lockedRowPause.multipliedBy(2), FLUSH_GAP, LONGEST_LOCKED_ROW_PAUSE);
+                : Durations.clamp(lockedRowPause.multipliedBy(2), FLUSH_GAP, MAX_LOCKED_ROW_PAUSE);
         if (!isIdle()) {
-            requireNonNull(flushes).triggerIn(lockedRowPause);
+            requireNonNull(flushTask).triggerIn(lockedRowPause);
         }
     }
 
-    private List<Ended> nextBatch() {
-        List<Ended> batch = new ArrayList<>();
+    private List<PendingOutcome> nextBatch() {
+        List<PendingOutcome> batch = new ArrayList<>();
         long characters = 0;
         while (batch.size() < MAX_BATCH && characters < MAX_BATCH_CHARACTERS) {
-            Ended next = pending.poll();
+            PendingOutcome next = pending.poll();
             if (next == null) {
                 break;
             }
@@ -139,22 +136,27 @@ final class JobCompleter {
         return batch;
     }
 
-    private List<Ended> settle(List<Ended> open, Predicate<Claim> isSettled, Consumer<Ended> action) {
-        List<Ended> rest = new ArrayList<>();
-        for (Ended ended : open) {
-            if (isSettled.test(ended.attempt().claim())) {
-                action.accept(ended);
+    private List<PendingOutcome> removeDone(
+            List<PendingOutcome> remaining, Predicate<Claim> isDone, Consumer<PendingOutcome> action) {
+        List<PendingOutcome> rest = new ArrayList<>();
+        for (PendingOutcome entry : remaining) {
+            if (isDone.test(entry.claim())) {
+                action.accept(entry);
             } else {
-                rest.add(ended);
+                rest.add(entry);
             }
         }
-        backlog.addAndGet(rest.size() - open.size());
+        backlog.addAndGet(rest.size() - remaining.size());
         return rest;
     }
 
-    private record Ended(Attempt attempt, Outcome outcome) {
+    private record PendingOutcome(Attempt attempt, Outcome outcome) {
 
-        /** The payload counts because the server copies it to the history. */
+        Claim claim() {
+            return attempt.claim();
+        }
+
+        /** Includes the payload, because the database copies it to the history. */
         int characters() {
             return attempt.job().payload().length()
                     + (outcome.result() == null ? 0 : outcome.result().length())

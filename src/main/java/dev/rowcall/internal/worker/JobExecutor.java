@@ -19,7 +19,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Calls a handler, and turns whatever happens into outcomes. */
+/** Calls a handler inside its interceptors and its transaction, and gives each attempt an outcome. */
 final class JobExecutor {
 
     private final HandlerThreads threads;
@@ -59,71 +59,70 @@ final class JobExecutor {
     }
 
     /** Returns when every attempt has an outcome. It never throws. */
-    void execute(Execution run, Duration timeout) {
+    void execute(Execution execution, Duration timeout) {
         try {
-            Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(run.attempts()));
+            Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(execution.attempts()));
             while (!parts.isEmpty()) {
-                Call call = new Call(run, parts.remove(), timeout);
-                threads.runClean(() -> call.make(parts));
+                HandlerCall call = new HandlerCall(execution, parts.remove(), timeout);
+                threads.runClean(() -> call.run(parts));
             }
         } catch (Throwable thrown) {
-            failures.couldNotRecord(run.attempts(), thrown);
+            failures.couldNotRecord(execution.attempts(), thrown);
         }
     }
 
     /** One call of a handler: for one job, or for a batch or a part of one. */
-    private final class Call implements InterceptorChain.Target {
+    private final class HandlerCall implements InterceptorChain.Target {
 
-        private final Execution run;
+        private final Execution execution;
         private final List<Attempt> attempts;
         private final Handler handler;
         private final Duration timeout;
         private boolean couldNotBegin;
 
-        /** That of the last transaction which was to complete jobs. */
+        /** The synchronization of the latest transaction that was to complete jobs. */
         private volatile @Nullable CompletionSynchronization completion;
 
-        Call(Execution run, List<Attempt> attempts, Duration timeout) {
+        HandlerCall(Execution execution, List<Attempt> attempts, Duration timeout) {
             this.timeout = timeout;
-            this.run = run;
+            this.execution = execution;
             this.attempts = attempts;
-            this.handler = run.local().handler();
+            this.handler = execution.queue().handler();
         }
 
-        /** Ends the attempts, or pushes onto {@code again} those that need another call to tell their fate. */
-        void make(Deque<List<Attempt>> again) {
+        /** Ends the attempts, or pushes onto {@code parts} those that need another call to get an outcome. */
+        void run(Deque<List<Attempt>> parts) {
             ReadOnlySessions readOnly = host.readOnlySessions();
-            if (readOnly.isSuspected() && run.local().settings().maxAttempts() == 1) {
-                // A job that must not start twice cannot be handed back once it has met one.
+            if (readOnly.isSuspected() && execution.queue().settings().maxAttempts() == 1) {
+                // A job with one attempt cannot be handed back if it meets a read-only connection, so discard those.
                 readOnly.discard();
             }
-            long began = System.nanoTime();
-            if (!run.begin(attempts)) {
-                callAgain(again);
+            long startedAt = System.nanoTime();
+            if (!execution.beginCall(attempts)) {
+                requeue(parts);
                 return;
             }
-            JobLogContext.enter(attempts);
+            HandlerThreads.setLogContext(attempts);
             Throwable thrown = invoke();
             if (OpenTransaction.dropLeftOver() && thrown == null) {
                 thrown = OpenTransaction.leftOpen();
             }
-            boolean undisturbed = run.end();
-            if (thrown == null && undisturbed) {
-                attempts.forEach(
-                        attempt -> completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result())));
-            } else if (thrown == null || !endAfter(thrown, began)) {
-                callAgain(again);
+            boolean notStopped = execution.endCall();
+            if (thrown == null && notStopped) {
+                attempts.forEach(this::succeed);
+            } else if (thrown == null || !endAfterFailure(thrown, startedAt)) {
+                requeue(parts);
             }
         }
 
-        /** False if it takes another call to tell which jobs of a batch are at fault. */
-        private boolean endAfter(Throwable thrown, long began) {
+        /** Ends the attempts of a call that threw. Returns false if the batch must be split to find the culprit. */
+        private boolean endAfterFailure(Throwable thrown, long startedAt) {
             CompletionSynchronization last = completion;
             if (couldNotBegin) {
-                failures.couldNotBegin(attempts, thrown, began);
-            } else if (attempts.stream().allMatch(Attempt::isDecided)) {
+                failures.couldNotBegin(attempts, thrown, startedAt);
+            } else if (attempts.stream().allMatch(Attempt::hasEnded)) {
                 failures.warnIfSucceeded(attempts, thrown);
-            } else if (failures.excuse(attempts, thrown, last != null, began)) {
+            } else if (failures.handBackIfUnwritable(attempts, thrown, last != null, startedAt)) {
                 return true;
             } else if (attempts.size() > 1) {
                 return false;
@@ -135,24 +134,27 @@ final class JobExecutor {
             return true;
         }
 
-        /** If some were ended meanwhile, that may be why the call did not succeed. Otherwise the fault is in one half. */
-        private void callAgain(Deque<List<Attempt>> again) {
-            List<Attempt> open =
-                    attempts.stream().filter(attempt -> !attempt.isDecided()).toList();
-            open.forEach(attempt -> attempt.setResult(null));
-            if (open.size() == attempts.size()) {
-                again.push(open.subList(open.size() / 2, open.size()));
-                open = open.subList(0, open.size() / 2);
+        /**
+         * Queues the unfinished attempts for another call. If some attempts ended meanwhile, that may be why the call
+         * failed, so the rest run together. Otherwise the batch is halved to find the failing job.
+         */
+        private void requeue(Deque<List<Attempt>> parts) {
+            List<Attempt> unfinished =
+                    attempts.stream().filter(attempt -> !attempt.hasEnded()).toList();
+            unfinished.forEach(attempt -> attempt.setResult(null));
+            if (unfinished.size() == attempts.size()) {
+                parts.push(unfinished.subList(unfinished.size() / 2, unfinished.size()));
+                unfinished = unfinished.subList(0, unfinished.size() / 2);
             }
-            if (!open.isEmpty()) {
-                again.push(open);
+            if (!unfinished.isEmpty()) {
+                parts.push(unfinished);
             }
         }
 
         private @Nullable Throwable invoke() {
             try {
                 new TransactionLabel(host, worker, timeout).enter();
-                List<RunningJob> jobs = bind();
+                List<RunningJob> jobs = readPayloads();
                 List<JobInterceptor> interceptors = application.interceptors();
                 tracing.handle(
                         jobs,
@@ -177,32 +179,36 @@ final class JobExecutor {
             couldNotBegin = true;
             handler.transaction()
                     .run(
-                            run,
+                            execution,
                             () -> {
                                 couldNotBegin = false;
                                 handler.body().handle(jobs);
                             },
-                            completing(admitted.stream().map(RunningJob::source).toList()));
+                            newCompletion(
+                                    admitted.stream().map(RunningJob::source).toList()));
         }
 
-        private CompletionSynchronization completing(List<Attempt> completed) {
-            CompletionSynchronization made = completions.create(completed);
-            completion = made;
-            return made;
+        private CompletionSynchronization newCompletion(List<Attempt> completed) {
+            CompletionSynchronization created = completions.create(completed);
+            completion = created;
+            return created;
         }
 
         @Override
         public void leaveOut(RunningJob job, @Nullable Throwable thrown) {
-            Attempt attempt = job.source();
             if (thrown == null) {
-                completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
+                succeed(job.source());
             } else {
-                failures.fail(attempt, thrown);
+                failures.fail(job.source(), thrown);
             }
         }
 
-        /** Fails all the jobs whose payloads do not fit at once, so that no search for them is needed. */
-        private List<RunningJob> bind() {
+        private void succeed(Attempt attempt) {
+            completer.end(attempt, policy.succeeded(attempt.claim(), attempt.result()));
+        }
+
+        /** Reads the payloads. It fails every job whose payload does not fit, so no halving is needed to find them. */
+        private List<RunningJob> readPayloads() {
             List<RunningJob> jobs = new ArrayList<>(attempts.size());
             PayloadMismatch mismatch = null;
             for (Attempt attempt : attempts) {
@@ -231,7 +237,8 @@ final class JobExecutor {
                                 + " could succeed while that work rolls back. Call it after that transaction.");
             }
             // A transactional handler's own transaction completes the job.
-            handler.transaction().run(run, writes::run, handler.transactional() ? null : completing(List.of(attempt)));
+            handler.transaction()
+                    .run(execution, writes::run, handler.transactional() ? null : newCompletion(List.of(attempt)));
         }
     }
 }

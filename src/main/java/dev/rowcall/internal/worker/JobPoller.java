@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /**
- * The heart of a worker: it finds due jobs, claims them, and hands them to the dispatcher. It does so on a schedule, and sooner
- * when a notification tells of a new job or a handler has freed a slot.
+ * Finds due jobs, claims them, and hands them to the {@link Dispatcher}. It polls on a schedule, and claims sooner when
+ * a notification announces a job or a handler frees a slot.
  */
 final class JobPoller extends QueuePoller {
 
@@ -26,7 +26,7 @@ final class JobPoller extends QueuePoller {
     private final HeldJobs held;
     private final JobCompleter completer;
     private final QueueSettingsCache settings;
-    private final CoalescingTask claims;
+    private final CoalescingTask claimTask;
 
     JobPoller(
             JobClaimer claimer,
@@ -42,8 +42,8 @@ final class JobPoller extends QueuePoller {
         this.held = held;
         this.completer = completer;
         this.settings = settings;
-        this.claims = poller.task(Duration.ZERO, this::claimAndDispatch);
-        dispatcher.onDemand(claims);
+        this.claimTask = poller.task(Duration.ZERO, this::claimAndDispatch);
+        dispatcher.onDemand(claimTask);
     }
 
     @Override
@@ -56,7 +56,7 @@ final class JobPoller extends QueuePoller {
     /** Makes one claim and then triggers itself, so that a backlog cannot keep the polls from running. */
     private void claimAndDispatch() {
         if (completer.isBehind()) {
-            claims.triggerIn(COMPLETER_PAUSE);
+            claimTask.triggerIn(COMPLETER_PAUSE);
             return;
         }
         Demand demand = dispatcher.nextDemand();
@@ -67,15 +67,15 @@ final class JobPoller extends QueuePoller {
         ClaimResult result;
         List<Attempt> attempts;
         try {
-            result = claimer.claim(
-                    queue.name(), queue.cursor(), held.claimantFor(demand)); // @Transactional, SKIP LOCKED
+            // The claim is a @Transactional method that selects FOR UPDATE SKIP LOCKED.
+            result = claimer.claim(queue.name(), queue.cursor(), held.claimantFor(demand));
             attempts = held.hold(queue, result);
         } catch (Throwable thrown) {
             dispatcher.freeReservedSlots(queue);
             throw thrown;
         }
         dispatcher.dispatch(queue, attempts, result.end());
-        claims.trigger();
+        claimTask.trigger();
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
         }

@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.transaction.annotation.Transactional;
 
-/** Takes jobs from workers that are gone. Not final, because Spring proxies it. */
+/** Takes back the jobs of workers that have died or stopped. Not final, because Spring proxies it. */
 class JobRescuer {
 
     private static final Logger LOG = LoggerFactory.getLogger(JobRescuer.class);
@@ -21,28 +21,28 @@ class JobRescuer {
     private final WorkerStore workers;
     private final LostTransactions transactions;
     private final RetryPolicy policy;
-    private final OutcomeRecorder settlement;
+    private final OutcomeRecorder recorder;
 
-    JobRescuer(WorkerStore workers, LostTransactions transactions, RetryPolicy policy, OutcomeRecorder settlement) {
+    JobRescuer(WorkerStore workers, LostTransactions transactions, RetryPolicy policy, OutcomeRecorder recorder) {
         this.workers = workers;
         this.transactions = transactions;
         this.policy = policy;
-        this.settlement = settlement;
+        this.recorder = recorder;
     }
 
-    /** A job whose row is locked stays, and keeps its worker's row for the next try. */
+    /** Takes back a silent worker's jobs. If a job's row is locked, that job and the worker's row stay for a retry. */
     @Transactional
-    public void recover(WorkerId silent) {
+    public void rescue(WorkerId silent) {
         if (!workers.lockIfSilent(silent)) {
             return;
         }
-        // First, because one of them may have locked its job's row.
+        // End the worker's open transactions first, because they may have locked the rows of its jobs.
         boolean locksAreFree = transactions.end(silent);
         List<Claim> owned = workers.ownedBy(silent);
-        RecordedOutcomes recorded = settlement.recordInTransaction(
+        RecordedOutcomes recorded = recorder.recordInTransaction(
                 owned.stream().map(claim -> policy.workerLost(claim, silent)).toList());
         workers.remove(silent);
-        AfterCommit.run(() -> owned.forEach(claim -> settlement.committed(claim, true)));
+        AfterCommit.run(() -> owned.forEach(claim -> recorder.committed(claim, true)));
         long recovered = owned.stream().filter(recorded::has).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);
@@ -55,11 +55,11 @@ class JobRescuer {
         }
     }
 
-    /** Hands back whatever a stopping worker could not account for, such as a claim whose answer it never got. */
+    /** Hands back the jobs that a stopping worker still owns, such as those of a claim whose response was lost. */
     @Transactional
     public void leave(WorkerId stopping) {
         workers.lock(stopping);
-        settlement.recordInTransaction(
+        recorder.recordInTransaction(
                 workers.ownedBy(stopping).stream().map(policy::interrupted).toList());
         workers.remove(stopping);
     }

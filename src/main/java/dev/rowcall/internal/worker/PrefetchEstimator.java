@@ -1,30 +1,30 @@
 package dev.rowcall.internal.worker;
 
-/** Judges from a queue's recent run times how many jobs would start within a moment if they were fetched ahead. */
+/** Estimates from a queue's recent run times how many prefetched jobs would start within 100 ms. */
 final class PrefetchEstimator {
 
-    private static final double MOMENT_NANOS = 100e6;
-    private static final int MOST = 1000;
+    private static final double WINDOW_NANOS = 100e6;
+    private static final int MAX_PREFETCH = 1000;
     private static final double WEIGHT_OF_NEWEST = 1.0 / 16;
 
     private double nanosPerJob;
-    private int seen;
+    private int jobsSeen;
 
-    void ran(int jobs, long nanos) {
-        double each = (double) nanos / jobs;
-        nanosPerJob = seen == 0 ? each : nanosPerJob + (each - nanosPerJob) * WEIGHT_OF_NEWEST;
-        seen = Math.min(seen + jobs, MOST);
+    void record(int jobs, long nanos) {
+        double sample = (double) nanos / jobs;
+        nanosPerJob = jobsSeen == 0 ? sample : nanosPerJob + (sample - nanosPerJob) * WEIGHT_OF_NEWEST;
+        jobsSeen = Math.min(jobsSeen + jobs, MAX_PREFETCH);
     }
 
-    /** The jobs that come next may be nothing like the last. */
-    void forget() {
-        seen = 0;
+    /** Discards the estimate, because the next jobs may be nothing like the last. */
+    void reset() {
+        jobsSeen = 0;
     }
 
-    /** Never more than twice what it has seen run, so that one quick job does not make it hoard slow ones. */
-    int ahead(int slots) {
-        return nanosPerJob > MOMENT_NANOS
+    /** Returns at most twice the jobs seen so far, so that one fast job cannot cause a large prefetch of slow ones. */
+    int estimate(int slots) {
+        return nanosPerJob > WINDOW_NANOS
                 ? 0
-                : (int) Math.min(Math.min(MOST, 2 * seen), slots * MOMENT_NANOS / nanosPerJob);
+                : (int) Math.min(Math.min(MAX_PREFETCH, 2 * jobsSeen), slots * WINDOW_NANOS / nanosPerJob);
     }
 }

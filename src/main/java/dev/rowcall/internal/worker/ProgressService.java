@@ -19,40 +19,41 @@ import java.util.concurrent.ConcurrentHashMap;
 final class ProgressService {
     private static final Duration PROGRESS_GAP = Duration.ofMillis(100);
 
-    private final ProgressStore notes;
+    private final ProgressStore store;
     private final HostDatabase host;
-    private final TransactionalCompleter fence;
+    private final TransactionalCompleter transactional;
     private final Map<Claim, JobProgress> unwritten = new ConcurrentHashMap<>();
-    private final BackgroundThread loop;
-    private final CoalescingTask writes;
+    private final BackgroundThread thread;
+    private final CoalescingTask writeTask;
 
-    ProgressService(ProgressStore notes, HostDatabase host, TransactionalCompleter fence, BackgroundThreads threads) {
-        this.notes = notes;
+    ProgressService(
+            ProgressStore store, HostDatabase host, TransactionalCompleter transactional, BackgroundThreads threads) {
+        this.store = store;
         this.host = host;
-        this.fence = fence;
-        this.loop = threads.start("progress", Duration.ZERO);
-        this.writes = loop.task(PROGRESS_GAP, this::write);
+        this.transactional = transactional;
+        this.thread = threads.start("progress", Duration.ZERO);
+        this.writeTask = thread.task(PROGRESS_GAP, this::write);
     }
 
-    public void progress(Claim claim, double fraction, String note) {
+    void progress(Claim claim, double fraction, String note) {
         unwritten.put(claim, JobValidator.progress(fraction, note));
-        writes.trigger();
+        writeTask.trigger();
     }
 
     Checkpoints checkpointsOf(Attempt attempt) {
-        return new Checkpoints(attempt, host, fence, notes);
+        return new Checkpoints(attempt, host, transactional, store);
     }
 
     private void write() {
         Map<Claim, JobProgress> latest = new LinkedHashMap<>(unwritten);
         if (!latest.isEmpty()) {
-            notes.progress(latest);
+            store.progress(latest);
             latest.forEach(unwritten::remove);
         }
     }
 
     @PreDestroy
     void stop() {
-        loop.close();
+        thread.close();
     }
 }

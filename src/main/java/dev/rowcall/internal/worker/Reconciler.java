@@ -16,88 +16,90 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Checks that the jobs that this worker holds and the rows that the database gives it are the same. */
+/** Reconciles the jobs that this worker holds in memory with the rows that it owns in the database. */
 final class Reconciler implements Notifier.Subscriber {
 
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
-    private static final int IDLE_CHECKS = 5;
-
-    private final CoalescingTask checks;
-    private long reviewedBefore;
-    private int idleChecks;
+    private static final int IDLE_CHECKS_PER_REVIEW = 5;
 
     private final WorkerId worker;
     private final WorkerStore workers;
     private final HeldJobs held;
     private final Dispatcher dispatcher;
-    private final OutcomeRecorder settlement;
+    private final OutcomeRecorder recorder;
     private final RetryPolicy policy;
-    private final HandlerThreads executor;
-    private final AttemptLog log;
+    private final HandlerThreads threads;
+    private final AttemptLog attemptLog;
+    private final CoalescingTask checkTask;
+    private long reviewedBefore;
+    private int idleChecks;
 
     Reconciler(
             WorkerId worker,
             WorkerStore workers,
             HeldJobs held,
             Dispatcher dispatcher,
-            OutcomeRecorder settlement,
+            OutcomeRecorder recorder,
             RetryPolicy policy,
-            HandlerThreads executor,
-            AttemptLog log,
+            HandlerThreads threads,
+            AttemptLog attemptLog,
             RowcallProperties properties,
             BackgroundThread completer) {
         this.worker = worker;
         this.workers = workers;
         this.held = held;
         this.dispatcher = dispatcher;
-        this.settlement = settlement;
+        this.recorder = recorder;
         this.policy = policy;
-        this.executor = executor;
-        this.log = log;
-        this.checks = completer.repeat(Heartbeat.period(properties), this::check);
+        this.threads = threads;
+        this.attemptLog = attemptLog;
+        this.checkTask = completer.repeat(Heartbeat.period(properties), this::check);
     }
 
     @Override
     public void onNotification(Notification notification) {
         if (notification.kind() == Notification.Kind.CANCELLED
                 && dispatcher.cursors().containsKey(notification.queue())) {
-            checks.trigger();
+            checkTask.trigger();
         }
     }
 
     private void check() {
-        stopJobsTakenAway();
-        // A worker that claims nothing can come to own a row only by a failover to a standby that was behind.
-        if (held.endedBefore() != reviewedBefore || ++idleChecks % IDLE_CHECKS == 0) {
+        stopLostJobs();
+        // An idle worker checks less often: only a failover to a lagging standby can give it an unknown row.
+        if (held.endedBefore() != reviewedBefore || ++idleChecks % IDLE_CHECKS_PER_REVIEW == 0) {
             handBackRowsNotHeld();
         }
     }
 
-    /** They were cancelled, or recovered while this worker was frozen or cut off. */
-    private void stopJobsTakenAway() {
-        List<Attempt> open =
-                held.all().stream().filter(attempt -> !attempt.isDecided()).toList();
+    /** Stops the jobs that were cancelled, or were rescued while this worker was frozen or cut off. */
+    private void stopLostJobs() {
+        List<Attempt> unfinished =
+                held.all().stream().filter(attempt -> !attempt.hasEnded()).toList();
         Predicate<Claim> stillHeld =
-                settlement.stillHeld(open.stream().map(Attempt::claim).toList());
-        for (Attempt attempt : open) {
-            if (!stillHeld.test(attempt.claim()) && !attempt.isCompleting() && attempt.decide()) {
-                held.lose(attempt);
-                Execution run = attempt.run();
-                if (run != null) {
+                recorder.stillHeld(unfinished.stream().map(Attempt::claim).toList());
+        for (Attempt attempt : unfinished) {
+            if (!stillHeld.test(attempt.claim()) && !attempt.isCompleting() && attempt.tryEnd()) {
+                held.onLost(attempt);
+                Execution execution = attempt.execution();
+                if (execution != null) {
                     Claim claim = attempt.claim();
-                    if (log.shouldLog(claim.queue(), "were cancelled or went to another worker")) {
+                    if (attemptLog.shouldLog(claim.queue(), "were cancelled or went to another worker")) {
                         LOG.info("Job {} on {} was cancelled or went to another worker", claim.id(), claim.queue());
                     }
-                    run.stop(attempt, executor);
+                    execution.stop(attempt, threads);
                 }
             }
         }
     }
 
-    /** A claim committed but its answer was lost. Those that were merely settled a moment ago meet the fence. */
+    /**
+     * Hands back the jobs of claims that committed but whose response was lost. The list may include a job that ended a
+     * moment ago, which is harmless because its fencing token no longer matches.
+     */
     void handBackRowsNotHeld() {
         long endedBefore = held.endedBefore();
-        settlement.record(workers.review(worker, endedBefore).stream()
+        recorder.record(workers.review(worker, endedBefore).stream()
                 .filter(claim -> !held.holds(claim))
                 .map(policy::released)
                 .toList());

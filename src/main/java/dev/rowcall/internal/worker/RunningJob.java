@@ -13,12 +13,11 @@ import org.springframework.core.ResolvableType;
 /** An attempt as its handler sees it. */
 final class RunningJob implements Job<Object> {
 
-    private @Nullable Checkpoints checkpoints;
-
     private final Attempt attempt;
     private final Object payload;
     private final Services services;
     private final BiConsumer<Attempt, Runnable> completion;
+    private @Nullable Checkpoints checkpoints;
 
     RunningJob(Attempt attempt, Object payload, Services services, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
@@ -63,7 +62,7 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public void result(@Nullable Object value) {
-        if (attempt.isCompleting() && attempt.isDecided()) {
+        if (attempt.isCompleting() && attempt.hasEnded()) {
             throw new IllegalStateException(
                     "Job " + id() + " is already completed. Set its result before or inside completeWith.");
         }
@@ -107,12 +106,12 @@ final class RunningJob implements Job<Object> {
         return checkpoints;
     }
 
-    /** Without the payload, which must stay out of logs. */
+    /** Omits the payload, which must stay out of logs. */
     @Override
     public String toString() {
         return "Job %s on %s, attempt %s".formatted(id(), queue(), attempt());
     }
 
-    /** The beans behind a job's methods. */
+    /** The beans that a job's methods call. */
     record Services(PayloadCodec codec, ProgressService progress, Dependencies dependencies) {}
 }

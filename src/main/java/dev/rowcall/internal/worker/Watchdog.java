@@ -10,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Ends attempts that have run too long, and hands back those that have waited too long. It needs no database. */
+/** Times out attempts, and hands back prefetched jobs that have waited too long. It never waits for the database. */
 final class Watchdog {
 
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
@@ -19,32 +19,32 @@ final class Watchdog {
     private final Dispatcher dispatcher;
     private final JobCompleter completer;
     private final RetryPolicy policy;
-    private final HandlerThreads executor;
-    private final AttemptLog log;
+    private final HandlerThreads threads;
+    private final AttemptLog attemptLog;
 
     Watchdog(
             Dispatcher dispatcher,
             JobCompleter completer,
             RetryPolicy policy,
-            HandlerThreads executor,
-            AttemptLog log) {
+            HandlerThreads threads,
+            AttemptLog attemptLog) {
         this.dispatcher = dispatcher;
         this.completer = completer;
         this.policy = policy;
-        this.executor = executor;
-        this.log = log;
+        this.threads = threads;
+        this.attemptLog = attemptLog;
     }
 
     @Scheduled(fixedDelay = 100, scheduler = "watchdog")
     void check() {
         handBackUnstarted();
-        for (Execution run : dispatcher.runs()) {
-            Duration timeout = run.local().timeout();
-            List<Attempt> overdue = run.overdue(timeout);
+        for (Execution execution : dispatcher.executions()) {
+            Duration timeout = execution.queue().timeout();
+            List<Attempt> overdue = execution.overdue(timeout);
             for (Attempt attempt : overdue) {
                 Claim claim = attempt.claim();
                 if (completer.end(attempt, policy.timedOut(claim, timeout))
-                        && log.shouldLog(claim.queue(), "ran past their timeout")) {
+                        && attemptLog.shouldLog(claim.queue(), "ran past their timeout")) {
                     LOG.warn(
                             "Job {} on {} ran past its timeout of {} in attempt {}",
                             claim.id(),
@@ -52,17 +52,17 @@ final class Watchdog {
                             Durations.format(timeout),
                             claim.attempt());
                 }
-                run.stop(attempt, executor);
+                execution.stop(attempt, threads);
             }
             if (!overdue.isEmpty()) {
                 // The other parts of a split batch would wait for a thread that may never return.
-                run.attempts().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
+                execution.attempts().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
             }
-            run.abortTransactionAfter(ABORT_AFTER, executor);
+            execution.abortTransactionAfter(ABORT_AFTER, threads);
         }
     }
 
     void handBackUnstarted() {
-        dispatcher.unstarted().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
+        dispatcher.removeUnstarted().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
     }
 }

@@ -21,7 +21,7 @@ import org.springframework.beans.factory.annotation.Qualifier;
 public final class Worker {
 
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration STEP_TIMEOUT = Duration.ofSeconds(2);
 
     private final WorkerId id;
     private final Dispatcher dispatcher;
@@ -32,7 +32,7 @@ public final class Worker {
     private final RetryPolicy policy;
     private final HandlerThreads threads;
     private final AttemptLog attemptLog;
-    private final RowcallProperties properties;
+    private final Duration grace;
     private final BackgroundThread pollerThread;
     private final BackgroundThread completerThread;
 
@@ -58,7 +58,7 @@ public final class Worker {
         this.policy = policy;
         this.threads = threads;
         this.attemptLog = attemptLog;
-        this.properties = properties;
+        this.grace = properties.worker().shutdownGrace();
         this.pollerThread = pollerThread;
         this.completerThread = completerThread;
         LOG.info(
@@ -67,48 +67,50 @@ public final class Worker {
                 new TreeSet<>(dispatcher.cursors().keySet()));
     }
 
-    /** Returns within the grace and a few seconds more, even if the database is away. */
+    /** Returns within the shutdown grace plus a few seconds, even if the database is unreachable. */
     public void stop() {
-        Duration grace = properties.worker().shutdownGrace();
+
         LOG.info("Worker {} stops; running jobs have {} to finish", id.name(), Durations.format(grace));
         long start = System.nanoTime();
         dispatcher.close();
         pollerThread.close();
         watchdog.handBackUnstarted();
         // An outcome that is not recorded by then is lost, and its job runs again.
-        await(() -> dispatcher.runs().isEmpty() && completer.isIdle(), grace.minusNanos(System.nanoTime() - start));
+        await(
+                () -> dispatcher.executions().isEmpty() && completer.isIdle(),
+                grace.minusNanos(System.nanoTime() - start));
         interruptAndHandBack();
-        await(completer::isIdle, PATIENCE);
+        await(completer::isIdle, STEP_TIMEOUT);
         completerThread.closeAfter(reconciler::handBackRowsNotHeld);
     }
 
-    /** Handlers that were told to stop and have not returned. Each still takes up a slot. */
+    /** Counts the handlers that were told to stop and have not returned. Each still takes up a slot. */
     public long abandoned() {
-        return dispatcher.runs().stream().filter(Execution::isAbandoned).count();
+        return dispatcher.executions().stream().filter(Execution::isAbandoned).count();
     }
 
     private void interruptAndHandBack() {
-        List<Attempt> interrupted = held.all().stream().filter(Attempt::decide).toList();
+        List<Attempt> interrupted = held.all().stream().filter(Attempt::tryEnd).toList();
         for (Attempt attempt : interrupted) {
-            Execution run = attempt.run();
-            if (run != null) {
+            Execution execution = attempt.execution();
+            if (execution != null) {
                 Claim claim = attempt.claim();
                 if (attemptLog.shouldLog(claim.queue(), "were interrupted by the shutdown")) {
                     LOG.warn("Job {} on {} is interrupted by the shutdown", claim.id(), claim.queue());
                 }
-                run.stop(attempt, threads);
+                execution.stop(attempt, threads);
             }
         }
-        // Handed back only once they have returned, if they will, so that the next run does not overlap this one.
-        await(() -> dispatcher.runs().isEmpty(), PATIENCE);
+        // Wait for the handlers to return first, so that a job's next attempt does not overlap this one.
+        await(() -> dispatcher.executions().isEmpty(), STEP_TIMEOUT);
 
         interrupted.forEach(attempt -> completer.submit(
                 attempt,
-                attempt.run() == null ? policy.released(attempt.claim()) : policy.interrupted(attempt.claim())));
+                attempt.execution() == null ? policy.released(attempt.claim()) : policy.interrupted(attempt.claim())));
     }
 
-    private static void await(BooleanSupplier condition, Duration patience) {
-        long deadline = System.nanoTime() + patience.toNanos();
+    private static void await(BooleanSupplier condition, Duration timeout) {
+        long deadline = System.nanoTime() + timeout.toNanos();
         while (!condition.getAsBoolean()
                 && deadline - System.nanoTime() > 0
                 && !Thread.currentThread().isInterrupted()) {

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
-/** The worker's beans that last as long as the application. The nested classes have those that last for one start. */
+/** The worker's beans that live as long as the application. The nested classes hold those made anew at each start. */
 @Import({HandlerRegistry.class, JobRescuer.class, ProgressService.class, RunningJob.Services.class})
 public final class WorkerBeans {
 
@@ -26,17 +26,22 @@ public final class WorkerBeans {
         return new ConfiguredQueues(properties, handlers.queues());
     }
 
-    /** What any process needs that the others should know of, even if it runs no handlers. */
+    /** Makes this process known to the others, even if it runs no handlers. */
     @Import({ClaimTokens.class, Heartbeat.class})
     public static final class Membership {
 
+        /** Creating the heartbeat here starts it before the beans listed after this class, and stops it after them. */
+        Membership(Heartbeat heartbeat) {
+            heartbeat.start();
+        }
+
         @Bean
-        WorkerId workerId() {
+        static WorkerId workerId() {
             return WorkerId.next();
         }
 
         @Bean
-        Supplier<WorkerStatus> status(
+        static Supplier<WorkerStatus> status(
                 ConfiguredSchedules schedules,
                 Optional<Dispatcher> dispatcher,
                 LongPollService consumers,

@@ -18,9 +18,9 @@ import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 record WorkerCapacity(int handlers, int transactional, int connections) {
 
     /** Hikari's default, for a pool that does not report its size. */
-    private static final int USUAL_POOL_SIZE = 10;
+    private static final int DEFAULT_POOL_SIZE = 10;
 
-    /** Leaves one connection for the application's requests and for REQUIRES_NEW, unless the application has asked for all. */
+    /** Keeps one connection free for requests and REQUIRES_NEW, unless the settings give handlers the whole pool. */
     static WorkerCapacity of(RowcallProperties.WorkerProperties settings, DataSource pool, BeanFactory beans) {
         int poolSize = beans.getBeanProvider(DataSourcePoolMetadataProvider.class).stream()
                 .map(provider -> provider.getDataSourcePoolMetadata(pool))
@@ -28,7 +28,7 @@ record WorkerCapacity(int handlers, int transactional, int connections) {
                 .map(DataSourcePoolMetadata::getMax)
                 .filter(max -> max != null && max > 0)
                 .findFirst()
-                .orElse(USUAL_POOL_SIZE);
+                .orElse(DEFAULT_POOL_SIZE);
         int transactional = requireNonNullElse(settings.transactionalConcurrency(), Math.max(1, poolSize / 2));
         return new WorkerCapacity(settings.concurrency(), transactional, Math.max(transactional, poolSize - 1));
     }

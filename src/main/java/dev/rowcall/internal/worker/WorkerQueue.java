@@ -13,21 +13,21 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One queue within this worker. The {@link Dispatcher}'s lock guards all that changes here but the position. */
+/** One queue's state in this worker. The {@link Dispatcher}'s lock guards every change, except to the cursor. */
 final class WorkerQueue {
 
-    /** A job that was fetched ahead and has waited this long goes back, where another replica may be idle. */
+    /** A prefetched job is handed back after waiting this long, because another replica may be idle. */
     private static final long STALE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final int MOST_AT_ONCE = 10_000;
+    private static final int MAX_AT_ONCE = 10_000;
 
     private final Handler handler;
-    private final QueueSettingsCache stored;
+    private final QueueSettingsCache settingsCache;
     private final QueueMeters meters;
-    private final int largestBatch;
-    private final ScanCursor position = ScanCursor.ofClaims();
-    private final PrefetchEstimator pace = new PrefetchEstimator();
-    private final Deque<Attempt> fetched = new ArrayDeque<>();
+    private final int maxBatchSize;
+    private final ScanCursor cursor = ScanCursor.ofClaims();
+    private final PrefetchEstimator estimator = new PrefetchEstimator();
+    private final Deque<Attempt> prefetched = new ArrayDeque<>();
 
     private volatile QueueSettings settings;
     private int running;
@@ -35,105 +35,105 @@ final class WorkerQueue {
     /** Slots that are kept free until a claim fills them. */
     private int reserved;
 
-    /** Whether the database may have jobs for it. */
+    /** Whether the database may have jobs for this queue. */
     private boolean due;
 
     private boolean wokenSinceClaim;
     private boolean lastClaimCutShort;
-    private long servedInTurn;
+    private long lastGrant;
 
-    WorkerQueue(Handler handler, QueueSettingsCache stored, QueueMeters meters, int interceptors) {
+    WorkerQueue(Handler handler, QueueSettingsCache settingsCache, QueueMeters meters, int interceptors) {
         this.handler = handler;
-        this.stored = stored;
+        this.settingsCache = settingsCache;
         this.meters = meters;
-        this.settings = stored.of(handler.queue());
-        this.largestBatch =
-                interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, InterceptorChain.DEEPEST / interceptors);
+        this.settings = settingsCache.of(handler.queue());
+        this.maxBatchSize =
+                interceptors == 0 ? Integer.MAX_VALUE : Math.max(1, InterceptorChain.MAX_DEPTH / interceptors);
     }
 
     void wake() {
-        settings = stored.of(name());
+        settings = settingsCache.of(name());
         due = true;
         wokenSinceClaim = true;
     }
 
     boolean wantsSlot(long now) {
-        return slots() < settings.concurrency() && (fetched.isEmpty() ? due : !isStale(now));
+        return slots() < settings.concurrency() && (prefetched.isEmpty() ? due : !isStale(now));
     }
 
     boolean hasNoSlot() {
         return slots() == 0;
     }
 
-    /** The queue with the fewest slots goes first, and of equals the one that has waited longest. */
+    /** The queue with fewer slots goes first. In a tie, the queue whose last slot was granted earlier does. */
     boolean goesBefore(WorkerQueue other) {
-        return slots() != other.slots() ? slots() < other.slots() : servedInTurn < other.servedInTurn;
+        return slots() != other.slots() ? slots() < other.slots() : lastGrant < other.lastGrant;
     }
 
-    /** Uses a slot for jobs that it has fetched, or with none reserves it and returns null. */
+    /** Takes a slot for prefetched jobs. If there are none, it reserves the slot for a claim and returns null. */
     @Nullable
-    Execution takeSlot(long turn) {
-        servedInTurn = turn;
-        if (fetched.isEmpty()) {
+    Execution takeSlot(long grant) {
+        lastGrant = grant;
+        if (prefetched.isEmpty()) {
             reserved++;
             return null;
         }
         running++;
-        Attempt[] attempts = new Attempt[Math.min(fetched.size(), jobsInACall())];
-        Arrays.setAll(attempts, i -> fetched.remove());
+        Attempt[] attempts = new Attempt[Math.min(prefetched.size(), jobsPerCall())];
+        Arrays.setAll(attempts, i -> prefetched.remove());
         return new Execution(this, Arrays.asList(attempts));
     }
 
-    void finished(Execution run, long nanos) {
+    void finished(Execution execution, long nanos) {
         running--;
-        pace.ran(run.attempts().size(), nanos);
+        estimator.record(execution.attempts().size(), nanos);
     }
 
-    void putBack(Execution run) {
+    void putBack(Execution execution) {
         running--;
-        run.attempts().forEach(fetched::addFirst);
+        execution.attempts().forEach(prefetched::addFirst);
     }
 
     boolean wantsClaim() {
-        return reserved > 0 || (due && !lastClaimCutShort && 2 * fetched.size() < ahead());
+        return reserved > 0 || (due && !lastClaimCutShort && 2 * prefetched.size() < prefetchTarget());
     }
 
     Demand demand() {
-        settings = stored.of(name());
+        settings = settingsCache.of(name());
         wokenSinceClaim = false;
         return new Demand(
                 this,
                 reserved,
-                (int) Math.min(MOST_AT_ONCE, (long) reserved * jobsInACall()),
-                Math.max(0, ahead() - fetched.size()));
+                (int) Math.min(MAX_AT_ONCE, (long) reserved * jobsPerCall()),
+                Math.max(0, prefetchTarget() - prefetched.size()));
     }
 
-    /** Takes in what a claim got, and gives up its reserved slots, whose number it returns. */
+    /** Adds a claim's jobs to the prefetch, frees the reserved slots, and returns how many slots that was. */
     int receive(List<Attempt> attempts, ClaimResult.End end) {
-        fetched.addAll(attempts);
+        prefetched.addAll(attempts);
         lastClaimCutShort = end == ClaimResult.End.CUT_SHORT;
         if (end.isExhausted() && !wokenSinceClaim) {
             due = false;
-            pace.forget();
+            estimator.reset();
         }
         int slots = reserved;
         reserved = 0;
         return slots;
     }
 
-    boolean hasFetched() {
-        return !fetched.isEmpty();
+    boolean hasPrefetched() {
+        return !prefetched.isEmpty();
     }
 
     boolean isStale(long now) {
-        Attempt oldest = fetched.peek();
+        Attempt oldest = prefetched.peek();
         return oldest != null && now - oldest.claimedAt() > STALE_NANOS;
     }
 
-    List<Attempt> giveUpFetched() {
-        List<Attempt> unstarted = List.copyOf(fetched);
-        fetched.clear();
-        pace.forget();
+    List<Attempt> removePrefetched() {
+        List<Attempt> unstarted = List.copyOf(prefetched);
+        prefetched.clear();
+        estimator.reset();
         return unstarted;
     }
 
@@ -150,12 +150,12 @@ final class WorkerQueue {
     }
 
     ScanCursor cursor() {
-        return position;
+        return cursor;
     }
 
-    /** Splitting a batch starts its jobs again, which a queue with one attempt has been promised never happens. */
-    int jobsInACall() {
-        return handler.batched() && settings.maxAttempts() > 1 ? Math.min(settings.batchSize(), largestBatch) : 1;
+    /** A queue with one attempt gets no batches, because splitting a failed batch would start its jobs twice. */
+    int jobsPerCall() {
+        return handler.batched() && settings.maxAttempts() > 1 ? Math.min(settings.batchSize(), maxBatchSize) : 1;
     }
 
     QueueSettings settings() {
@@ -164,11 +164,11 @@ final class WorkerQueue {
 
     /** The timeout that is in force now, which may be newer than {@link #settings}. */
     Duration timeout() {
-        return stored.of(name()).timeout();
+        return settingsCache.of(name()).timeout();
     }
 
-    private int ahead() {
-        return settings.maxAttempts() == 1 || settings.hasLimits() ? 0 : pace.ahead(slots());
+    private int prefetchTarget() {
+        return settings.maxAttempts() == 1 || settings.hasLimits() ? 0 : estimator.estimate(slots());
     }
 
     private int slots() {
