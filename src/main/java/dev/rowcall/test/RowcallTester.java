@@ -12,21 +12,21 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class RowcallTester {
 
     private final InlineWorker worker;
-    private final TestKitStore rows;
+    private final TestKitStore store;
     private final PayloadCodec codec;
 
-    RowcallTester(InlineWorker worker, TestKitStore rows, PayloadCodec codec) {
+    RowcallTester(InlineWorker worker, TestKitStore store, PayloadCodec codec) {
         this.worker = worker;
-        this.rows = rows;
+        this.store = store;
         this.codec = codec;
     }
 
     /**
-     * Runs due jobs until there are none, those that handlers enqueue included. A handler's failure is recorded on its
+     * Runs due jobs until none are left, including jobs that handlers enqueue. A handler's failure is recorded on its
      * job as in production, and is not thrown. Timeouts do not apply.
      *
      * @return the number of attempts that ran
-     * @throws IllegalStateException inside a transaction, whose jobs no worker could see
+     * @throws IllegalStateException if called inside a transaction, whose jobs no worker could see
      */
     public int drain() {
         if (TransactionSynchronizationManager.isActualTransactionActive()) {
@@ -36,21 +36,24 @@ public final class RowcallTester {
         return worker.drain();
     }
 
-    /** Makes the queue's scheduled jobs due now, be they delayed, snoozed or backing off. */
+    /** Makes the queue's delayed, snoozed and backing-off jobs due now. */
     public void makeDue(String queue) {
-        rows.makeDue(QueueNames.require(queue));
+        store.makeDue(QueueNames.require(queue));
     }
 
-    /** The payloads of the queue's waiting jobs, due or not, in the order of their enqueues. It joins a transaction. */
+    /**
+     * Returns the payloads of the queue's waiting jobs, due or not, in the order that they were enqueued. Joins the
+     * caller's transaction, if there is one.
+     */
     public <T> List<T> enqueued(String queue, Class<T> type) {
         PayloadCodec.Reader reader = codec.readerFor(ResolvableType.forClass(type));
-        return rows.waitingPayloads(QueueNames.require(queue)).stream()
+        return store.waitingPayloads(QueueNames.require(queue)).stream()
                 .map(reader::<T>read)
                 .toList();
     }
 
     /** Deletes every job, live or finished, so that one test's jobs do not turn up in the next. */
     public void clear() {
-        rows.clear();
+        store.clear();
     }
 }

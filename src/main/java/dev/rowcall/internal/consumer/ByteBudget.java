@@ -12,73 +12,73 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Bounds the bytes of request bodies and answers that this process holds. Requests draw on one pool. Beside it, one request
- * at a time may grow to any size, so a lone request always passes, and half-read bodies cannot all wait for each other.
+ * Limits the bytes of request and response bodies that this process holds. Requests share one pool. One request at a
+ * time may overflow the pool to any size, so a lone request always fits, and half-read bodies cannot deadlock.
  */
 public final class ByteBudget {
-    /** Each request may hold this much uncounted, so that small jobs and outcomes never wait behind large ones. */
+    /** Each request may hold this much uncounted, so that small jobs and outcomes never wait behind large bodies. */
     public static final int FREE_BYTES = 64 << 10;
 
-    /** A byte in flight takes about four of heap, and the request beside the pool may have 32 MB. */
-    private static final int HEAP_PARTS = 16;
+    /** A byte in flight takes about four bytes of heap, and the overflowing request may hold 32 MB. */
+    private static final int HEAP_DIVISOR = 16;
 
-    /** The longest that one request waits, over all its waits. */
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    /** The longest time that one request waits for room, summed over all its waits. */
+    private static final Duration MAX_WAIT = Duration.ofSeconds(5);
 
     private final long capacity;
     private final List<Wait> waiting = new ArrayList<>();
     private long pooled;
-    private @Nullable Share besidePool;
+    private @Nullable Share overflowing;
     private long shortages;
 
-    /** With no capacity given, it goes by the heap. */
+    /** A null capacity is derived from the size of the heap. */
     public ByteBudget(@Nullable DataSize capacity) {
-        this.capacity = capacity == null ? Runtime.getRuntime().maxMemory() / HEAP_PARTS : capacity.toBytes();
+        this.capacity = capacity == null ? Runtime.getRuntime().maxMemory() / HEAP_DIVISOR : capacity.toBytes();
     }
 
-    /** An empty one. Close it when its request has been answered. */
+    /** Returns an empty share. Close it when the response has been sent. */
     public Share share() {
         return new Share();
     }
 
-    /** Goes up whenever a request finds no room. */
+    /** The number of times that a request has found no room. */
     public synchronized long shortages() {
         return shortages;
     }
 
     private synchronized boolean grant(Share share, long more) {
         long growth = counted(share.bytes + more) - counted(share.bytes);
-        if (share != besidePool && growth > 0 && pooled + growth > capacity && !share.closed) {
-            // Answers that turned out large may have overdrawn the pool. Those must leave first, or there is no bound.
-            // A smaller request gives up the place beside the pool, or it could stall there with next to nothing.
-            long displaced = besidePool == null ? 0 : besidePool.bytes;
+        if (share != overflowing && growth > 0 && pooled + growth > capacity && !share.closed) {
+            // Large responses may have overdrawn the pool. They must leave first, or memory would have no bound. A
+            // larger request displaces the overflowing request, which could otherwise stall there holding very little.
+            long displaced = overflowing == null ? 0 : overflowing.bytes;
             long pooledAfter = pooled - counted(share.bytes) + counted(displaced);
             if (pooled > capacity || pooledAfter > capacity || displaced >= share.bytes + more) {
                 return false;
             }
             pooled = pooledAfter;
-            besidePool = share;
+            overflowing = share;
         }
-        record(share, share.bytes + more);
+        setBytes(share, share.bytes + more);
         return true;
     }
 
-    private synchronized void record(Share share, long bytes) {
+    private synchronized void setBytes(Share share, long bytes) {
         long held = share.closed ? 0 : bytes;
-        if (share != besidePool) {
+        if (share != overflowing) {
             pooled += counted(held) - counted(share.bytes);
         }
         share.bytes = held;
     }
 
-    /** Sets what the share holds, all of it in the pool, and returns the waits that this ends. */
-    private synchronized List<Wait> settle(Share share, long bytes) {
+    /** Sets the share's size, counts all of it in the pool, and returns the waits that now fit. */
+    private synchronized List<Wait> resizeInPool(Share share, long bytes) {
 
-        if (share == besidePool) {
-            besidePool = null;
+        if (share == overflowing) {
+            overflowing = null;
             share.bytes = 0;
         }
-        record(share, bytes);
+        setBytes(share, bytes);
         List<Wait> granted = new ArrayList<>();
         for (Wait wait : List.copyOf(waiting)) {
             if (grant(wait.share(), wait.bytes())) {
@@ -96,12 +96,12 @@ public final class ByteBudget {
     /** The bytes that one request holds. The budget's lock guards its fields. */
     public final class Share implements AutoCloseable {
         private long bytes;
-        private long patienceNanos = PATIENCE.toNanos();
+        private long waitLeftNanos = MAX_WAIT.toNanos();
         private boolean closed;
 
         private Share() {}
 
-        /** Adds these bytes, after a short wait if need be, or throws {@link UnavailableException}. */
+        /** Adds these bytes, after a short wait if needed, or throws {@link UnavailableException}. */
         public void take(long more) {
             try {
                 takeLater(more).join();
@@ -110,7 +110,7 @@ public final class ByteBudget {
             }
         }
 
-        /** The same with no wait, for bytes that are in memory already. */
+        /** Like {@link #take}, but never waits. Use it for bytes that are already in memory. */
         public void takeNow(long more) {
             synchronized (ByteBudget.this) {
                 if (!tryTake(more)) {
@@ -120,9 +120,9 @@ public final class ByteBudget {
             }
         }
 
-        /** Corrects an estimate. It never waits. */
+        /** Corrects an estimate, without waiting. */
         public void resize(long actual) {
-            settle(this, actual).forEach(wait -> wait.granted().complete(null));
+            resizeInPool(this, actual).forEach(wait -> wait.granted().complete(null));
         }
 
         @Override
@@ -137,7 +137,7 @@ public final class ByteBudget {
             return grant(this, more);
         }
 
-        /** As {@link #take}, with no thread. */
+        /** Like {@link #take}, but blocks no thread. */
         CompletableFuture<Void> takeLater(long more) {
             synchronized (ByteBudget.this) {
                 if (grant(this, more)) {
@@ -146,9 +146,9 @@ public final class ByteBudget {
                 Wait wait = new Wait(this, more, new CompletableFuture<>());
                 waiting.add(wait);
                 shortages++;
-                long deadline = System.nanoTime() + patienceNanos;
+                long deadline = System.nanoTime() + waitLeftNanos;
                 return wait.granted()
-                        .orTimeout(patienceNanos, TimeUnit.NANOSECONDS)
+                        .orTimeout(waitLeftNanos, TimeUnit.NANOSECONDS)
                         .whenComplete((nothing, timeout) -> stopWaiting(wait, deadline))
                         .exceptionallyCompose(
                                 timeout -> CompletableFuture.failedFuture(UnavailableException.outOfRoom()));
@@ -158,7 +158,7 @@ public final class ByteBudget {
         private void stopWaiting(Wait wait, long deadline) {
             synchronized (ByteBudget.this) {
                 waiting.remove(wait);
-                patienceNanos = deadline - System.nanoTime();
+                waitLeftNanos = deadline - System.nanoTime();
             }
         }
     }

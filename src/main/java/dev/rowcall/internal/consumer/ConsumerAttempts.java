@@ -17,73 +17,74 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Ends the attempts of consumers, in transactions that one refused outcome does not fail. */
+/** Ends consumers' attempts. An outcome that the database refuses does not fail the rest of its transaction. */
 final class ConsumerAttempts {
 
     private final RowcallTransactions transactions;
-    private final ReceiptStore leases;
-    private final OutcomeRecorder settlement;
+    private final ReceiptStore store;
+    private final OutcomeRecorder outcomeRecorder;
     private final JobMeters meters;
 
     ConsumerAttempts(
-            RowcallTransactions transactions, ReceiptStore leases, OutcomeRecorder settlement, JobMeters meters) {
+            RowcallTransactions transactions, ReceiptStore store, OutcomeRecorder outcomeRecorder, JobMeters meters) {
         this.transactions = transactions;
-        this.leases = leases;
-        this.settlement = settlement;
+        this.store = store;
+        this.outcomeRecorder = outcomeRecorder;
         this.meters = meters;
     }
 
-    /** Savepoints cost round trips, so the work first runs without them, and again with them if it is refused. */
-    <T> T inTransaction(Function<Ending, T> work) {
+    /** Savepoints cost round trips, so the work first runs without them, and again with them if a row is refused. */
+    <T> T inTransaction(Function<Transaction, T> work) {
         // A caller's transaction cannot be run again.
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
             try {
-                return transactions.inTransaction(() -> work.apply(new Ending(settlement::recordAtOnce)));
+                return transactions.inTransaction(() -> work.apply(new Transaction(outcomeRecorder::recordAtOnce)));
             } catch (DataAccessException | TransactionException e) {
                 if (!DatabaseErrors.mayBeOfOneRow(e)) {
                     throw e;
                 }
             }
         }
-        return transactions.inTransaction(() -> work.apply(new Ending(settlement::recordInTransaction)));
+        return transactions.inTransaction(() -> work.apply(new Transaction(outcomeRecorder::recordInTransaction)));
     }
 
-    /** A job that failed before the one ahead of it would reach the dead-letter queue first. It gets another attempt instead. */
-    private List<Outcome> failingOnlyAtGroupHead(List<Outcome> outcomes) {
-        Set<Long> early = leases.behindTheirGroupsHead(outcomes.stream()
+    /** Retries a failed job that is not its group's head, which would otherwise become a dead letter out of order. */
+    private List<Outcome> failOnlyAtGroupHead(List<Outcome> outcomes) {
+        Set<Long> notAtHead = store.behindTheirGroupsHead(outcomes.stream()
                 .filter(outcome -> outcome.kind() == Outcome.Kind.FAILED)
                 .map(outcome -> outcome.claim().id())
                 .toList());
         return outcomes.stream()
-                .map(outcome -> early.contains(outcome.claim().id())
+                .map(outcome -> notAtHead.contains(outcome.claim().id())
                         ? Outcome.waiting(outcome.claim(), Outcome.Kind.RETRIED, outcome.error(), null)
                         : outcome)
                 .toList();
     }
 
-    /** Ends attempts in one transaction. */
-    final class Ending {
+    /** Ends attempts in the open transaction. */
+    final class Transaction {
 
-        private final Function<List<Outcome>, RecordedOutcomes> recorder;
+        private final Function<List<Outcome>, RecordedOutcomes> recordOutcomes;
 
-        private Ending(Function<List<Outcome>, RecordedOutcomes> recorder) {
-            this.recorder = recorder;
+        private Transaction(Function<List<Outcome>, RecordedOutcomes> recordOutcomes) {
+            this.recordOutcomes = recordOutcomes;
         }
 
-        RecordedOutcomes end(String consumer, List<ConsumerClaim> locked, Function<ConsumerClaim, Outcome> outcomeOf) {
+        RecordedOutcomes endAttempts(
+                String consumer, List<ConsumerClaim> locked, Function<ConsumerClaim, Outcome> outcomeOf) {
             List<ConsumerClaim> waiting =
-                    locked.stream().filter(lease -> !lease.running()).toList();
+                    locked.stream().filter(held -> !held.running()).toList();
             if (!waiting.isEmpty()) {
-                leases.hold(waiting, consumer, Duration.ZERO);
+                store.hold(waiting, consumer, Duration.ZERO);
             }
-            RecordedOutcomes recorded = recorder.apply(
-                    failingOnlyAtGroupHead(locked.stream().map(outcomeOf).toList()));
+            RecordedOutcomes recorded = recordOutcomes.apply(
+                    failOnlyAtGroupHead(locked.stream().map(outcomeOf).toList()));
             AfterCommit.run(() -> {
-                for (ConsumerClaim lease : locked) {
-                    settlement.committed(lease.claim(), lease.mayBlockOthers());
-                    Outcome.Kind kind = recorded.kindOf(lease.claim());
-                    if (lease.running() && kind != null) {
-                        meters.of(lease.claim().queue()).ran(kind, lease.ran().toNanos());
+                for (ConsumerClaim held : locked) {
+                    outcomeRecorder.committed(held.claim(), held.mayBlockOthers());
+                    Outcome.Kind kind = recorded.kindOf(held.claim());
+                    if (held.running() && kind != null) {
+                        meters.of(held.claim().queue()).ran(kind, held.ran().toNanos());
                     }
                 }
             });

@@ -8,7 +8,7 @@ import jakarta.annotation.PostConstruct;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Wakes the long polls that wait for a queue when that queue has a job due. */
+/** Wakes a queue's long polls when the queue has a job due. */
 public final class ConsumerPoller extends QueuePoller {
 
     private final LongPollService longPolls;

@@ -11,14 +11,13 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one call asks for.
+ * A consumer's request for jobs.
  *
  * @param consumer recorded as the jobs' worker
- * @param min with fewer jobs than this, it takes none
- * @param visibility null for the queue's
- *
- * @param hungUp whether the caller is known to have gone, so that a job given to it would only lapse
- * @param answerBytes is told the size of the jobs that the call gets, which it must count until it has sent them
+ * @param min if fewer jobs than this are available, none is claimed
+ * @param visibility null for the queue's visibility timeout
+ * @param hungUp whether the consumer has disconnected, so that a job given to it would only time out
+ * @param onResponseBytes receives the size of the claimed jobs, which the adapter counts until it has sent them
  */
 public record ConsumerRequest(
         String queue,
@@ -28,7 +27,7 @@ public record ConsumerRequest(
         @Nullable Duration visibility,
         ClaimMode mode,
         BooleanSupplier hungUp,
-        LongConsumer answerBytes) {
+        LongConsumer onResponseBytes) {
     /** The most jobs in one claim. */
     public static final int MOST = 1000;
 
@@ -36,8 +35,8 @@ public record ConsumerRequest(
         return requireNonNullElse(visibility, settings.visibility());
     }
 
-    /** Whether one statement can claim for both. */
-    boolean goesWith(ConsumerRequest other) {
+    /** Whether one statement can claim for both requests. */
+    boolean canShareClaimWith(ConsumerRequest other) {
         return mode == other.mode
                 && mode != ClaimMode.GROUPS
                 && min == 1

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rowcall.internal.attempt.JobClaimer;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.consumer.PendingPolls.PendingPoll;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.Receipt;
 import dev.rowcall.internal.monitoring.JobMeters;
@@ -22,12 +23,12 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Makes one claim for a group of calls, and deals out its jobs. */
+/** Makes one claim for a batch of long polls, and distributes the jobs among them. */
 final class LongPollClaimer {
     /** The next jobs are too large to be claimed without room in the {@link ByteBudget}. */
     static final int NEEDS_ROOM = -1;
 
-    /** About what a job's other fields add to an answer. */
+    /** Roughly the bytes that a job's other fields add to a response. */
     private static final int JOB_BYTES = 150;
 
     private final JobClaimer claimer;
@@ -53,18 +54,15 @@ final class LongPollClaimer {
         this.properties = properties;
     }
 
-    /** The bytes that a claim for these calls may come to. */
-    long mostBytes(List<PendingPolls.Call> group) {
+    /** The most bytes that a claim for this batch can return. */
+    long mostBytes(List<PendingPoll> batch) {
         long largest = properties.maxPayload().toBytes();
-        long jobs = group.stream().mapToLong(call -> call.want.max()).sum();
-        return Math.max(
-                largest,
-                Math.min(
-                        jobs * largest,
-                        Claimant.maxBytesOfConsumer(group.get(0).want.min())));
+        long jobs = batch.stream().mapToLong(poll -> poll.request.max()).sum();
+        long responseLimit = Claimant.maxBytesOfConsumer(batch.get(0).request.min());
+        return Math.max(largest, Math.min(jobs * largest, responseLimit));
     }
 
-    /** The bytes that these jobs take in an answer. */
+    /** The bytes that these jobs take in a response. */
     static long bytes(List<ClaimedJob> jobs) {
         return jobs.stream()
                 .mapToLong(job -> JOB_BYTES
@@ -74,30 +72,30 @@ final class LongPollClaimer {
     }
 
     /**
-     * Returns a number of jobs that the queue cannot give now, or {@link Integer#MAX_VALUE} if it may give any number,
-     * or {@link #NEEDS_ROOM}.
+     * Returns n if the queue now has fewer than n jobs to give, {@link Integer#MAX_VALUE} if no such bound is known, or
+     * {@link #NEEDS_ROOM}.
      *
-     * @param hasRoom whether {@link #mostBytes} are reserved. If not, it claims only what a request may hold uncounted
-     * @param retryIn is told when the queue's rate will allow more
+     * @param hasRoom whether {@link #mostBytes} are reserved. If not, at most {@link ByteBudget#FREE_BYTES} are claimed
+     * @param retryIn receives the time until the queue's rate limit allows more jobs
      */
-    int deal(ScanCursor position, List<PendingPolls.Call> group, boolean hasRoom, Consumer<Duration> retryIn) {
-        List<PendingPolls.Call> present = new ArrayList<>();
-        for (PendingPolls.Call call : group) {
-            if (call.want.hungUp().getAsBoolean()) {
-                call.answer.complete(List.of());
+    int claim(ScanCursor cursor, List<PendingPoll> batch, boolean hasRoom, Consumer<Duration> retryIn) {
+        List<PendingPoll> connected = new ArrayList<>();
+        for (PendingPoll poll : batch) {
+            if (poll.request.hungUp().getAsBoolean()) {
+                poll.response.complete(List.of());
             } else {
-                present.add(call);
+                connected.add(poll);
             }
         }
-        if (present.isEmpty()) {
+        if (connected.isEmpty()) {
             return Integer.MAX_VALUE;
         }
-        ConsumerRequest first = present.get(0).want;
-        int most = present.stream().mapToInt(call -> call.want.max()).sum();
+        ConsumerRequest first = connected.get(0).request;
+        int most = connected.stream().mapToInt(poll -> poll.request.max()).sum();
         Claimant claimant = Claimant.consumer(
                 first.consumer(), tokens.nextLong(), first.visibility(), first.min(), most, first.mode());
         ClaimResult result = transactions.onHostPool(() ->
-                claimer.claim(first.queue(), position, hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES)));
+                claimer.claim(first.queue(), cursor, hasRoom ? claimant : claimant.within(ByteBudget.FREE_BYTES)));
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
             return Integer.MAX_VALUE;
@@ -109,49 +107,42 @@ final class LongPollClaimer {
             return NEEDS_ROOM;
         }
         if (tooLarge) {
-            present.get(0)
-                    .answer
-                    .completeExceptionally(new ValidationException(
-                            "min",
-                            "is " + first.min()
-                                    + ", and that many jobs of this queue hold more than the 32 MB of one answer. Ask for fewer.",
-                            true,
-                            null));
+            String problem = "is " + first.min()
+                    + ", and that many jobs of this queue hold more than the 32 MB of one answer. Ask for fewer.";
+            connected.get(0).response.completeExceptionally(new ValidationException("min", problem, true, null));
             return Integer.MAX_VALUE;
         }
         if (result.jobs().isEmpty()) {
             return Math.min(result.found() + 1, first.min());
         }
         try {
-            // Before the answer, or the consumer's next request could find that its queue does not exist.
+            // This must precede the response, or the consumer's next request could find that its queue does not exist.
             settings.ensureRow(first.queue());
         } finally {
-            handOut(result, present);
+            handOut(result, connected);
         }
         receipts.expiresIn(first.visibilityUnder(settings.of(first.queue())));
         return result.end().isExhausted() ? 1 : Integer.MAX_VALUE;
     }
 
-    private void handOut(ClaimResult result, List<PendingPolls.Call> calls) {
-        int dealt = 0;
-        for (PendingPolls.Call call : calls) {
-            List<ClaimedJob> jobs = result.jobs()
-                    .subList(
-                            dealt,
-                            Math.min(dealt + call.want.max(), result.jobs().size()));
-            dealt += jobs.size();
+    private void handOut(ClaimResult result, List<PendingPoll> polls) {
+        int handedOut = 0;
+        for (PendingPoll poll : polls) {
+            int end = Math.min(handedOut + poll.request.max(), result.jobs().size());
+            List<ClaimedJob> jobs = result.jobs().subList(handedOut, end);
+            handedOut = end;
             if (jobs.isEmpty()) {
                 return;
             }
-            call.want.answerBytes().accept(bytes(jobs));
-            // The claim may have waited long for a connection.
-            if (!call.want.hungUp().getAsBoolean() && call.answer.complete(jobs)) {
-                QueueMeters meters = jobMeters.of(call.want.queue());
+            poll.request.onResponseBytes().accept(bytes(jobs));
+            // The consumer may have left while the claim waited for a connection.
+            if (!poll.request.hungUp().getAsBoolean() && poll.response.complete(jobs)) {
+                QueueMeters meters = jobMeters.of(poll.request.queue());
                 jobs.forEach(job -> meters.waited(TimeUnit.MICROSECONDS.toNanos(result.claimedAt() - job.runAt())));
             } else {
-                call.answer.complete(List.of());
+                poll.response.complete(List.of());
                 receipts.release(
-                        new ReceiptService.Holder(call.want.consumer(), queue -> true),
+                        new ReceiptService.Holder(poll.request.consumer(), queue -> true),
                         jobs.stream().map(job -> Receipt.of(job.claim())).toList(),
                         null);
             }

@@ -5,6 +5,7 @@ import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.consumer.PendingPolls.PendingPoll;
 import dev.rowcall.internal.job.CompletionWatcher;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -24,102 +25,102 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Claims for consumers. A call that finds nothing waits among its queue's {@link PendingPolls}, where it is only an object. */
+/** Claims jobs for consumers. A request that finds none waits in {@link PendingPolls}, and holds no thread. */
 public final class LongPollService {
 
-    /** An entry with no call in it is kept for its position, which may have been dear to find. */
-    private static final Duration KEEP = Duration.ofMinutes(1);
+    /** How long an idle queue's entry is kept for its cursor, which may have been expensive to find. */
+    private static final Duration KEEP_IDLE = Duration.ofMinutes(1);
 
-    /** Claims for different queues that are under way at once, each on a connection of the host's pool. */
+    /** The number of queues that are claimed from at once, each on a connection of the host pool. */
     private static final int THREADS = 4;
 
-    private final LongPollClaimer dealer;
+    private final LongPollClaimer claimer;
     private final ReceiptService receipts;
     private final ByteBudget budget;
     private final CompletionWatcher completions;
     private final RowcallTransactions transactions;
-    private final QueueSettingsCache stored;
+    private final QueueSettingsCache settingsCache;
     private final RowcallProperties properties;
-    private final Map<String, PendingPolls> waitersByQueue = new ConcurrentHashMap<>();
+    private final Map<String, PendingPolls> pendingByQueue = new ConcurrentHashMap<>();
     private final WaitDeadlines deadlines;
     private volatile @Nullable Running running;
 
     LongPollService(
-            LongPollClaimer dealer,
+            LongPollClaimer claimer,
             ReceiptService receipts,
             ByteBudget budget,
             CompletionWatcher completions,
             RowcallTransactions transactions,
-            QueueSettingsCache stored,
+            QueueSettingsCache settingsCache,
             RowcallProperties properties) {
-        this.dealer = dealer;
+        this.claimer = claimer;
         this.receipts = receipts;
         this.budget = budget;
         this.completions = completions;
         this.transactions = transactions;
-        this.stored = stored;
+        this.settingsCache = settingsCache;
         this.properties = properties;
         this.deadlines = new WaitDeadlines(properties.http().maxWaiting());
     }
 
-    /** Completes with the jobs, or with none after the wait. Cancel it if the caller has gone. */
-    public CompletableFuture<List<ClaimedJob>> claim(ConsumerRequest want, Duration wait) {
-        Running now = running();
-        QueueSettings settings = stored.of(want.queue());
+    /** Completes with the jobs, or with none after the wait. Cancel the future if the consumer disconnects. */
+    public CompletableFuture<List<ClaimedJob>> claim(ConsumerRequest request, Duration wait) {
+        Running current = running();
+        QueueSettings settings = settingsCache.of(request.queue());
         int mostAtOnce =
                 Math.min(settings.globalConcurrency().most(), settings.rate().count());
-        if (want.min() > mostAtOnce) {
+        if (request.min() > mostAtOnce) {
             throw new ValidationException(
                     "min",
                     "is %s, and the queue's limits never allow more than %s at once. Ask for fewer."
-                            .formatted(want.min(), mostAtOnce));
+                            .formatted(request.min(), mostAtOnce));
         }
-        PendingPolls.Call call = new PendingPolls.Call(want);
+        PendingPoll poll = new PendingPoll(request);
         CompletableFuture<Void> deadline = deadlines.after(wait);
-        // A short wait might end before the poll that would find a job which no signal has announced.
-        boolean looksForItself = wait.compareTo(properties.worker().pollInterval()) <= 0;
-        // Under the map's lock, so that the entry is not dropped as unused just now.
-        PendingPolls waiters = waitersByQueue.compute(QueueNames.require(want.queue()), (queue, known) -> {
+        // A short wait could end before the next poll, and so miss a job that no notification has announced.
+        boolean needsOwnClaim = wait.compareTo(properties.worker().pollInterval()) <= 0;
+        // Joining under the map's lock keeps the entry from being dropped as unused at this moment.
+        PendingPolls pending = pendingByQueue.compute(QueueNames.require(request.queue()), (queue, known) -> {
             PendingPolls joined = known == null ? new PendingPolls() : known;
-            if (joined.join(call, looksForItself)) {
-                now.threads().execute(() -> serve(joined, now));
+            if (joined.join(poll, needsOwnClaim)) {
+                current.claimers().execute(() -> serve(joined, current));
             }
             return joined;
         });
-        if (waiters.isNew()) {
-            now.poller().pollIn(Duration.ZERO);
+        if (pending.isNew()) {
+            current.poller().pollIn(Duration.ZERO);
         }
-        var unusedExit = call.answer.whenComplete((jobs, thrown) -> {
-            waiters.leave(call);
+        var unusedExit = poll.response.whenComplete((jobs, thrown) -> {
+            pending.leave(poll);
             deadline.complete(null);
         });
         var unusedTimeout = deadline.thenRun(() -> {
-            if (waiters.timeOut(call)) {
-                call.answer.complete(List.of());
+            if (pending.timeOut(poll)) {
+                poll.response.complete(List.of());
             }
         });
-        return call.answer;
+        return poll.response;
     }
 
     /**
-     * Completes with what {@code read} gives, once the job has ended or the wait is over.
+     * Completes with the result of {@code read}, once the job has finished or the wait is over.
      *
-     * @param bytes says how much of the share the reading will take
+     * @param bytes returns the size to reserve in the share before reading
      */
     public <T> CompletableFuture<T> afterEnd(
             long id, Duration wait, ByteBudget.Share share, Supplier<Long> bytes, Supplier<T> read) {
-        Running now = running();
+        Running current = running();
         CompletableFuture<Void> deadline = deadlines.after(wait);
         CompletableFuture<Void> ended = completions.of(id);
         var unusedEnd = ended.thenRun(() -> deadline.complete(null));
         var unusedTimeout = deadline.thenRun(() -> ended.complete(null));
-        // In a transaction for the sake of its timeout: a few silent sockets would take all the readers.
+        // The transactions provide a network timeout. Without it, a few silent sockets would block all the readers.
         return deadline.thenComposeAsync(
-                        nothing -> share.takeLater(transactions.inHostPoolTransaction(bytes)), now.readers())
-                .thenApplyAsync(nothing -> transactions.inHostPoolTransaction(read), now.readers());
+                        nothing -> share.takeLater(transactions.inHostPoolTransaction(bytes)), current.readers())
+                .thenApplyAsync(nothing -> transactions.inHostPoolTransaction(read), current.readers());
     }
 
-    /** The jobs of the claim that was made under this key, if they are still held. They count against the share. */
+    /** Returns the jobs claimed under this key, if the consumer still holds them, and counts them in the share. */
     public List<ClaimedJob> repeat(
             ReceiptService.Holder holder, String queue, String key, Duration visibility, ByteBudget.Share share) {
         List<ClaimedJob> jobs = receipts.repeat(holder, queue, key, visibility);
@@ -133,30 +134,30 @@ public final class LongPollService {
 
     /** The queues that exist and have been claimed from in about the last minute. */
     public List<String> queues() {
-        return waitersByQueue.keySet().stream()
-                .filter(stored.all()::containsKey)
+        return pendingByQueue.keySet().stream()
+                .filter(settingsCache.all()::containsKey)
                 .sorted()
                 .toList();
     }
 
-    /** The calls that are waiting. */
+    /** The number of requests that are waiting. */
     public int waiting() {
         return deadlines.waiting();
     }
 
     void start(QueuePoller poller) {
-        running = new Running(threads("rowcall-consumer-"), threads("rowcall-reader-"), poller);
+        running = new Running(newExecutor("rowcall-consumer-"), newExecutor("rowcall-reader-"), poller);
         deadlines.start();
     }
 
-    /** Answers the calls that wait, and refuses further ones. */
+    /** Responds to the waiting requests, and refuses new requests. */
     public void stop() {
         running = null;
         deadlines.stop();
     }
 
-    /** Not loops: they wait for the host's pool, which must not look like a stuck process. They end when idle. */
-    private static Executor threads(String name) {
+    /** These threads wait for the host pool, which on a {@code BackgroundThread} would fail the liveness check. */
+    private static Executor newExecutor(String name) {
         CustomizableThreadFactory factory = new CustomizableThreadFactory(name);
         factory.setDaemon(true);
         ThreadPoolExecutor threads =
@@ -166,23 +167,23 @@ public final class LongPollService {
     }
 
     private Running running() {
-        Running now = running;
-        if (now == null) {
+        Running current = running;
+        if (current == null) {
             throw UnavailableException.notRunning();
         }
-        return now;
+        return current;
     }
 
-    /** The cursors of the queues that consumers wait for. It first forgets the queues that nobody has used for a while. */
+    /** Forgets the queues that consumers no longer use, and returns the cursors of the rest. */
     Map<String, ScanCursor> cursors() {
         Map<String, ScanCursor> cursors = new HashMap<>();
-        for (String queue : waitersByQueue.keySet()) {
-            // The entry of a queue that does not exist goes at once, or callers could fill the memory with names.
-            Duration keep = stored.all().containsKey(queue) ? KEEP : Duration.ZERO;
-            PendingPolls waiters =
-                    waitersByQueue.computeIfPresent(queue, (name, known) -> known.isUnusedFor(keep) ? null : known);
-            if (waiters != null) {
-                cursors.put(queue, waiters.position());
+        for (String queue : pendingByQueue.keySet()) {
+            // A queue that does not exist is forgotten at once, or consumers could fill the memory with names.
+            Duration keep = settingsCache.all().containsKey(queue) ? KEEP_IDLE : Duration.ZERO;
+            PendingPolls pending =
+                    pendingByQueue.computeIfPresent(queue, (name, known) -> known.isUnusedFor(keep) ? null : known);
+            if (pending != null) {
+                cursors.put(queue, pending.cursor());
             }
         }
         return cursors;
@@ -190,62 +191,62 @@ public final class LongPollService {
 
     @Nullable
     ScanCursor cursorOf(String queue) {
-        PendingPolls waiters = waitersByQueue.get(queue);
-        return waiters == null ? null : waiters.position();
+        PendingPolls pending = pendingByQueue.get(queue);
+        return pending == null ? null : pending.cursor();
     }
 
     void wake(String queue) {
-        Running now = running;
-        PendingPolls waiters = waitersByQueue.get(queue);
-        if (now != null && waiters != null && waiters.wake()) {
-            now.threads().execute(() -> serve(waiters, now));
+        Running current = running;
+        PendingPolls pending = pendingByQueue.get(queue);
+        if (current != null && pending != null && pending.wake()) {
+            current.claimers().execute(() -> serve(pending, current));
         }
     }
 
-    /** One claim for each task, so that a busy queue cannot keep a thread from the others. */
-    private void serve(PendingPolls waiters, Running now) {
-        List<PendingPolls.Call> group = waiters.nextGroup();
-        if (group.isEmpty()) {
+    /** Makes only one claim in each task, so that a busy queue cannot keep a thread from other queues. */
+    private void serve(PendingPolls pending, Running current) {
+        List<PendingPoll> batch = pending.nextBatch();
+        if (batch.isEmpty()) {
             return;
         }
         ByteBudget.Share room = budget.share();
-        deal(waiters, group, room, room.tryTake(dealer.mostBytes(group)), now);
+        claimFor(pending, batch, room, room.tryTake(claimer.mostBytes(batch)), current);
     }
 
-    private void deal(
-            PendingPolls waiters, List<PendingPolls.Call> group, ByteBudget.Share room, boolean hasRoom, Running now) {
+    private void claimFor(
+            PendingPolls pending, List<PendingPoll> batch, ByteBudget.Share room, boolean hasRoom, Running current) {
         try (room) {
-            int fewerThan = dealer.deal(waiters.position(), group, hasRoom, now.poller()::pollIn);
+            int fewerThan = claimer.claim(pending.cursor(), batch, hasRoom, current.poller()::pollIn);
             if (fewerThan == LongPollClaimer.NEEDS_ROOM) {
-                dealWhenThereIsRoom(waiters, group, now);
+                claimWhenThereIsRoom(pending, batch, current);
                 return;
             }
-            waiters.claimed(group, fewerThan).forEach(call -> call.answer.complete(List.of()));
+            pending.claimed(batch, fewerThan).forEach(poll -> poll.response.complete(List.of()));
             if (fewerThan == Integer.MAX_VALUE) {
-                now.poller().pollIfOverdue();
+                current.poller().pollIfOverdue();
             }
         } catch (Throwable thrown) {
-            waiters.clear().forEach(call -> call.answer.completeExceptionally(thrown));
+            pending.clear().forEach(poll -> poll.response.completeExceptionally(thrown));
         }
-        now.threads().execute(() -> serve(waiters, now));
+        current.claimers().execute(() -> serve(pending, current));
     }
 
-    /** Nothing is claimed meanwhile, so a refusal spends no attempt. */
-    private void dealWhenThereIsRoom(PendingPolls waiters, List<PendingPolls.Call> group, Running now) {
+    /** Nothing is claimed during the wait, so a timeout spends no attempt. */
+    private void claimWhenThereIsRoom(PendingPolls pending, List<PendingPoll> batch, Running current) {
         ByteBudget.Share room = budget.share();
-        var unused = room.takeLater(dealer.mostBytes(group))
+        var unused = room.takeLater(claimer.mostBytes(batch))
                 .whenCompleteAsync(
-                        (nothing, refusal) -> {
-                            if (refusal == null) {
-                                deal(waiters, group, room, true, now);
+                        (nothing, noRoom) -> {
+                            if (noRoom == null) {
+                                claimFor(pending, batch, room, true, current);
                             } else {
                                 room.close();
-                                waiters.clear().forEach(call -> call.answer.completeExceptionally(refusal));
-                                serve(waiters, now);
+                                pending.clear().forEach(poll -> poll.response.completeExceptionally(noRoom));
+                                serve(pending, current);
                             }
                         },
-                        now.threads());
+                        current.claimers());
     }
 
-    private record Running(Executor threads, Executor readers, QueuePoller poller) {}
+    private record Running(Executor claimers, Executor readers, QueuePoller poller) {}
 }

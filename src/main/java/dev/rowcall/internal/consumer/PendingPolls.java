@@ -10,46 +10,47 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The calls that wait for one queue in this process, first come first served. One claim at a time is made for those at
- * the front that could be served, so a new job costs one statement however many are waiting.
+ * The long polls that wait for one queue in this process, in order of arrival. One claim at a time serves a batch from
+ * the front, so a new job costs one statement however many consumers wait.
  */
 final class PendingPolls {
-    /** A claim is made for this many calls at first, and for twice as many each time that it finds enough for all. */
-    private static final int FIRST_GROUP = 4;
+    /** The first batch has up to this many polls. The size doubles each time that a claim fills its whole batch. */
+    private static final int FIRST_BATCH_SIZE = 4;
 
-    private static final long NO_WAKE = Long.MAX_VALUE;
+    private static final long NOT_WOKEN = Long.MAX_VALUE;
 
-    private final ScanCursor position = ScanCursor.ofClaims();
-    private final Set<Call> calls = new LinkedHashSet<>();
+    private final ScanCursor cursor = ScanCursor.ofClaims();
+    private final Set<PendingPoll> polls = new LinkedHashSet<>();
 
     /** The queue is known to have fewer jobs than this. */
-    private int lacks = Integer.MAX_VALUE;
+    private int fewerJobsThan = Integer.MAX_VALUE;
 
     /**
-     * The arrivals there had been when a wake-up came during a claim, or else {@link #NO_WAKE}. It takes effect when those
-     * calls have had their turn: starting over at once would let a call that cannot be served starve those behind it.
+     * The value of {@link #arrivals} when {@link #wake} was called during a claim, or {@link #NOT_WOKEN}. The scan
+     * restarts only after those polls have been tried, or a poll that cannot be filled would starve the polls behind
+     * it.
      */
-    private long wokenAfter = NO_WAKE;
+    private long wokenAfter = NOT_WOKEN;
 
     private boolean claiming;
-    private boolean announced;
-    private int groupSize = FIRST_GROUP;
+    private boolean seenByPoller;
+    private int batchSize = FIRST_BATCH_SIZE;
     private long arrivals;
     private long arrivalsBeforeClaim;
     private long usedAt = System.nanoTime();
 
-    ScanCursor position() {
-        return position;
+    ScanCursor cursor() {
+        return cursor;
     }
 
-    /** Like {@link #wake}, it is true if the caller must now call {@link #nextGroup} until that is empty. */
-    synchronized boolean join(Call call, boolean looksForItself) {
-        call.arrival = arrivals++;
+    /** Returns true, as {@link #wake} does, if the caller must now call {@link #nextBatch} until it is empty. */
+    synchronized boolean join(PendingPoll poll, boolean needsOwnClaim) {
+        poll.arrival = arrivals++;
         usedAt = System.nanoTime();
-        // While others wait, signals and polls keep this informed, and a newcomer needs no statement.
-        boolean informed = !calls.isEmpty() && !looksForItself && call.want.min() >= lacks;
-        calls.add(call);
-        return !informed && wake();
+        // While other polls wait, the poller keeps fewerJobsThan current, so a new poll needs no statement.
+        boolean knownUnfillable = !polls.isEmpty() && !needsOwnClaim && poll.request.min() >= fewerJobsThan;
+        polls.add(poll);
+        return !knownUnfillable && wake();
     }
 
     synchronized boolean wake() {
@@ -57,108 +58,110 @@ final class PendingPolls {
             wokenAfter = Math.min(wokenAfter, arrivals);
             return false;
         }
-        lacks = Integer.MAX_VALUE;
-        claiming = !calls.isEmpty();
+        fewerJobsThan = Integer.MAX_VALUE;
+        claiming = !polls.isEmpty();
         return claiming;
     }
 
-    /** The call's time is up. True if it has left; otherwise a claim for it is due or under way, and answers it. */
-    synchronized boolean timeOut(Call call) {
-        call.overdue = true;
-        return !call.inClaim && wokenAfter == NO_WAKE && call.want.min() >= lacks && calls.remove(call);
+    /** Removes a poll whose wait is over. Returns false if a claim is due or under way, which will respond instead. */
+    synchronized boolean timeOut(PendingPoll poll) {
+        poll.overdue = true;
+        return !poll.inClaim && wokenAfter == NOT_WOKEN && poll.request.min() >= fewerJobsThan && polls.remove(poll);
     }
 
-    synchronized void leave(Call call) {
-        calls.remove(call);
+    synchronized void leave(PendingPoll poll) {
+        polls.remove(poll);
     }
 
-    /** The calls to claim for next. The caller must answer with {@link #claimed}, unless there are none. */
-    synchronized List<Call> nextGroup() {
-        List<Call> group = front();
-        if (group.isEmpty() && wokenAfter != NO_WAKE) {
-            wokenAfter = NO_WAKE;
-            lacks = Integer.MAX_VALUE;
-            group = front();
+    /** The polls to claim for next. Unless there are none, the caller must report back with {@link #claimed}. */
+    synchronized List<PendingPoll> nextBatch() {
+        List<PendingPoll> batch = front();
+        if (batch.isEmpty() && wokenAfter != NOT_WOKEN) {
+            wokenAfter = NOT_WOKEN;
+            fewerJobsThan = Integer.MAX_VALUE;
+            batch = front();
         }
-        group.forEach(call -> call.inClaim = true);
-        claiming = !group.isEmpty();
+        batch.forEach(poll -> poll.inClaim = true);
+        claiming = !batch.isEmpty();
         arrivalsBeforeClaim = arrivals;
-        return group;
+        return batch;
     }
 
-    private List<Call> front() {
-        List<Call> group = new ArrayList<>();
+    private List<PendingPoll> front() {
+        List<PendingPoll> batch = new ArrayList<>();
         int jobs = 0;
-        for (Call call : calls) {
-            if (call.arrival >= wokenAfter) {
+        for (PendingPoll poll : polls) {
+            if (poll.arrival >= wokenAfter) {
                 break;
             }
-            if (call.want.min() >= lacks) {
+            if (poll.request.min() >= fewerJobsThan) {
                 continue;
             }
-            if (!group.isEmpty()
-                    && (group.size() == groupSize
-                            || jobs + call.want.max() > ConsumerRequest.MOST
-                            || !call.want.goesWith(group.get(0).want))) {
+            if (!batch.isEmpty()
+                    && (batch.size() == batchSize
+                            || jobs + poll.request.max() > ConsumerRequest.MOST
+                            || !poll.request.canShareClaimWith(batch.get(0).request))) {
                 break;
             }
-            group.add(call);
-            jobs += call.want.max();
+            batch.add(poll);
+            jobs += poll.request.max();
         }
 
-        return group;
+        return batch;
     }
 
     /**
-     * Notes what a claim has shown, and takes out and returns the calls that have now had their look and their time.
+     * Records a claim's result. Removes and returns the polls that have timed out and that the claim shows cannot be
+     * filled.
      *
      * @param fewerThan the queue was left with fewer jobs than this
      */
-    synchronized List<Call> claimed(List<Call> group, int fewerThan) {
-        group.forEach(call -> call.inClaim = false);
-        // Their own threads may be slow to take them out, and a second claim for one would use up a turn or a rate.
-        group.stream().filter(call -> call.answer.isDone()).forEach(calls::remove);
+    synchronized List<PendingPoll> claimed(List<PendingPoll> batch, int fewerThan) {
+        batch.forEach(poll -> poll.inClaim = false);
+        // A finished poll's own thread may be slow to remove it. A second claim for it would waste part of the rate
+        // limit, or a tenant's place in the round-robin.
+        batch.stream().filter(poll -> poll.response.isDone()).forEach(polls::remove);
         if (fewerThan == Integer.MAX_VALUE) {
-            groupSize = Math.min(2 * groupSize, ConsumerRequest.MOST);
+            batchSize = Math.min(2 * batchSize, ConsumerRequest.MOST);
             return List.of();
         }
-        groupSize = FIRST_GROUP;
-        lacks = Math.min(lacks, fewerThan);
-        List<Call> done = calls.stream()
-                .filter(call -> call.overdue && call.want.min() >= fewerThan && call.arrival < arrivalsBeforeClaim)
+        batchSize = FIRST_BATCH_SIZE;
+        fewerJobsThan = Math.min(fewerJobsThan, fewerThan);
+        List<PendingPoll> done = polls.stream()
+                .filter(poll -> poll.overdue && poll.request.min() >= fewerThan && poll.arrival < arrivalsBeforeClaim)
                 .toList();
-        done.forEach(calls::remove);
+        done.forEach(polls::remove);
         return done;
     }
 
-    /** Takes out all calls, after a claim that failed. */
-    synchronized List<Call> clear() {
-        List<Call> all = List.copyOf(calls);
-        calls.clear();
+    /** Removes and returns all polls, after a claim has failed. */
+    synchronized List<PendingPoll> clear() {
+        List<PendingPoll> all = List.copyOf(polls);
+        polls.clear();
         return all;
     }
 
-    /** True once: no poll has yet told it when the next job will be due. */
+    /** True on the first call only, when the poller has not yet looked up when the queue's next job is due. */
     synchronized boolean isNew() {
-        boolean first = !announced;
-        announced = true;
+        boolean first = !seenByPoller;
+        seenByPoller = true;
         return first;
     }
 
     synchronized boolean isUnusedFor(Duration time) {
-        return calls.isEmpty() && !claiming && System.nanoTime() - usedAt > time.toNanos();
+        return polls.isEmpty() && !claiming && System.nanoTime() - usedAt > time.toNanos();
     }
 
-    /** One waiting call. The lock of its {@link PendingPolls} guards what changes. */
-    static final class Call {
-        final ConsumerRequest want;
-        final CompletableFuture<List<ClaimedJob>> answer = new CompletableFuture<>();
+    /** One waiting request. The lock of its {@link PendingPolls} guards the mutable fields. */
+    static final class PendingPoll {
+        final ConsumerRequest request;
+        final CompletableFuture<List<ClaimedJob>> response = new CompletableFuture<>();
         private long arrival;
         private boolean inClaim;
         private boolean overdue;
 
-        Call(ConsumerRequest want) {
-            this.want = want;
+        PendingPoll(ConsumerRequest request) {
+            this.request = request;
         }
     }
 }

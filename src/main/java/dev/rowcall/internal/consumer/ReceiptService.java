@@ -30,44 +30,45 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What consumers do with the jobs that they have claimed. A receipt is good until its job is claimed again or finishes,
- * so each change first takes back a job that is waiting again, and then ends the attempt as a handler's would.
+ * Completes, fails, releases and extends the jobs that consumers have claimed. A receipt is valid until its job is
+ * claimed again or finishes. So a job that is waiting again is first taken back, and its attempt then ends as a
+ * handler's would.
  */
 public final class ReceiptService {
 
-    private final ReceiptStore leases;
+    private final ReceiptStore store;
     private final LimitStore limits;
     private final ConsumerAttempts attempts;
     private final RetryPolicy policy;
-    private final QueueSettingsCache stored;
+    private final QueueSettingsCache settingsCache;
     private final RowcallTransactions transactions;
     private volatile Consumer<Duration> onVisibilityTimeout = visibility -> {};
 
     ReceiptService(
-            ReceiptStore leases,
+            ReceiptStore store,
             LimitStore limits,
             ConsumerAttempts attempts,
             RetryPolicy policy,
-            QueueSettingsCache stored,
+            QueueSettingsCache settingsCache,
             RowcallTransactions transactions) {
-        this.leases = leases;
+        this.store = store;
         this.limits = limits;
         this.attempts = attempts;
         this.policy = policy;
-        this.stored = stored;
+        this.settingsCache = settingsCache;
         this.transactions = transactions;
     }
 
     /**
-     * Completes jobs, and returns the receipts that are stale. One that has completed its job before is not. One whose
-     * completion the database refuses is, for its job has then failed.
+     * Completes jobs, and returns the stale receipts. A receipt that has already completed its job is not stale. A
+     * receipt whose completion the database refuses is stale, because its job has then failed.
      *
-     * @param result JSON, for each of them
-     * @param atomic whether one stale receipt completes none
+     * @param result the JSON result of each job
+     * @param atomic whether one stale receipt prevents all the completions
      */
     public Set<Receipt> complete(Holder holder, Collection<Receipt> receipts, @Nullable String result, boolean atomic) {
         try {
-            return inTransaction(ending -> complete(ending, holder, receipts, result, atomic));
+            return inTransaction(transaction -> complete(transaction, holder, receipts, result, atomic));
         } catch (PartlyRefused e) {
             complete(holder, e.refused, result, false);
             return e.refused;
@@ -75,16 +76,16 @@ public final class ReceiptService {
     }
 
     private Set<Receipt> complete(
-            ConsumerAttempts.Ending ending,
+            ConsumerAttempts.Transaction transaction,
             Holder holder,
             Collection<Receipt> receipts,
             @Nullable String result,
             boolean atomic) {
-        List<ConsumerClaim> good = lock(holder, receipts);
+        List<ConsumerClaim> valid = lock(holder, receipts);
         Set<Receipt> stale = new HashSet<>(receipts);
-        good.forEach(lease -> stale.remove(Receipt.of(lease.claim())));
+        valid.forEach(held -> stale.remove(Receipt.of(held.claim())));
         if (!stale.isEmpty()) {
-            leases.completed(stale).forEach((receipt, queue) -> {
+            store.completed(stale).forEach((receipt, queue) -> {
                 if (holder.queues().test(queue)) {
                     stale.remove(receipt);
                 }
@@ -92,97 +93,100 @@ public final class ReceiptService {
         }
         if (stale.isEmpty() || !atomic) {
             RecordedOutcomes recorded =
-                    ending.end(holder.name(), good, lease -> policy.succeeded(lease.claim(), result));
-            good.stream()
+                    transaction.endAttempts(holder.name(), valid, held -> policy.succeeded(held.claim(), result));
+            valid.stream()
                     .map(ConsumerClaim::claim)
                     .filter(recorded::wasRefused)
                     .map(Receipt::of)
                     .forEach(stale::add);
-            if (atomic && !stale.isEmpty() && stale.size() < good.size()) {
+            if (atomic && !stale.isEmpty() && stale.size() < valid.size()) {
                 throw new PartlyRefused(stale);
             }
         }
         return stale;
     }
 
-    /** Completes the jobs that pass the test, and returns the receipts of those that do not. It ignores stale ones. */
+    /** Completes the allowed jobs, and returns the receipts of the others. Stale receipts are ignored. */
     public Set<Receipt> completeIf(Holder holder, Collection<Receipt> receipts, Predicate<ConsumerClaim> allowed) {
-        return inTransaction(ending -> {
-            List<ConsumerClaim> good = lock(holder, receipts);
-            ending.end(
+        return inTransaction(transaction -> {
+            List<ConsumerClaim> valid = lock(holder, receipts);
+            transaction.endAttempts(
                     holder.name(),
-                    good.stream().filter(allowed).toList(),
-                    lease -> policy.succeeded(lease.claim(), null));
-            return good.stream()
+                    valid.stream().filter(allowed).toList(),
+                    held -> policy.succeeded(held.claim(), null));
+            return valid.stream()
                     .filter(allowed.negate())
-                    .map(lease -> Receipt.of(lease.claim()))
+                    .map(held -> Receipt.of(held.claim()))
                     .collect(Collectors.toSet());
         });
     }
 
-    /** Ends the attempt as a failure. Like {@link #release}, it is false for a stale receipt. */
+    /** Ends the attempt as a failure. Returns false for a stale receipt. */
     public boolean fail(Holder holder, Receipt receipt, Report report) {
-        return inTransaction(ending -> {
+        return inTransaction(transaction -> {
             StoredError error = new StoredError(report.type(), report.message(), null);
-            List<ConsumerClaim> good = lock(holder, List.of(receipt));
-            ending.end(
+            List<ConsumerClaim> valid = lock(holder, List.of(receipt));
+            transaction.endAttempts(
                     holder.name(),
-                    good,
-                    lease -> policy.reported(lease.claim(), error, report.retryIn(), report.permanent()));
-            return !good.isEmpty();
-        });
-    }
-
-    /** Hands jobs back with their attempts, unless a lapse or a failure has spent those. With no delay they keep their place. */
-    public boolean release(Holder holder, Collection<Receipt> receipts, @Nullable Duration delay) {
-        return inTransaction(ending -> {
-            List<ConsumerClaim> good = lock(holder, receipts);
-            ending.end(
-                    holder.name(),
-                    good,
-                    lease -> Outcome.waiting(
-                            lease.claim(),
-                            !lease.running() && !lease.released()
-                                    ? Outcome.Kind.RETRIED
-                                    : delay == null ? Outcome.Kind.RELEASED : Outcome.Kind.SNOOZED,
-                            null,
-                            delay));
-            return !good.isEmpty();
+                    valid,
+                    held -> policy.reported(held.claim(), error, report.retryIn(), report.permanent()));
+            return !valid.isEmpty();
         });
     }
 
     /**
-     * Makes each job the consumer's for so long from now, or with zero lets it lapse, and returns the receipts for which it
-     * did. A job that is waiting again needs room under its queue's limit.
+     * Hands jobs back and refunds their attempts, unless a timeout or a failure has already spent the attempt. With no
+     * delay, the jobs keep their place in the queue. Returns false if all receipts are stale.
+     */
+    public boolean release(Holder holder, Collection<Receipt> receipts, @Nullable Duration delay) {
+        return inTransaction(transaction -> {
+            List<ConsumerClaim> valid = lock(holder, receipts);
+            transaction.endAttempts(
+                    holder.name(),
+                    valid,
+                    held -> Outcome.waiting(
+                            held.claim(),
+                            !held.running() && !held.released()
+                                    ? Outcome.Kind.RETRIED
+                                    : delay == null ? Outcome.Kind.RELEASED : Outcome.Kind.SNOOZED,
+                            null,
+                            delay));
+            return !valid.isEmpty();
+        });
+    }
+
+    /**
+     * Restarts each job's visibility timeout, or expires it if the new timeout is zero, and returns the receipts that
+     * were changed. A job that is waiting again needs room under its queue's concurrency limit.
      */
     public Set<Receipt> changeVisibility(
             Holder holder, Map<Receipt, Duration> visibilities, Predicate<ConsumerClaim> allowed) {
-        return inTransaction(ending -> {
+        return inTransaction(transaction -> {
             Set<Receipt> changed = new HashSet<>();
             Map<Duration, List<ConsumerClaim>> counted = new HashMap<>();
             List<ConsumerClaim> expiring = new ArrayList<>();
-            for (ConsumerClaim lease :
+            for (ConsumerClaim held :
                     lock(holder, visibilities.keySet()).stream().filter(allowed).toList()) {
-                Receipt receipt = Receipt.of(lease.claim());
+                Receipt receipt = Receipt.of(held.claim());
                 Duration visibility = requireNonNull(visibilities.get(receipt));
                 if (visibility.isZero()) {
-                    expiring.add(lease);
-                } else if (lease.counted()) {
+                    expiring.add(held);
+                } else if (held.counted()) {
                     counted.computeIfAbsent(visibility, same -> new ArrayList<>())
-                            .add(lease);
-                } else if (hasRoom(lease.claim().queue())) {
-                    // At once, so that the next is measured with this one.
-                    hold(List.of(lease), holder, visibility);
+                            .add(held);
+                } else if (hasRoom(held.claim().queue())) {
+                    // Hold the job now, so that it counts when the room for the next job is measured.
+                    hold(List.of(held), holder, visibility);
                 } else {
                     continue;
                 }
                 changed.add(receipt);
             }
             counted.forEach((visibility, same) -> hold(same, holder, visibility));
-            ending.end(
+            transaction.endAttempts(
                     holder.name(),
                     expiring.stream().filter(ConsumerClaim::running).toList(),
-                    lease -> policy.expired(lease.claim()));
+                    held -> policy.expired(held.claim()));
             return changed;
         });
     }
@@ -192,32 +196,32 @@ public final class ReceiptService {
         transactions.inHostPoolTransaction(() -> remembered(key, jobs));
     }
 
-    /** The jobs of the claim under this key, with a new visibility. Empty unless the consumer still holds them all. */
-    public List<ClaimedJob> repeat(Holder holder, String queue, String key, Duration visibility) {
-        return transactions.inHostPoolTransaction(() -> claimAgain(holder, queue, key, visibility));
+    /** Returns the jobs claimed under this key with a new timeout, or none unless the consumer still holds them all. */
+    List<ClaimedJob> repeat(Holder holder, String queue, String key, Duration visibility) {
+        return transactions.inHostPoolTransaction(() -> {
+            List<Receipt> receipts = store.remembered(queue, key);
+            List<ConsumerClaim> running = receipts.isEmpty()
+                    ? List.of()
+                    : lock(holder, receipts).stream()
+                            .filter(ConsumerClaim::running)
+                            .toList();
+            if (running.isEmpty() || running.size() < receipts.size()) {
+                return List.of();
+            }
+            hold(running, holder, visibility);
+            List<ClaimedJob> jobs = store.read(
+                    queue,
+                    receipts.get(0).token(),
+                    receipts.stream().map(Receipt::id).toList());
+            return remembered(key, jobs);
+        });
     }
 
-    private List<ClaimedJob> claimAgain(Holder holder, String queue, String key, Duration visibility) {
-        List<Receipt> receipts = leases.remembered(queue, key);
-        List<ConsumerClaim> held = receipts.isEmpty()
-                ? List.of()
-                : lock(holder, receipts).stream().filter(ConsumerClaim::running).toList();
-        if (held.isEmpty() || held.size() < receipts.size()) {
-            return List.of();
-        }
-        hold(held, holder, visibility);
-        List<ClaimedJob> jobs = leases.read(
-                queue,
-                receipts.get(0).token(),
-                receipts.stream().map(Receipt::id).toList());
-        return remembered(key, jobs);
-    }
-
-    /** Ends some of the attempts whose visibility has lapsed since this time, and says whether it ended any. */
-    public boolean expire(long from) {
-        return attempts.inTransaction(ending -> {
-            List<ConsumerClaim> expired = leases.expired(from);
-            RecordedOutcomes recorded = ending.end("", expired, lease -> policy.expired(lease.claim()));
+    /** Ends a batch of the attempts whose visibility timeout has expired since this time. True if any ended. */
+    boolean expire(long from) {
+        return attempts.inTransaction(transaction -> {
+            List<ConsumerClaim> expired = store.expired(from);
+            RecordedOutcomes recorded = transaction.endAttempts("", expired, held -> policy.expired(held.claim()));
             return expired.stream().map(ConsumerClaim::claim).anyMatch(recorded::has);
         });
     }
@@ -227,38 +231,38 @@ public final class ReceiptService {
         onVisibilityTimeout = listener;
     }
 
-    /** Tells this process's reaper of a visibility timeout that will expire in this time. Other processes look for themselves. */
+    /** Tells this process's reaper when a visibility timeout will expire. Other processes find out by polling. */
     void expiresIn(Duration visibility) {
         onVisibilityTimeout.accept(visibility);
     }
 
     private List<ClaimedJob> remembered(String key, List<ClaimedJob> jobs) {
-        leases.remember(key, jobs.stream().map(ClaimedJob::claim).toList());
+        store.remember(key, jobs.stream().map(ClaimedJob::claim).toList());
         return jobs;
     }
 
-    private <T> T inTransaction(Function<ConsumerAttempts.Ending, T> work) {
+    private <T> T inTransaction(Function<ConsumerAttempts.Transaction, T> work) {
         return transactions.onHostPool(() -> attempts.inTransaction(work));
     }
 
     private void hold(List<ConsumerClaim> locked, Holder holder, Duration visibility) {
-        leases.hold(locked, holder.name(), visibility);
+        store.hold(locked, holder.name(), visibility);
         AfterCommit.run(() -> expiresIn(visibility));
     }
 
     private boolean hasRoom(String queue) {
-        QueueSettings settings = stored.of(queue);
+        QueueSettings settings = settingsCache.of(queue);
         return !settings.hasLimits()
                 || limits.lockAndMeasure(queue, settings, 1).byConcurrency() > 0;
     }
 
     private List<ConsumerClaim> lock(Holder holder, Collection<Receipt> receipts) {
-        return leases.lock(receipts).stream()
-                .filter(lease -> holder.queues().test(lease.claim().queue()))
+        return store.lock(receipts).stream()
+                .filter(held -> holder.queues().test(held.claim().queue()))
                 .toList();
     }
 
-    /** Rolls back a completion that was to be all or none. */
+    /** Rolls back an atomic completion. */
     private static final class PartlyRefused extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -269,11 +273,11 @@ public final class ReceiptService {
         }
     }
 
-    /** Who shows a receipt, and the queues in which it counts. */
+    /** The consumer that presents a receipt, and the queues that it may use. */
     public record Holder(String name, Predicate<String> queues) {}
 
     /**
-     * A consumer's account of a failure.
+     * A failure that a consumer reports.
      *
      * @param retryIn replaces the backoff, unless it is null
      */

@@ -25,8 +25,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves jobs out of dead-letter queues. Each step claims some as a consumer would, enqueues them anew and completes them, in
- * one transaction, so any process can take the next.
+ * Moves jobs out of dead-letter queues. Each batch is claimed as by a consumer, enqueued again and completed in one
+ * transaction, so any process can move the next batch.
  */
 public final class RedriveService {
 
@@ -34,9 +34,9 @@ public final class RedriveService {
 
     public static final int MOST_PER_SECOND = 500;
 
-    private static final ReceiptService.Holder MOVER = new ReceiptService.Holder("a move task", queue -> true);
+    private static final ReceiptService.Holder HOLDER = new ReceiptService.Holder("a move task", queue -> true);
 
-    private final RedriveStore rows;
+    private final RedriveStore store;
     private final JobClaimer claimer;
     private final ReceiptService receipts;
     private final QueueSettingsCache settings;
@@ -46,14 +46,14 @@ public final class RedriveService {
     private final SecureRandom tokens = new SecureRandom();
 
     RedriveService(
-            RedriveStore rows,
+            RedriveStore store,
             JobClaimer claimer,
             ReceiptService receipts,
             QueueSettingsCache settings,
             Unblocker unblocker,
             Notifier notifier,
             PrivatePool pool) {
-        this.rows = rows;
+        this.store = store;
         this.claimer = claimer;
         this.receipts = receipts;
         this.settings = settings;
@@ -62,68 +62,70 @@ public final class RedriveService {
         this.pool = pool;
     }
 
-    /** Empty if the queue has a task that is running. It will write only to the allowed queues. */
+    /** Starts a redrive that writes only to the allowed queues. Empty if the source already has one running. */
     public Optional<RedriveTask> start(
             String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
         Optional<RedriveTask> started =
-                pool.onMaintenanceConnection(() -> rows.start(source, destination, perSecond, allowed));
+                pool.onMaintenanceConnection(() -> store.start(source, destination, perSecond, allowed));
         notifier.send(new Notification(Notification.Kind.CHANGED, source, 0));
         return started;
     }
 
     public List<RedriveTask> latest(String source, int limit) {
-        return pool.onMaintenanceConnection(() -> rows.latest(source, limit));
+        return pool.onMaintenanceConnection(() -> store.latest(source, limit));
     }
 
-    /** Empty unless it was running. What it has moved stays moved. */
+    /** Empty unless the redrive was running. Jobs that have been moved stay moved. */
     public Optional<RedriveTask> cancel(String source, String id) {
-        return pool.onMaintenanceConnection(() -> rows.cancel(source, id));
+        return pool.onMaintenanceConnection(() -> store.cancel(source, id));
     }
 
-    /** Takes a step of each task that is due for one. With none running, that needs no statement. */
+    /** Moves one batch of each redrive that is due. With no redrive running, no statement is sent. */
     public void advanceAll() {
         for (String queue : settings.redriving()) {
             pool.onMaintenanceConnection(() -> pool.inTransaction(() -> {
-                Optional<RedriveTask> due = rows.lockIfDue(queue);
-                due.ifPresent(this::step);
+                Optional<RedriveTask> due = store.lockIfDue(queue);
+                due.ifPresent(this::moveBatch);
                 return due;
             }));
         }
     }
 
-    private void step(RedriveTask move) {
-        int limit = (int) Math.min(requireNonNullElse(move.perSecond(), MOST_PER_SECOND), move.total() - move.moved());
+    private void moveBatch(RedriveTask redrive) {
+        int limit = (int)
+                Math.min(requireNonNullElse(redrive.perSecond(), MOST_PER_SECOND), redrive.total() - redrive.moved());
         ClaimResult result = claimer.claim(
-                move.source(),
+                redrive.source(),
                 ScanCursor.ofClaims(),
-                Claimant.consumer(MOVER.name(), tokens.nextLong(), null, 1, Math.max(1, limit), ClaimMode.GROUPS));
+                Claimant.consumer(HOLDER.name(), tokens.nextLong(), null, 1, Math.max(1, limit), ClaimMode.GROUPS));
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
         }
         List<ClaimedJob> movable = result.jobs().stream()
-                .takeWhile(job -> hasSomewhereToGo(move, job))
+                .takeWhile(job -> hasDestination(redrive, job))
                 .toList();
         List<Receipt> all =
                 result.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
-        rows.copy(move, movable, IdempotencyKeys::of);
-        receipts.complete(MOVER, all.subList(0, movable.size()), null, false);
-        receipts.release(MOVER, all.subList(movable.size(), all.size()), null);
+        store.copy(redrive, movable, IdempotencyKeys::of);
+        receipts.complete(HOLDER, all.subList(0, movable.size()), null, false);
+        receipts.release(HOLDER, all.subList(movable.size(), all.size()), null);
         AfterCommit.run(unblocker::trigger);
 
-        // The total bounds it, or jobs that fail again and come back would keep it going for ever.
-        boolean done = move.moved() + movable.size() >= move.total() || (all.isEmpty() && !rows.hasWaiting(move));
+        // Without the total as a limit, jobs that fail again and come back would keep the redrive going for ever.
+        boolean done =
+                redrive.moved() + movable.size() >= redrive.total() || (all.isEmpty() && !store.hasWaiting(redrive));
         RedriveTask.State state = movable.size() < all.size()
                 ? RedriveTask.State.FAILED
                 : done ? RedriveTask.State.COMPLETED : RedriveTask.State.RUNNING;
-        rows.stepped(move, movable.size(), state);
+        store.stepped(redrive, movable.size(), state);
     }
 
-    private boolean hasSomewhereToGo(RedriveTask move, ClaimedJob job) {
-        String target = move.destination() != null
-                ? move.destination()
+    private boolean hasDestination(RedriveTask redrive, ClaimedJob job) {
+        String target = redrive.destination() != null
+                ? redrive.destination()
                 : PayloadCodec.readHeaders(job.headers()).get(SOURCE_QUEUE);
         return target != null
-                && move.allowed().contains(target)
+                && redrive.allowed().contains(target)
                 && settings.row(target).isPresent();
     }
 }

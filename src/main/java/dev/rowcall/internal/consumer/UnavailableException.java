@@ -1,6 +1,6 @@
 package dev.rowcall.internal.consumer;
 
-/** This process cannot take the call now; another replica, or this one a moment later, may. */
+/** This process cannot take the request now. Another replica may, or this replica a moment later. */
 public final class UnavailableException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

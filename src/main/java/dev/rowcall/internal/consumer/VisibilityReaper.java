@@ -14,40 +14,40 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.TimeUnit;
 
-/** Ends the attempts of consumers whose visibility has lapsed, on time. */
+/** Ends a consumer's attempt when its visibility timeout expires. */
 public final class VisibilityReaper {
-    /** How far it looks ahead. A shorter lease is known in time only to the process that gave it. */
+    /** How far the reaper looks ahead. Only the process that set a shorter timeout learns of it in time. */
     private static final Duration PERIOD = Duration.ofSeconds(5);
 
     private static final Duration GAP = Duration.ofMillis(10);
     private static final Duration LOCKED_ROW_PAUSE = Duration.ofMillis(200);
 
-    /** A lease is stamped before it commits. */
-    private static final long MARGIN = TimeUnit.SECONDS.toMicros(1);
+    /** A timeout's expiry is computed before its transaction commits, so it may appear in the past. */
+    private static final long COMMIT_MARGIN_MICROS = TimeUnit.SECONDS.toMicros(1);
 
-    private final ReceiptStore leases;
+    private final ReceiptStore store;
     private final ReceiptService receipts;
     private final QueueSettingsCache settings;
-    private final TimeBudget fromTheTop = new TimeBudget();
+    private final TimeBudget fullScans = new TimeBudget();
     private final BackgroundThread thread;
-    private final CoalescingTask alarm;
+    private final CoalescingTask task;
 
-    /** No lease has lapsed before this. Under an old snapshot, a search from the top would walk all that have ended. */
-    private long reached;
+    /** No timeout expires before this time. Under an old snapshot, a scan from the top would read all ended claims. */
+    private long cursor;
 
     VisibilityReaper(
-            ReceiptStore leases, ReceiptService receipts, QueueSettingsCache settings, BackgroundThreads threads) {
-        this.leases = leases;
+            ReceiptStore store, ReceiptService receipts, QueueSettingsCache settings, BackgroundThreads threads) {
+        this.store = store;
         this.receipts = receipts;
         this.settings = settings;
         this.thread = threads.start("visibility", Duration.ofMillis(100));
-        this.alarm = thread.task(GAP, this::step);
+        this.task = thread.task(GAP, this::reap);
     }
 
     @PostConstruct
     void start() {
-        receipts.onVisibilityTimeout(alarm::triggerIn);
-        alarm.trigger();
+        receipts.onVisibilityTimeout(task::triggerIn);
+        task.trigger();
     }
 
     @PreDestroy
@@ -55,23 +55,23 @@ public final class VisibilityReaper {
         thread.close();
     }
 
-    private void step() {
-        alarm.triggerIn(PERIOD);
-        if (!fromTheTop.runIfAllowed(() -> look(0))) {
-            look(reached);
+    private void reap() {
+        task.triggerIn(PERIOD);
+        if (!fullScans.runIfAllowed(() -> reapFrom(0))) {
+            reapFrom(cursor);
         }
     }
 
-    private void look(long from) {
-        ReceiptStore.Next next = leases.next(from, PERIOD);
+    private void reapFrom(long from) {
+        ReceiptStore.Next next = store.next(from, PERIOD);
         Long first = next.expiresAt();
-        reached = Math.min(requireNonNullElse(first, Long.MAX_VALUE), next.now() - MARGIN);
+        cursor = Math.min(requireNonNullElse(first, Long.MAX_VALUE), next.now() - COMMIT_MARGIN_MICROS);
         if (first != null && first > next.now()) {
-            alarm.triggerIn(Duration.of(first - next.now(), ChronoUnit.MICROS));
+            task.triggerIn(Duration.of(first - next.now(), ChronoUnit.MICROS));
         } else if (first != null) {
-            // The queue's max-attempts may have been set a moment ago, by another process.
+            // Another process may have changed the queue's max-attempts a moment ago.
             settings.refresh();
-            alarm.triggerIn(receipts.expire(reached) ? Duration.ZERO : LOCKED_ROW_PAUSE);
+            task.triggerIn(receipts.expire(cursor) ? Duration.ZERO : LOCKED_ROW_PAUSE);
         }
     }
 }

@@ -7,17 +7,17 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The deadlines of all calls that wait in this process. It bounds their number, and ends them at shutdown. */
+/** The deadlines of all waiting requests in this process. Limits their number, and ends them at shutdown. */
 final class WaitDeadlines {
     private final Set<CompletableFuture<Void>> open = new HashSet<>();
-    private final int most;
+    private final int maxWaiting;
     private boolean running;
 
-    WaitDeadlines(int most) {
-        this.most = most;
+    WaitDeadlines(int maxWaiting) {
+        this.maxWaiting = maxWaiting;
     }
 
-    /** Completes when the wait is over or the process stops. A caller that is done sooner must complete it. */
+    /** Completes when the wait is over or the process stops. A caller that finishes sooner must complete the future. */
     CompletableFuture<Void> after(Duration wait) {
         if (wait.isZero()) {
             return CompletableFuture.completedFuture(null);
@@ -27,9 +27,9 @@ final class WaitDeadlines {
             if (!running) {
                 throw UnavailableException.notRunning();
             }
-            if (open.size() >= most) {
+            if (open.size() >= maxWaiting) {
                 throw new UnavailableException(
-                        most
+                        maxWaiting
                                 + " calls are waiting at this replica, which is its rowcall.http.max-waiting. Try again, or add a replica.");
             }
             open.add(deadline);

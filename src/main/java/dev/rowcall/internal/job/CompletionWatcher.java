@@ -16,29 +16,29 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Tells callers when the jobs that they wait for have ended. One that ends in this process does so at once. The others
- * are looked up together, each less often the longer it has been awaited: a signal for every job's end would be paid for
- * by all the jobs that nobody waits for.
+ * Tells callers when the jobs that they await have finished. A job that finishes in this process is seen at once. Other
+ * jobs are polled together, less often the longer they have been awaited. A notification for each finished job would
+ * slow down all the jobs that nobody awaits.
  */
 public final class CompletionWatcher {
-    private static final Duration SOONEST = Duration.ofMillis(5);
-    private static final Duration LATEST = Duration.ofMillis(500);
+    private static final Duration MIN_INTERVAL = Duration.ofMillis(5);
+    private static final Duration MAX_INTERVAL = Duration.ofMillis(500);
 
-    /** A job's end is seen no later than this fraction of the wait so far. */
-    private static final int PRECISION = 16;
+    /** A job is polled at an interval of its wait so far, divided by this. */
+    private static final int INTERVAL_DIVISOR = 16;
 
-    private final JobStore rows;
+    private final JobStore store;
     private final Map<Long, Set<Watch>> watches = new ConcurrentHashMap<>();
-    private final BackgroundThread loop;
+    private final BackgroundThread thread;
     private final CoalescingTask checks;
 
-    CompletionWatcher(JobStore rows, BackgroundThreads threads) {
-        this.rows = rows;
-        this.loop = threads.start("awaits", Duration.ZERO);
-        this.checks = loop.task(SOONEST, this::check);
+    CompletionWatcher(JobStore store, BackgroundThreads threads) {
+        this.store = store;
+        this.thread = threads.start("awaits", Duration.ZERO);
+        this.checks = thread.task(MIN_INTERVAL, this::check);
     }
 
-    /** Completes when the job has finished or is gone. Whoever stops waiting must complete or cancel it. */
+    /** Completes when the job has finished or is gone. A caller that gives up must complete or cancel the future. */
     public CompletableFuture<Void> of(long id) {
         Watch watch = new Watch();
         watches.compute(id, (key, others) -> {
@@ -54,7 +54,7 @@ public final class CompletionWatcher {
         return watch.ended;
     }
 
-    /** Has the job looked up at once, if anyone waits for it. */
+    /** Looks the job up at once, if anyone awaits it. */
     public void mayHaveEnded(long id) {
         if (!watches.isEmpty()) {
             for (Watch watch : watches.getOrDefault(id, Set.of())) {
@@ -66,14 +66,14 @@ public final class CompletionWatcher {
 
     private void check() {
         long now = System.nanoTime();
-        Map<Long, List<Watch>> asked = new HashMap<>();
+        Map<Long, List<Watch>> due = new HashMap<>();
         long soonest = Long.MAX_VALUE;
         for (Map.Entry<Long, Set<Watch>> job : watches.entrySet()) {
             for (Watch watch : job.getValue()) {
-                // Early by up to half, so that watches fall into step and share statements.
+                // Check up to half an interval early, so that watches align and share statements.
                 if (watch.checkAt - now <= watch.interval(now) / 2) {
                     watch.checkAt = now + watch.interval(now);
-                    asked.computeIfAbsent(job.getKey(), id -> new ArrayList<>()).add(watch);
+                    due.computeIfAbsent(job.getKey(), id -> new ArrayList<>()).add(watch);
                 }
                 soonest = Math.min(soonest, watch.checkAt - now);
             }
@@ -81,15 +81,15 @@ public final class CompletionWatcher {
         if (soonest != Long.MAX_VALUE) {
             checks.triggerIn(Duration.ofNanos(soonest));
         }
-        if (!asked.isEmpty()) {
-            asked.keySet().removeAll(rows.live(asked.keySet()));
-            asked.values().forEach(ended -> ended.forEach(watch -> watch.ended.complete(null)));
+        if (!due.isEmpty()) {
+            due.keySet().removeAll(store.live(due.keySet()));
+            due.values().forEach(ended -> ended.forEach(watch -> watch.ended.complete(null)));
         }
     }
 
     @PreDestroy
     void stop() {
-        loop.close();
+        thread.close();
     }
 
     private static final class Watch {
@@ -98,7 +98,7 @@ public final class CompletionWatcher {
         volatile long checkAt = since;
 
         long interval(long now) {
-            return Durations.clamp(Duration.ofNanos((now - since) / PRECISION), SOONEST, LATEST)
+            return Durations.clamp(Duration.ofNanos((now - since) / INTERVAL_DIVISOR), MIN_INTERVAL, MAX_INTERVAL)
                     .toNanos();
         }
     }

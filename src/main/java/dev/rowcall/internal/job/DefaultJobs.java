@@ -27,11 +27,11 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** {@link Jobs} on the host's DataSource. */
+/** Implements {@link Jobs} on the application's DataSource. */
 public final class DefaultJobs implements Jobs {
 
     private final Enqueuer enqueuer;
-    private final JobStore rows;
+    private final JobStore store;
     private final JobReader reader;
     private final HostDatabase host;
     private final CompletionWatcher completions;
@@ -41,7 +41,7 @@ public final class DefaultJobs implements Jobs {
 
     DefaultJobs(
             Enqueuer enqueuer,
-            JobStore rows,
+            JobStore store,
             JobReader reader,
             HostDatabase host,
             CompletionWatcher completions,
@@ -49,7 +49,7 @@ public final class DefaultJobs implements Jobs {
             Notifier notifier,
             QueueSettingsCache settings) {
         this.enqueuer = enqueuer;
-        this.rows = rows;
+        this.store = store;
         this.reader = reader;
         this.host = host;
         this.completions = completions;
@@ -96,11 +96,11 @@ public final class DefaultJobs implements Jobs {
     public Optional<StoredJob> findStored(String queue, String key) {
         QueueNames.require(queue);
         JobValidator.key("key", key);
-        return host.read(() -> rows.find(queue, key)).map(reader::read);
+        return host.read(() -> store.find(queue, key)).map(reader::read);
     }
 
     public Optional<StoredJob> findStored(long id) {
-        return host.read(() -> rows.find(id)).map(reader::read);
+        return host.read(() -> store.find(id)).map(reader::read);
     }
 
     @Override
@@ -109,7 +109,7 @@ public final class DefaultJobs implements Jobs {
                 + Durations.clamp(JobValidator.timeout(timeout), Duration.ZERO, Durations.LONGEST)
                         .toNanos();
         while (true) {
-            Optional<StoredJob> job = rows.findCommitted(id).map(reader::read);
+            Optional<StoredJob> job = store.findCommitted(id).map(reader::read);
             if (job.isEmpty()
                     && host.isTransactionOpen()
                     && findStored(id).filter(own -> !own.isFinished()).isPresent()) {
@@ -139,7 +139,7 @@ public final class DefaultJobs implements Jobs {
     public boolean cancel(long id) {
         return host.write(() -> {
             while (true) {
-                Optional<String> queue = rows.cancel(id, settings.defaults());
+                Optional<String> queue = store.cancel(id, settings.defaults());
                 if (queue.isPresent()) {
                     AfterCommit.run(() -> {
                         completions.mayHaveEnded(id);
@@ -148,31 +148,31 @@ public final class DefaultJobs implements Jobs {
                     });
                     return true;
                 }
-                JobState state = rows.find(id).map(JobRow::state).orElse(JobState.SUCCEEDED);
+                JobState state = store.find(id).map(JobRow::state).orElse(JobState.SUCCEEDED);
                 if (state == JobState.SUCCEEDED || state == JobState.CANCELLED) {
                     return state == JobState.CANCELLED;
                 }
-                // It was retried while the statement ran, and so was in neither table for it.
+                // The job was retried during the statement, which therefore saw it in neither table. Try again.
             }
         });
     }
 
     @Override
     public boolean retry(long id) {
-        return announced(() -> {
+        return changeAndNotify(() -> {
             AfterCommit.run(unblocker::trigger);
-            return rows.retry(id);
+            return store.retry(id);
         });
     }
 
     @Override
     public boolean reschedule(long id, Instant runAt) {
         JobValidator.time("runAt", runAt);
-        return announced(() -> rows.reschedule(id, runAt));
+        return changeAndNotify(() -> store.reschedule(id, runAt));
     }
 
-    /** Makes a change, and wakes the pollers for its job once it has committed. */
-    private boolean announced(Supplier<Optional<WaitingJob>> change) {
+    /** Makes a change, and notifies the pollers of its job after the commit. */
+    private boolean changeAndNotify(Supplier<Optional<WaitingJob>> change) {
         return host.write(() -> {
             Optional<WaitingJob> waiting = change.get();
             notifier.announceAfterCommit(waiting.stream().toList());

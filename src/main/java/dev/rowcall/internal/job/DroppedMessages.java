@@ -14,7 +14,7 @@ public final class DroppedMessages {
     private static final Logger LOG = LoggerFactory.getLogger(DroppedMessages.class);
     private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-    /** Any caller can make up topics, and each costs a series and a line a minute. */
+    /** Any producer can invent topics, and each topic costs a meter and a log line a minute. */
     private static final int MOST_TOPICS = 50;
 
     /** No topic can have this name. */

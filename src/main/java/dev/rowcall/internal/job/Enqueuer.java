@@ -25,10 +25,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Checks new jobs and inserts them, in the caller's transaction. */
+/** Validates new jobs and inserts them, in the caller's transaction. */
 public final class Enqueuer {
 
-    private final EnqueueStore inserts;
+    private final EnqueueStore store;
     private final HostDatabase host;
     private final PayloadCodec codec;
     private final Dependencies dependencies;
@@ -40,7 +40,7 @@ public final class Enqueuer {
     private final DroppedMessages dropped;
 
     Enqueuer(
-            EnqueueStore inserts,
+            EnqueueStore store,
             HostDatabase host,
             PayloadCodec codec,
             Dependencies dependencies,
@@ -50,7 +50,7 @@ public final class Enqueuer {
             ApplicationBeans application,
             Tracing tracing,
             DroppedMessages dropped) {
-        this.inserts = inserts;
+        this.store = store;
         this.host = host;
         this.codec = codec;
         this.dependencies = dependencies;
@@ -63,7 +63,7 @@ public final class Enqueuer {
     }
 
     public Enqueued enqueue(NewJob job, Producer producer) {
-        return traced(job.queue(), producer, trace -> List.of(check(intercepted(job), trace, producer)))
+        return traced(job.queue(), producer, trace -> List.of(toRow(intercepted(job), trace, producer)))
                 .get(0);
     }
 
@@ -72,33 +72,33 @@ public final class Enqueuer {
             return List.of();
         }
         return traced(jobs.get(0).queue(), producer, trace -> {
-            List<EnqueueStore.Row> checked = new ArrayList<>(jobs.size());
+            List<EnqueueStore.Row> rows = new ArrayList<>(jobs.size());
             for (NewJob job : jobs) {
                 try {
-                    checked.add(check(intercepted(job), trace, producer));
+                    rows.add(toRow(intercepted(job), trace, producer));
                 } catch (ValidationException e) {
-                    throw e.within("jobs[" + checked.size() + "]");
+                    throw e.within("jobs[" + rows.size() + "]");
                 }
             }
-            return checked;
+            return rows;
         });
     }
 
-    /** {@code jobOn} makes the job for a queue. */
+    /** Enqueues a job on each queue that subscribes to the topic. {@code jobOn} makes the job for a queue. */
     public List<Enqueued> publish(String topic, Function<String, NewJob> jobOn, Producer producer) {
         QueueNames.require("topic", topic);
-        List<String> subscribers = host.write(() -> inserts.subscribers(topic, settings.subscribersHere(topic)));
+        List<String> subscribers = host.write(() -> store.subscribers(topic, settings.subscribersHere(topic)));
         if (subscribers.isEmpty()) {
-            // So that a bad message is not first refused on the day that someone subscribes.
-            dependencies.requireParents(List.of(check(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
+            // Validate anyway, or a bad message would first be refused on the day that a queue subscribes.
+            dependencies.requireParents(List.of(toRow(jobOn.apply(topic), topic, Map.of(), producer)), producer.sees());
             dropped.count(topic);
             return List.of();
         }
         return traced(topic, producer, trace -> {
-            Map<String, String> stamp = new HashMap<>(trace);
-            stamp.put("rowcall-topic", topic);
+            Map<String, String> added = new HashMap<>(trace);
+            added.put("rowcall-topic", topic);
             return subscribers.stream()
-                    .map(queue -> check(intercepted(jobOn.apply(queue)), queue, stamp, producer))
+                    .map(queue -> toRow(intercepted(jobOn.apply(queue)), queue, added, producer))
                     .toList();
         });
     }
@@ -118,12 +118,12 @@ public final class Enqueuer {
         return job;
     }
 
-    private EnqueueStore.Row check(NewJob job, Map<String, String> added, Producer producer) {
-        return check(job, job.queue(), added, producer);
+    private EnqueueStore.Row toRow(NewJob job, Map<String, String> added, Producer producer) {
+        return toRow(job, job.queue(), added, producer);
     }
 
-    /** Rowcall's own headers do not count against the limits, and give way to the job's. */
-    private EnqueueStore.Row check(NewJob job, String queue, Map<String, String> added, Producer producer) {
+    /** The added headers do not count against the limits, and the job's own headers override them. */
+    private EnqueueStore.Row toRow(NewJob job, String queue, Map<String, String> added, Producer producer) {
         QueueNames.require(queue);
         boolean isMessage = producer.sendsMessages();
         PayloadCodec.Written payload =
@@ -150,7 +150,7 @@ public final class Enqueuer {
         Supplier<List<Enqueued>> insert = () -> {
             List<Enqueued> enqueued = new ArrayList<>(jobs.size());
             List<WaitingJob> waiting = new ArrayList<>(jobs.size());
-            for (EnqueueStore.Inserted job : inserts.insert(jobs)) {
+            for (EnqueueStore.Inserted job : store.insert(jobs)) {
                 enqueued.add(job.enqueued());
                 if (job.waiting() != null) {
                     waiting.add(job.waiting());

@@ -14,16 +14,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Turns rows into jobs, and finds out whether a limit keeps the ready ones waiting.  */
+/** Turns rows into jobs, and finds out whether a limit keeps a ready job waiting. */
 public final class JobReader {
 
     private final PayloadCodec codec;
-    private final QueueSettingsCache stored;
+    private final QueueSettingsCache settingsCache;
     private final LimitStore limits;
 
-    JobReader(PayloadCodec codec, QueueSettingsCache stored, LimitStore limits) {
+    JobReader(PayloadCodec codec, QueueSettingsCache settingsCache, LimitStore limits) {
         this.codec = codec;
-        this.stored = stored;
+        this.settingsCache = settingsCache;
         this.limits = limits;
     }
 
@@ -38,18 +38,18 @@ public final class JobReader {
                 .toList();
     }
 
-    /** The limit that allows the queue no claim just now, if any. */
+    /** The limit that prevents a claim from the queue now, if any. */
     public Optional<JobWait> limit(String queue) {
-        QueueSettings settings = stored.of(queue);
+        QueueSettings settings = settingsCache.of(queue);
         if (!settings.hasLimits()) {
             return Optional.empty();
         }
         LimitStore.Room room = limits.measure(queue, settings);
-        return room.byConcurrency() > 0 && room.byRate() > 0
-                ? Optional.empty()
-                : Optional.of(new JobWait(
-                        room.byConcurrency() == 0 ? JobWait.Reason.GLOBAL_CONCURRENCY : JobWait.Reason.RATE,
-                        List.of()));
+        if (room.jobs() > 0) {
+            return Optional.empty();
+        }
+        JobWait.Reason reason = room.byConcurrency() == 0 ? JobWait.Reason.GLOBAL_CONCURRENCY : JobWait.Reason.RATE;
+        return Optional.of(new JobWait(reason, List.of()));
     }
 
     private StoredJob read(JobRow row, Function<String, Optional<JobWait>> limitOfQueue) {

@@ -13,7 +13,7 @@ import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The limits on what a job may be given. The SQL function {@code enqueue} holds the same ones. */
+/** The limits on a job's fields. The SQL function {@code enqueue} enforces the same limits. */
 public final class JobValidator {
 
     public static final int MAX_HEADERS = 64;
@@ -147,7 +147,7 @@ public final class JobValidator {
         return headers;
     }
 
-    /** A type to search for, as it would have been stored. */
+    /** Normalizes an error type for a search, in the way that stored types are normalized. */
     public static @Nullable String errorType(@Nullable String type) {
         return type == null ? null : StoredError.storedType(type);
     }

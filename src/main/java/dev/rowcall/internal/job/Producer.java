@@ -4,12 +4,12 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Who enqueues.
+ * The party that enqueues a job.
  *
- * @param sees tests the queues of the jobs that new ones run after
- * @param trace the trace headers of its request
- * @param sendsMessages whether its jobs stand for another protocol's messages. Their door has measured them as that protocol
- *     does, and may give them reserved headers. Their unique keys last for the window alone
+ * @param sees tests whether the producer may name a job of this queue as a parent
+ * @param trace the trace headers of the producer's request
+ * @param sendsMessages whether the jobs are another protocol's messages. The adapter has checked their size by that
+ *     protocol's rules, and may add reserved headers. Their unique keys last only for the window
  */
 public record Producer(Predicate<String> sees, Map<String, String> trace, boolean sendsMessages) {
 

@@ -13,7 +13,7 @@ final class StorableText {
         return !UNSTORABLE.matcher(text).find();
     }
 
-    /** For text that must be recorded whatever it holds. */
+    /** Truncates and repairs text that must be stored whatever it contains. */
     static String sanitize(String text, int maxLength) {
         String kept = text.length() > maxLength ? text.substring(0, maxLength) + "..." : text;
         return UNSTORABLE.matcher(kept).replaceAll("\uFFFD");

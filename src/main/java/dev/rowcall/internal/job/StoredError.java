@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An attempt's error as it is stored: cut to size, and free of what PostgreSQL would refuse. */
+/** An attempt's error as it is stored: truncated, and without characters that PostgreSQL would refuse. */
 public record StoredError(
         String type, String message, @Nullable String trace) {
 
@@ -35,14 +35,14 @@ public record StoredError(
         }
     }
 
-    /** The exception and its causes, of which there may be a cycle. */
+    /** The exception and its causes. The length is limited, because causes may form a cycle. */
     public static List<Throwable> chain(Throwable thrown) {
         return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
                 .limit(10)
                 .toList();
     }
 
-    /** On one line and never blank, so that it can be typed into a search. */
+    /** Makes the type one line and never blank, so that it can be typed into a search. */
     static String storedType(String type) {
         String line =
                 StorableText.sanitize(type, MAX_TYPE).replaceAll("\\s+", " ").strip();

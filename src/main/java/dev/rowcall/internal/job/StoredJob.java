@@ -19,18 +19,18 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** {@link JobInfo} over a row, whose JSON is read only when it is asked for. */
+/** Implements {@link JobInfo} over a row, and parses the row's JSON only on demand. */
 public final class StoredJob implements JobInfo {
 
     private final JobRow row;
-    private final PayloadCodec json;
+    private final PayloadCodec codec;
 
     private final Optional<JobWait> waitingFor;
 
-    StoredJob(JobRow row, PayloadCodec json, Optional<JobWait> waitingFor) {
+    StoredJob(JobRow row, PayloadCodec codec, Optional<JobWait> waitingFor) {
         this.waitingFor = waitingFor;
         this.row = row;
-        this.json = json;
+        this.codec = codec;
     }
 
     @Override
@@ -141,15 +141,15 @@ public final class StoredJob implements JobInfo {
 
     @Override
     public <T> @Nullable T payload(Class<T> type) {
-        return json.read(row.payload(), type);
+        return codec.read(row.payload(), type);
     }
 
     @Override
     public <T> @Nullable T result(Class<T> type) {
-        return json.read(row.result(), type);
+        return codec.read(row.result(), type);
     }
 
-    /** The stack trace of each of its {@link #errors}; empty for one that has none. */
+    /** The stack trace of each of the {@link #errors}, or an empty string for an error without a trace. */
     public List<String> traces() {
         return storedErrors().map(error -> error.path("trace").stringValue("")).toList();
     }
@@ -172,7 +172,7 @@ public final class StoredJob implements JobInfo {
         return row.result();
     }
 
-    /** Without the payload, which must stay out of logs. */
+    /** Omits the payload, which must stay out of logs. */
     @Override
     public String toString() {
         return "Job %s on %s, %s after %s attempts".formatted(id(), queue(), state(), attempts());

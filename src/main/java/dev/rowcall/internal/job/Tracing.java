@@ -27,7 +27,7 @@ public final class Tracing {
     /**
      * Runs an enqueue, and gives it the headers that continue the trace.
      *
-     * @param inherited those headers if there is no tracer here
+     * @param inherited the headers to use if this process has no tracer
      */
     <T> T enqueue(String destination, Map<String, String> inherited, Function<Map<String, String>, T> enqueue) {
         if (application.observations().isNoop() || !QueueNames.isValid(destination)) {
@@ -43,17 +43,17 @@ public final class Tracing {
                 .observe(() -> enqueue.apply(headers.isEmpty() ? inherited : headers));
     }
 
-    /** Runs one call of a handler. Each job gets a span in its own trace, and the first is the current one. */
-    public void handle(List<? extends Job<?>> jobs, JobInterceptor.Chain call) throws Exception {
+    /** Runs one call of a handler. Each job gets a span in its own trace, and the first job's span is current. */
+    public void handle(List<? extends Job<?>> jobs, JobInterceptor.Chain handler) throws Exception {
         if (application.observations().isNoop()) {
-            call.proceed();
+            handler.proceed();
             return;
         }
         List<Observation> attempts = jobs.stream().map(this::start).toList();
         try (Observation.Scope current = attempts.get(0).openScope()) {
-            call.proceed();
+            handler.proceed();
         } catch (Throwable thrown) {
-            // A batch that throws is split, so only a call for one job tells whose fault it is.
+            // A batch that throws is split, so only a call with a single job shows which job caused the error.
             if (jobs.size() == 1 && StoredError.chain(thrown).stream().noneMatch(Snooze.class::isInstance)) {
                 attempts.get(0).error(thrown);
             }

@@ -10,7 +10,7 @@ import java.util.Deque;
 /** Advances walks on the maintenance thread, one batch at a time and round-robin, so that no walk holds up other work. */
 final class BatchRunner {
 
-    /** Only the maintenance thread uses it. */
+    /** Only the maintenance thread uses this deque. */
     private final Deque<BatchWalk> walks = new ArrayDeque<>();
 
     private final CoalescingTask batches;
@@ -20,7 +20,7 @@ final class BatchRunner {
         this.batches = maintenance.task(gap, this::runBatch);
     }
 
-    /** A walk that throws is dropped, so that one that keeps failing does not delay the others. */
+    /** A walk that throws is dropped, so that repeated failures do not delay the other walks. */
     void add(BatchWalk walk) {
         walks.add(walk);
         batches.trigger();

@@ -18,7 +18,7 @@ final class DeletionRepair implements Notifier.Subscriber {
     private final BatchRunner runner;
     private final CoalescingTask checks;
 
-    /** Kept when a batch fails, as it does while the disk is still full, so that the repair goes on from there. */
+    /** Kept when a batch fails, as it does while the disk is still full, so that the repair resumes there. */
     private Optional<BatchWalk> repair = Optional.empty();
 
     DeletionRepair(FullDiskDeletions deletions, Unblocker unblocker, BackgroundThread maintenance) {
@@ -44,7 +44,7 @@ final class DeletionRepair implements Notifier.Subscriber {
     }
 
     private boolean nextBatch(BatchWalk walk) {
-        // The next check takes up a repair that has failed, and finds what was deleted during this one.
+        // The next check resumes this repair if the batch fails, and finds jobs that were deleted meanwhile.
         checks.trigger();
         boolean more = walk.nextBatch();
         unblocker.trigger();

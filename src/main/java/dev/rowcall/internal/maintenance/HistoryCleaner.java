@@ -17,117 +17,117 @@ import org.springframework.dao.QueryTimeoutException;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /**
- * Deletes finished jobs that have been kept long enough. Each shelf goes on from where its last step ended, and those
- * with more than one step's worth take turns.
+ * Deletes finished jobs whose retention is over. Each bucket (a queue and a state) resumes where its last batch ended,
+ * and buckets that need several batches are served round-robin.
  */
 public final class HistoryCleaner {
 
-    /** Leaves the connection to counts and settings between the steps of a long round. */
+    /** Leaves the connection free for counts and settings between the batches of a long round. */
     private static final Duration GAP = Duration.ofMillis(10);
 
-    /** Each job that had to stay, for a group or a child, puts off its shelf's next reading from the top by this. */
-    private static final Duration REST_FOR_A_KEPT_JOB = Duration.ofMillis(2);
+    /** Each job that is kept for a group or a child delays its bucket's next scan from the top by this much. */
+    private static final Duration DELAY_PER_KEPT_JOB = Duration.ofMillis(2);
 
-    private static final Duration REST_AFTER_A_TIMEOUT = Duration.ofMinutes(5);
+    private static final Duration PAUSE_AFTER_TIMEOUT = Duration.ofMinutes(5);
 
     private final HistoryStore history;
     private final QueueSettingsCache settings;
-    private final CoalescingTask steps;
+    private final CoalescingTask batches;
 
-    /** Under an old snapshot, a step from the top walks all that has been deleted. */
-    private final TimeBudget fromTheTop = new TimeBudget();
+    /** Under an old snapshot, a scan from the top reads every row that has been deleted. */
+    private final TimeBudget fullScans = new TimeBudget();
 
     private final Map<HistoryStore.Bucket, Progress> buckets = new HashMap<>();
 
-    /** In the order of their turns. */
+    /** The buckets that need a batch, in round-robin order. */
     private final Set<Progress> waiting = new LinkedHashSet<>();
 
-    /** After a timeout the rest of the round takes one shelf in a step, so that only the one at fault is left out. */
+    /** After a timeout, each batch of the round takes one bucket, so that only the slow bucket is skipped. */
     private boolean oneAtATime;
 
     HistoryCleaner(HistoryStore history, QueueSettingsCache settings, BackgroundThread maintenance) {
         this.history = history;
         this.settings = settings;
-        this.steps = maintenance.task(GAP, this::step);
+        this.batches = maintenance.task(GAP, this::pruneBatch);
     }
 
     @Scheduled(fixedDelay = 10_000, scheduler = "maintenance")
-    void round() {
-        Map<HistoryStore.Bucket, Duration> keeps = new HashMap<>();
+    void beginRound() {
+        Map<HistoryStore.Bucket, Duration> retentions = new HashMap<>();
         settings.all().forEach((queue, kept) -> {
-            keeps.put(HistoryStore.Bucket.of(queue, JobState.SUCCEEDED), kept.keepSucceeded());
-            keeps.put(HistoryStore.Bucket.of(queue, JobState.CANCELLED), kept.keepSucceeded());
-            keeps.put(HistoryStore.Bucket.of(queue, JobState.FAILED), kept.keepFailed());
+            retentions.put(HistoryStore.Bucket.of(queue, JobState.SUCCEEDED), kept.keepSucceeded());
+            retentions.put(HistoryStore.Bucket.of(queue, JobState.CANCELLED), kept.keepSucceeded());
+            retentions.put(HistoryStore.Bucket.of(queue, JobState.FAILED), kept.keepFailed());
         });
-        keeps.values().removeIf(Durations.UNLIMITED::equals);
-        buckets.keySet().retainAll(keeps.keySet());
-        waiting.removeIf(progress -> !keeps.containsKey(progress.bucket));
-        keeps.forEach((bucket, keep) -> buckets.computeIfAbsent(bucket, Progress::new).keep = keep);
+        retentions.values().removeIf(Durations.UNLIMITED::equals);
+        buckets.keySet().retainAll(retentions.keySet());
+        waiting.removeIf(progress -> !retentions.containsKey(progress.bucket));
+        retentions.forEach((bucket, retention) -> buckets.computeIfAbsent(bucket, Progress::new).retention = retention);
         oneAtATime &= !waiting.isEmpty();
         List<Progress> idle = buckets.values().stream()
-                .filter(progress -> !waiting.contains(progress) && System.nanoTime() - progress.restsUntil >= 0)
+                .filter(progress -> !waiting.contains(progress) && System.nanoTime() - progress.pausedUntil >= 0)
                 .toList();
         waiting.addAll(idle);
-        boolean rewound = fromTheTop.runIfAllowed(() -> {
+        boolean rewound = fullScans.runIfAllowed(() -> {
             idle.forEach(Progress::rewindIfDue);
-            step();
+            pruneBatch();
         });
         if (!rewound) {
-            step();
+            pruneBatch();
         }
     }
 
-    private void step() {
-        List<Progress> turn =
+    private void pruneBatch() {
+        List<Progress> batch =
                 waiting.stream().limit(oneAtATime ? 1 : Long.MAX_VALUE).toList();
-        if (turn.isEmpty()) {
+        if (batch.isEmpty()) {
             return;
         }
         try {
-            List<HistoryStore.Pruned> read =
-                    history.prune(turn.stream().map(Progress::cutoff).toList(), null, false);
-            for (int i = 0; i < read.size(); i++) {
-                Progress progress = turn.get(i);
-                progress.from = read.get(i).next();
-                progress.kept += read.get(i).kept();
+            List<HistoryStore.Pruned> pruned =
+                    history.prune(batch.stream().map(Progress::cutoff).toList(), null, false);
+            for (int i = 0; i < pruned.size(); i++) {
+                Progress progress = batch.get(i);
+                progress.from = pruned.get(i).next();
+                progress.kept += pruned.get(i).kept();
                 waiting.remove(progress);
-                if (read.get(i).hasMore()) {
+                if (pruned.get(i).hasMore()) {
                     waiting.add(progress);
                 }
             }
         } catch (QueryTimeoutException e) {
             if (oneAtATime) {
-                waiting.remove(turn.get(0));
-                turn.get(0).restsUntil = System.nanoTime() + REST_AFTER_A_TIMEOUT.toNanos();
+                waiting.remove(batch.get(0));
+                batch.get(0).pausedUntil = System.nanoTime() + PAUSE_AFTER_TIMEOUT.toNanos();
             }
             oneAtATime = true;
             throw e;
         } finally {
             if (!waiting.isEmpty()) {
-                steps.trigger();
+                batches.trigger();
             }
         }
     }
 
-    /** How far one shelf has been pruned. */
+    /** How far one bucket has been pruned. */
     private static final class Progress {
         final HistoryStore.Bucket bucket;
-        Duration keep = Durations.UNLIMITED;
+        Duration retention = Durations.UNLIMITED;
         HistoryStore.Cursor from = HistoryStore.Cursor.TOP;
 
-        /** The jobs before {@link #from} that had to stay. */
+        /** The number of jobs before {@link #from} that had to be kept. */
         long kept;
 
         long rewoundAt = System.nanoTime();
-        long restsUntil = rewoundAt;
+        long pausedUntil = rewoundAt;
 
         Progress(HistoryStore.Bucket bucket) {
             this.bucket = bucket;
         }
 
-        /** From the top it finds the jobs that were needed, locked or uncommitted when a step passed them. */
+        /** A scan from the top finds the jobs that were needed, locked or uncommitted when a batch passed them. */
         void rewindIfDue() {
-            if (System.nanoTime() - rewoundAt >= REST_FOR_A_KEPT_JOB.toNanos() * kept) {
+            if (System.nanoTime() - rewoundAt >= DELAY_PER_KEPT_JOB.toNanos() * kept) {
                 from = HistoryStore.Cursor.TOP;
                 kept = 0;
                 rewoundAt = System.nanoTime();
@@ -135,7 +135,7 @@ public final class HistoryCleaner {
         }
 
         HistoryStore.Cutoff cutoff() {
-            return new HistoryStore.Cutoff(bucket, keep, from);
+            return new HistoryStore.Cutoff(bucket, retention, from);
         }
     }
 }

@@ -23,15 +23,16 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Cancels the jobs that have waited past their queue's {@code expire-after}. Claims skip such jobs already, so this need not be
- * punctual. An index by age would slow every job down, so it reads through a queue when that queue's oldest job is due to expire.
+ * Cancels the jobs that have waited past their queue's {@code expire-after}. Claims already skip such jobs, so the
+ * cancellation may be late. An index by age would slow every job down, so a whole queue is scanned when its oldest job
+ * is due to expire.
  */
 final class JobExpirer {
 
-    /** A pass does not see the jobs that are running, so no queue goes longer than this without a pass. */
-    private static final Duration LONGEST_REST = Duration.ofMinutes(1);
+    /** A scan does not see running jobs, so no queue goes longer than this without a scan. */
+    private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
 
-    private final Map<String, Pass> latest = new HashMap<>();
+    private final Map<String, Scan> latest = new HashMap<>();
     private final BacklogStore backlog;
     private final QueueSettingsCache settings;
     private final Unblocker unblocker;
@@ -52,26 +53,26 @@ final class JobExpirer {
     }
 
     @Scheduled(fixedDelay = 500, scheduler = "maintenance")
-    void beginPasses() {
+    void beginScans() {
         Map<String, QueueSettings> queues = settings.all();
         latest.keySet().retainAll(queues.keySet());
         queues.forEach((queue, inForce) -> {
-            Pass last = latest.get(queue);
+            Scan last = latest.get(queue);
             Duration age = inForce.expireAfter();
             if (age.equals(Durations.UNLIMITED) || (last != null && !last.needsSuccessor(age))) {
                 return;
             }
             TimeBudget budget = last == null ? new TimeBudget() : last.budget;
             if (budget.begin()) {
-                Pass pass = new Pass(queue, age, budget);
-                latest.put(queue, pass);
-                runner.add(pass);
+                Scan scan = new Scan(queue, age, budget);
+                latest.put(queue, scan);
+                runner.add(scan);
             }
         });
     }
 
     /** Reads through one queue once: first its blocked jobs, and then the others. */
-    private final class Pass implements BatchWalk {
+    private final class Scan implements BatchWalk {
 
         private final String queue;
         private final Duration age;
@@ -80,8 +81,8 @@ final class JobExpirer {
         private final Deque<BatchWalk> walks = new ArrayDeque<>();
         private final Supplier<Instant> cutoff;
 
-        /** The time from the start of this pass until the next job expires. */
-        private Duration rest;
+        /** The time from the start of this scan until the next job expires. */
+        private Duration interval;
 
         private boolean hasEnded;
         private boolean batchHadExpiredJobs;
@@ -89,19 +90,21 @@ final class JobExpirer {
         /** The time spent on batches in which nothing had expired. Only this counts against the budget. */
         private Duration wasted = Duration.ZERO;
 
-        Pass(String queue, Duration age, TimeBudget budget) {
+        Scan(String queue, Duration age, TimeBudget budget) {
             this.queue = queue;
             this.age = age;
             this.budget = budget;
             this.cutoff = SingletonSupplier.of(() -> pool.now().minus(age));
-            this.rest = Durations.clamp(age, Duration.ZERO, LONGEST_REST);
+            this.interval = Durations.clamp(age, Duration.ZERO, MAX_INTERVAL);
             walks.add(backlog.walk(queue, true, this::cancelExpired));
             walks.add(backlog.walk(queue, false, this::cancelExpired));
         }
 
         boolean needsSuccessor(Duration setting) {
             return hasEnded
-                    && (!walks.isEmpty() || !setting.equals(age) || System.nanoTime() - startedAt >= rest.toNanos());
+                    && (!walks.isEmpty()
+                            || !setting.equals(age)
+                            || System.nanoTime() - startedAt >= interval.toNanos());
         }
 
         @Override
@@ -121,7 +124,7 @@ final class JobExpirer {
             } finally {
                 wasted = wasted.plusNanos(batchHadExpiredJobs ? 0 : System.nanoTime() - start);
                 if (hasEnded) {
-                    // A pass that failed may have waited long for the database, which says nothing about the next pass.
+                    // A failed scan may have waited long for the database, which says nothing about the next scan.
                     budget.spent(
                             walks.isEmpty() ? wasted : Durations.clamp(wasted, Duration.ZERO, Duration.ofSeconds(1)));
                 }
@@ -133,7 +136,7 @@ final class JobExpirer {
             List<BacklogStore.Entry> expired = new ArrayList<>();
             for (BacklogStore.Entry job : jobs) {
                 if (job.since().isAfter(expiredBy)) {
-                    rest = Durations.clamp(Duration.between(expiredBy, job.since()), Duration.ZERO, rest);
+                    interval = Durations.clamp(Duration.between(expiredBy, job.since()), Duration.ZERO, interval);
                 } else {
                     expired.add(job);
                 }

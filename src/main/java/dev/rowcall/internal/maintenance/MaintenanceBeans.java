@@ -3,5 +3,5 @@ package dev.rowcall.internal.maintenance;
 import org.springframework.context.annotation.Import;
 
 /** The maintenance that each running process does for the whole fleet. */
-@Import({HistoryCleaner.class, JobExpirer.class, OrphanCleaner.class, DeletionRepair.class, Chores.class})
+@Import({HistoryCleaner.class, JobExpirer.class, OrphanCleaner.class, DeletionRepair.class, PeriodicTasks.class})
 public final class MaintenanceBeans {}

@@ -14,7 +14,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Reads the queues' settings again, periodically and when they have changed, and keeps the meters to the queues that exist. */
+/** Reloads the queues' settings, periodically and after a change, and removes the meters of deleted queues. */
 public final class SettingsRefresher implements Notifier.Subscriber {
 
     private final QueueSettingsCache settings;

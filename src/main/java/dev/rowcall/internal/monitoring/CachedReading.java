@@ -16,62 +16,62 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of a query that any number of scrapes and pages share. It is at most 15 seconds old, or is not known. The
- * query runs on a loop of its own, so that no reader hangs behind it, and only while somebody reads.
+ * The result of a query that all scrapes and pages share. The result is at most 15 seconds old, or else unknown. The
+ * query runs on its own background thread, so that no reader hangs behind it, and only while there are readers.
  */
 final class CachedReading<T> implements AutoCloseable {
 
-    /** A scrape meets two of these, and Prometheus gives it ten seconds by default. */
+    /** A scrape waits for two readings, and Prometheus allows it ten seconds by default. */
     static final Duration SCRAPE_PATIENCE = Duration.ofSeconds(3);
 
     private static final Duration MAX_AGE = Duration.ofSeconds(15);
     private static final Duration SHORTEST_REST = Duration.ofSeconds(2);
 
-    /** Leaves time for a query of two seconds on either side, before the result is too old. */
+    /** Leaves two seconds each for the last query and the next, before the result is too old. */
     private static final Duration LONGEST_REST_WITHOUT_GAP = Duration.ofSeconds(10);
 
-    /** A reader that could have the last result waits this long for the next. */
-    private static final Duration QUICK = Duration.ofSeconds(1);
+    /** A reader waits only this long for a new result if the last result is still recent. */
+    private static final Duration SHORT_WAIT = Duration.ofSeconds(1);
 
-    /** A slow query is repeated unasked for this long after a read, or it would never be ready in time for a scrape. */
-    private static final Duration INTEREST = Duration.ofMinutes(2);
+    /** A slow query keeps repeating for this long after a read, or it would never be ready in time for a scrape. */
+    private static final Duration KEEP_WARM = Duration.ofMinutes(2);
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition ended = lock.newCondition();
     private final String name;
-    private final BackgroundThreads loops;
+    private final BackgroundThreads threads;
     private final LongSupplier nanoTime;
     private final Query<T> query;
 
-    private @Nullable BackgroundThread loop;
-    private @Nullable CoalescingTask alarm;
+    private @Nullable BackgroundThread thread;
+    private @Nullable CoalescingTask task;
     private boolean closed;
     private @Nullable T result;
     private long resultAt;
     private long readAt;
-    private boolean asked;
-    private long askedAt;
+    private boolean requested;
+    private long requestedAt;
     private long restUntil;
     private Duration lastCost = Duration.ZERO;
 
-    CachedReading(String name, BackgroundThreads loops, LongSupplier nanoTime, Query<T> query) {
+    CachedReading(String name, BackgroundThreads threads, LongSupplier nanoTime, Query<T> query) {
         this.name = name;
-        this.loops = loops;
+        this.threads = threads;
         this.nanoTime = nanoTime;
         this.query = query;
         this.restUntil = nanoTime.getAsLong();
     }
 
-    /** The patience counts from when the query was asked for, so a thousand gauges wait no longer than one. */
-    Optional<T> read(Duration patience) {
+    /** The timeout counts from when the query was requested, so a thousand gauges wait no longer than one. */
+    Optional<T> read(Duration timeout) {
         lock.lock();
         try {
             readAt = nanoTime.getAsLong();
-            if (ask()) {
-                alarm().trigger();
+            if (request()) {
+                task().trigger();
             }
-            while (asked && !closed) {
-                Duration left = (recent().isPresent() ? QUICK : patience).minus(since(askedAt));
+            while (requested && !closed) {
+                Duration left = (recent().isPresent() ? SHORT_WAIT : timeout).minus(since(requestedAt));
                 if (left.isNegative()) {
                     break;
                 }
@@ -92,8 +92,8 @@ final class CachedReading<T> implements AutoCloseable {
         try {
             closed = true;
             ended.signalAll();
-            if (loop != null) {
-                loop.close();
+            if (thread != null) {
+                thread.close();
             }
         } finally {
             lock.unlock();
@@ -104,42 +104,42 @@ final class CachedReading<T> implements AutoCloseable {
         return since(resultAt).compareTo(MAX_AGE) < 0 ? Optional.ofNullable(result) : Optional.empty();
     }
 
-    /** Notes that the query is to run now, and says so, unless it runs already or must rest. */
-    private boolean ask() {
-        if (asked || closed || since(restUntil).isNegative()) {
+    /** Marks the query as requested and returns true, unless it is requested already or must rest. */
+    private boolean request() {
+        if (requested || closed || since(restUntil).isNegative()) {
             return false;
         }
-        asked = true;
-        askedAt = nanoTime.getAsLong();
+        requested = true;
+        requestedAt = nanoTime.getAsLong();
         return true;
     }
 
-    private CoalescingTask alarm() {
-        if (alarm == null) {
-            loop = loops.start(name, Duration.ZERO);
-            alarm = loop.task(Duration.ZERO, this::runIfDue);
+    private CoalescingTask task() {
+        if (task == null) {
+            thread = threads.start(name, Duration.ZERO);
+            task = thread.task(Duration.ZERO, this::runIfDue);
         }
-        return alarm;
+        return task;
     }
 
     private void runIfDue() {
         lock.lock();
         try {
-            if (!asked && !ask()) {
+            if (!requested && !request()) {
                 return;
             }
         } finally {
             lock.unlock();
         }
-        Stopwatch work = new Stopwatch(nanoTime);
+        Stopwatch stopwatch = new Stopwatch(nanoTime);
         T found = null;
         RuntimeException failure = null;
         try {
-            found = query.run(work);
+            found = query.run(stopwatch);
         } catch (RuntimeException e) {
             failure = e;
         } finally {
-            finish(found, work.elapsed(), failure);
+            finish(found, stopwatch.elapsed(), failure);
         }
     }
 
@@ -147,26 +147,26 @@ final class CachedReading<T> implements AutoCloseable {
         lock.lock();
         try {
             long now = nanoTime.getAsLong();
-            // One slow run may have met a lock or a stall of the network. A query that is expensive is slow twice.
+            // One slow run may have met a lock or a network stall. An expensive query is slow twice.
             Duration rest = restAfter(Collections.min(List.of(cost, lastCost)));
             lastCost = cost;
             restUntil = now + rest.toNanos();
             result = found;
             resultAt = now - cost.toNanos();
-            asked = false;
+            requested = false;
             ended.signalAll();
-            if (since(askedAt).compareTo(QUICK) > 0 && since(readAt).compareTo(INTEREST) < 0) {
-                alarm().triggerIn(rest);
+            if (since(requestedAt).compareTo(SHORT_WAIT) > 0 && since(readAt).compareTo(KEEP_WARM) < 0) {
+                task().triggerIn(rest);
             }
             if (failure != null && !closed) {
-                requireNonNull(loop).report(failure);
+                requireNonNull(thread).report(failure);
             }
         } finally {
             lock.unlock();
         }
     }
 
-    /** The query takes a fortieth of the time while that keeps the result known, and never more than a sixth. */
+    /** The query takes a fortieth of the time if that keeps the result fresh, and never more than a sixth. */
     private static Duration restAfter(Duration cost) {
         return Collections.max(List.of(
                 Durations.clamp(cost.multipliedBy(40), SHORTEST_REST, LONGEST_REST_WITHOUT_GAP), cost.multipliedBy(5)));
@@ -177,8 +177,8 @@ final class CachedReading<T> implements AutoCloseable {
     }
 
     interface Query<T> {
-        /** Starts the stopwatch once it has waited for whatever it needs, since waiting costs the database nothing. */
-        T run(Stopwatch work);
+        /** Must start the stopwatch after waiting for locks and connections, which costs the database nothing. */
+        T run(Stopwatch stopwatch);
     }
 
     static final class Stopwatch {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What all processes are doing between them: who works on what, how many attempts end, and what fails. */
+/** The state of all processes: what each works on, how many attempts end, and what fails. */
 public final class FleetStatus {
 
     private final WorkerStore workers;

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** The timers of each queue that this process has run or leased a job of. */
+/** The timers of each queue from which this process has run a job or given one to a consumer. */
 public final class JobMeters {
     private final ApplicationBeans application;
     private final ActivityStore activity;
@@ -25,11 +25,11 @@ public final class JobMeters {
         return byQueue.computeIfAbsent(queue, name -> new QueueMeters(application.meters(), name));
     }
 
-    /** Removes the timers of the queues that no longer exist. {@code existing} is asked after the timers are listed. */
+    /** Removes the timers of deleted queues. {@code existing} is called after the timers are listed. */
     public void retain(Supplier<Set<String>> existing) {
         Set<String> deleted = new HashSet<>(byQueue.keySet());
         deleted.removeAll(existing.get());
-        // Under the map's lock, or a queue that comes back now could be given the timers that are being removed.
+        // Without the map's lock, a queue that is recreated now could get the timers that are being removed.
         deleted.forEach(queue -> byQueue.computeIfPresent(queue, (name, meters) -> {
             meters.removeFrom(application.meters(), name);
             return null;

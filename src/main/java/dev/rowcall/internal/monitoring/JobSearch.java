@@ -26,20 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists jobs in pages, newest first. */
 public final class JobSearch {
-    /** A search that few jobs match answers with what it has after this long, and a place to go on from. */
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    /** After this long, a search that few jobs match returns what it has found, and a keyset cursor. */
+    private static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** Each step looks at four times as many jobs as the last, up to this. */
-    private static final int LARGEST_STEP = 10_000;
+    /** Each batch reads four times as many jobs as the last, up to this limit. */
+    private static final int MAX_BATCH_SIZE = 10_000;
 
-    private final SearchStore listings;
+    private final SearchStore store;
     private final JobStore jobs;
     private final JobReader reader;
     private final HostDatabase host;
     private final QueueSettingsCache settings;
 
-    JobSearch(SearchStore listings, JobStore jobs, JobReader reader, HostDatabase host, QueueSettingsCache settings) {
-        this.listings = listings;
+    JobSearch(SearchStore store, JobStore jobs, JobReader reader, HostDatabase host, QueueSettingsCache settings) {
+        this.store = store;
         this.jobs = jobs;
         this.reader = reader;
         this.host = host;
@@ -54,12 +54,12 @@ public final class JobSearch {
                 .toList();
     }
 
-    /** Reads none of the job's data, however large that is. */
+    /** Reads none of the job's data, however large. */
     public Optional<JobSummary> summary(long id) {
         return host.read(() -> jobs.summary(id));
     }
 
-    /** The same for the newest job with this unique or debounce key. */
+    /** Summarizes the newest job with this unique or debounce key. */
     public Optional<JobSummary> summary(String queue, String key) {
         QueueNames.require(queue);
         JobValidator.key("key", key);
@@ -67,9 +67,9 @@ public final class JobSearch {
     }
 
     /**
-     * The jobs of these queues that match and have an id below this one.
+     * Lists the matching jobs of these queues whose ids are below {@code before}.
      *
-     * @param reserve is told their bytes before they are read, and may wait or throw
+     * @param reserve receives the jobs' size in bytes before they are read, and may wait or throw
      */
     public Page page(Query query, long before, int limit, List<String> queues, LongConsumer reserve) {
         SearchStore.Filter filter = new SearchStore.Filter(
@@ -80,15 +80,15 @@ public final class JobSearch {
         long start = System.nanoTime();
         List<Long> ids = new ArrayList<>();
         Long next = before;
-        int step = limit + 1;
-        while (next != null && ids.size() <= limit && System.nanoTime() - start < PATIENCE_NANOS) {
-            // One more than the page holds, to know whether there is a next one.
-            SearchStore.Found found = listings.search(filter, next, step, limit + 1 - ids.size());
-            step = Math.min(4 * step, LARGEST_STEP);
+        int batchSize = limit + 1;
+        while (next != null && ids.size() <= limit && System.nanoTime() - start < TIMEOUT_NANOS) {
+            // Ask for one more job than the page holds, to learn whether there is a next page.
+            SearchStore.Found found = store.search(filter, next, batchSize, limit + 1 - ids.size());
+            batchSize = Math.min(4 * batchSize, MAX_BATCH_SIZE);
             ids.addAll(found.ids());
             next = found.reached();
         }
-        List<Optional<JobRow>> rows = listings.read(ids.subList(0, Math.min(limit, ids.size())), reserve);
+        List<Optional<JobRow>> rows = store.read(ids.subList(0, Math.min(limit, ids.size())), reserve);
         return new Page(
                 reader.readAll(rows.stream()
                         .flatMap(Optional::stream)
@@ -96,32 +96,32 @@ public final class JobSearch {
                 rows.size() < ids.size() ? ids.get(rows.size() - 1) : next);
     }
 
-    /** In each of the queues, the newest job with this unique or debounce key, and the one whose turn it is in this group. */
+    /** In each queue, finds the newest job with this unique or debounce key, and the head of the group so named. */
     public List<StoredJob> withKey(Collection<String> queues, String key, LongConsumer reserve) {
         JobValidator.key("key", key);
         List<Long> ids = queues.stream()
                 .flatMap(queue -> jobs.committedWithKey(queue, key).stream())
                 .distinct()
                 .toList();
-        return reader.readAll(listings.read(ids, reserve).stream().flatMap(Optional::stream));
+        return reader.readAll(store.read(ids, reserve).stream().flatMap(Optional::stream));
     }
 
     /** Each of these jobs, with up to {@code most} of its parents and of its children. */
     public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
-        return listings.workflowNodes(ids, most);
+        return store.workflowNodes(ids, most);
     }
 
     /**
      * Which jobs to list.
      *
-     * @param errorType that of a job's last error, or null for any
+     * @param errorType the type of a job's last error, or null for any
      */
     public record Query(Set<JobState> states, @Nullable String errorType, Map<String, String> headers) {}
 
     /**
-     * Some of the jobs that match.
+     * One page of the matching jobs.
      *
-     * @param next the id to go on below, or null after the last page
+     * @param next the {@code before} of the next page, or null on the last page
      */
     public record Page(List<StoredJob> jobs, @Nullable Long next) {}
 }

@@ -6,21 +6,21 @@ import java.util.List;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
-/** Fails when one of Rowcall's loops is stuck or dead. A restart would not mend the database, so that is not asked. */
+/** Fails when a background thread is stuck or dead. The database is not checked, since a restart cannot fix it. */
 public final class Liveness implements HealthIndicator {
 
-    private final BackgroundThreads loops;
-    private final Duration patience;
+    private final BackgroundThreads threads;
+    private final Duration timeout;
 
-    /** The patience must be well above the timeouts that end a wait for the database. */
-    public Liveness(BackgroundThreads loops, Duration patience) {
-        this.loops = loops;
-        this.patience = patience;
+    /** The timeout must be well above the timeouts that end a wait for the database. */
+    public Liveness(BackgroundThreads threads, Duration timeout) {
+        this.threads = threads;
+        this.timeout = timeout;
     }
 
     @Override
     public Health health() {
-        List<String> stuck = loops.stuck(patience);
+        List<String> stuck = threads.stuck(timeout);
         return stuck.isEmpty()
                 ? Health.up().build()
                 : Health.down().withDetail("stuck", stuck).build();

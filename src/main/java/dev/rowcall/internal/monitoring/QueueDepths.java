@@ -20,13 +20,13 @@ import java.util.Set;
 import java.util.function.ToDoubleBiFunction;
 import java.util.function.ToDoubleFunction;
 
-/** The queues' depths as gauges, counted at a rate that does not follow the rate of scrapes. */
+/** The queues' depths as gauges. More scrapes do not cause more counts. */
 public final class QueueDepths implements AutoCloseable {
 
     /** Each count stops at this number. */
     public static final int CAP = DepthStore.CAP;
 
-    private static final Duration PAGE_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(10);
 
     private static final Map<String, ToDoubleFunction<QueueStats>> DEPTHS = Map.of(
             "ready", QueueStats::ready,
@@ -38,7 +38,7 @@ public final class QueueDepths implements AutoCloseable {
     private final Queues queues;
     private final PrivatePool pool;
     private final DepthStore depths;
-    private final WorkerStore fleet;
+    private final WorkerStore workers;
     private final CachedReading<Count> latest;
     private final MultiGauge depth;
     private final MultiGauge oldestReady;
@@ -51,14 +51,14 @@ public final class QueueDepths implements AutoCloseable {
             Queues queues,
             PrivatePool pool,
             DepthStore depths,
-            WorkerStore fleet,
+            WorkerStore workers,
             BackgroundThreads threads,
             ApplicationBeans application) {
         MeterRegistry registry = application.meters();
         this.queues = queues;
         this.pool = pool;
         this.depths = depths;
-        this.fleet = fleet;
+        this.workers = workers;
         this.latest = new CachedReading<>("depths", threads, System::nanoTime, this::count);
         this.depth = MultiGauge.builder("rowcall.queue.depth")
                 .description("Jobs of the queue in this state, up to 100,000; every replica reports the same")
@@ -78,13 +78,13 @@ public final class QueueDepths implements AutoCloseable {
                 .register(registry);
     }
 
-    /** The depths by queue, in order of name; empty if they are not known. It waits as long as a page may take. */
+    /** The depths by queue, in order of name, or empty if unknown. Waits as long as a console page may take. */
     public Optional<Map<String, QueueStats>> read() {
-        return read(PAGE_PATIENCE);
+        return read(PAGE_TIMEOUT);
     }
 
-    Optional<Map<String, QueueStats>> read(Duration patience) {
-        return latest.read(patience).map(Count::byQueue);
+    Optional<Map<String, QueueStats>> read(Duration timeout) {
+        return latest.read(timeout).map(Count::byQueue);
     }
 
     @Override
@@ -92,19 +92,19 @@ public final class QueueDepths implements AutoCloseable {
         latest.close();
     }
 
-    private Count count(CachedReading.Stopwatch work) {
+    private Count count(CachedReading.Stopwatch stopwatch) {
         Count count = pool.onMaintenanceConnection(() -> {
             depths.awaitTableLocks();
-            work.start();
+            stopwatch.start();
             Map<String, QueueStats> byQueue = new LinkedHashMap<>();
             queues.stats().forEach(stats -> byQueue.put(stats.name(), stats));
-            return new Count(byQueue, fleet.served(), depths.heldGroups(byQueue.keySet()));
+            return new Count(byQueue, workers.served(), depths.heldGroups(byQueue.keySet()));
         });
         register(count.byQueue().keySet());
         return count;
     }
 
-    /** Makes gauges for these queues and no others. Nothing is counted until one is read. */
+    /** Registers gauges for exactly these queues. Nothing is counted until a gauge is read. */
     public synchronized void register(Set<String> names) {
         if (names.equals(registered)) {
             return;

@@ -55,7 +55,7 @@ public final class QueueMeters {
         }
     }
 
-    /** A filter of the host's may have dropped the queue's tag, and other queues then share the timer. */
+    /** The application's meter filter may have dropped the queue's tag. Other queues then share the timer. */
     void removeFrom(MeterRegistry registry, String queue) {
         Stream.concat(Stream.of(wait), runs.values().stream())
                 .filter(timer -> queue.equals(timer.getId().getTag("queue")))

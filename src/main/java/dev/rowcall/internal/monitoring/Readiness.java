@@ -7,7 +7,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 
-/** Follows the database. It also says whether wake-ups arrive, without which all still works, only more slowly. */
+/** Up while the database takes writes. Also reports whether notifications arrive, which affects only latency. */
 public final class Readiness implements HealthIndicator {
 
     private final PrivatePool pool;
@@ -29,9 +29,9 @@ public final class Readiness implements HealthIndicator {
                             NestedExceptionUtils.getMostSpecificCause(e).toString())
                     .build();
         }
-        String wakeUps = notifier.areArriving()
+        String notifications = notifier.areArriving()
                 .map(arriving -> arriving ? "arriving" : "not arriving")
                 .orElse("off");
-        return Health.up().withDetail("wakeUps", wakeUps).build();
+        return Health.up().withDetail("wakeUps", notifications).build();
     }
 }

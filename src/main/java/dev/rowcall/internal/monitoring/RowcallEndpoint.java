@@ -24,6 +24,6 @@ public final class RowcallEndpoint {
                 .orElseGet(() -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE));
     }
 
-    /** The marker has Actuator's own mapper write it, and not the host's. */
+    /** The marker interface makes Actuator write the report with its own mapper, not the application's. */
     public record Report(List<QueueStats> queues) implements OperationResponseBody {}
 }

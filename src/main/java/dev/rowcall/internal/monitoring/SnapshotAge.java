@@ -6,17 +6,17 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 
-/** The gauge of how long cleanup has been held back. */
+/** The gauge of how long an old snapshot has kept vacuum from removing dead rows. */
 public final class SnapshotAge implements MeterBinder, AutoCloseable {
     private final CachedReading<Double> seconds;
 
-    // Only the reading's own thread uses these.
+    // Only the reading's own thread uses these fields.
     private String heldId = "";
     private long heldSince;
 
     SnapshotAge(DepthStore store, BackgroundThreads threads) {
-        this.seconds = new CachedReading<>("snapshot-age", threads, System::nanoTime, work -> {
-            work.start();
+        this.seconds = new CachedReading<>("snapshot-age", threads, System::nanoTime, stopwatch -> {
+            stopwatch.start();
             return store.oldestSnapshot().map(this::age).orElse(0.0);
         });
     }
@@ -39,7 +39,7 @@ public final class SnapshotAge implements MeterBinder, AutoCloseable {
         seconds.close();
     }
 
-    /** PostgreSQL hides when another user's transaction began, but not its id, so that is timed from here. */
+    /** PostgreSQL shows the id of another user's transaction but hides its start, so the age is measured here. */
     private double age(DepthStore.OldSnapshot holder) {
         if (!holder.transactionId().equals(heldId)) {
             heldId = holder.transactionId();

@@ -18,15 +18,15 @@ import org.springframework.core.ResolvableType;
 public final class Dependencies {
 
     private final HostDatabase host;
-    private final EnqueueStore inserts;
-    private final JobStore rows;
-    private final PayloadCodec json;
+    private final EnqueueStore enqueueStore;
+    private final JobStore jobStore;
+    private final PayloadCodec codec;
 
-    Dependencies(HostDatabase host, EnqueueStore inserts, JobStore rows, PayloadCodec json) {
+    Dependencies(HostDatabase host, EnqueueStore enqueueStore, JobStore jobStore, PayloadCodec codec) {
         this.host = host;
-        this.inserts = inserts;
-        this.rows = rows;
-        this.json = json;
+        this.enqueueStore = enqueueStore;
+        this.jobStore = jobStore;
+        this.codec = codec;
     }
 
     /** Throws unless every parent of these new jobs exists, on a queue that the producer may see. */
@@ -36,8 +36,8 @@ public final class Dependencies {
         if (parents.isEmpty()) {
             return;
         }
-        // The exception is thrown outside read, which would mark the caller's transaction for rollback.
-        Map<Long, String> queues = host.read(() -> inserts.queuesOf(parents));
+        // Throwing inside host.read would mark the caller's transaction for rollback.
+        Map<Long, String> queues = host.read(() -> enqueueStore.queuesOf(parents));
         for (long parent : parents) {
             String queue = queues.get(parent);
             if (queue == null || !visible.test(queue)) {
@@ -50,10 +50,10 @@ public final class Dependencies {
     }
 
     public <T> Map<Long, T> parentResults(long id, Class<T> type) {
-        PayloadCodec.Reader reader = json.readerFor(ResolvableType.forClass(type));
+        PayloadCodec.Reader reader = codec.readerFor(ResolvableType.forClass(type));
         Map<Long, T> results = new LinkedHashMap<>();
-        List<Long> gone =
-                host.read(() -> rows.parentResults(id, (parent, result) -> results.put(parent, reader.read(result))));
+        List<Long> gone = host.read(
+                () -> jobStore.parentResults(id, (parent, result) -> results.put(parent, reader.read(result))));
         if (!gone.isEmpty()) {
             throw new PermanentFailure("The results of job " + id + "'s parents are incomplete: job " + gone.get(0)
                     + " is no longer kept. Its queue was deleted, or it was not kept for as long as this job needed. Raise"

@@ -7,7 +7,7 @@ import dev.rowcall.internal.runtime.Notifier;
 import jakarta.annotation.PostConstruct;
 import java.time.Duration;
 
-/** Runs the {@link Unblocker} for jobs that no process looks after: those enqueued by SQL, or by a process that then died. */
+/** Runs the {@link Unblocker} for jobs that were enqueued by SQL, or by a process that then died. */
 public final class UnblockTimer implements Notifier.Subscriber {
 
     private final Unblocker unblocker;

@@ -14,8 +14,9 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * Makes blocked jobs ready when their turn has come. A process does so right after its own enqueues and outcomes, and
- * {@link UnblockTimer} catches the rest.
+ * Makes a blocked job ready once it is the head of its group or its parents have finished. A wake is a stored request
+ * to look at blocked jobs. A process handles wakes right after its own enqueues and outcomes, and {@link UnblockTimer}
+ * catches the rest.
  */
 public final class Unblocker {
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
@@ -23,18 +24,18 @@ public final class Unblocker {
     private final UnblockStore store;
     private final QueueSettingsCache settings;
     private final Notifier notifier;
-    private final BackgroundThread loop;
-    private final CoalescingTask alarm;
+    private final BackgroundThread thread;
+    private final CoalescingTask task;
     private final TimeBudget sweeps = new TimeBudget();
     private volatile Set<Long> stalled = Set.of();
     private volatile boolean sweepIsDue;
 
-    /** The time that the sweep which is under way has taken so far. */
+    /** The time that the current sweep has taken so far. */
     private Duration sweepCost = Duration.ZERO;
 
     private Duration pause = Duration.ZERO;
 
-    /** While a round is under way, the transaction id at which it ends. Wakes that it leaves itself lie past that. */
+    /** The transaction id at which the current round ends, or 0. Wakes that the round itself writes come later. */
     private long roundEnd;
 
     private final Set<Long> stalledInRound = new HashSet<>();
@@ -43,69 +44,69 @@ public final class Unblocker {
         this.store = store;
         this.settings = settings;
         this.notifier = notifier;
-        this.loop = threads.start("unblocking", Duration.ofSeconds(1));
-        this.alarm = loop.task(Duration.ZERO, this::step);
+        this.thread = threads.start("unblocking", Duration.ofSeconds(1));
+        this.task = thread.task(Duration.ZERO, this::runBatch);
     }
 
-    /** A transaction that may have left wakes has committed. */
+    /** Call this after committing a transaction that may have written wakes. */
     public void trigger() {
-        alarm.trigger();
+        task.trigger();
     }
 
-    /** Whether children wait for this running job, whose end leaves no wake. */
+    /** Whether children wait for this running job, whose end will write no wake. */
     public boolean isStalledOn(long id) {
         return !stalled.isEmpty() && stalled.contains(id);
     }
 
-    /** Does on this thread all that can be done now. */
+    /** Unblocks, on the calling thread, every job that can be unblocked now. */
     public void runNow() {
         boolean more = true;
         while (more) {
-            more = step();
+            more = runBatch();
         }
     }
 
-    /** Like {@link #trigger}, and also looks through all wakes, if the time budget for that allows. */
+    /** Like {@link #trigger}, but also sweeps the whole table of wakes, if the time budget allows. */
     void sweepSoon() {
         sweepIsDue = true;
         trigger();
     }
 
-    /** True if another step would get more done at once. */
-    private synchronized boolean step() {
+    /** Returns true if another batch could make progress at once. */
+    private synchronized boolean runBatch() {
         boolean beginsSweep = sweepIsDue && sweepCost.isZero() && sweeps.begin();
         sweepIsDue = false;
         long start = System.nanoTime();
-        UnblockStore.Batch step = store.nextBatch(beginsSweep, settings.defaults());
-        if (beginsSweep || step.sweeps() || !sweepCost.isZero()) {
+        UnblockStore.Batch batch = store.nextBatch(beginsSweep, settings.defaults());
+        if (beginsSweep || batch.sweeps() || !sweepCost.isZero()) {
             sweepCost = sweepCost.plusNanos(System.nanoTime() - start);
             sweeps.spent(sweepCost);
-            sweepCost = step.sweeps() ? sweepCost : Duration.ZERO;
+            sweepCost = batch.sweeps() ? sweepCost : Duration.ZERO;
         }
-        notifier.announceAfterCommit(step.readied());
-        stalledInRound.addAll(step.stalled());
-        roundEnd = roundEnd == 0 ? step.newest() : roundEnd;
-        boolean more = step.sweeps() || (step.hasBacklog() && (step.moved() || step.reached() < roundEnd));
+        notifier.announceAfterCommit(batch.readied());
+        stalledInRound.addAll(batch.stalled());
+        roundEnd = roundEnd == 0 ? batch.newest() : roundEnd;
+        boolean more = batch.sweeps() || (batch.hasBacklog() && (batch.moved() || batch.reached() < roundEnd));
         if (!more) {
             roundEnd = 0;
             stalled = Set.copyOf(stalledInRound);
             stalledInRound.clear();
         }
-        more |= step.again() && step.moved();
-        pause = step.moved()
+        more |= batch.again() && batch.moved();
+        pause = batch.moved()
                 ? Duration.ZERO
                 : Durations.clamp(pause.plus(pause.dividedBy(2)), Duration.ofMillis(2), LONGEST_PAUSE);
-        if (more || step.again() || step.hasBacklog()) {
-            alarm.triggerIn(more ? Duration.ZERO : pause);
+        if (more || batch.again() || batch.hasBacklog()) {
+            task.triggerIn(more ? Duration.ZERO : pause);
         } else {
             pause = Duration.ZERO;
         }
         return more;
     }
 
-    /** A short-lived producer still makes its last jobs ready. */
+    /** Closing runs a pending batch, so a short-lived producer still makes its last jobs ready. */
     @PreDestroy
     void stop() {
-        loop.close();
+        thread.close();
     }
 }

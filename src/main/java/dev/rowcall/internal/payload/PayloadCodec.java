@@ -25,12 +25,12 @@ import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
-/** Writes and reads payloads and results with a copy of the application's mapper, and headers with a plain one. */
+/** Converts payloads and results with a copy of the application's mapper, and headers with a plain mapper. */
 public final class PayloadCodec {
 
     public static final int MAX_DEPTH = 200;
 
-    /** Whatever passes this can be stored, and read again by a mapper with Jackson's default limits. */
+    /** JSON that this factory accepts can be stored, and read again by a mapper with Jackson's default limits. */
     private static final JsonFactory STRICT = JsonFactory.builder()
             .streamReadConstraints(
                     StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
@@ -54,12 +54,12 @@ public final class PayloadCodec {
                 : SingletonSupplier.of(() -> PayloadMapper.copyOf(application, ofApplication));
     }
 
-    /** {@code field} is what an error calls the value. */
+    /** {@code field} names the value in errors. */
     public Written write(String field, @Nullable Object value) {
         return write(field, value, maxBytes);
     }
 
-    /** A text of the largest size has room for its quotes and escapes. */
+    /** Allows twice the usual size, so that a message of the largest size has room for its quotes and escapes. */
     public Written writeMessage(@Nullable Object value) {
         return write("payload", value, 2 * maxBytes + 2);
     }
@@ -73,8 +73,8 @@ public final class PayloadCodec {
         }
     }
 
-    private Written write(String field, @Nullable Object value, long most) {
-        BoundedWriter out = new BoundedWriter(field, most);
+    private Written write(String field, @Nullable Object value, long limit) {
+        BoundedWriter out = new BoundedWriter(field, limit);
         try {
             mapper.writeValue(out, value);
             String json = out.text.toString();
@@ -82,11 +82,10 @@ public final class PayloadCodec {
                     .newEncoder()
                     .encode(CharBuffer.wrap(json.toCharArray()))
                     .limit();
-            if (bytes > most) {
+            if (bytes > limit) {
                 throw tooLarge(field);
             }
-            // A raw value or a custom serializer can write anything, and PostgreSQL's refusal would abort the
-            // transaction.
+            // A raw value or a custom serializer can write invalid JSON, which would abort the caller's transaction.
             if (!isOneValue(json)) {
                 throw new ValidationException(
                         field, "is not exactly one JSON value. Correct its text, or the serializer that writes it.");
@@ -99,7 +98,7 @@ public final class PayloadCodec {
                     false,
                     e);
         } catch (JacksonException e) {
-            if (out.text.length() > most) {
+            if (out.text.length() > limit) {
                 throw tooLarge(field);
             }
             String problem = e instanceof StreamConstraintsException
@@ -110,12 +109,11 @@ public final class PayloadCodec {
         }
     }
 
-    /** Reads JSON into the type. */
     public Reader readerFor(ResolvableType type) {
         return new Reader(mapper.readerFor(javaType(type)), inJvmLocale);
     }
 
-    /** Why no JSON could be read into the type or into a part of it, each with its remedy. Empty if all is well. */
+    /** The reasons, with remedies, why JSON could never be read into the type or a part of it. Empty if none. */
     public List<String> problemsWith(ResolvableType type) {
         return PayloadTypeCheck.problems(mapper, javaType(type));
     }
@@ -163,7 +161,7 @@ public final class PayloadCodec {
     /** JSON, and its size in UTF-8. */
     public record Written(String json, int bytes) {}
 
-    /** Reads one type. */
+    /** Reads JSON into one type. */
     public static final class Reader {
 
         private final ObjectReader reader;
@@ -196,17 +194,17 @@ public final class PayloadCodec {
 
         private final StringBuilder text = new StringBuilder();
         private final String field;
-        private final long most;
+        private final long limit;
 
-        BoundedWriter(String field, long most) {
+        BoundedWriter(String field, long limit) {
             this.field = field;
-            this.most = most;
+            this.limit = limit;
         }
 
         @Override
         public void write(char[] characters, int offset, int length) {
             text.append(characters, offset, length);
-            if (text.length() > most) {
+            if (text.length() > limit) {
                 throw tooLarge(field);
             }
         }

@@ -30,10 +30,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@link Queues}, and the other changes of a whole queue, on Rowcall's own connections. */
+/** Implements {@link Queues}, and the other changes to a whole queue, on the private pool. */
 public final class DefaultQueues implements Queues {
 
-    private final QueueStore rows;
+    private final QueueStore store;
     private final HistoryStore history;
     private final OrphanStore orphans;
     private final DepthCounter depths;
@@ -45,7 +45,7 @@ public final class DefaultQueues implements Queues {
     private final PrivatePool pool;
 
     DefaultQueues(
-            QueueStore rows,
+            QueueStore store,
             HistoryStore history,
             OrphanStore orphans,
             DepthCounter depths,
@@ -55,7 +55,7 @@ public final class DefaultQueues implements Queues {
             Unblocker unblocker,
             Notifier notifier,
             PrivatePool pool) {
-        this.rows = rows;
+        this.store = store;
         this.history = history;
         this.orphans = orphans;
         this.depths = depths;
@@ -72,7 +72,7 @@ public final class DefaultQueues implements Queues {
         return stats(name -> true);
     }
 
-    /** The depths of the queues whose names pass the test. Only those are counted. */
+    /** Counts the jobs of only those queues whose names pass the test. */
     public List<QueueStats> stats(Predicate<String> names) {
         return depths.count(names);
     }
@@ -87,14 +87,14 @@ public final class DefaultQueues implements Queues {
         change(queue, QueueChange.pausing(false));
     }
 
-    /** Holds for all replicas. */
+    /** Overrides the queue's settings for all replicas. */
     public void change(String queue, QueueChange change) {
-        store(queue, change, () -> rows.override(queue, change));
+        applyChange(queue, change, () -> store.override(queue, change));
     }
 
-    /** Makes a queue unless it has a row. A process that handles or names it will replace what is configured here. */
+    /** Creates the queue unless it has a row. A process that handles or configures it replaces {@code configured}. */
     public void create(String queue, QueueProperties configured, QueueChange change) {
-        store(queue, change, () -> rows.create(queue, settings.defaults().with(configured), change));
+        applyChange(queue, change, () -> store.create(queue, settings.defaults().with(configured), change));
     }
 
     @Override
@@ -102,7 +102,7 @@ public final class DefaultQueues implements Queues {
         return retryFailed(queue, null, null);
     }
 
-    /** Retries only the jobs whose last error has this type, and that failed after this time, where those are given. */
+    /** Retries only the jobs with this last error type and that failed after this time. A null matches all. */
     public long retryFailed(String queue, @Nullable String errorType, @Nullable Instant failedAfter) {
         Instant from = failedAfter == null
                 ? Instant.EPOCH
@@ -130,14 +130,14 @@ public final class DefaultQueues implements Queues {
         return counts;
     }
 
-    /** Deletes the jobs that are in these states now, and says how many. Results that a child may yet need stay. */
+    /** Deletes the jobs now in these states, and returns their number. Results that a child may need are kept. */
     public long purge(String queue, Set<JobState> states) {
         return purger.purge(QueueNames.require(queue), states, true);
     }
 
-    /** Deletes the unfinished jobs and frees the keys. False, with nothing done, if that was last done less than the gap ago. */
+    /** Deletes unfinished jobs and frees the keys. Within the gap of the last call, does nothing and returns false. */
     public boolean empty(String queue, Duration gap) {
-        if (!DiskFull.orElse(() -> rows.beginPurge(queue, gap), () -> true)) {
+        if (!DiskFull.orElse(() -> store.beginPurge(queue, gap), () -> true)) {
             return false;
         }
         purge(queue, EnumSet.of(JobState.SCHEDULED, JobState.BLOCKED, JobState.READY, JobState.RUNNING));
@@ -145,26 +145,26 @@ public final class DefaultQueues implements Queues {
         return true;
     }
 
-    /** Deletes its jobs, keys, settings and subscriptions. A handler or a producer that goes on makes it exist again. */
+    /** Deletes the queue's jobs, keys, settings and subscriptions. A handler or a later enqueue creates it again. */
     public void delete(String queue) {
         settings.refresh();
         boolean wasPaused = settings.isPaused(queue);
-        // Paused meanwhile, and twice, because a running job may finish or go back to where the purge has been.
+        // Pause, and purge twice, because a running job may move to a state that has been purged already.
         DiskFull.skip(() -> pause(queue));
         purger.purge(queue, EnumSet.allOf(JobState.class), false);
         purger.purge(queue, EnumSet.allOf(JobState.class), false);
         orphans.freeKeys(queue);
-        rows.delete(queue, wasPaused);
+        store.delete(queue, wasPaused);
         announceChange(queue);
     }
 
-    private void store(String queue, QueueChange change, Runnable statement) {
+    private void applyChange(String queue, QueueChange change, Runnable statement) {
         change.set().requireValid(QueueNames.require(queue));
-        // Only a change of these, so that nothing keeps an operator from a pause.
+        // Check only when one of these settings changes, so that nothing keeps an operator from pausing a queue.
         if (Stream.concat(QueueStore.given(change.set()).stream(), change.cleared().stream())
                 .anyMatch(Set.of("onGroupFailure", "deadLetterQueue", "keepFailed")::contains)) {
-            rows.givenAfter(queue, change).whyHoldIsVoid().ifPresent(fault -> {
-                throw new ValidationException("onGroupFailure", fault + '.');
+            store.givenAfter(queue, change).whyHoldIsVoid().ifPresent(problem -> {
+                throw new ValidationException("onGroupFailure", problem + '.');
             });
         }
         try {

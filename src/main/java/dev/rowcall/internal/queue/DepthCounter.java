@@ -19,13 +19,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.springframework.dao.QueryTimeoutException;
 
-/** Counts the jobs of queues. It remembers where each queue's jobs begin, so that an old snapshot does not slow the count. */
+/** Counts queues' jobs. A cursor remembers where each queue begins, so an old snapshot does not slow the count. */
 final class DepthCounter {
 
-    /** How long a count goes on with the search for where a queue's jobs begin. The next one takes it up from there. */
+    /** How long a count searches for where a queue's jobs begin. The next count resumes the search. */
     private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    private final Map<String, ScanCursor> positions = new ConcurrentHashMap<>();
+    private final Map<String, ScanCursor> cursors = new ConcurrentHashMap<>();
     private final DepthStore depths;
     private final DueTimeStore dueTimes;
     private final QueueSettingsCache settings;
@@ -42,22 +42,21 @@ final class DepthCounter {
         this.settings = settings;
         this.pool = pool;
         notifier.subscribe(notification -> {
-            ScanCursor position = positions.get(notification.queue());
-            if (position != null && notification.kind() == Notification.Kind.READY) {
-                position.rewind(notification.since());
+            ScanCursor cursor = cursors.get(notification.queue());
+            if (cursor != null && notification.kind() == Notification.Kind.READY) {
+                cursor.rewind(notification.since());
             }
         });
     }
 
-    /** The depths of the queues whose names pass the test. Only those are counted. */
     List<QueueStats> count(Predicate<String> names) {
         return pool.onMaintenanceConnection(() -> {
             Set<String> existing = settings.refresh().keySet();
-            positions.keySet().retainAll(existing);
+            cursors.keySet().retainAll(existing);
             Map<String, ScanCursor> chosen = existing.stream()
                     .filter(names)
                     .collect(Collectors.toMap(
-                            name -> name, name -> positions.computeIfAbsent(name, any -> ScanCursor.ofCounts())));
+                            name -> name, name -> cursors.computeIfAbsent(name, any -> ScanCursor.ofCounts())));
             return depths.count(
                     findHeads(chosen), name -> requireNonNull(chosen.get(name)).begin());
         });

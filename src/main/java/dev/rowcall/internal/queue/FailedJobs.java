@@ -42,7 +42,7 @@ public final class FailedJobs {
                 JobValidator.time("until", until)));
     }
 
-    /** Some failed jobs of one queue. Each method returns their number. */
+    /** Some failed jobs of one queue. Each method returns the number of jobs. */
     public final class Selection {
 
         private final FailedJobStore.Filter filter;

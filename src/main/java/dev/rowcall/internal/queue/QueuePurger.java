@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
-/** Deletes the jobs that are in some states when the purge begins. It leaves later jobs alone, so it ends under any traffic. */
+/** Deletes the jobs that are in the given states when a purge begins. Later jobs stay, so a purge always ends. */
 final class QueuePurger {
 
     private final BacklogStore backlog;
@@ -32,12 +32,12 @@ final class QueuePurger {
     }
 
     /**
-     * Returns the number of jobs deleted. It takes the states in the order of a job's life, so that no job moves into a state
-     * that has been purged already.
+     * Returns the number of jobs deleted. States are purged in the order of a job's life, so that no job moves into a
+     * state that has been purged already.
      *
-     * @param sparesResults whether to keep the succeeded jobs whose children may still run
+     * @param keepNeededResults whether to keep the succeeded jobs whose children may still run
      */
-    long purge(String queue, Set<JobState> states, boolean sparesResults) {
+    long purge(String queue, Set<JobState> states, boolean keepNeededResults) {
         Instant began = pool.now();
         long count = 0;
         if (states.contains(JobState.BLOCKED)) {
@@ -54,7 +54,7 @@ final class QueuePurger {
         for (JobState state : List.of(JobState.FAILED, JobState.CANCELLED, JobState.SUCCEEDED)) {
             if (states.contains(state)) {
                 count += purgeFinished(
-                        HistoryStore.Bucket.of(queue, state), began, state != JobState.SUCCEEDED || !sparesResults);
+                        HistoryStore.Bucket.of(queue, state), began, state != JobState.SUCCEEDED || !keepNeededResults);
             }
         }
         announce(queue);
@@ -91,8 +91,8 @@ final class QueuePurger {
         long count = 0;
         long deleted;
         long kept;
-        // The cursor counts the jobs that it has passed. If retention deletes one of those, the cursor skips a job, so
-        // go again.
+        // The cursor skips a count of the kept jobs that finished at its time. If retention deletes one of them, the
+        // cursor also skips a job that should go, so repeat the scan.
         do {
             deleted = 0;
             kept = 0;

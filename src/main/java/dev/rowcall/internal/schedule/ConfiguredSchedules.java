@@ -1,14 +1,11 @@
 package dev.rowcall.internal.schedule;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.store.ScheduleStore;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -17,67 +14,52 @@ import java.util.UUID;
 public final class ConfiguredSchedules {
 
     private final RowcallProperties properties;
-    private final ScheduleStore rows;
+    private final ScheduleStore store;
     private final ScheduleService schedules;
     private final Map<String, ScheduleProperties> active = new TreeMap<>();
-    private final long set;
+    private final long fingerprint;
 
-    public ConfiguredSchedules(RowcallProperties properties, ScheduleStore rows, ScheduleService schedules) {
+    public ConfiguredSchedules(RowcallProperties properties, ScheduleStore store, ScheduleService schedules) {
         this.properties = properties;
-        this.rows = rows;
+        this.store = store;
         this.schedules = schedules;
-        this.set = setOf(properties);
         try {
-            activeNames(properties)
-                    .forEach(name -> active.put(
-                            name,
-                            schedules.asStored(
-                                    requireNonNull(properties.schedules().get(name)))));
+            new TreeMap<>(properties.schedules()).forEach((name, given) -> {
+                if (!given.switchedOff()) {
+                    active.put(name, schedules.asStored(given));
+                }
+            });
         } catch (ValidationException e) {
             throw new ConfigurationException("Under rowcall.schedules, a " + e.getMessage(), e);
         }
+        byte[] names = active.keySet().toString().getBytes(StandardCharsets.UTF_8);
+        this.fingerprint = active.isEmpty() ? 0 : UUID.nameUUIDFromBytes(names).getLeastSignificantBits();
     }
 
-    private static long setOf(RowcallProperties properties) {
-        List<String> names = activeNames(properties);
-        return names.isEmpty()
-                ? 0
-                : UUID.nameUUIDFromBytes(names.toString().getBytes(StandardCharsets.UTF_8))
-                        .getLeastSignificantBits();
-    }
-
-    /** A fingerprint of the schedules that are switched on. It is 0 for none, and equal in processes that have the same. */
+    /** Identifies the names of the active schedules, equally in every process. It is 0 if there are none. */
     public long fingerprint() {
-        return set;
+        return fingerprint;
     }
 
-    /** Those that are not switched off. */
+    /** The schedules that are not switched off. */
     public Map<String, ScheduleProperties> active() {
         return active;
     }
 
     public void storeAtStart(long processId) {
-        schedules.store(active, set);
-        rows.forgetRemoved(
-                set,
+        schedules.store(active, fingerprint);
+        store.forgetRemoved(
+                fingerprint,
                 properties.schedules().keySet().stream()
                         .filter(name -> !active.containsKey(name))
                         .toList(),
                 processId);
     }
 
-    /** Makes those again that were deleted, and undoes the definitions of processes that have stopped. */
+    /** Restores the schedules that were deleted, or that a process which has since stopped had redefined. */
     public void storeChanged(long processId) {
         if (!active.isEmpty()) {
-            schedules.store(rows.outdated(processId, set), set);
+            schedules.store(store.outdated(processId, fingerprint), fingerprint);
         }
-    }
-
-    private static List<String> activeNames(RowcallProperties properties) {
-        return properties.schedules().entrySet().stream()
-                .filter(named -> !named.getValue().switchedOff())
-                .map(Map.Entry::getKey)
-                .sorted()
-                .toList();
     }
 }

@@ -22,13 +22,13 @@ import tools.jackson.databind.util.RawValue;
 /** Stores and reads schedules. */
 public final class ScheduleService {
 
-    private final ScheduleStore rows;
+    private final ScheduleStore store;
     private final PrivatePool pool;
     private final PayloadCodec codec;
     private final Notifier notifier;
 
-    ScheduleService(ScheduleStore rows, PrivatePool pool, PayloadCodec codec, Notifier notifier) {
-        this.rows = rows;
+    ScheduleService(ScheduleStore store, PrivatePool pool, PayloadCodec codec, Notifier notifier) {
+        this.store = store;
         this.pool = pool;
         this.codec = codec;
         this.notifier = notifier;
@@ -38,47 +38,47 @@ public final class ScheduleService {
         return Cron.parse(expression, Cron.zone(zone));
     }
 
-    /** Makes or replaces one that no configuration holds. */
+    /** Creates or replaces a schedule that belongs to no configuration. */
     public void put(String name, ScheduleProperties schedule) {
-        schedule.check((field, fault) -> {
-            throw new ValidationException(field, fault + '.');
+        schedule.check((field, problem) -> {
+            throw new ValidationException(field, problem + '.');
         });
         store(Map.of(QueueNames.require("name", name), asStored(schedule)), 0);
     }
 
     public Optional<StoredSchedule> find(String name) {
-        return rows.list(QueueNames.require("name", name), 1).stream()
+        return store.list(QueueNames.require("name", name), 1).stream()
                 .filter(found -> found.name().equals(name))
                 .findAny();
     }
 
-    /** In order of name, from this one on. */
+    /** Lists schedules in order of name, starting at {@code from}. */
     public List<StoredSchedule> list(String from, int limit, Predicate<String> queues) {
-        return pool.onMaintenanceConnection(() -> listInBatches(from, limit, queues));
+        return pool.onMaintenanceConnection(() -> {
+            List<StoredSchedule> found = new ArrayList<>();
+            List<StoredSchedule> batch = store.list(from, limit);
+            while (!batch.isEmpty() && found.size() < limit) {
+                batch.stream().filter(schedule -> queues.test(schedule.queue())).forEach(found::add);
+                // A space sorts before every character that a name can contain.
+                batch = found.size() < limit
+                        ? store.list(batch.get(batch.size() - 1).name() + ' ', limit)
+                        : List.of();
+            }
+            return found.subList(0, Math.min(limit, found.size()));
+        });
     }
 
-    private List<StoredSchedule> listInBatches(String from, int limit, Predicate<String> queues) {
-        List<StoredSchedule> found = new ArrayList<>();
-        List<StoredSchedule> step = rows.list(from, limit);
-        while (!step.isEmpty() && found.size() < limit) {
-            step.stream().filter(schedule -> queues.test(schedule.queue())).forEach(found::add);
-            // A space sorts before all that a name can hold.
-            step = found.size() < limit ? rows.list(step.get(step.size() - 1).name() + ' ', limit) : List.of();
-        }
-        return found.subList(0, Math.min(limit, found.size()));
-    }
-
-    /** Makes one job beside its ticks, and returns its id. Empty if the schedule has gone since it was read. */
+    /** Enqueues one extra job, and returns its id. Empty if the schedule has been deleted since it was read. */
     public Optional<Long> runNow(StoredSchedule schedule) {
         Instant now = pool.now();
-        Optional<Long> id = rows.runNow(schedule, now);
+        Optional<Long> id = store.runNow(schedule, now);
         notifier.send(new Notification(
                 Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
         return id;
     }
 
     public void delete(String name) {
-        rows.delete(name);
+        store.delete(name);
     }
 
     /** The schedule in the form that is stored, which a version 1 replica can read too. */
@@ -91,8 +91,8 @@ public final class ScheduleService {
                 given.sharedWith());
     }
 
-    /** {@code set} stands for the configuration that they come from, and is 0 for none. */
-    void store(Map<String, ScheduleProperties> schedules, long set) {
+    /** {@code fingerprint} identifies the configuration that the schedules come from, and is 0 for none. */
+    void store(Map<String, ScheduleProperties> schedules, long fingerprint) {
         if (schedules.isEmpty()) {
             return;
         }
@@ -106,8 +106,8 @@ public final class ScheduleService {
                 given.payload(),
                 cron(given.cron(), given.zone()).next(now),
                 null,
-                set != 0)));
-        rows.store(stored, set);
+                fingerprint != 0)));
+        store.store(stored, fingerprint);
         notifier.send(new Notification(Notification.Kind.CHANGED, "-", 0));
     }
 }

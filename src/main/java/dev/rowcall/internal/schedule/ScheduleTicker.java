@@ -17,38 +17,38 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a job at each tick of each schedule, on time. Every process tries, and one wins. */
+/** Enqueues a job at each tick of each schedule. Every process tries, and one wins. */
 public final class ScheduleTicker implements Notifier.Subscriber {
-    /** A tick that is later than this was missed in an outage, and makes one job together with those since. */
+    /** A tick later than this was missed in an outage. All the missed ticks together enqueue one job. */
     private static final Duration MISSED_AFTER = Duration.ofSeconds(5);
 
     private static final Duration LOST_RACE_PAUSE = Duration.ofMillis(20);
 
-    private final ScheduleStore rows;
+    private final ScheduleStore store;
     private final ConfiguredSchedules configured;
     private final Notifier notifier;
     private final FailureLog failureLog;
     private final BackgroundThread thread;
-    private final CoalescingTask alarm;
-    private @Nullable Instant firstLook;
+    private final CoalescingTask task;
+    private @Nullable Instant firstCheckAt;
 
     ScheduleTicker(
-            ScheduleStore rows,
+            ScheduleStore store,
             ConfiguredSchedules configured,
             Notifier notifier,
             FailureLog failureLog,
             BackgroundThreads threads) {
-        this.rows = rows;
+        this.store = store;
         this.configured = configured;
         this.notifier = notifier;
         this.failureLog = failureLog;
         this.thread = threads.start("schedules", Duration.ofMillis(250));
-        this.alarm = thread.task(Duration.ZERO, this::look);
+        this.task = thread.task(Duration.ZERO, this::tick);
     }
 
     @PostConstruct
     void start() {
-        alarm.trigger();
+        task.trigger();
     }
 
     @PreDestroy
@@ -59,37 +59,37 @@ public final class ScheduleTicker implements Notifier.Subscriber {
     @Override
     public void onNotification(Notification notification) {
         if (notification.kind() == Notification.Kind.CHANGED || notification.kind() == Notification.Kind.MISSED) {
-            alarm.trigger();
+            task.trigger();
         }
     }
 
-    private void look() {
-        alarm.triggerIn(notifier.fallbackInterval());
-        List<ScheduleStore.Tick> ticks = rows.next(configured.fingerprint()).stream()
+    private void tick() {
+        task.triggerIn(notifier.fallbackInterval());
+        List<ScheduleStore.Tick> ticks = store.next(configured.fingerprint()).stream()
                 .filter(this::isReadable)
                 .toList();
         if (ticks.isEmpty()) {
             return;
         }
         ScheduleStore.Tick first = ticks.get(0);
-        Instant upSince = requireNonNullElse(firstLook, first.now());
-        firstLook = upSince;
+        Instant upSince = requireNonNullElse(firstCheckAt, first.now());
+        firstCheckAt = upSince;
         List<ScheduleStore.Tick> due =
                 ticks.stream().filter(tick -> !tick.at().isAfter(tick.now())).toList();
         if (due.isEmpty()) {
-            alarm.triggerIn(Duration.between(first.now(), first.at()));
+            task.triggerIn(Duration.between(first.now(), first.at()));
             return;
         }
-        List<WaitingJob> made = rows.tick(due, tick -> {
+        List<WaitingJob> enqueued = store.tick(due, tick -> {
             boolean missed =
                     tick.at().isBefore(upSince) || tick.at().plus(MISSED_AFTER).isBefore(tick.now());
             return ScheduleService.cron(tick.cron(), tick.zone()).next(missed ? tick.now() : tick.at());
         });
-        notifier.announceAfterCommit(made);
-        alarm.triggerIn(made.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
+        notifier.announceAfterCommit(enqueued);
+        task.triggerIn(enqueued.isEmpty() ? LOST_RACE_PAUSE : Duration.ZERO);
     }
 
-    /** A newer JVM may have stored a zone that this one lacks. That schedule is left to those that know it. */
+    /** A newer JVM may have stored a time zone that this JVM lacks. Such a schedule is left to other processes. */
     private boolean isReadable(ScheduleStore.Tick tick) {
         try {
             ScheduleService.cron(tick.cron(), tick.zone());

@@ -30,22 +30,22 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
 /**
- * Declares this process's queues and schedules in the database, and keeps them there while it runs. The stored settings are
- * those of all declarations together, so an old replica that restarts removes nothing that a new one has configured.
+ * Declares this process's queues and schedules in the database, and keeps them there while it runs. The stored settings
+ * merge all declarations, so an old replica that restarts removes nothing that a new replica has configured.
  */
 public final class ProcessRegistration {
 
     private static final Logger LOG = LoggerFactory.getLogger(ProcessRegistration.class);
 
-    /** Between them these undo every link to another queue, the one whose loss costs least first. */
-    private static final List<Map<String, ?>> CUTS = List.of(
+    /** Together these overrides remove every link to another queue. The least harmful comes first. */
+    private static final List<Map<String, ?>> LINK_REMOVALS = List.of(
             Map.of("events", Map.of("topic", "none")), Map.of("topics", List.of()), Map.of("deadLetterQueue", "none"));
 
     private final Application application;
     private final ConfiguredQueues configured;
     private final ConfiguredSchedules schedules;
     private final QueueSettingsCache settings;
-    private final QueueStore rows;
+    private final QueueStore store;
     private final RowcallProperties properties;
     private final BackgroundThreads threads;
     private final FailureLog failureLog;
@@ -53,7 +53,7 @@ public final class ProcessRegistration {
     private final DeclarationStore declarations;
     private volatile @Nullable Running running;
 
-    /** Stands for the processes as they were when the stored settings were last brought up to date. */
+    /** A fingerprint of the running processes, taken when the stored settings were last updated. */
     private volatile String fleet = "";
 
     ProcessRegistration(
@@ -61,7 +61,7 @@ public final class ProcessRegistration {
             ConfiguredQueues configured,
             ConfiguredSchedules schedules,
             QueueSettingsCache settings,
-            QueueStore rows,
+            QueueStore store,
             RowcallProperties properties,
             BackgroundThreads threads,
             FailureLog failureLog,
@@ -70,7 +70,7 @@ public final class ProcessRegistration {
         this.configured = configured;
         this.schedules = schedules;
         this.settings = settings;
-        this.rows = rows;
+        this.store = store;
         this.properties = properties;
         this.threads = threads;
         this.failureLog = failureLog;
@@ -82,7 +82,7 @@ public final class ProcessRegistration {
         this.declarations = new DeclarationStore(pool, application, properties, own);
     }
 
-    /** Stores the configuration and {@link #start}s, or refuses the start and changes nothing. */
+    /** Stores the configuration and calls {@link #start}, or refuses to start and changes nothing. */
     public void register() {
         declare();
         settings.useOwnSettings(configured.settings(), this::restore);
@@ -90,16 +90,16 @@ public final class ProcessRegistration {
         start();
     }
 
-    /** From now on it renews its row, and takes up what other processes' starts and stops change. */
+    /** Starts to renew this process's row, and to follow the starts and stops of other processes. */
     public synchronized void start() {
         if (running == null) {
             try {
-                // Before the application goes on: while it was stopped, another process may have replaced its settings.
+                // Do this before the application resumes. Another process may have replaced its settings meanwhile.
                 followFleet();
             } catch (DataAccessException | TransactionException e) {
                 failureLog.report("Storing the settings", e);
             }
-            // Apart, because an update can wait for locks and connections for longer than a lease.
+            // Renewals get their own thread, because an update can wait for locks for longer than a lease.
             Running started = new Running(
                     threads.start("registration", Duration.ofSeconds(1)),
                     threads.start("declarations", Duration.ofMillis(500)));
@@ -115,7 +115,7 @@ public final class ProcessRegistration {
         }
     }
 
-    /** What only this process declares stays in force, until another process of its application replaces it. */
+    /** This process's declarations stay in force until another process of the same application replaces them. */
     public synchronized void stop() {
         Running started = running;
         running = null;
@@ -127,14 +127,14 @@ public final class ProcessRegistration {
 
     private void declare() {
         settings.refresh();
-        refuseVoidHolds();
+        refuseIneffectiveHolds();
         try {
             declarations.exclusively(() -> {
                 declarations.declare();
                 fleet = declarations.fleet();
                 refuseConflicts();
                 removeReplaced(true);
-                rows.configure(queues.keySet(), QueueProperties.NONE);
+                store.configure(queues.keySet(), QueueProperties.NONE);
             });
         } catch (QueueLoopException e) {
             throw new ConfigurationException("The queues' settings " + e.getMessage(), e);
@@ -143,22 +143,22 @@ public final class ProcessRegistration {
         schedules.storeAtStart(declarations.processId());
     }
 
-    private void refuseVoidHolds() {
-        List<String> faults = new ArrayList<>();
+    private void refuseIneffectiveHolds() {
+        List<String> problems = new ArrayList<>();
         queues.forEach((name, given) -> {
             QueueProperties overrides =
                     settings.row(name).map(StoredQueue::overrides).orElse(QueueProperties.NONE);
             QueueProperties.merge(List.of(properties.defaults(), given, overrides))
                     .whyHoldIsVoid()
-                    .ifPresent(fault -> faults.add("On the queue '%s', on-group-failure %s.%s"
+                    .ifPresent(problem -> problems.add("On the queue '%s', on-group-failure %s.%s"
                             .formatted(
                                     name,
-                                    fault,
+                                    problem,
                                     overrides.equals(QueueProperties.NONE)
                                             ? ""
                                             : " An operator has overridden " + QueueStore.given(overrides) + '.')));
         });
-        ConfigurationException.ifAny(faults);
+        ConfigurationException.ifAny(problems);
     }
 
     private void refuseConflicts() {
@@ -197,7 +197,7 @@ public final class ProcessRegistration {
         }
     }
 
-    /** For a queue that was deleted, or whose row a test's cleaner has removed. */
+    /** Declares the queues again after one was deleted, or a test's cleanup removed its row. */
     private void restore() {
         if (running != null) {
             update(true);
@@ -220,27 +220,27 @@ public final class ProcessRegistration {
         schedules.storeChanged(declarations.processId());
     }
 
-    /** An override that went with a deleted queue may have been all that kept its settings from forming a loop. */
+    /** Deleting a queue deletes its overrides, which may have been all that kept the settings from forming a loop. */
     private void configureWithoutLoop(String queue) {
-        Map<String, Object> instead = new HashMap<>();
-        for (Map<String, ?> cut : CUTS) {
+        Map<String, Object> overrides = new HashMap<>();
+        for (Map<String, ?> removal : LINK_REMOVALS) {
             try {
-                configure(List.of(queue), instead);
+                configure(List.of(queue), overrides);
                 return;
             } catch (QueueLoopException e) {
                 LOG.error(
                         "The queue '{}' is stored without {}, for its settings {}",
                         queue,
-                        cut.keySet(),
+                        removal.keySet(),
                         e.getMessage());
-                instead.putAll(cut);
+                overrides.putAll(removal);
             }
         }
-        configure(List.of(queue), instead);
+        configure(List.of(queue), overrides);
     }
 
-    private void configure(Collection<String> names, Map<String, ?> instead) {
-        declarations.exclusively(() -> rows.configure(names, QueueProperties.of(instead)));
+    private void configure(Collection<String> names, Map<String, ?> overrides) {
+        declarations.exclusively(() -> store.configure(names, QueueProperties.of(overrides)));
     }
 
     private record Running(BackgroundThread renewals, BackgroundThread updates) {}

@@ -18,15 +18,15 @@ import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 
-/** A copy of the queues' settings as the database has them, which is how all replicas come to follow the same ones. */
+/** Caches the queues' settings from the database, so that all replicas follow the same settings. */
 public final class QueueSettingsCache {
-    /** How often they are read again when no signal says so. */
+    /** How often the settings are reloaded without a notification. */
     public static final Duration PERIOD = Duration.ofSeconds(10);
 
-    private final QueueStore rows;
+    private final QueueStore store;
     private final PrivatePool pool;
     private final Notifier notifier;
-    private final ReentrantLock reading = new ReentrantLock();
+    private final ReentrantLock refreshLock = new ReentrantLock();
     private final QueueSettings ownDefaults;
     private volatile QueueSettings defaults;
     private volatile Map<String, QueueSettings> own = Map.of();
@@ -37,15 +37,15 @@ public final class QueueSettingsCache {
     private volatile Map<String, List<String>> ownSubscribers = Map.of();
     private volatile List<String> redriving = List.of();
 
-    QueueSettingsCache(QueueStore rows, PrivatePool pool, Notifier notifier, RowcallProperties properties) {
-        this.rows = rows;
+    QueueSettingsCache(QueueStore store, PrivatePool pool, Notifier notifier, RowcallProperties properties) {
+        this.store = store;
         this.pool = pool;
         this.notifier = notifier;
         this.ownDefaults = QueueSettings.of(properties.defaults());
         this.defaults = ownDefaults;
     }
 
-    /** A queue that no process has handled or named follows this process's defaults. */
+    /** A queue that no process has handled or configured follows this process's defaults. */
     public QueueSettings of(String queue) {
         return byQueue.getOrDefault(queue, defaults);
     }
@@ -54,7 +54,7 @@ public final class QueueSettingsCache {
         return defaults;
     }
 
-    /** Empty for a queue that did not exist when they were last read. */
+    /** Empty for a queue that did not exist at the last refresh. */
     public Optional<StoredQueue> row(String queue) {
         return Optional.ofNullable(rowByQueue.get(queue));
     }
@@ -63,7 +63,7 @@ public final class QueueSettingsCache {
         return row(queue).map(StoredQueue::paused).orElse(false);
     }
 
-    /** The queues whose jobs a task is moving, and that are not paused. */
+    /** The queues that have a running redrive and are not paused. */
     public List<String> redriving() {
         return redriving;
     }
@@ -77,46 +77,46 @@ public final class QueueSettingsCache {
         return row(queue).map(StoredQueue::overrides).map(QueueStore::given).orElse(List.of());
     }
 
-    /** Those of every queue that existed when they were last read. */
+    /** The settings of every queue that existed at the last refresh. */
     public Map<String, QueueSettings> all() {
         return byQueue;
     }
 
-    /** Takes the settings of the queues that this process handles or names, and what to run when one's row is gone. */
+    /** Sets the queues that this process handles or configures, and what to run when the row of one is gone. */
     void useOwnSettings(Map<String, QueueSettings> configured, Runnable restore) {
         this.own = configured;
         this.restore = restore;
     }
 
-    /** A queue that nobody names may be another application's, or a newer version's, so its jobs are kept as long as any asks. */
+    /** An unconfigured queue may be another application's or a newer version's, so the longest retention applies. */
     void respectDefaultsOf(List<QueueProperties> everyonesDefaults) {
         defaults = ownDefaults.keepingAsLongAs(everyonesDefaults);
     }
 
-    /** This process's own queues that subscribed to the topic when the settings were last read. */
+    /** This process's own queues that subscribed to the topic at the last refresh. */
     public List<String> subscribersHere(String topic) {
         return ownSubscribers.getOrDefault(topic, List.of());
     }
 
-    /** Keeps a queue in existence while all its jobs are with consumers, where no search by name would find them. */
+    /** Gives the queue a row. Without one, a queue whose jobs are all with consumers would seem not to exist. */
     public void ensureRow(String queue) {
         if (row(queue).map(StoredQueue::createdAt).isEmpty()) {
-            rows.ensureRow(queue);
+            store.ensureRow(queue);
             refresh();
         }
     }
 
-    /** Reads them again, and returns those of every queue that exists. */
+    /** Reloads and returns the settings of every queue that exists. */
     public Map<String, QueueSettings> refresh() {
-        reading.lock();
+        refreshLock.lock();
         try {
-            List<StoredQueue> stored = rows.all();
+            List<StoredQueue> stored = store.all();
             Set<String> deleted = new HashSet<>(own.keySet());
             stored.stream().filter(row -> row.configured() != null).forEach(row -> deleted.remove(row.name()));
             if (!deleted.isEmpty()) {
-                // A queue that was deleted under its handler must not fall back from one attempt to ten, say.
+                // A queue that is deleted while it has a handler must not fall back to the defaults.
                 restore.run();
-                stored = rows.all();
+                stored = store.all();
             }
             Map<String, QueueSettings> before = byQueue;
             byQueue = stored.stream().collect(Collectors.toMap(StoredQueue::name, this::inForce));
@@ -126,23 +126,22 @@ public final class QueueSettingsCache {
                     .map(StoredQueue::name)
                     .toList();
             Map<String, List<String>> subscribers = new HashMap<>();
-            own.keySet()
-                    .forEach(queue -> of(queue)
-                            .topics()
-                            .forEach(topic -> subscribers
-                                    .computeIfAbsent(topic, any -> new ArrayList<>())
-                                    .add(queue)));
+            for (String queue : own.keySet()) {
+                for (String topic : of(queue).topics()) {
+                    subscribers.computeIfAbsent(topic, any -> new ArrayList<>()).add(queue);
+                }
+            }
             ownSubscribers = subscribers;
             if (!byQueue.equals(before)) {
                 notifier.pollAll();
             }
             return byQueue;
         } finally {
-            reading.unlock();
+            refreshLock.unlock();
         }
     }
 
-    /** Like {@link #refresh}, for a request: however many requests come at once, they use one connection between them. */
+    /** Like {@link #refresh}, but concurrent requests share one connection. */
     public Map<String, QueueSettings> refreshForRequest() {
         return pool.onMaintenanceConnection(this::refresh);
     }

@@ -6,14 +6,14 @@ import dev.rowcall.internal.runtime.BackgroundThread;
 import jakarta.annotation.PreDestroy;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** The periodic work that is one call each. */
-final class Chores {
+/** Runs the periodic tasks of beans that outlive the maintenance thread. */
+final class PeriodicTasks {
 
     private final RedriveService redrives;
     private final JobMeters meters;
     private final BackgroundThread maintenance;
 
-    Chores(RedriveService redrives, JobMeters meters, BackgroundThread maintenance) {
+    PeriodicTasks(RedriveService redrives, JobMeters meters, BackgroundThread maintenance) {
         this.redrives = redrives;
         this.meters = meters;
         this.maintenance = maintenance;
