@@ -5,6 +5,7 @@ import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.store.DueTimeStore;
 import dev.rowcall.internal.store.ScanCursor;
 import jakarta.annotation.PostConstruct;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.annotation.Scheduled;
 
@@ -26,7 +27,13 @@ public final class ConsumerPoller extends QueuePoller {
     @Override
     @Scheduled(fixedDelayString = "${rowcall.worker.poll-interval}", scheduler = "consumers")
     protected void poll() {
-        wakeDueQueues(longPolls.cursors());
+        try {
+            wakeDueQueues(longPolls.cursors());
+        } catch (RuntimeException e) {
+            // The schedule would retry only after a whole poll interval. An extra poll retries with a short backoff.
+            pollIn(Duration.ZERO);
+            throw e;
+        }
     }
 
     @Override
