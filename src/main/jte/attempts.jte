@@ -2,7 +2,7 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.job.StoredJob
 @import java.util.List
-@param PageContext visit
+@param PageContext context
 @param StoredJob job
 !{List<JobError> errors = job.errors();}
 !{List<String> traces = job.traces();}
@@ -11,7 +11,7 @@
   @if(job.state() == JobState.RUNNING || job.state() == JobState.SUCCEEDED)
     <div>
       <h3>Attempt ${job.attempts()} <span class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span>
-        <span class="hint">@template.time(visit, job.finishedAt().or(job::startedAt).orElse(job.runAt()))</span></h3>
+        <span class="hint">@template.time(context, job.finishedAt().or(job::startedAt).orElse(job.runAt()))</span></h3>
     </div>
   @elseif(errors.isEmpty())
     <p class="hint">None has been spent.</p>
@@ -20,8 +20,8 @@
     !{JobError error = errors.get(i);}
     <div>
       <h3>${error.attempt() == 0 ? "Before any attempt" : "Attempt " + error.attempt()}
-        <a class="bad" href="${visit.url("/jobs", "queue", job.queue(), "errorType", error.type())}">${error.type()}</a>
-        <span class="hint">@template.time(visit, error.at())</span></h3>
+        <a class="bad" href="${context.url("/jobs", "queue", job.queue(), "errorType", error.type())}">${error.type()}</a>
+        <span class="hint">@template.time(context, error.at())</span></h3>
       <p class="message">${error.message()}</p>
       @if(!traces.get(i).isEmpty())
         <details open="${i == errors.size() - 1 && job.state() == JobState.FAILED}">

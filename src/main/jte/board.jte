@@ -1,6 +1,6 @@
 @import dev.rowcall.internal.model.AttemptCounts
 @import dev.rowcall.QueueStats
-@param PageContext visit
+@param PageContext context
 @param QueuePages.Board board
 @param String queue = ""
 <section id="diagnoses" class="card diagnoses" aria-label="What needs attention" data-live>
@@ -9,17 +9,17 @@
       <div>
         <h2>
           <span class="unseen">${Formats.name(diagnosis.level())}:</span>
-          @if(queue.isEmpty() && !diagnosis.queue().isEmpty())@template.queueLink(visit, diagnosis.queue())@endif
+          @if(queue.isEmpty() && !diagnosis.queue().isEmpty())@template.queueLink(context, diagnosis.queue())@endif
           ${diagnosis.finding()}
         </h2>
         <p>${diagnosis.remedy()}</p>
       </div>
       <div class="buttons">
         @for(Diagnosis.Button button : diagnosis.buttons())
-          @if(button.use() == Diagnosis.Use.ACT && visit.isAdmin())
-            @template.form(visit = visit, action = button.path(), content = @`<button class="primary">${button.label()}</button>`)
-          @elseif(button.use() == Diagnosis.Use.LOOK || visit.isAdmin())
-            <a class="button" href="${visit.url(button.path())}">${button.label()}</a>
+          @if(button.kind() == Diagnosis.Kind.ADMIN_ACTION && context.isAdmin())
+            @template.form(context = context, action = button.path(), content = @`<button class="primary">${button.label()}</button>`)
+          @elseif(button.kind() == Diagnosis.Kind.LINK || context.isAdmin())
+            <a class="button" href="${context.url(button.path())}">${button.label()}</a>
           @endif
         @endfor
       </div>
@@ -29,11 +29,11 @@
   @endfor
 </section>
 <section id="tiles" class="tiles" aria-label="Totals" data-live>
-  <a href="${visit.url("/jobs", "queue", queue, "state", "ready")}"><span class="state ready">ready</span><b>${board.total(QueueStats::ready)}</b></a>
-  <a href="${visit.url("/jobs", "queue", queue, "state", "running")}"><span class="state running">running</span><b>${board.total(QueueStats::running)}</b></a>
-  <a href="${visit.url("/jobs", "queue", queue, "state", "scheduled")}"><span class="state scheduled">scheduled</span><b>${board.total(QueueStats::scheduled)}</b></a>
-  <a href="${visit.url("/jobs", "queue", queue, "state", "blocked")}"><span class="state blocked">blocked</span><b>${board.total(QueueStats::blocked)}</b></a>
-  <a href="${visit.url("/failures", "queue", queue)}"><span class="state failed">failed</span><b>${board.total(QueueStats::failed)}</b></a>
+  <a href="${context.url("/jobs", "queue", queue, "state", "ready")}"><span class="state ready">ready</span><b>${board.total(QueueStats::ready)}</b></a>
+  <a href="${context.url("/jobs", "queue", queue, "state", "running")}"><span class="state running">running</span><b>${board.total(QueueStats::running)}</b></a>
+  <a href="${context.url("/jobs", "queue", queue, "state", "scheduled")}"><span class="state scheduled">scheduled</span><b>${board.total(QueueStats::scheduled)}</b></a>
+  <a href="${context.url("/jobs", "queue", queue, "state", "blocked")}"><span class="state blocked">blocked</span><b>${board.total(QueueStats::blocked)}</b></a>
+  <a href="${context.url("/failures", "queue", queue)}"><span class="state failed">failed</span><b>${board.total(QueueStats::failed)}</b></a>
   <div><span>oldest wait</span><b>${board.oldestWait() == 0 ? "–" : Formats.seconds(board.oldestWait())}</b></div>
   <div title="In the last five minutes"><span>attempts a minute</span><b>${Formats.rate(board.perMinute())}</b></div>
   <div title="Of the attempts in the last five minutes"><span>failure rate</span><b>${Formats.failureRate(board.recent())}</b></div>
@@ -45,9 +45,9 @@
         <h2>${chart.title()}</h2>
         <span class="state succeeded">${Formats.number(chart.total().succeeded())} succeeded</span>
         <span class="state failed">${Formats.number(chart.total().failed())} failed</span>
-        <span class="hint reading">attempts in each ${Formats.seconds(chart.step())}</span>
+        <span class="hint reading">attempts in each ${Formats.seconds(chart.barSeconds())}</span>
       </figcaption>
-      <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.step()}"
+      <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.barSeconds()}"
            data-succeeded="${chart.series(AttemptCounts::succeeded)}" data-failed="${chart.series(AttemptCounts::failed)}"></div>
     </figure>
   @endfor

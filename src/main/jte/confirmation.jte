@@ -1,6 +1,6 @@
-@param PageContext visit
+@param PageContext context
 @param Confirmation page
-@template.layout(visit = visit, title = page.question(), content = @`
+@template.layout(context = context, title = page.question(), content = @`
   <div class="card dialog">
     <h1>${page.question()}</h1>
     <ul>
@@ -8,16 +8,16 @@
         <li>${fact}</li>
       @endfor
     </ul>
-    @template.form(visit = visit, action = visit.request().getPathInfo(), content = @`
-      @for(String name : Confirmation.carried(visit))
-        @for(String value : visit.fields(name))
+    @template.form(context = context, action = context.request().getPathInfo(), content = @`
+      @for(String name : Confirmation.fieldsToResend(context))
+        @for(String value : context.fields(name))
           <input type="hidden" name="${name}" value="${value}">
         @endfor
       @endfor
-      <input type="hidden" name="confirmed" value="${visit.now().toString()}">
+      <input type="hidden" name="confirmed" value="${context.now().toString()}">
       <div class="buttons">
         <button class="danger">${page.button()}</button>
-        <a id="go-back" class="button" href="${visit.url(visit.back())}">Go back</a>
+        <a id="go-back" class="button" href="${context.url(context.returnPath())}">Go back</a>
       </div>
     `)
   </div>

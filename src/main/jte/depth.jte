@@ -1,4 +1,4 @@
-@param PageContext visit
+@param PageContext context
 @param QueueHealth queue
 @param String state
 @param long count
@@ -6,6 +6,6 @@
   @if(count == 0)
     <span class="hint">0</span>
   @else
-    <a class="${state.equals("failed") ? "bad" : null}" href="${visit.url("/jobs", "queue", queue.name(), "state", state)}">${Formats.depth(count)}</a>
+    <a class="${state.equals("failed") ? "bad" : null}" href="${context.url("/jobs", "queue", queue.name(), "state", state)}">${Formats.depth(count)}</a>
   @endif
 </td>

@@ -1,10 +1,10 @@
 @import gg.jte.Content
-@param PageContext visit
+@param PageContext context
 @param String action
 @param Content content
-<form method="post" action="${visit.root() + action}" accept-charset="utf-8">
-  <input type="hidden" name="back" value="${visit.back()}">
-  @for(var field : visit.hostFields().entrySet())
+<form method="post" action="${context.root() + action}" accept-charset="utf-8">
+  <input type="hidden" name="back" value="${context.returnPath()}">
+  @for(var field : context.applicationFields().entrySet())
     <input type="hidden" name="${field.getKey()}" value="${field.getValue()}">
   @endfor
   ${content}

@@ -5,38 +5,38 @@
 @import java.util.List
 @import java.util.Optional
 @import java.util.TreeMap
-@param PageContext visit
+@param PageContext context
 @param JobPages.JobPage page
 !{StoredJob job = page.job();}
-@template.layout(visit = visit, title = "Job " + job.id(), section = "Jobs", content = @`
+@template.layout(context = context, title = "Job " + job.id(), section = "Jobs", content = @`
   <div id="job" class="stack" data-live="${job.isFinished() ? null : "true"}">
     <div class="heading">
-      <h1>Job #${job.id()} <span class="hint">on</span> @template.queueLink(visit, job.queue())
+      <h1>Job #${job.id()} <span class="hint">on</span> @template.queueLink(context, job.queue())
         <span id="state" class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></h1>
-      @if(visit.isAdmin())
+      @if(context.isAdmin())
         <div class="buttons">
-          @if(JobActions.canReschedule(job.state()))
-            @template.form(visit = visit, action = "/jobs/" + job.id() + "/reschedule", content = @`
+          @if(JobForms.canReschedule(job.state()))
+            @template.form(context = context, action = "/jobs/" + job.id() + "/reschedule", content = @`
               <div class="buttons">
-                <input name="due" value="${visit.typed("due", "")}" placeholder="now, 10m or 2030-01-31 09:00Z" aria-label="When it is due" size="28" required>
+                <input name="due" value="${context.inputValue("due", "")}" placeholder="now, 10m or 2030-01-31 09:00Z" aria-label="When it is due" size="28" required>
                 <button>Reschedule</button>
               </div>
             `)
           @endif
-          @if(JobActions.canRetry(job.state()))
-            @template.form(visit = visit, action = "/jobs/retry?id=" + job.id(), content = @`<button class="primary">Retry</button>`)
+          @if(JobForms.canRetry(job.state()))
+            @template.form(context = context, action = "/jobs/retry?id=" + job.id(), content = @`<button class="primary">Retry</button>`)
           @endif
-          @if(JobActions.canCancel(job.state()))
-            @template.form(visit = visit, action = "/jobs/cancel?id=" + job.id(), content = @`<button>Cancel…</button>`)
+          @if(JobForms.canCancel(job.state()))
+            @template.form(context = context, action = "/jobs/cancel?id=" + job.id(), content = @`<button>Cancel…</button>`)
           @endif
         </div>
       @endif
     </div>
-    @if(!page.waits().isEmpty())
+    @if(!page.waitReason().isEmpty())
       <p class="banner">
-        ${page.waits()}
+        ${page.waitReason()}
         @for(long other : job.waitingFor().map(JobWait::jobs).orElse(List.of()))
-          <a href="${visit.url("/jobs/" + other)}">#${other}</a>
+          <a href="${context.url("/jobs/" + other)}">#${other}</a>
         @endfor
       </p>
     @endif
@@ -52,7 +52,7 @@
       @template.fact("Due", Optional.of(Formats.absolute(job.runAt())))
       @template.fact("Started", job.startedAt().map(Formats::absolute))
       @template.fact("Ended", job.finishedAt().map(Formats::absolute))
-      @template.fact("Ran for", job.startedAt().map(start -> Formats.length(Duration.between(start, job.finishedAt().orElse(visit.now())).abs())))
+      @template.fact("Ran for", job.startedAt().map(start -> Formats.duration(Duration.between(start, job.finishedAt().orElse(context.now())).abs())))
       @template.fact("Worker", job.worker())
       @template.fact("Attempts", Optional.of(Formats.number(job.attempts())))
       @template.fact("Priority", Optional.of(Formats.number(job.priority())))
@@ -77,12 +77,12 @@
         <section class="card padded">
           <h2>Headers</h2>
           <dl class="fields">
-            @for(var header : new TreeMap<>(visit.caller().masking().headers(job.headers())).entrySet())
+            @for(var header : new TreeMap<>(context.caller().masking().headers(job.headers())).entrySet())
               <div>
                 <dt>${header.getKey()}</dt>
                 <dd>
-                  @if(JobFilter.canName(header))
-                    <a href="${visit.url("/jobs", "header", header.getKey() + ":" + header.getValue())}">${header.getValue()}</a>
+                  @if(JobFilter.canFilterBy(header))
+                    <a href="${context.url("/jobs", "header", header.getKey() + ":" + header.getValue())}">${header.getValue()}</a>
                   @else
                     ${header.getValue()}
                   @endif
@@ -93,7 +93,7 @@
         </section>
       @endif
     </div>
-    @template.workflow(visit, page.workflow(), job.id())
-    @template.attempts(visit, job)
+    @template.workflow(context, page.workflow(), job.id())
+    @template.attempts(context, job)
   </div>
 `)

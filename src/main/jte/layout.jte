@@ -2,7 +2,7 @@
 @import dev.rowcall.internal.config.ApiKey
 @import gg.jte.Content
 @import java.util.List
-@param PageContext visit
+@param PageContext context
 @param String title
 @param String section = ""
 @param Content content
@@ -12,43 +12,43 @@
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>${title} · Rowcall</title>
-  <link rel="icon" href="${visit.url("/assets/icon.svg")}">
-  <link rel="stylesheet" href="${visit.url("/assets/uPlot.min.css")}">
-  <link rel="stylesheet" href="${visit.url("/assets/console.css")}">
-  <script defer src="${visit.url("/assets/uPlot.iife.min.js")}"></script>
-  <script defer src="${visit.url("/assets/console.js")}"></script>
+  <link rel="icon" href="${context.url("/assets/icon.svg")}">
+  <link rel="stylesheet" href="${context.url("/assets/uPlot.min.css")}">
+  <link rel="stylesheet" href="${context.url("/assets/console.css")}">
+  <script defer src="${context.url("/assets/uPlot.iife.min.js")}"></script>
+  <script defer src="${context.url("/assets/console.js")}"></script>
 </head>
-<body data-sent-from="${visit.isPost() ? visit.url(visit.back()) : null}">
+<body data-sent-from="${context.isPost() ? context.url(context.returnPath()) : null}">
 <a class="skip" href="#main">Skip to content</a>
 <header class="top">
-  <a class="brand" href="${visit.url("/")}"><img src="${visit.url("/assets/icon.svg")}" alt="" width="22" height="22">Rowcall</a>
-  @if(visit.may(ApiKey.Scope.READ))
+  <a class="brand" href="${context.url("/")}"><img src="${context.url("/assets/icon.svg")}" alt="" width="22" height="22">Rowcall</a>
+  @if(context.hasScope(ApiKey.Scope.READ))
     <nav aria-label="Sections">
       @for(String name : List.of("Overview", "Jobs", "Failures", "Workers", "Schedules", "Topics"))
-        <a href="${visit.url(name.equals("Overview") ? "/" : "/" + name.toLowerCase(java.util.Locale.ROOT))}"
+        <a href="${context.url(name.equals("Overview") ? "/" : "/" + name.toLowerCase(java.util.Locale.ROOT))}"
            aria-current="${name.equals(section) ? "page" : null}">${name}</a>
       @endfor
     </nav>
-    <form role="search" action="${visit.url("/find")}">
-      <input type="search" id="find" name="q" value="${visit.field("q")}" placeholder="Find a job by id or key" aria-keyshortcuts="/" aria-label="Find a job by its id or key" maxlength="255">
+    <form role="search" action="${context.url("/find")}">
+      <input type="search" id="find" name="q" value="${context.field("q")}" placeholder="Find a job by id or key" aria-keyshortcuts="/" aria-label="Find a job by its id or key" maxlength="255">
     </form>
   @endif
-  @if(visit.isAdmitted() && visit.caller().kind() != Caller.Kind.ANYONE)
+  @if(context.isAuthenticated() && context.caller().kind() != Caller.Kind.ANYONE)
     <div class="who">
-      <span>${visit.caller().name()}</span>
-      @if(visit.caller().kind() == Caller.Kind.KEY)
-        @template.form(visit = visit, action = "/sign-out", content = @`<button class="quiet">Sign out</button>`)
+      <span>${context.caller().name()}</span>
+      @if(context.caller().kind() == Caller.Kind.KEY)
+        @template.form(context = context, action = "/sign-out", content = @`<button class="quiet">Sign out</button>`)
       @endif
     </div>
   @endif
 </header>
 <main id="main">
   <p id="stale" class="banner warning" role="status" hidden>This page could not be refreshed, so it is out of date. It keeps trying.</p>
-  @if(!PageRenderer.notice(visit).isEmpty())
-    <p class="banner notice" role="status">${PageRenderer.notice(visit)}</p>
+  @if(!PageRenderer.notice(context).isEmpty())
+    <p class="banner notice" role="status">${PageRenderer.notice(context)}</p>
   @endif
-  @if(visit.problem() != null)
-    <p class="banner problem" role="alert">${visit.problem().getMessage()}</p>
+  @if(context.problem() != null)
+    <p class="banner problem" role="alert">${context.problem().getMessage()}</p>
   @endif
   ${content}
 </main>

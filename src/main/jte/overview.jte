@@ -1,8 +1,8 @@
-@param PageContext visit
+@param PageContext context
 @param QueuePages.Board page
-@template.layout(visit = visit, title = "Overview", section = "Overview", content = @`
+@template.layout(context = context, title = "Overview", section = "Overview", content = @`
   <h1 class="unseen">Overview</h1>
-  @template.board(visit = visit, board = page)
+  @template.board(context = context, board = page)
   <section id="queues" aria-label="Queues" data-live>
     @if(page.queues().isEmpty())
       @template.empty(title = "No queues yet", content = @`
@@ -22,12 +22,12 @@
           <tbody>
             @for(QueueHealth queue : page.queues())
               <tr>
-                <th scope="row">@template.queueLink(visit, queue.name()) @template.queueStatus(queue)</th>
-                @template.depth(visit, queue, "ready", queue.stats().ready())
-                @template.depth(visit, queue, "running", queue.stats().running())
-                @template.depth(visit, queue, "scheduled", queue.stats().scheduled())
-                @template.depth(visit, queue, "blocked", queue.stats().blocked())
-                @template.depth(visit, queue, "failed", queue.stats().failed())
+                <th scope="row">@template.queueLink(context, queue.name()) @template.queueStatus(queue)</th>
+                @template.depth(context, queue, "ready", queue.stats().ready())
+                @template.depth(context, queue, "running", queue.stats().running())
+                @template.depth(context, queue, "scheduled", queue.stats().scheduled())
+                @template.depth(context, queue, "blocked", queue.stats().blocked())
+                @template.depth(context, queue, "failed", queue.stats().failed())
                 <td class="number" data-label="oldest wait">${queue.stats().ready() == 0 ? "–" : Formats.seconds(queue.stats().oldestReadySeconds())}</td>
                 <td class="number" data-label="a minute">${Formats.rate(queue.perMinute())}</td>
                 <td class="number ${queue.recent().failed() > 0 ? "bad" : ""}" data-label="failure rate">${Formats.failureRate(queue.recent())}</td>

@@ -1,34 +1,34 @@
 @import dev.rowcall.JobState
 @import dev.rowcall.internal.http.SettingsText
 @import dev.rowcall.internal.config.ApiKey
-@param PageContext visit
+@param PageContext context
 @param QueuePages.QueuePage page
 !{QueueHealth queue = page.queue();}
-@template.layout(visit = visit, title = queue.name(), section = "Overview", content = @`
+@template.layout(context = context, title = queue.name(), section = "Overview", content = @`
   <div id="heading" class="heading" data-live>
     <h1>${queue.name()} @template.queueStatus(queue)</h1>
     <div class="buttons">
-      <a class="button" href="${visit.url("/jobs", "queue", queue.name())}">See its jobs</a>
-      @if(visit.isAdmin())
-        @template.form(visit = visit, action = queue.path() + (queue.paused() ? "/resume" : "/pause"),
+      <a class="button" href="${context.url("/jobs", "queue", queue.name())}">See its jobs</a>
+      @if(context.isAdmin())
+        @template.form(context = context, action = queue.path() + (queue.paused() ? "/resume" : "/pause"),
           content = @`<button>${queue.paused() ? "Resume" : "Pause"}</button>`)
       @endif
     </div>
   </div>
-  @template.board(visit = visit, board = page.board(), queue = queue.name())
+  @template.board(context = context, board = page.board(), queue = queue.name())
   <section id="settings" class="card padded">
     <h2>Settings</h2>
-    @if(visit.isAdmin())
+    @if(context.isAdmin())
       <p class="hint">What you type overrides the configuration for all replicas, through restarts. Empty a field to go back to the configured value.</p>
-      @template.form(visit = visit, action = queue.path() + "/settings", content = @`
+      @template.form(context = context, action = queue.path() + "/settings", content = @`
         <div class="fields">
           @for(SettingsText.Line setting : page.settings())
             <div>
               <label for="${setting.name()}">${setting.name()} @if(!page.override(setting).isEmpty())<span class="tag">overridden</span>@endif</label>
-              <input id="${setting.name()}" name="${setting.name()}" value="${visit.typed(setting.name(), page.override(setting))}"
+              <input id="${setting.name()}" name="${setting.name()}" value="${context.inputValue(setting.name(), page.override(setting))}"
                      placeholder="${page.override(setting).isEmpty() ? setting.value() : "as configured"}" aria-describedby="${setting.name()}-about"
-                     aria-invalid="${visit.problem() != null && visit.problem().field().startsWith(setting.name()) ? "true" : null}" autocomplete="off">
-              <input type="hidden" name="was.${setting.name()}" value="${visit.typed("was." + setting.name(), page.override(setting))}">
+                     aria-invalid="${context.problem() != null && context.problem().field().startsWith(setting.name()) ? "true" : null}" autocomplete="off">
+              <input type="hidden" name="was.${setting.name()}" value="${context.inputValue("was." + setting.name(), page.override(setting))}">
               <p id="${setting.name()}-about" class="hint">${setting.about()}</p>
             </div>
           @endfor
@@ -47,21 +47,21 @@
     @endif
   </section>
   <div class="columns">
-    @if(visit.may(ApiKey.Scope.PRODUCE))
+    @if(context.hasScope(ApiKey.Scope.PRODUCE))
       <section class="card padded">
         <h2>Send a test job</h2>
-        @template.form(visit = visit, action = queue.path() + "/jobs", content = @`
+        @template.form(context = context, action = queue.path() + "/jobs", content = @`
           <label for="payload">Payload, as JSON</label>
-          <textarea id="payload" name="payload" rows="4" spellcheck="false" required>${visit.typed("payload", "{}")}</textarea>
+          <textarea id="payload" name="payload" rows="4" spellcheck="false" required>${context.inputValue("payload", "{}")}</textarea>
           <p class="hint">It is a real job, and its handler will run.</p>
           <button>Send</button>
         `)
       </section>
     @endif
-    @if(visit.isAdmin())
+    @if(context.isAdmin())
       <section class="card padded">
         <h2>Purge</h2>
-        @template.form(visit = visit, action = queue.path() + "/purge", content = @`
+        @template.form(context = context, action = queue.path() + "/purge", content = @`
           <fieldset>
             <legend>Delete the jobs that are</legend>
             @for(JobState state : JobState.values())

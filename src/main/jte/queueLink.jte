@@ -1,3 +1,3 @@
-@param PageContext visit
+@param PageContext context
 @param String queue
-<a href="${visit.url("/queues/" + queue)}">${queue}</a>
+<a href="${context.url("/queues/" + queue)}">${queue}</a>

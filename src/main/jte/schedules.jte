@@ -1,7 +1,7 @@
 @import dev.rowcall.internal.model.StoredSchedule
-@param PageContext visit
+@param PageContext context
 @param FleetPages.SchedulePage page
-@template.layout(visit = visit, title = "Schedules", section = "Schedules", content = @`
+@template.layout(context = context, title = "Schedules", section = "Schedules", content = @`
   <h1>Schedules</h1>
   <div id="schedules" data-live>
     @if(page.schedules().isEmpty())
@@ -13,21 +13,21 @@
       <div class="card table">
         <table>
           <thead>
-            <tr><th>Schedule</th><th>Cron</th><th>Queue</th><th>Last tick</th><th>Next tick</th>@if(visit.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
+            <tr><th>Schedule</th><th>Cron</th><th>Queue</th><th>Last tick</th><th>Next tick</th>@if(context.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
           </thead>
           <tbody>
             @for(StoredSchedule schedule : page.schedules())
               <tr>
                 <th scope="row">
-                  <a href="${visit.url("/jobs", "queue", schedule.queue(), "header", "rowcall-schedule:" + schedule.name())}">${schedule.name()}</a>
+                  <a href="${context.url("/jobs", "queue", schedule.queue(), "header", "rowcall-schedule:" + schedule.name())}">${schedule.name()}</a>
                   <span class="tag">${schedule.configured() ? "from properties" : "over HTTP"}</span>
                 </th>
                 <td><code>${schedule.cron()}</code> <span class="hint">${schedule.zone()}</span></td>
-                <td data-label="queue">@template.queueLink(visit, schedule.queue())</td>
-                <td data-label="last">@if(schedule.lastTick() == null)<span class="hint">none yet</span>@else @template.time(visit, schedule.lastTick())@endif</td>
-                <td data-label="next">@template.time(visit, schedule.nextTick())</td>
-                @if(visit.isAdmin())
-                  <td class="number">@template.form(visit = visit, action = "/schedules/" + schedule.name() + "/run", content = @`<button>Run now</button>`)</td>
+                <td data-label="queue">@template.queueLink(context, schedule.queue())</td>
+                <td data-label="last">@if(schedule.lastTick() == null)<span class="hint">none yet</span>@else @template.time(context, schedule.lastTick())@endif</td>
+                <td data-label="next">@template.time(context, schedule.nextTick())</td>
+                @if(context.isAdmin())
+                  <td class="number">@template.form(context = context, action = "/schedules/" + schedule.name() + "/run", content = @`<button>Run now</button>`)</td>
                 @endif
               </tr>
             @endfor
@@ -37,6 +37,6 @@
     @endif
   </div>
   @if(!page.next().isEmpty())
-    <a class="button" rel="next" href="${visit.url("/schedules", "from", page.next())}">More schedules</a>
+    <a class="button" rel="next" href="${context.url("/schedules", "from", page.next())}">More schedules</a>
   @endif
 `)

@@ -1,4 +1,4 @@
 @import java.time.Instant
-@param PageContext visit
+@param PageContext context
 @param Instant time
-<time datetime="${time.toString()}" title="${Formats.absolute(time)}">${Formats.relative(time, visit.now())}</time>
+<time datetime="${time.toString()}" title="${Formats.absolute(time)}">${Formats.relative(time, context.now())}</time>

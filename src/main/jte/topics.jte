@@ -1,7 +1,7 @@
 @import java.util.List
-@param PageContext visit
+@param PageContext context
 @param List<FleetPages.Topic> page
-@template.layout(visit = visit, title = "Topics", section = "Topics", content = @`
+@template.layout(context = context, title = "Topics", section = "Topics", content = @`
   <h1>Topics</h1>
   @if(page.isEmpty())
     @template.empty(title = "No topics", content = @`
@@ -15,17 +15,17 @@
         <tbody>
           @for(FleetPages.Topic topic : page)
             <tr>
-              <th scope="row"><a href="${visit.url("/jobs", "header", "rowcall-topic:" + topic.name())}">${topic.name()}</a></th>
+              <th scope="row"><a href="${context.url("/jobs", "header", "rowcall-topic:" + topic.name())}">${topic.name()}</a></th>
               <td class="list" data-label="subscribers">
                 @for(String queue : topic.subscribers())
-                  @template.queueLink(visit, queue)
+                  @template.queueLink(context, queue)
                 @else
-                  <span class="tag ${topic.heard() ? "" : "warning"}">${topic.heard() ? "queues that you may not see" : "none, so its messages are dropped"}</span>
+                  <span class="tag ${topic.hasSubscribers() ? "" : "warning"}">${topic.hasSubscribers() ? "queues that you may not see" : "none, so its messages are dropped"}</span>
                 @endfor
               </td>
               <td class="list" data-label="events from">
-                @for(var announcer : topic.announcers().entrySet())
-                  <span>@template.queueLink(visit, announcer.getKey()) <span class="hint">when ${announcer.getValue()}</span></span>
+                @for(var source : topic.eventSources().entrySet())
+                  <span>@template.queueLink(context, source.getKey()) <span class="hint">when ${source.getValue()}</span></span>
                 @else
                   <span class="hint">none</span>
                 @endfor

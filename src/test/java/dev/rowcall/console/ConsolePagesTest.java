@@ -155,7 +155,7 @@ class ConsolePagesTest extends DatabaseTest {
         ConsoleUser user = app.console();
         awaitFindings(user, "problem: q Failed jobs hold 2 groups", "warning: q It has 2 failed jobs");
         assertThat(user.open("/jobs/2").text(".banner:not([hidden])"))
-                .isEqualTo("Another job of its group has the turn: #1");
+                .isEqualTo("Another job is at the head of its group: #1");
 
         user.open("/").press("Retry it");
         awaitFindings(user, "problem: q A failed job holds a group", "warning: q It has 1 failed job");
@@ -171,8 +171,9 @@ class ConsolePagesTest extends DatabaseTest {
                     host("rowcall.notifications.url=" + elsewhere.url()).start().console();
             awaitFindings(user, "Nothing needs attention");
             db.aging().ageWorkers(Duration.ofMinutes(1));
-            awaitFindings(user, "warning: Wake-ups do not arrive at 1 worker");
-            assertThat(user.follow("See workers").text("[data-label=wake-ups]")).isEqualTo("not arriving");
+            awaitFindings(user, "warning: Notifications do not arrive at 1 worker");
+            assertThat(user.follow("See workers").text("[data-label=notifications]"))
+                    .isEqualTo("not arriving");
             app.close();
         }
     }

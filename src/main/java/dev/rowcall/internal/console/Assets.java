@@ -14,7 +14,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Serves the styles, scripts and icon, from the jar. */
+/** Serves the console's styles, scripts and icon from the jar. */
 @RestController
 final class Assets {
     private static final Set<String> NAMES =
@@ -29,7 +29,7 @@ final class Assets {
         byte[] content = new ClassPathResource(
                         (name.startsWith("uPlot") ? "assets/uplot/" : "assets/") + name, Assets.class)
                 .getContentAsByteArray();
-        return PageRenderer.guarded(HttpStatus.OK)
+        return PageRenderer.withSecurityHeaders(HttpStatus.OK)
                 .contentType(MediaTypeFactory.getMediaType(name).orElseThrow())
                 .cacheControl(CacheControl.noCache())
                 .eTag(DigestUtils.md5DigestAsHex(content))

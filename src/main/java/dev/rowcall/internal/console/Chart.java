@@ -5,18 +5,17 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 
 /**
- * Attempts over time, for the script to draw.
+ * A bar chart of attempts over time, which console.js draws.
  *
- * @param start that of the first bar, in seconds since 1970
- * @param step the seconds in each bar
+ * @param start the start of the first bar, in epoch seconds
  */
-record Chart(String title, long start, int step, List<AttemptCounts> bars) {
+record Chart(String title, long start, int barSeconds, List<AttemptCounts> bars) {
 
     AttemptCounts total() {
         return bars.stream().reduce(AttemptCounts.NONE, AttemptCounts::plus);
     }
 
-    /** As a JSON array. */
+    /** Returns one count for each bar, as a JSON array. */
     String series(ToLongFunction<AttemptCounts> count) {
         return bars.stream().map(count::applyAsLong).toList().toString();
     }

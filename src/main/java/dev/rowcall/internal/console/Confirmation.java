@@ -7,31 +7,31 @@ import java.util.Set;
 import org.springframework.http.ResponseEntity;
 
 /**
- * A question that stands between a form and its action. Answering it sends the form again.
+ * A page that asks the user to confirm a form. Confirming submits the form again, with one more field.
  *
- * @param facts what the action will touch
+ * @param facts what the action will affect
  */
 record Confirmation(String question, List<String> facts, String button) {
-    private static final String GIVEN = "confirmed";
+    private static final String CONFIRMED = "confirmed";
 
-    static boolean isGiven(PageContext visit) {
-        return !visit.field(GIVEN).isEmpty();
+    static boolean isConfirmed(PageContext context) {
+        return !context.field(CONFIRMED).isEmpty();
     }
 
-    /** When the question was put, by the database's clock. */
-    static Instant askedAt(PageContext visit) {
-        return TextValues.value(GIVEN, visit.field(GIVEN), Instant.class);
+    /** Returns when the confirmation page was shown, by the database's clock. */
+    static Instant askedAt(PageContext context) {
+        return TextValues.value(CONFIRMED, context.field(CONFIRMED), Instant.class);
     }
 
-    /** The fields that came, but for those that every form gets anew. */
-    static List<String> carried(PageContext visit) {
-        Set<String> hosts = visit.hostFields().keySet();
-        return visit.fieldNames().stream()
-                .filter(name -> !name.equals("back") && !name.equals(GIVEN) && !hosts.contains(name))
+    /** Returns the names of the submitted fields, except those that the templates add to the form again. */
+    static List<String> fieldsToResend(PageContext context) {
+        Set<String> regenerated = context.applicationFields().keySet();
+        return context.fieldNames().stream()
+                .filter(name -> !name.equals("back") && !name.equals(CONFIRMED) && !regenerated.contains(name))
                 .toList();
     }
 
-    ResponseEntity<byte[]> ask(PageContext visit) {
-        return PageRenderer.page(visit, "confirmation", this);
+    ResponseEntity<byte[]> ask(PageContext context) {
+        return PageRenderer.page(context, "confirmation", this);
     }
 }

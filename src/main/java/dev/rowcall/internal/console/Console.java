@@ -9,7 +9,7 @@ import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.converter.ByteArrayHttpMessageConverter;
 
-/** Builds the console's servlet. */
+/** Builds the console's servlet. The imported classes are the beans of its private context. */
 @Import({
     Authenticator.class,
     SchedulePayloads.class,
@@ -21,16 +21,15 @@ import org.springframework.http.converter.ByteArrayHttpMessageConverter;
     ErrorPages.class,
     SignInPages.class,
     QueuePages.class,
-    QueueActions.class,
+    QueueForms.class,
     JobPages.class,
-    JobActions.class,
+    JobForms.class,
     FailurePages.class,
     FleetPages.class
 })
 public final class Console {
     private Console() {}
 
-    /** The classes above are the beans of the servlet's context. */
     public static ServletRegistrationBean<HttpServlet> servlet(PrivateContext engine, String prefix) {
         return new PrivateServlet(engine, Console.class, "There is no such page.")
                 .register("rowcallConsole", prefix + "/console/*");

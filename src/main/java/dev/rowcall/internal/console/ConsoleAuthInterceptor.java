@@ -15,7 +15,6 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -30,66 +29,72 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
-/** Holds each request to its page's {@link RequiresScope} and to its caller's queues, and gives the page its {@link PageContext}. */
+/**
+ * Checks a request against its page's {@link RequiresScope} and the caller's queues, and supplies the {@link
+ * PageContext}.
+ */
 final class ConsoleAuthInterceptor implements HandlerInterceptor, HandlerMethodArgumentResolver {
-    private static final String VISIT = "dev.rowcall.visit";
+    private static final String CONTEXT_ATTRIBUTE = PageContext.class.getName();
 
-    /** Below what Jetty takes by default, so that the refusal is ours on every server. */
-    private static final int LARGEST_FORM = 190_000;
+    /** Below Jetty's default limit, so that users see Rowcall's error on every server. */
+    private static final int MAX_FORM_BYTES = 190_000;
 
-    private final Authenticator callers;
-    private final SessionCookies passes;
-    private final Supplier<Instant> clock;
-    private final Supplier<@Nullable RequestDataValueProcessor> hostForms;
+    private final Authenticator authenticator;
+    private final SessionCookies cookies;
+    private final Installation installation;
+    private final Supplier<@Nullable RequestDataValueProcessor> formProcessor;
 
     ConsoleAuthInterceptor(
-            Authenticator callers, SessionCookies passes, Installation installation, ApplicationBeans application) {
-        this.callers = callers;
-        this.passes = passes;
-        this.clock = installation::exactNow;
-        // It adds the application's CSRF token to a form, if the application has one.
-        this.hostForms = application.factory().getBeanProvider(RequestDataValueProcessor.class)::getIfUnique;
+            Authenticator authenticator,
+            SessionCookies cookies,
+            Installation installation,
+            ApplicationBeans application) {
+        this.authenticator = authenticator;
+        this.cookies = cookies;
+        this.installation = installation;
+        // The processor adds the application's CSRF token to a form, if the application uses one.
+        this.formProcessor = application.factory().getBeanProvider(RequestDataValueProcessor.class)::getIfUnique;
     }
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws IOException {
         if (!(handler instanceof HandlerMethod method) || !method.hasMethodAnnotation(RequiresScope.class)) {
-            // A browser's preflight, or Spring's own answer to OPTIONS.
+            // This is a CORS preflight, or Spring's built-in handler for OPTIONS.
             response.setStatus(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
             return false;
         }
         SameOrigin.require(request);
         PrivateServlet.refuseSemicolon(request);
-        if (request.getContentLengthLong() > LARGEST_FORM) {
+        if (request.getContentLengthLong() > MAX_FORM_BYTES) {
             throw new ApiException(
                     HttpStatus.CONTENT_TOO_LARGE,
                     "The form is larger than 190 KB. Go back, or send so large a job through the HTTP API.");
         }
         request.setCharacterEncoding(StandardCharsets.UTF_8.name());
-        PageContext visit = visit(request);
-        visit.readForm();
-        ApiKey.Scope[] needs =
+        PageContext context = context(request);
+        context.readForm();
+        ApiKey.Scope[] scopes =
                 requireNonNull(method.getMethodAnnotation(RequiresScope.class)).value();
-        if (needs.length > 0) {
-            Caller caller = passes.of(request)
-                    .map(SessionCookies.Pass::holder)
-                    .or(() -> callers.find(request))
+        if (scopes.length > 0) {
+            Caller caller = cookies.of(request)
+                    .map(SessionCookies.SignedIn::caller)
+                    .or(() -> authenticator.find(request))
                     .orElseThrow(() -> new ApiException(HttpStatus.UNAUTHORIZED, null));
-            visit.admit(caller);
+            context.setCaller(caller);
             caller.require(ApiKey.Scope.READ);
-            Arrays.stream(needs).forEach(caller::require);
+            Arrays.stream(scopes).forEach(caller::require);
             Optional.ofNullable(PrivateServlet.pathVariables(request).get("queue"))
                     .ifPresent(caller::requireQueue);
         }
         return true;
     }
 
-    PageContext visit(HttpServletRequest request) {
-        if (request.getAttribute(VISIT) == null) {
-            request.setAttribute(VISIT, new PageContext(request, clock, hostForms.get()));
+    PageContext context(HttpServletRequest request) {
+        if (request.getAttribute(CONTEXT_ATTRIBUTE) == null) {
+            request.setAttribute(CONTEXT_ATTRIBUTE, new PageContext(request, installation, formProcessor.get()));
         }
-        return (PageContext) request.getAttribute(VISIT);
+        return (PageContext) request.getAttribute(CONTEXT_ATTRIBUTE);
     }
 
     @Override
@@ -101,8 +106,8 @@ final class ConsoleAuthInterceptor implements HandlerInterceptor, HandlerMethodA
     public PageContext resolveArgument(
             MethodParameter parameter,
             @Nullable ModelAndViewContainer container,
-            NativeWebRequest call,
+            NativeWebRequest webRequest,
             @Nullable WebDataBinderFactory binders) {
-        return visit(requireNonNull(call.getNativeRequest(HttpServletRequest.class)));
+        return context(requireNonNull(webRequest.getNativeRequest(HttpServletRequest.class)));
     }
 }

@@ -22,7 +22,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.springframework.http.HttpStatus;
 
-/** Gathers the state of the queues and processes that a caller may see. */
+/** Reads the state of the queues and workers that a caller may see. */
 final class DashboardQueries {
     private static final int RECENT_MINUTES = 5;
 
@@ -48,34 +48,34 @@ final class DashboardQueries {
         this.settings = settings;
     }
 
-    /** In order of name. */
-    List<String> queues(PageContext visit) {
-        return search.queues(visit.caller()::sees);
+    /** Returns the caller's queues, in order of name. */
+    List<String> queues(PageContext context) {
+        return search.queues(context.caller()::sees);
     }
 
-    /** Those that the field {@code queue} chooses: one, or all. */
-    List<String> chosenQueues(PageContext visit) {
-        if (visit.field("queue").isEmpty()) {
-            return queues(visit);
+    /** Returns the queue named by the field {@code queue}, or all the caller's queues if the field is empty. */
+    List<String> selectedQueues(PageContext context) {
+        if (context.field("queue").isEmpty()) {
+            return queues(context);
         }
-        visit.caller().requireQueue(visit.field("queue"));
-        return List.of(visit.field("queue"));
+        context.caller().requireQueue(context.field("queue"));
+        return List.of(context.field("queue"));
     }
 
-    /** The depths are those of the meters, so that their cost does not follow the number of open pages. */
-    List<QueueHealth> health(PageContext visit, List<String> queues) {
-        Map<String, QueueStats> counted = depths.read()
+    /** Reuses the meters' cached depths, so that more open pages do not cause more counting. */
+    List<QueueHealth> health(PageContext context, List<String> queues) {
+        Map<String, QueueStats> statsByQueue = depths.read()
                 .orElseThrow(() ->
                         new ApiException(HttpStatus.SERVICE_UNAVAILABLE, "The jobs could not be counted. Try again."));
         Set<String> served = fleet.servedQueues();
-        long first = ActivitySpan.MINUTE.at(visit.now()) - RECENT_MINUTES + 1;
-        double minutes = visit.now().getEpochSecond() / 60.0 - first;
-        Map<String, AttemptCounts> recent = fleet.attemptsByQueue(queues, ActivitySpan.MINUTE, first);
+        long firstTick = ActivitySpan.MINUTE.at(context.now()) - RECENT_MINUTES + 1;
+        double minutes = context.now().getEpochSecond() / 60.0 - firstTick;
+        Map<String, AttemptCounts> recent = fleet.attemptsByQueue(queues, ActivitySpan.MINUTE, firstTick);
         Map<String, HeldGroups> held =
                 fleet.heldGroups(queues).stream().collect(Collectors.toMap(HeldGroups::queue, groups -> groups));
         return queues.stream()
                 .map(queue -> {
-                    QueueStats stats = counted.getOrDefault(queue, new QueueStats(queue, 0, 0, 0, 0, 0, 0, false));
+                    QueueStats stats = statsByQueue.getOrDefault(queue, new QueueStats(queue, 0, 0, 0, 0, 0, 0, false));
                     AttemptCounts attempts = recent.getOrDefault(queue, AttemptCounts.NONE);
                     return new QueueHealth(
                             stats,
@@ -92,34 +92,34 @@ final class DashboardQueries {
                 .toList();
     }
 
-    /** A caller who may not see all queues sees only the processes that serve one of theirs. */
-    List<WorkerInfo> members(PageContext visit) {
-        Caller caller = visit.caller();
+    /** A caller limited to some queues sees only the workers that serve one of them. */
+    List<WorkerInfo> workers(PageContext context) {
+        Caller caller = context.caller();
         return fleet.workers().stream()
-                .filter(member -> caller.seesAll()
-                        || Stream.concat(member.handles().stream(), member.consumed().stream())
+                .filter(worker -> caller.seesAll()
+                        || Stream.concat(worker.handles().stream(), worker.consumed().stream())
                                 .anyMatch(caller::sees))
                 .toList();
     }
 
-    List<Diagnosis> fleetDiagnoses(PageContext visit) {
-        return Diagnoses.ofFleet(members(visit), snapshotAge.read(), visit.now());
+    List<Diagnosis> fleetDiagnoses(PageContext context) {
+        return Diagnoses.ofFleet(workers(context), snapshotAge.read(), context.now());
     }
 
-    List<Chart> charts(PageContext visit, List<String> queues) {
+    List<Chart> charts(PageContext context, List<String> queues) {
         return List.of(
-                chart(visit, queues, "Last hour", ActivitySpan.MINUTE, 60),
-                chart(visit, queues, "Last day", ActivitySpan.QUARTER_HOUR, 96));
+                chart(context, queues, "Last hour", ActivitySpan.MINUTE, 60),
+                chart(context, queues, "Last day", ActivitySpan.QUARTER_HOUR, 96));
     }
 
-    private Chart chart(PageContext visit, List<String> queues, String title, ActivitySpan span, int bars) {
-        long first = span.at(visit.now()) - bars + 1;
-        Map<Long, AttemptCounts> found = fleet.attemptsByTime(queues, span, first);
+    private Chart chart(PageContext context, List<String> queues, String title, ActivitySpan span, int bars) {
+        long firstTick = span.at(context.now()) - bars + 1;
+        Map<Long, AttemptCounts> found = fleet.attemptsByTime(queues, span, firstTick);
         return new Chart(
                 title,
-                first * span.seconds(),
+                firstTick * span.seconds(),
                 span.seconds(),
-                LongStream.range(first, first + bars)
+                LongStream.range(firstTick, firstTick + bars)
                         .mapToObj(tick -> found.getOrDefault(tick, AttemptCounts.NONE))
                         .toList());
     }

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.console;
 
+import static dev.rowcall.internal.console.Diagnosis.Kind.ADMIN_ACTION;
+import static dev.rowcall.internal.console.Diagnosis.Kind.ADMIN_LINK;
+import static dev.rowcall.internal.console.Diagnosis.Kind.LINK;
 import static dev.rowcall.internal.console.Diagnosis.Level.PROBLEM;
 import static dev.rowcall.internal.console.Diagnosis.Level.WARNING;
-import static dev.rowcall.internal.console.Diagnosis.Use.ACT;
-import static dev.rowcall.internal.console.Diagnosis.Use.EDIT;
-import static dev.rowcall.internal.console.Diagnosis.Use.LOOK;
 
 import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
@@ -21,27 +21,27 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Says what is wrong with a queue or the fleet, why, and what mends it. */
+/** Finds what is wrong with a queue or the fleet, and says how to fix it. */
 final class Diagnoses {
     private static final int BEHIND_SECONDS = 60;
     private static final int OLD_SNAPSHOT_SECONDS = 300;
-    private static final int FEWEST_FAILURES = 5;
+    private static final int MIN_FAILURES = 5;
 
-    /** A process hears nothing until its first ping has come back. */
-    private static final Duration SETTLING = Duration.ofSeconds(15);
+    /** A new worker reports that it gets no notifications until its first test notification arrives. */
+    private static final Duration STARTUP_GRACE = Duration.ofSeconds(15);
 
     private Diagnoses() {}
 
     static List<Diagnosis> of(QueueHealth queue) {
-        return Stream.of(waiting(queue), heldGroups(queue), failures(queue))
+        return Stream.of(whyJobsWait(queue), heldGroups(queue), failures(queue))
                 .flatMap(Optional::stream)
                 .toList();
     }
 
-    static List<Diagnosis> ofFleet(List<WorkerInfo> members, double snapshotSeconds, Instant now) {
-        List<Diagnosis> found = new ArrayList<>();
+    static List<Diagnosis> ofFleet(List<WorkerInfo> workers, double snapshotSeconds, Instant now) {
+        List<Diagnosis> diagnoses = new ArrayList<>();
         if (snapshotSeconds >= OLD_SNAPSHOT_SECONDS) {
-            found.add(new Diagnosis(
+            diagnoses.add(new Diagnosis(
                     WARNING,
                     "",
                     "A long transaction has held back cleanup for " + Formats.seconds(snapshotSeconds),
@@ -49,41 +49,41 @@ final class Diagnoses {
                             + " pg_replication_slots, and end it or let it finish.",
                     List.of()));
         }
-        long deaf = members.stream()
-                .filter(member -> member.alive() && Boolean.FALSE.equals(member.receivesNotifications()))
-                .filter(member -> member.startedAt().plus(SETTLING).isBefore(now))
+        long unnotified = workers.stream()
+                .filter(worker -> worker.alive() && Boolean.FALSE.equals(worker.receivesNotifications()))
+                .filter(worker -> worker.startedAt().plus(STARTUP_GRACE).isBefore(now))
                 .count();
-        if (deaf > 0) {
-            found.add(new Diagnosis(
+        if (unnotified > 0) {
+            diagnoses.add(new Diagnosis(
                     WARNING,
                     "",
-                    "Wake-ups do not arrive at " + Formats.some(deaf, "worker"),
+                    "Notifications do not arrive at " + Formats.some(unnotified, "worker"),
                     "New jobs start at the next poll, not at once. Behind a pooler in transaction mode, set"
                             + " rowcall.notifications.url to go around it.",
-                    List.of(new Button(LOOK, "See workers", "/workers"))));
+                    List.of(new Button(LINK, "See workers", "/workers"))));
         }
-        return found;
+        return diagnoses;
     }
 
-    /** Only the first reason, for mending a later one would change nothing. */
-    private static Optional<Diagnosis> waiting(QueueHealth queue) {
+    /** Reports only the first reason, because fixing a later one would change nothing. */
+    private static Optional<Diagnosis> whyJobsWait(QueueHealth queue) {
         QueueStats stats = queue.stats();
         String backlog = stats.ready() == 0
                 ? "No job is ready."
                 : "%s, the oldest for %s."
                         .formatted(Formats.jobs(stats.ready(), "ready"), Formats.seconds(stats.oldestReadySeconds()));
-        Button settings = new Button(EDIT, "Change settings", queue.path() + "#settings");
-        Button workers = new Button(LOOK, "See workers", "/workers");
+        Button settings = new Button(ADMIN_LINK, "Change settings", queue.path() + "#settings");
+        Button workers = new Button(LINK, "See workers", "/workers");
         if (queue.paused()) {
-            return found(
+            return diagnosis(
                     WARNING,
                     queue,
                     "It is paused",
                     backlog + " Nothing starts until it is resumed.",
-                    new Button(ACT, "Resume", queue.path() + "/resume"));
+                    new Button(ADMIN_ACTION, "Resume", queue.path() + "/resume"));
         }
         if (!queue.served() && stats.ready() + stats.scheduled() + stats.blocked() > 0) {
-            return found(
+            return diagnosis(
                     stats.ready() > 0 ? PROBLEM : WARNING,
                     queue,
                     "No worker or consumer serves this queue",
@@ -94,68 +94,68 @@ final class Diagnoses {
             String limit = queue.limit() == JobWait.Reason.RATE
                     ? "a rate of " + queue.settings().rate().written()
                     : queue.settings().globalConcurrency().written() + " running at once";
-            return found(
+            return diagnosis(
                     WARNING,
                     queue,
                     "It is at its limit, " + limit,
                     backlog + " More workers would not help. Raise the limit if what it protects can take more.",
                     settings);
         }
-        // A count from before it was resumed says nothing about its pace.
+        // Cached stats from before the queue was resumed say nothing about its speed.
         if (!stats.paused() && stats.oldestReadySeconds() >= BEHIND_SECONDS) {
-            return found(
+            return diagnosis(
                     PROBLEM,
                     queue,
                     "It is falling behind",
                     backlog + " Raise its concurrency or add replicas, unless the running jobs are stuck.",
                     settings,
-                    new Button(LOOK, "See running jobs", "/jobs?state=running&queue=" + queue.name()));
+                    new Button(LINK, "See running jobs", "/jobs?state=running&queue=" + queue.name()));
         }
         return Optional.empty();
     }
 
     private static Optional<Diagnosis> heldGroups(QueueHealth queue) {
-        HeldGroups held = queue.held();
+        HeldGroups held = queue.heldGroups();
         if (held == null) {
             return Optional.empty();
         }
         String finding = held.count() == 1
                 ? "A failed job holds a group"
                 : "Failed jobs hold " + Formats.capped(held.count(), FailureCause.CAP) + " groups";
-        return found(
+        return diagnosis(
                 PROBLEM,
                 queue,
                 finding,
                 "Nothing else in %s runs until job %s is retried or cancelled."
                         .formatted(ValidationException.quote(held.group()), held.id()),
-                new Button(ACT, "Retry it", "/jobs/retry?id=" + held.id()),
-                new Button(LOOK, "See the job", "/jobs/" + held.id()));
+                new Button(ADMIN_ACTION, "Retry it", "/jobs/retry?id=" + held.id()),
+                new Button(LINK, "See the job", "/jobs/" + held.id()));
     }
 
     private static Optional<Diagnosis> failures(QueueHealth queue) {
         AttemptCounts recent = queue.recent();
-        Button causes = new Button(LOOK, "See the causes", "/failures?queue=" + queue.name());
-        if (recent.failed() >= FEWEST_FAILURES && recent.failed() > recent.succeeded()) {
-            return found(
+        Button causes = new Button(LINK, "See the causes", "/failures?queue=" + queue.name());
+        if (recent.failed() >= MIN_FAILURES && recent.failed() > recent.succeeded()) {
+            return diagnosis(
                     PROBLEM,
                     queue,
                     "Most of its attempts fail",
                     Formats.failureRate(recent)
                             + " in the last five minutes. If what it calls is down, pause it, so that jobs keep their attempts.",
-                    new Button(LOOK, "See jobs that will retry", "/jobs?state=scheduled&queue=" + queue.name()),
+                    new Button(LINK, "See jobs that will retry", "/jobs?state=scheduled&queue=" + queue.name()),
                     causes);
         }
         return queue.stats().failed() == 0
                 ? Optional.empty()
-                : found(
+                : diagnosis(
                         WARNING,
                         queue,
                         "It has " + Formats.jobs(queue.stats().failed(), "failed"),
-                        "Mend the cause and retry, or cancel.",
+                        "Fix the cause and retry, or cancel.",
                         causes);
     }
 
-    private static Optional<Diagnosis> found(
+    private static Optional<Diagnosis> diagnosis(
             Diagnosis.Level level, QueueHealth queue, String finding, String remedy, Button... buttons) {
         return Optional.of(new Diagnosis(level, queue.name(), finding, remedy, List.of(buttons)));
     }

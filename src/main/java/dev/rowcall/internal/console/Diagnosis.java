@@ -3,28 +3,24 @@ package dev.rowcall.internal.console;
 import java.util.List;
 
 /**
- * Something that is wrong, in plain words.
+ * A problem that the console reports, with its remedy.
  *
- * @param queue empty if it concerns the whole fleet
- * @param remedy what to do about it
+ * @param queue empty if the problem concerns the whole fleet
  */
 record Diagnosis(Level level, String queue, String finding, String remedy, List<Button> buttons) {
 
-    /** Worst first. */
+    /** Declared worst first, which is the order on the page. */
     enum Level {
         PROBLEM,
         WARNING
     }
 
-    /** What a button does, and so who sees it. */
-    enum Use {
-        /** A link for anyone. */
-        LOOK,
-        /** A link to a form that takes the scope admin. */
-        EDIT,
-        /** An action that takes the scope admin. */
-        ACT
+    /** Only callers with the admin scope see the admin kinds. An action posts a form. */
+    enum Kind {
+        LINK,
+        ADMIN_LINK,
+        ADMIN_ACTION
     }
 
-    record Button(Use use, String label, String path) {}
+    record Button(Kind kind, String label, String path) {}
 }

@@ -14,44 +14,44 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 
-/** Turns every failure into a page that says what to do, with no stack trace. */
+/** Turns every exception into a page that says what to do, with no stack trace. */
 @RestControllerAdvice
 final class ErrorPages {
-    private final ConsoleAuthInterceptor door;
+    private final ConsoleAuthInterceptor interceptor;
     private final SignInPages signIn;
     private final FailureLog failureLog;
 
-    ErrorPages(ConsoleAuthInterceptor door, SignInPages signIn, FailureLog failureLog) {
-        this.door = door;
+    ErrorPages(ConsoleAuthInterceptor interceptor, SignInPages signIn, FailureLog failureLog) {
+        this.interceptor = interceptor;
         this.signIn = signIn;
         this.failureLog = failureLog;
     }
 
     @ExceptionHandler
     @Nullable
-    ResponseEntity<byte[]> answer(Exception failure, HttpServletRequest request) {
+    ResponseEntity<byte[]> handle(Exception failure, HttpServletRequest request) {
         if (failure instanceof IOException) {
-            // The browser has gone.
+            // The browser has disconnected.
             return null;
         }
-        PageContext visit = door.visit(request);
-        ErrorResponse refusal = ApiException.of(failure, failureLog);
-        if (refusal.getStatusCode() == HttpStatus.UNAUTHORIZED) {
-            return signIn.ask(
-                    visit,
+        PageContext context = interceptor.context(request);
+        ErrorResponse error = ApiException.of(failure, failureLog);
+        if (error.getStatusCode() == HttpStatus.UNAUTHORIZED) {
+            return signIn.form(
+                    context,
                     requireNonNullElse(
-                            refusal.getBody().getDetail(),
-                            visit.isPost() ? "Nothing was changed, because you are not signed in." : ""));
+                            error.getBody().getDetail(),
+                            context.isPost() ? "Nothing was changed, because you are not signed in." : ""));
         }
-        ProblemDetail problem = refusal.getBody();
+        ProblemDetail problem = error.getBody();
         ResponseEntity<byte[]> page = PageRenderer.page(
-                refusal.getStatusCode(),
-                visit,
+                error.getStatusCode(),
+                context,
                 "error",
                 new ErrorPage(String.valueOf(problem.getTitle()), requireNonNullElse(problem.getDetail(), "")));
         return ResponseEntity.status(page.getStatusCode())
                 .headers(page.getHeaders())
-                .headers(refusal.getHeaders())
+                .headers(error.getHeaders())
                 .body(page.getBody());
     }
 

@@ -20,110 +20,104 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Failed jobs by cause, and the actions on all that match. Those that fail after the question was put are left alone. */
+/**
+ * Shows failed jobs by cause, and retries or cancels all that match a filter. Jobs that fail after the confirmation
+ * page was shown are left alone.
+ */
 @RestController
 final class FailurePages {
 
     private final FailedJobs failedJobs;
     private final FleetStatus fleet;
-    private final DashboardQueries survey;
+    private final DashboardQueries dashboard;
 
-    FailurePages(FailedJobs failedJobs, FleetStatus fleet, DashboardQueries survey) {
+    FailurePages(FailedJobs failedJobs, FleetStatus fleet, DashboardQueries dashboard) {
         this.failedJobs = failedJobs;
         this.fleet = fleet;
-        this.survey = survey;
+        this.dashboard = dashboard;
     }
 
-    /** What to add to the outcome of a retry that passed over so many jobs. */
-    static String leftOut(long count) {
-        return count <= 0
-                ? ""
-                : " Left " + Formats.some(count, "job")
+    static String retriedNotice(long retried, long skipped) {
+        String notice = "Retried " + Formats.some(retried, "job") + '.';
+        return skipped <= 0
+                ? notice
+                : notice + " Left " + Formats.some(skipped, "job")
                         + ", because another job has the unique key, a parent is cancelled, or it was being changed.";
     }
 
     @GetMapping("/failures")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> causes(PageContext visit) {
-        return PageRenderer.page(visit, "failures", fleet.failureCauses(survey.chosenQueues(visit)));
+    ResponseEntity<byte[]> causes(PageContext context) {
+        return PageRenderer.page(context, "failures", fleet.failureCauses(dashboard.selectedQueues(context)));
     }
 
     @PostMapping("/failures/retry")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> retry(PageContext visit) {
-        if (!Confirmation.isGiven(visit)) {
-            return ask(visit, "Retry", "Each is due at once, with a new set of attempts.");
+    ResponseEntity<byte[]> retry(PageContext context) {
+        if (!Confirmation.isConfirmed(context)) {
+            return ask(context, "Retry", "Each is due at once, with a new set of attempts.");
         }
-        return PageRenderer.done(visit, visit.audit().of("retry " + describe(visit), () -> {
-            Collection<FailedJobs.Selection> matching =
-                    matching(visit, Confirmation.askedAt(visit)).values();
-            return "Retried "
-                    + Formats.some(
-                            matching.stream()
-                                    .mapToLong(FailedJobs.Selection::retry)
-                                    .sum(),
-                            "job") + '.'
-                    + leftOut(matching.stream()
-                            .mapToLong(FailedJobs.Selection::count)
-                            .sum());
-        }));
+        return PageRenderer.runAudited(context, "retry " + describe(context), () -> {
+            Collection<FailedJobs.Selection> selections =
+                    matching(context, Confirmation.askedAt(context)).values();
+            long retried =
+                    selections.stream().mapToLong(FailedJobs.Selection::retry).sum();
+            long skipped =
+                    selections.stream().mapToLong(FailedJobs.Selection::count).sum();
+            return retriedNotice(retried, skipped);
+        });
     }
 
     @PostMapping("/failures/cancel")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> cancel(PageContext visit) {
-        if (!Confirmation.isGiven(visit)) {
+    ResponseEntity<byte[]> cancel(PageContext context) {
+        if (!Confirmation.isConfirmed(context)) {
             return ask(
-                    visit,
+                    context,
                     "Cancel",
                     "The groups that they hold move on, and jobs that run after them are cancelled too.");
         }
-        return PageRenderer.done(
-                visit,
-                visit.audit()
-                        .of(
-                                "cancel " + describe(visit),
-                                () -> "Cancelled "
-                                        + Formats.some(
-                                                matching(visit, Confirmation.askedAt(visit)).values().stream()
-                                                        .mapToLong(FailedJobs.Selection::cancel)
-                                                        .sum(),
-                                                "job")
-                                        + '.'));
+        return PageRenderer.runAudited(context, "cancel " + describe(context), () -> {
+            long cancelled = matching(context, Confirmation.askedAt(context)).values().stream()
+                    .mapToLong(FailedJobs.Selection::cancel)
+                    .sum();
+            return "Cancelled " + Formats.some(cancelled, "job") + '.';
+        });
     }
 
-    private ResponseEntity<byte[]> ask(PageContext visit, String verb, String effect) {
+    private ResponseEntity<byte[]> ask(PageContext context, String verb, String effect) {
         Map<String, Long> counts = new LinkedHashMap<>();
-        matching(visit, visit.now()).forEach((queue, jobs) -> counts.put(queue, jobs.count()));
+        matching(context, context.now()).forEach((queue, jobs) -> counts.put(queue, jobs.count()));
         counts.values().removeIf(count -> count == 0);
         if (counts.isEmpty()) {
-            return PageRenderer.done(visit, "No failed job matches any more.");
+            return PageRenderer.redirect(context, "No failed job matches any more.");
         }
         List<String> facts = new ArrayList<>();
         counts.forEach((queue, count) ->
-                facts.add(Formats.jobs(count, "failed") + " of " + queue + JobFilter.of(visit) + '.'));
+                facts.add(Formats.jobs(count, "failed") + " of " + queue + JobFilter.of(context) + '.'));
         facts.add(effect);
         LongSummaryStatistics all =
                 counts.values().stream().mapToLong(count -> count).summaryStatistics();
         String action =
                 verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + Formats.some(all.getSum(), "job");
-        return new Confirmation(action + '?', facts, action).ask(visit);
+        return new Confirmation(action + '?', facts, action).ask(context);
     }
 
-    private Map<String, FailedJobs.Selection> matching(PageContext visit, Instant until) {
-        JobFilter filter = JobFilter.of(visit);
+    private Map<String, FailedJobs.Selection> matching(PageContext context, Instant until) {
+        JobFilter filter = JobFilter.of(context);
         Map<String, FailedJobs.Selection> byQueue = new LinkedHashMap<>();
-        survey.chosenQueues(visit)
+        dashboard
+                .selectedQueues(context)
                 .forEach(queue -> byQueue.put(
                         queue, failedJobs.select(queue, filter.errorType(), filter.headers(), Instant.EPOCH, until)));
         return byQueue;
     }
 
-    private static String describe(PageContext visit) {
+    private static String describe(PageContext context) {
         return "the failed jobs of "
-                + (visit.field("queue").isEmpty()
+                + (context.field("queue").isEmpty()
                         ? "all their queues"
-                        : ValidationException.quote(visit.field("queue")))
-                + JobFilter.of(visit);
+                        : ValidationException.quote(context.field("queue")))
+                + JobFilter.of(context);
     }
 }

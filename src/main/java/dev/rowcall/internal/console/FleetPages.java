@@ -28,118 +28,122 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The workers, the schedules and the topics. */
+/** The pages for workers, schedules and topics. */
 @RestController
 final class FleetPages {
-    private static final int PAGE = 50;
+    private static final int PAGE_SIZE = 50;
 
-    private final DashboardQueries survey;
+    private final DashboardQueries dashboard;
     private final FleetStatus fleet;
     private final ScheduleService schedules;
     private final SchedulePayloads payloads;
-    private final QueueSettingsCache stored;
+    private final QueueSettingsCache settingsCache;
 
     FleetPages(
-            DashboardQueries survey,
+            DashboardQueries dashboard,
             FleetStatus fleet,
             ScheduleService schedules,
             SchedulePayloads payloads,
-            QueueSettingsCache stored) {
-        this.survey = survey;
+            QueueSettingsCache settingsCache) {
+        this.dashboard = dashboard;
         this.fleet = fleet;
         this.schedules = schedules;
         this.payloads = payloads;
-        this.stored = stored;
+        this.settingsCache = settingsCache;
     }
 
     @GetMapping("/workers")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> workers(PageContext visit) {
-        Map<Long, List<WorkerLoad>> held = fleet.loads().stream()
-                .filter(holding -> visit.caller().sees(holding.queue()))
+    ResponseEntity<byte[]> workers(PageContext context) {
+        Map<Long, List<WorkerLoad>> loads = fleet.loads().stream()
+                .filter(load -> context.caller().sees(load.queue()))
                 .collect(Collectors.groupingBy(WorkerLoad::worker));
         return PageRenderer.page(
-                visit,
+                context,
                 "workers",
-                survey.members(visit).stream()
-                        .map(member -> new Worker(
-                                member,
-                                member.handles().stream()
-                                        .filter(visit.caller()::sees)
+                dashboard.workers(context).stream()
+                        .map(worker -> new Worker(
+                                worker,
+                                worker.handles().stream()
+                                        .filter(context.caller()::sees)
                                         .toList(),
-                                member.consumed().stream()
-                                        .filter(visit.caller()::sees)
+                                worker.consumed().stream()
+                                        .filter(context.caller()::sees)
                                         .toList(),
-                                held.getOrDefault(member.id().id(), List.of())))
+                                loads.getOrDefault(worker.id().id(), List.of())))
                         .toList());
     }
 
     @GetMapping("/schedules")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> schedules(PageContext visit) {
-        String from = visit.field("from").isEmpty() ? "" : QueueNames.require("from", visit.field("from"));
-        List<StoredSchedule> found =
-                payloads.read(visit.request(), PAGE + 1, () -> schedules.list(from, PAGE + 1, visit.caller()::sees));
+    ResponseEntity<byte[]> schedules(PageContext context) {
+        String from = context.field("from").isEmpty() ? "" : QueueNames.require("from", context.field("from"));
+        List<StoredSchedule> found = payloads.read(
+                context.request(), PAGE_SIZE + 1, () -> schedules.list(from, PAGE_SIZE + 1, context.caller()::sees));
         return PageRenderer.page(
-                visit,
+                context,
                 "schedules",
                 new SchedulePage(
-                        found.stream().limit(PAGE).toList(),
-                        found.size() > PAGE ? found.get(PAGE).name() : ""));
+                        found.stream().limit(PAGE_SIZE).toList(),
+                        found.size() > PAGE_SIZE ? found.get(PAGE_SIZE).name() : ""));
     }
 
     @PostMapping("/schedules/{name}/run")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> runNow(PageContext visit, @PathVariable String name) {
-        long id = visit.audit()
+    ResponseEntity<byte[]> runNow(PageContext context, @PathVariable String name) {
+        long id = context.audit()
                 .of(
                         "run the schedule " + name + " now",
                         () -> schedules
                                 .find(name)
-                                .filter(schedule -> visit.caller().sees(schedule.queue()))
+                                .filter(schedule -> context.caller().sees(schedule.queue()))
                                 .flatMap(schedules::runNow)
                                 .orElseThrow(() -> ApiException.noSchedule(name)),
                         job -> "job " + job);
-        return PageRenderer.done(
-                visit, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+        return PageRenderer.redirect(
+                context, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
     }
 
-    /** A topic exists while a queue subscribes to it or announces on it. */
+    /** A topic exists while a queue subscribes to it or publishes status events on it. */
     @GetMapping("/topics")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> topics(PageContext visit) {
+    ResponseEntity<byte[]> topics(PageContext context) {
         Map<String, Topic> topics = new TreeMap<>();
-        Function<String, Topic> named = name -> topics.computeIfAbsent(
+        Function<String, Topic> topicNamed = name -> topics.computeIfAbsent(
                 name,
                 any -> new Topic(
                         name,
                         new ArrayList<>(),
                         new TreeMap<>(),
-                        stored.all().values().stream()
+                        settingsCache.all().values().stream()
                                 .anyMatch(queue -> queue.topics().contains(name))));
-        for (String queue : survey.queues(visit)) {
-            QueueSettings settings = stored.of(queue);
-            settings.topics().forEach(topic -> named.apply(topic).subscribers().add(queue));
+        for (String queue : dashboard.queues(context)) {
+            QueueSettings settings = settingsCache.of(queue);
+            settings.topics()
+                    .forEach(topic -> topicNamed.apply(topic).subscribers().add(queue));
             Events events = settings.events();
             if (events.topic() != null) {
-                named.apply(events.topic()).announcers().put(queue, String.join(", ", requireNonNull(events.states())));
+                topicNamed
+                        .apply(events.topic())
+                        .eventSources()
+                        .put(queue, String.join(", ", requireNonNull(events.states())));
             }
         }
-        topics.keySet().removeIf(topic -> !visit.caller().sees(topic));
-        return PageRenderer.page(visit, "topics", List.copyOf(topics.values()));
+        topics.keySet().removeIf(topic -> !context.caller().sees(topic));
+        return PageRenderer.page(context, "topics", List.copyOf(topics.values()));
     }
 
-    /** A process, with only those of its queues and jobs that the caller may see. */
-    record Worker(WorkerInfo member, List<String> handles, List<String> consumed, List<WorkerLoad> held) {}
+    /** A worker, with only the queues and jobs that the caller may see. */
+    record Worker(WorkerInfo info, List<String> handles, List<String> consumed, List<WorkerLoad> loads) {}
 
     /** {@code next} is the name that the next page starts with, or empty. */
     record SchedulePage(List<StoredSchedule> schedules, String next) {}
 
     /**
-     * One topic.
+     * A row of the topics page.
      *
-     * @param announcers the states that each queue announces on it
-     * @param heard whether any queue subscribes, even one that the caller may not see
+     * @param eventSources for each queue that publishes status events on the topic, the states that it publishes
+     * @param hasSubscribers whether any queue subscribes, even one that the caller may not see
      */
-    record Topic(String name, List<String> subscribers, Map<String, String> announcers, boolean heard) {}
+    record Topic(String name, List<String> subscribers, Map<String, String> eventSources, boolean hasSubscribers) {}
 }

@@ -8,7 +8,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
-/** Numbers and times as people read them. */
+/** Formats numbers, times and names for display. */
 final class Formats {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
@@ -19,7 +19,7 @@ final class Formats {
         return String.format(Locale.ROOT, "%,d", number);
     }
 
-    /** A depth, whose count has stopped if it has reached the cap. */
+    /** Adds a plus sign if counting stopped at the cap. */
     static String depth(long count) {
         return capped(count, QueueDepths.CAP);
     }
@@ -28,12 +28,12 @@ final class Formats {
         return number(count) + (count >= cap ? "+" : "");
     }
 
-    /** As in "1 job" and "2,000 jobs". */
+    /** Gives "1 job" or "2,000 jobs". */
     static String some(long count, String noun) {
         return number(count) + ' ' + noun + (count == 1 ? "" : "s");
     }
 
-    /** The same for a depth. */
+    /** Gives "1 failed job" or "2,000 ready jobs", with a plus sign as in {@link #depth}. */
     static String jobs(long depth, String kind) {
         return depth(depth) + ' ' + kind + (depth == 1 ? " job" : " jobs");
     }
@@ -50,23 +50,23 @@ final class Formats {
     }
 
     static String seconds(double seconds) {
-        return length(Duration.ofMillis(Math.round(seconds * 1000)));
+        return duration(Duration.ofMillis(Math.round(seconds * 1000)));
     }
 
-    /** In its two largest units at most. */
-    static String length(Duration length) {
-        if (length.toSeconds() < 1) {
-            return length.toMillis() + " ms";
+    /** Uses at most the two largest units, as in "1 h 5 min". */
+    static String duration(Duration duration) {
+        if (duration.toSeconds() < 1) {
+            return duration.toMillis() + " ms";
         }
-        if (length.toMinutes() < 1) {
-            return length.toSeconds() + " s";
+        if (duration.toMinutes() < 1) {
+            return duration.toSeconds() + " s";
         }
-        if (length.toHours() < 1) {
-            return length.toMinutes() + " min" + rest(length.toSecondsPart(), " s");
+        if (duration.toHours() < 1) {
+            return duration.toMinutes() + " min" + remainder(duration.toSecondsPart(), " s");
         }
-        return length.toDays() < 1
-                ? length.toHours() + " h" + rest(length.toMinutesPart(), " min")
-                : number(length.toDays()) + " d" + rest(length.toHoursPart(), " h");
+        return duration.toDays() < 1
+                ? duration.toHours() + " h" + remainder(duration.toMinutesPart(), " min")
+                : number(duration.toDays()) + " d" + remainder(duration.toHoursPart(), " h");
     }
 
     static String relative(Instant time, Instant now) {
@@ -74,7 +74,7 @@ final class Formats {
         if (ahead.abs().toSeconds() < 1) {
             return "just now";
         }
-        return ahead.isNegative() ? length(ahead.negated()) + " ago" : "in " + length(ahead);
+        return ahead.isNegative() ? duration(ahead.negated()) + " ago" : "in " + duration(ahead);
     }
 
     static String absolute(Instant time) {
@@ -85,18 +85,18 @@ final class Formats {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 
-    /** A class's name without its package. */
+    /** Strips the package from a class name. */
     static String errorType(String type) {
         return type.replaceFirst("^([a-z][a-z0-9_]*\\.)+(?=[A-Z])", "");
     }
 
-    static String start(String text, int characters) {
+    static String truncate(String text, int characters) {
         return text.length() <= characters || text.codePointCount(0, text.length()) <= characters
                 ? text
                 : text.substring(0, text.offsetByCodePoints(0, characters)) + '…';
     }
 
-    private static String rest(int count, String unit) {
+    private static String remainder(int count, String unit) {
         return count == 0 ? "" : " " + count + unit;
     }
 }

@@ -1,16 +1,16 @@
 package dev.rowcall.internal.console;
 
-/** Lays out stored JSON for reading. It moves only white space, for a parser would rewrite numbers and escapes. */
+/** Pretty-prints stored JSON. It changes only white space, whereas a parser would rewrite numbers and escapes. */
 final class IndentedJson {
-    /** A longer one is shown as it is stored, because indenting can multiply its size. */
-    private static final int LONGEST = 100_000;
+    /** Longer JSON is shown as stored, because indenting can multiply its size. */
+    private static final int MAX_LENGTH = 100_000;
 
-    private static final int DEEPEST_INDENT = 20;
+    private static final int MAX_INDENT = 20;
 
     private IndentedJson() {}
 
     static String of(String json) {
-        if (json.length() > LONGEST) {
+        if (json.length() > MAX_LENGTH) {
             return json;
         }
         StringBuilder out = new StringBuilder();
@@ -25,7 +25,7 @@ final class IndentedJson {
             boolean closes = next == '}' || next == ']';
             depth += (opened ? 1 : 0) - (closes ? 1 : 0);
             if (opened != closes || last == ',') {
-                out.append('\n').append("  ".repeat(Math.min(depth, DEEPEST_INDENT)));
+                out.append('\n').append("  ".repeat(Math.min(depth, MAX_INDENT)));
             }
             int end = next == '"' ? endOfString(json, at) : at;
             out.append(json, at, end + 1).append(next == ':' ? " " : "");

@@ -9,27 +9,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The jobs that a listing or a bulk action is about, beside their queue. */
+/** The filter of a job list or a bulk action, apart from the queue and the state. */
 record JobFilter(@Nullable String errorType, Map<String, String> headers) {
 
-    static JobFilter of(PageContext visit) {
-        String header = visit.field("header").replaceFirst("\\s*:\\s*", ":");
-        String errorType = visit.field("errorType");
+    static JobFilter of(PageContext context) {
+        String header = context.field("header").replaceFirst("\\s*:\\s*", ":");
+        String errorType = context.field("errorType");
         return new JobFilter(
                 errorType.isEmpty() ? null : errorType,
-                visit.caller()
+                context.caller()
                         .masking()
                         .searchable(TextValues.headers(header.isEmpty() ? List.of() : List.of(header))));
     }
 
-    /** Whether a filter can be typed for this header. */
-    static boolean canName(Map.Entry<String, String> header) {
+    /** Whether this header can be written in the filter syntax, {@code name:value}. */
+    static boolean canFilterBy(Map.Entry<String, String> header) {
         return !header.getKey().contains(":")
                 && !header.getValue().equals(NameMasking.HIDDEN)
                 && Stream.of(header.getKey(), header.getValue()).allMatch(text -> text.matches("\\S(.*\\S)?"));
     }
 
-    /** Without the headers' values, which stay out of logs. */
+    /** Omits the headers' values, which must stay out of logs. */
     @Override
     public String toString() {
         return (errorType == null ? "" : " with the error type " + ValidationException.quote(errorType))

@@ -26,32 +26,32 @@ import org.springframework.web.bind.annotation.RestController;
 /** Lists, finds and shows jobs. */
 @RestController
 final class JobPages {
-    static final int PAGE = 50;
+    static final int PAGE_SIZE = 50;
 
-    /** A job's page holds its data several times over, escaped. */
+    /** Rendering a job's page keeps several escaped copies of the job's data in memory. */
     private static final int COPIES_ON_A_PAGE = 4;
 
     private final DefaultJobs jobs;
     private final JobSearch search;
     private final FleetStatus fleet;
-    private final DashboardQueries survey;
+    private final DashboardQueries dashboard;
 
-    JobPages(DefaultJobs jobs, JobSearch search, FleetStatus fleet, DashboardQueries survey) {
+    JobPages(DefaultJobs jobs, JobSearch search, FleetStatus fleet, DashboardQueries dashboard) {
         this.jobs = jobs;
         this.search = search;
         this.fleet = fleet;
-        this.survey = survey;
+        this.dashboard = dashboard;
     }
 
     @GetMapping("/jobs")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> list(PageContext visit) {
-        List<String> queues = survey.queues(visit);
+    ResponseEntity<byte[]> list(PageContext context) {
+        List<String> queues = dashboard.queues(context);
         try {
-            JobFilter filter = JobFilter.of(visit);
-            String state = visit.field("state");
-            String cursor = visit.field("cursor");
-            List<String> chosen = visit.field("queue").isEmpty() ? queues : survey.chosenQueues(visit);
+            JobFilter filter = JobFilter.of(context);
+            String state = context.field("state");
+            String cursor = context.field("cursor");
+            List<String> selected = context.field("queue").isEmpty() ? queues : dashboard.selectedQueues(context);
             JobSearch.Page page = search.page(
                     new JobSearch.Query(
                             state.isEmpty()
@@ -60,61 +60,61 @@ final class JobPages {
                             filter.errorType(),
                             filter.headers()),
                     cursor.isEmpty() ? Long.MAX_VALUE : TextValues.cursor(cursor),
-                    PAGE,
-                    chosen,
-                    visit::reserve);
+                    PAGE_SIZE,
+                    selected,
+                    context::reserve);
             return PageRenderer.page(
-                    visit,
+                    context,
                     "jobs",
                     new Listing(
                             queues,
                             page.jobs(),
                             page.next() == null ? "" : page.next().toString()));
         } catch (ValidationException e) {
-            visit.reject(e);
-            return PageRenderer.page(visit, "jobs", new Listing(queues, List.of(), ""));
+            context.reject(e);
+            return PageRenderer.page(context, "jobs", new Listing(queues, List.of(), ""));
         }
     }
 
-    /** A number may be an id or a key, so both are looked for. */
+    /** Looks a number up both as a job id and as a key, since it may be either. */
     @GetMapping("/find")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> find(PageContext visit) {
-        String asked = visit.field("q");
-        if (asked.isEmpty()) {
-            return PageRenderer.seeOther(visit, "/jobs").build();
+    ResponseEntity<byte[]> find(PageContext context) {
+        String query = context.field("q");
+        if (query.isEmpty()) {
+            return PageRenderer.seeOther(context, "/jobs").build();
         }
         Map<Long, StoredJob> found = new LinkedHashMap<>();
-        if (asked.matches("#?\\d{1,16}")) {
-            Optional<JobSummary> byId = JobId.parse(asked.replace("#", "")).lookUp(search, visit.caller());
-            byId.ifPresent(job -> visit.reserve(job.bytes()));
+        if (query.matches("#?\\d{1,16}")) {
+            Optional<JobSummary> byId = JobId.parse(query.replace("#", "")).lookUp(search, context.caller());
+            byId.ifPresent(job -> context.reserve(job.bytes()));
             byId.flatMap(job -> jobs.findStored(job.id())).ifPresent(job -> found.put(job.id(), job));
         }
-        search.withKey(survey.queues(visit), asked, visit::reserve).forEach(job -> found.put(job.id(), job));
+        search.withKey(dashboard.queues(context), query, context::reserve).forEach(job -> found.put(job.id(), job));
         return found.size() == 1
                 ? PageRenderer.seeOther(
-                                visit, "/jobs/" + found.keySet().iterator().next())
+                                context, "/jobs/" + found.keySet().iterator().next())
                         .build()
-                : PageRenderer.page(visit, "found", new Listing(List.of(), List.copyOf(found.values()), ""));
+                : PageRenderer.page(context, "found", new Listing(List.of(), List.copyOf(found.values()), ""));
     }
 
     @GetMapping("/jobs/{id}")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> job(PageContext visit, @PathVariable String id) {
-        JobId asked = JobId.parse(id);
-        visit.reserve(COPIES_ON_A_PAGE * asked.find(search, visit.caller()).bytes());
-        StoredJob job = asked.read(jobs, visit.caller());
+    ResponseEntity<byte[]> job(PageContext context, @PathVariable String id) {
+        JobId jobId = JobId.parse(id);
+        context.reserve(COPIES_ON_A_PAGE * jobId.find(search, context.caller()).bytes());
+        StoredJob job = jobId.read(jobs, context.caller());
         return PageRenderer.page(
-                visit,
+                context,
                 "job",
-                new JobPage(job, whyItWaits(job, visit.now()), Workflow.around(job.id(), search, visit.caller())));
+                new JobPage(job, waitReason(job, context.now()), Workflow.around(job.id(), search, context.caller())));
     }
 
-    private String whyItWaits(StoredJob job, Instant now) {
+    private String waitReason(StoredJob job, Instant now) {
         return job.waitingFor()
                 .map(wait -> switch (wait.reason()) {
                     case PARENTS -> "It runs after jobs that have not succeeded yet:";
-                    case GROUP -> "Another job of its group has the turn:";
+                    case GROUP -> "Another job is at the head of its group:";
                     case DEBOUNCE -> "Another job with its debounce key has not ended:";
                     case PAUSED -> "Its queue is paused.";
                     case GLOBAL_CONCURRENCY -> "Its queue has as many jobs running as its globalConcurrency allows.";
@@ -125,7 +125,7 @@ final class JobPages {
                         (job.errors().isEmpty() ? "It is due " : "Its next attempt is ")
                                 + Formats.relative(job.runAt(), now)
                                 + '.';
-                    case BLOCKED -> "Its turn has come, and it is about to be made ready.";
+                    case BLOCKED -> "Nothing blocks it any more, and it is about to be made ready.";
                     case READY ->
                         fleet.servedQueues().contains(job.queue())
                                 ? "It is ready, and waits for a free worker or consumer."
@@ -137,11 +137,11 @@ final class JobPages {
     /**
      * A page of jobs.
      *
-     * @param queues those to choose from
-     * @param next the cursor of the next page, or empty
+     * @param queues the options of the queue filter
+     * @param next the keyset cursor of the next page, or empty
      */
     record Listing(List<String> queues, List<StoredJob> jobs, String next) {}
 
-    /** One job. {@code waits} says why it does, or is empty. */
-    record JobPage(StoredJob job, String waits, Workflow workflow) {}
+    /** {@code waitReason} is empty unless the job is waiting. */
+    record JobPage(StoredJob job, String waitReason, Workflow workflow) {}
 }

@@ -8,6 +8,7 @@ import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.AuditLog;
 import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.RequestBytes;
+import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -16,47 +17,47 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
 
-/** One request to the console, as its page and its template see it. Paths are from the console's root. */
+/** One console request, as controllers and templates see it. Paths are relative to the console's root. */
 final class PageContext {
-    private static final Pattern OWN_PATH = Pattern.compile("/([a-z-]+(/\\w[\\w.-]*)?)?(\\?[!-~]*)?");
+    private static final Pattern CONSOLE_PATH = Pattern.compile("/([a-z-]+(/\\w[\\w.-]*)?)?(\\?[!-~]*)?");
 
     private final HttpServletRequest request;
-    private final Supplier<Instant> clock;
-    private final @Nullable RequestDataValueProcessor hostForms;
+    private final Installation installation;
+    private final @Nullable RequestDataValueProcessor formProcessor;
 
     private Map<String, String[]> form = Map.of();
     private @Nullable Caller caller;
     private @Nullable Instant now;
     private @Nullable ValidationException problem;
 
-    PageContext(HttpServletRequest request, Supplier<Instant> clock, @Nullable RequestDataValueProcessor hostForms) {
+    PageContext(
+            HttpServletRequest request, Installation installation, @Nullable RequestDataValueProcessor formProcessor) {
         this.request = request;
-        this.clock = clock;
-        this.hostForms = hostForms;
+        this.installation = installation;
+        this.formProcessor = formProcessor;
     }
 
     void readForm() {
         try {
             form = request.getParameterMap();
         } catch (RuntimeException e) {
-            // Each server has its own exception for it.
+            // Each server throws a different exception for a malformed form.
             throw new ValidationException(
                     "The address or the form", "is not validly encoded. Start again from the overview.", false, e);
         }
     }
 
-    void admit(Caller known) {
-        caller = known;
+    void setCaller(Caller caller) {
+        this.caller = caller;
     }
 
-    boolean isAdmitted() {
+    boolean isAuthenticated() {
         return caller != null;
     }
 
@@ -68,23 +69,23 @@ final class PageContext {
         return new AuditLog(caller(), request);
     }
 
-    /** Takes these bytes from the budget, for what the page is about to read. */
+    /** Reserves room in the byte budget for data that the page is about to read. */
     void reserve(long bytes) {
         RequestBytes.of(request).share().take(bytes);
     }
 
-    boolean may(ApiKey.Scope scope) {
+    boolean hasScope(ApiKey.Scope scope) {
         return caller != null && caller.scopes().contains(scope);
     }
 
     boolean isAdmin() {
-        return may(ApiKey.Scope.ADMIN);
+        return hasScope(ApiKey.Scope.ADMIN);
     }
 
-    /** The database's time, the same all over the page. */
+    /** Returns the database's time, which is read once so that the whole page agrees. */
     Instant now() {
         if (now == null) {
-            now = clock.get();
+            now = installation.exactNow();
         }
         return now;
     }
@@ -97,7 +98,7 @@ final class PageContext {
         return request.getMethod().equals("POST");
     }
 
-    /** Without the spaces around it; empty if it is missing. */
+    /** Returns the field's stripped value, or empty if the field is missing. */
     String field(String name) {
         return fields(name).stream().findFirst().orElse("");
     }
@@ -112,13 +113,13 @@ final class PageContext {
         return form.keySet();
     }
 
-    /** What a form's input shows: what was typed into it, if the form has come back with a problem. */
-    String typed(String name, String otherwise) {
-        return problem != null && form.containsKey(name) ? field(name) : otherwise;
+    /** Returns what the user typed if the form was rejected, and otherwise the fallback. */
+    String inputValue(String name, String fallback) {
+        return problem != null && form.containsKey(name) ? field(name) : fallback;
     }
 
-    void reject(ValidationException input) {
-        problem = input;
+    void reject(ValidationException problem) {
+        this.problem = problem;
     }
 
     @Nullable
@@ -130,7 +131,7 @@ final class PageContext {
         return request.getContextPath() + request.getServletPath();
     }
 
-    /** The query is names and values in turn. Those with an empty value are left out. */
+    /** {@code query} alternates names and values. Pairs with an empty value are left out. */
     String url(String path, String... query) {
         String pairs = IntStream.range(0, query.length / 2)
                 .filter(pair -> !query[2 * pair + 1].isEmpty())
@@ -140,17 +141,19 @@ final class PageContext {
         return root() + path + (pairs.isEmpty() ? "" : '?' + pairs);
     }
 
-    /** The page to come back to after a form: this one, or the one that the form was sent from. */
-    String back() {
+    /** Returns the page to show after a form: this page on a GET, and on a POST the page that held the form. */
+    String returnPath() {
         String query = request.getQueryString();
         String path = isPost()
                 ? field("back")
                 : requireNonNullElse(request.getPathInfo(), "/") + (query == null ? "" : '?' + query);
-        return OWN_PATH.matcher(path).matches() ? path : "/";
+        return CONSOLE_PATH.matcher(path).matches() ? path : "/";
     }
 
-    /** What the host's own filters expect in every form, such as Spring Security's CSRF token. */
-    Map<String, String> hostFields() {
-        return hostForms == null ? Map.of() : requireNonNullElse(hostForms.getExtraHiddenFields(request), Map.of());
+    /** Returns the hidden fields that the application's filters expect, such as Spring Security's CSRF token. */
+    Map<String, String> applicationFields() {
+        return formProcessor == null
+                ? Map.of()
+                : requireNonNullElse(formProcessor.getExtraHiddenFields(request), Map.of());
     }
 }

@@ -9,6 +9,7 @@ import jakarta.servlet.http.Cookie;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.springframework.http.CacheControl;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -19,76 +20,86 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.web.util.UriUtils;
 import org.springframework.web.util.WebUtils;
 
-/** Renders pages, and sends the browser on after a form. */
+/** Renders pages, and redirects the browser after a form. */
 final class PageRenderer {
-    private static final String NOTICE = "rowcall_notice";
+    private static final String NOTICE_COOKIE = "rowcall_notice";
 
     private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(
             null, ContentType.Html, PageRenderer.class.getClassLoader(), PageRenderer.class.getPackageName());
 
-    private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
-            + " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    private static final String CONTENT_SECURITY_POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+                    + " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
     private PageRenderer() {}
 
-    static ResponseEntity<byte[]> page(PageContext visit, String template, Object page) {
-        return page(visit.problem() == null ? HttpStatus.OK : HttpStatus.BAD_REQUEST, visit, template, page);
+    static ResponseEntity<byte[]> page(PageContext context, String template, Object page) {
+        return page(context.problem() == null ? HttpStatus.OK : HttpStatus.BAD_REQUEST, context, template, page);
     }
 
-    static ResponseEntity<byte[]> page(HttpStatusCode status, PageContext visit, String template, Object page) {
+    static ResponseEntity<byte[]> page(HttpStatusCode status, PageContext context, String template, Object page) {
         StringOutput html = new StringOutput();
-        TEMPLATES.render(template + ".jte", Map.<String, Object>of("visit", visit, "page", page), html);
-        ResponseEntity.BodyBuilder answer = guarded(status)
+        TEMPLATES.render(template + ".jte", Map.<String, Object>of("context", context, "page", page), html);
+        ResponseEntity.BodyBuilder response = withSecurityHeaders(status)
                 .contentType(new MediaType(MediaType.TEXT_HTML, StandardCharsets.UTF_8))
                 .cacheControl(CacheControl.noStore());
-        if (!notice(visit).isEmpty()) {
-            answer.header(HttpHeaders.SET_COOKIE, cookie(visit, NOTICE, "", Duration.ZERO));
+        if (!notice(context).isEmpty()) {
+            response.header(HttpHeaders.SET_COOKIE, cookie(context, NOTICE_COOKIE, "", Duration.ZERO));
         }
-        return answer.body(html.toString().getBytes(StandardCharsets.UTF_8));
+        return response.body(html.toString().getBytes(StandardCharsets.UTF_8));
     }
 
-    static ResponseEntity.BodyBuilder guarded(HttpStatusCode status) {
+    static ResponseEntity.BodyBuilder withSecurityHeaders(HttpStatusCode status) {
         return ResponseEntity.status(status)
-                .header("Content-Security-Policy", POLICY)
+                .header("Content-Security-Policy", CONTENT_SECURITY_POLICY)
                 .header("X-Content-Type-Options", "nosniff")
-                // Not no-referrer, under which a browser would hide the origin of our own forms.
+                // Under no-referrer, a browser would hide the origin of the console's own forms.
                 .header("Referrer-Policy", "same-origin");
     }
 
-    /** Back to the page of the form, which will show the notice. */
-    static ResponseEntity<byte[]> done(PageContext visit, String notice) {
-        return done(visit, visit.back(), notice);
+    /** Runs the action, writes the notice that it returns to the audit log, and redirects with that notice. */
+    static ResponseEntity<byte[]> runAudited(PageContext context, String description, Supplier<String> action) {
+        return redirect(context, context.audit().of(description, action));
     }
 
-    static ResponseEntity<byte[]> done(PageContext visit, String path, String notice) {
-        return seeOther(visit, path)
+    /** Redirects to the page that held the form, which shows the notice. */
+    static ResponseEntity<byte[]> redirect(PageContext context, String notice) {
+        return redirect(context, context.returnPath(), notice);
+    }
+
+    static ResponseEntity<byte[]> redirect(PageContext context, String path, String notice) {
+        return seeOther(context, path)
                 .header(
                         HttpHeaders.SET_COOKIE,
-                        cookie(visit, NOTICE, UriUtils.encode(notice, StandardCharsets.UTF_8), Duration.ofSeconds(30)))
+                        cookie(
+                                context,
+                                NOTICE_COOKIE,
+                                UriUtils.encode(notice, StandardCharsets.UTF_8),
+                                Duration.ofSeconds(30)))
                 .build();
     }
 
-    static ResponseEntity.BodyBuilder seeOther(PageContext visit, String path) {
-        return guarded(HttpStatus.SEE_OTHER).header(HttpHeaders.LOCATION, visit.url(path));
+    static ResponseEntity.BodyBuilder seeOther(PageContext context, String path) {
+        return withSecurityHeaders(HttpStatus.SEE_OTHER).header(HttpHeaders.LOCATION, context.url(path));
     }
 
-    /** What the last action has left to be said, or nothing. */
-    static String notice(PageContext visit) {
-        Cookie left = WebUtils.getCookie(visit.request(), NOTICE);
-        return left == null || left.getValue().matches(".*%(?!\\p{XDigit}{2}).*")
+    /** Returns the notice that the last action left in a cookie, or empty. */
+    static String notice(PageContext context) {
+        Cookie cookie = WebUtils.getCookie(context.request(), NOTICE_COOKIE);
+        return cookie == null || cookie.getValue().matches(".*%(?!\\p{XDigit}{2}).*")
                 ? ""
-                : UriUtils.decode(left.getValue(), StandardCharsets.UTF_8);
+                : UriUtils.decode(cookie.getValue(), StandardCharsets.UTF_8);
     }
 
-    static String cookie(PageContext visit, String name, String value, Duration life) {
-        // Behind a proxy that ends TLS, only the form's origin tells that the browser uses HTTPS.
-        String origin = requireNonNullElse(visit.request().getHeader(HttpHeaders.ORIGIN), "");
+    static String cookie(PageContext context, String name, String value, Duration maxAge) {
+        // Behind a proxy that terminates TLS, only the Origin header shows that the browser uses HTTPS.
+        String origin = requireNonNullElse(context.request().getHeader(HttpHeaders.ORIGIN), "");
         return ResponseCookie.from(name, value)
-                .path(visit.root())
-                .maxAge(life)
+                .path(context.root())
+                .maxAge(maxAge)
                 .httpOnly(true)
                 .sameSite("Lax")
-                .secure(visit.request().isSecure() || origin.startsWith("https:"))
+                .secure(context.request().isSecure() || origin.startsWith("https:"))
                 .build()
                 .toString();
     }

@@ -8,11 +8,11 @@ import dev.rowcall.internal.model.HeldGroups;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one queue is doing.
+ * The state of one queue.
  *
  * @param stats up to a few seconds old, unlike {@code paused}
  * @param recent the attempts of about the last five minutes
- * @param limit the one that is holding its ready jobs back, if any
+ * @param limit the limit that is holding ready jobs back, if any
  */
 record QueueHealth(
         QueueStats stats,
@@ -22,7 +22,7 @@ record QueueHealth(
         AttemptCounts recent,
         double perMinute,
         JobWait.@Nullable Reason limit,
-        @Nullable HeldGroups held) {
+        @Nullable HeldGroups heldGroups) {
 
     String name() {
         return stats.name();

@@ -19,54 +19,54 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The overview of all queues, and the page of one. */
+/** The overview page and each queue's page. */
 @RestController
 final class QueuePages {
 
-    private final DashboardQueries survey;
+    private final DashboardQueries dashboard;
     private final QueueSettingsCache settings;
 
-    QueuePages(DashboardQueries survey, QueueSettingsCache settings) {
-        this.survey = survey;
+    QueuePages(DashboardQueries dashboard, QueueSettingsCache settings) {
+        this.dashboard = dashboard;
         this.settings = settings;
     }
 
     @GetMapping({"", "/"})
     @RequiresScope(READ)
-    ResponseEntity<byte[]> overview(PageContext visit) {
-        return PageRenderer.page(visit, "overview", board(visit, survey.queues(visit)));
+    ResponseEntity<byte[]> overview(PageContext context) {
+        return PageRenderer.page(context, "overview", board(context, dashboard.queues(context)));
     }
 
     @GetMapping("/queues/{queue}")
     @RequiresScope(READ)
-    ResponseEntity<byte[]> queue(PageContext visit, @PathVariable String queue) {
-        requireExisting(visit, queue);
+    ResponseEntity<byte[]> queue(PageContext context, @PathVariable String queue) {
+        requireExisting(context, queue);
         return PageRenderer.page(
-                visit,
+                context,
                 "queue",
                 new QueuePage(
-                        board(visit, List.of(queue)),
-                        SettingsText.of(settings.of(queue), visit.caller()),
+                        board(context, List.of(queue)),
+                        SettingsText.of(settings.of(queue), context.caller()),
                         settings.overridden(queue)));
     }
 
-    void requireExisting(PageContext visit, String queue) {
-        if (!survey.queues(visit).contains(queue)) {
+    void requireExisting(PageContext context, String queue) {
+        if (!dashboard.queues(context).contains(queue)) {
             throw ApiException.noQueue(queue);
         }
     }
 
-    private Board board(PageContext visit, List<String> names) {
-        List<QueueHealth> queues = survey.health(visit, names);
+    private Board board(PageContext context, List<String> names) {
+        List<QueueHealth> queues = dashboard.health(context, names);
         List<Diagnosis> diagnoses = Stream.concat(
                         queues.stream().flatMap(queue -> Diagnoses.of(queue).stream()),
-                        survey.fleetDiagnoses(visit).stream())
+                        dashboard.fleetDiagnoses(context).stream())
                 .sorted(Comparator.comparing(Diagnosis::level))
                 .toList();
-        return new Board(queues, diagnoses, survey.charts(visit, names));
+        return new Board(queues, diagnoses, dashboard.charts(context, names));
     }
 
-    /** What is shown of some queues together. */
+    /** The totals, diagnoses and charts of one or more queues. */
     record Board(List<QueueHealth> queues, List<Diagnosis> diagnoses, List<Chart> charts) {
 
         String total(ToLongFunction<QueueStats> depth) {
@@ -97,7 +97,7 @@ final class QueuePages {
             return board.queues().get(0);
         }
 
-        /** Empty unless an operator has set it. */
+        /** Returns the value that an operator has set, or empty. */
         String override(SettingsText.Line setting) {
             return overridden.contains(setting.name()) ? setting.value() : "";
         }

@@ -22,15 +22,15 @@ import java.util.regex.Pattern;
 import org.springframework.web.util.WebUtils;
 
 /**
- * The cookie of someone who has signed in with a key. It names a session, and is signed with both the key's secret and a
- * random key that the database keeps. So every replica honours it, changing the secret ends it, and it tells its holder
- * nothing about the secret.
+ * Issues and verifies the session cookie of a user who signed in with an API key. The cookie is signed with both the
+ * key's secret and a random key stored in the database. So every replica accepts it, changing the secret invalidates
+ * it, and it reveals nothing about the secret.
  */
 final class SessionCookies {
     static final String COOKIE = "rowcall_pass";
-    static final Duration LIFE = Duration.ofHours(12);
+    static final Duration LIFETIME = Duration.ofHours(12);
 
-    private static final Pattern WRITTEN =
+    private static final Pattern FORMAT =
             Pattern.compile("(\\d{1,11})\\.(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12})\\.[\\w-]+");
 
     private final Map<String, ApiKey> keys;
@@ -42,40 +42,41 @@ final class SessionCookies {
     }
 
     String issue(String key, Instant now) {
-        return write(key, new ConsoleSessions.Session(UUID.randomUUID(), now.plus(LIFE)));
+        return sign(key, new ConsoleSessions.Session(UUID.randomUUID(), now.plus(LIFETIME)));
     }
 
-    /** Empty unless the request has a genuine pass whose session is open. */
-    Optional<Pass> of(HttpServletRequest request) {
+    /** Returns empty unless the request has a correctly signed cookie whose session is still open. */
+    Optional<SignedIn> of(HttpServletRequest request) {
         Cookie cookie = WebUtils.getCookie(request, COOKIE);
-        Matcher pass = WRITTEN.matcher(cookie == null ? "" : cookie.getValue());
-        if (!pass.matches()) {
+        Matcher parts = FORMAT.matcher(cookie == null ? "" : cookie.getValue());
+        if (!parts.matches()) {
             return Optional.empty();
         }
         ConsoleSessions.Session session = new ConsoleSessions.Session(
-                UUID.fromString(pass.group(2)), Instant.ofEpochSecond(Long.parseLong(pass.group(1))));
+                UUID.fromString(parts.group(2)), Instant.ofEpochSecond(Long.parseLong(parts.group(1))));
         return keys.entrySet().stream()
-                .filter(key -> MessageDigest.isEqual(bytes(write(key.getKey(), session)), bytes(pass.group())))
+                .filter(key -> MessageDigest.isEqual(bytes(sign(key.getKey(), session)), bytes(parts.group())))
                 .findAny()
                 .filter(key -> sessions.isOpen(session))
-                .map(key -> new Pass(Caller.of(key.getKey(), key.getValue()), session));
+                .map(key -> new SignedIn(Caller.of(key.getKey(), key.getValue()), session));
     }
 
-    void end(Pass pass) {
-        sessions.end(pass.session());
+    void end(SignedIn signedIn) {
+        sessions.end(signedIn.session());
     }
 
-    private String write(String key, ConsoleSessions.Session session) {
-        String named = session.expiresAt().getEpochSecond() + "." + session.id();
+    private String sign(String key, ConsoleSessions.Session session) {
+        String sessionText = session.expiresAt().getEpochSecond() + "." + session.id();
         byte[] signature = Hashes.hmacSha256(
                 bytes(sessions.signingKey()),
-                String.join("\n", named, key, requireNonNull(keys.get(key)).secret()));
-        return named + '.' + Base64.getUrlEncoder().withoutPadding().encodeToString(signature);
+                String.join(
+                        "\n", sessionText, key, requireNonNull(keys.get(key)).secret()));
+        return sessionText + '.' + Base64.getUrlEncoder().withoutPadding().encodeToString(signature);
     }
 
     private static byte[] bytes(String text) {
         return text.getBytes(StandardCharsets.UTF_8);
     }
 
-    record Pass(Caller holder, ConsoleSessions.Session session) {}
+    record SignedIn(Caller caller, ConsoleSessions.Session session) {}
 }

@@ -14,57 +14,58 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Trades a key's secret for a pass. */
+/** Signs a user in with an API key's secret, and out again. */
 @RestController
 final class SignInPages {
-    private final Authenticator callers;
-    private final SessionCookies passes;
+    private final Authenticator authenticator;
+    private final SessionCookies cookies;
     private final RowcallProperties.Http http;
 
-    SignInPages(Authenticator callers, SessionCookies passes, RowcallProperties.Http http) {
-        this.callers = callers;
-        this.passes = passes;
+    SignInPages(Authenticator authenticator, SessionCookies cookies, RowcallProperties.Http http) {
+        this.authenticator = authenticator;
+        this.cookies = cookies;
         this.http = http;
     }
 
-    /** Stands in for whatever page was asked for, and leads back to it. */
-    ResponseEntity<byte[]> ask(PageContext visit, String problem) {
+    /** Shows the sign-in form in place of the requested page. Signing in returns to that page. */
+    ResponseEntity<byte[]> form(PageContext context, String problem) {
         return PageRenderer.page(
                 HttpStatus.UNAUTHORIZED,
-                visit,
+                context,
                 "signIn",
                 new Form(!http.keys().isEmpty(), http.roles().read() != null, problem));
     }
 
     @PostMapping("/sign-in")
     @RequiresScope({})
-    ResponseEntity<byte[]> signIn(PageContext visit) {
-        Caller key = callers.withSecret(visit.field("secret"))
+    ResponseEntity<byte[]> signIn(PageContext context) {
+        Caller key = authenticator
+                .withSecret(context.field("secret"))
                 .orElseThrow(() -> new BadCredentialsException(
                         new ApiException(HttpStatus.UNAUTHORIZED, "That is not the secret of any key.")));
         if (!key.scopes().contains(ApiKey.Scope.READ)) {
-            return ask(visit, "The key '" + key.name() + "' lacks the scope 'read', which the console takes.");
+            return form(context, "The key '" + key.name() + "' lacks the scope 'read', which the console takes.");
         }
-        visit.admit(key);
-        String pass = visit.audit().of("sign in", () -> passes.issue(key.name(), visit.now()), issued -> "done");
-        return PageRenderer.seeOther(visit, visit.back())
+        context.setCaller(key);
+        String cookie = context.audit().of("sign in", () -> cookies.issue(key.name(), context.now()), issued -> "done");
+        return PageRenderer.seeOther(context, context.returnPath())
                 .header(
                         HttpHeaders.SET_COOKIE,
-                        PageRenderer.cookie(visit, SessionCookies.COOKIE, pass, SessionCookies.LIFE))
+                        PageRenderer.cookie(context, SessionCookies.COOKIE, cookie, SessionCookies.LIFETIME))
                 .build();
     }
 
     @PostMapping("/sign-out")
     @RequiresScope({})
-    ResponseEntity<byte[]> signOut(PageContext visit) {
-        passes.of(visit.request()).ifPresent(pass -> {
-            visit.admit(pass.holder());
-            visit.audit().run("sign out", () -> passes.end(pass));
+    ResponseEntity<byte[]> signOut(PageContext context) {
+        cookies.of(context.request()).ifPresent(signedIn -> {
+            context.setCaller(signedIn.caller());
+            context.audit().run("sign out", () -> cookies.end(signedIn));
         });
-        return PageRenderer.seeOther(visit, "/")
-                .header(HttpHeaders.SET_COOKIE, PageRenderer.cookie(visit, SessionCookies.COOKIE, "", Duration.ZERO))
+        return PageRenderer.seeOther(context, "/")
+                .header(HttpHeaders.SET_COOKIE, PageRenderer.cookie(context, SessionCookies.COOKIE, "", Duration.ZERO))
                 .build();
     }
 
-    record Form(boolean takesKeys, boolean takesUsers, String problem) {}
+    record Form(boolean acceptsKeys, boolean acceptsUsers, String problem) {}
 }

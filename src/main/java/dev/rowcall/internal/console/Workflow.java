@@ -17,45 +17,45 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * A drawing of the jobs around one, with each to the right of those that it runs after. Sizes are in pixels.
+ * A diagram of a job and its relatives, with each job to the right of its parents. Sizes are in pixels.
  *
  * @param links SVG paths
- * @param partial whether the workflow goes on beyond it
+ * @param partial whether the workflow has more jobs than the diagram shows
  */
 record Workflow(List<Box> boxes, List<String> links, boolean partial) {
     static final int BOX_WIDTH = 170;
     static final int BOX_HEIGHT = 46;
 
-    private static final int COLUMN = BOX_WIDTH + 50;
-    private static final int ROW = BOX_HEIGHT + 12;
+    private static final int COLUMN_WIDTH = BOX_WIDTH + 50;
+    private static final int ROW_HEIGHT = BOX_HEIGHT + 12;
     private static final int MARGIN = 4;
-    private static final int MOST_BOXES = 40;
-    private static final int MOST_ON_A_SIDE = 10;
-    private static final int FARTHEST = 4;
+    private static final int MAX_BOXES = 40;
+    private static final int MAX_PER_SIDE = 10;
+    private static final int MAX_DISTANCE = 4;
 
     static Workflow around(long id, JobSearch search, Caller caller) {
         SortedMap<Long, WorkflowNode> jobs = new TreeMap<>();
         List<Long> next = List.of(id);
         boolean partial = false;
-        for (int distance = 0; distance <= FARTHEST && !next.isEmpty(); distance++) {
-            Set<Long> beyond = new LinkedHashSet<>();
-            for (WorkflowNode job : search.workflowNodes(next, MOST_ON_A_SIDE + 1)) {
+        for (int distance = 0; distance <= MAX_DISTANCE && !next.isEmpty(); distance++) {
+            Set<Long> neighbours = new LinkedHashSet<>();
+            for (WorkflowNode job : search.workflowNodes(next, MAX_PER_SIDE + 1)) {
                 boolean shown = job.queue() == null || caller.sees(job.queue());
                 jobs.put(job.id(), shown ? job : new WorkflowNode(job.id(), null, "hidden", List.of(), List.of()));
                 for (List<Long> side : shown ? List.of(job.parents(), job.children()) : List.<List<Long>>of()) {
-                    partial |= side.size() > MOST_ON_A_SIDE;
-                    side.stream().limit(MOST_ON_A_SIDE).forEach(beyond::add);
+                    partial |= side.size() > MAX_PER_SIDE;
+                    side.stream().limit(MAX_PER_SIDE).forEach(neighbours::add);
                 }
             }
-            beyond.removeAll(jobs.keySet());
-            next = beyond.stream().limit(MOST_BOXES - jobs.size()).toList();
-            partial |= next.size() < beyond.size();
+            neighbours.removeAll(jobs.keySet());
+            next = neighbours.stream().limit(MAX_BOXES - jobs.size()).toList();
+            partial |= next.size() < neighbours.size();
         }
-        return drawn(jobs, partial || !next.isEmpty());
+        return layOut(jobs, partial || !next.isEmpty());
     }
 
-    /** A parent's id is below its child's, so in order of id each job's parents have been placed. */
-    private static Workflow drawn(SortedMap<Long, WorkflowNode> jobs, boolean partial) {
+    /** A parent's id is lower than its child's, so going in order of id places parents first. */
+    private static Workflow layOut(SortedMap<Long, WorkflowNode> jobs, boolean partial) {
         Map<Long, Box> boxes = new LinkedHashMap<>();
         Map<Integer, Integer> rowsByColumn = new HashMap<>();
         List<String> links = new ArrayList<>();
@@ -65,10 +65,10 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
                             || box.job().children().contains(job.id()))
                     .toList();
             int x = parents.stream()
-                    .mapToInt(parent -> parent.x() + COLUMN)
+                    .mapToInt(parent -> parent.x() + COLUMN_WIDTH)
                     .max()
                     .orElse(MARGIN);
-            Box box = new Box(job, x, MARGIN + ROW * (rowsByColumn.merge(x, 1, Integer::sum) - 1));
+            Box box = new Box(job, x, MARGIN + ROW_HEIGHT * (rowsByColumn.merge(x, 1, Integer::sum) - 1));
             boxes.put(job.id(), box);
             parents.forEach(parent -> links.add(link(parent, box)));
         }
@@ -76,7 +76,7 @@ record Workflow(List<Box> boxes, List<String> links, boolean partial) {
     }
 
     private static String link(Box from, Box to) {
-        int bend = to.x() - (COLUMN - BOX_WIDTH) / 2;
+        int bend = to.x() - (COLUMN_WIDTH - BOX_WIDTH) / 2;
         int fromY = from.y() + BOX_HEIGHT / 2;
         int toY = to.y() + BOX_HEIGHT / 2;
         return String.format(

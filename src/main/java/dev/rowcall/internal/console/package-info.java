@@ -1,6 +1,6 @@
 /**
- * The web console: pages for the templates in {@code src/main/jte}, on a servlet of its own.
- * It knows callers as the HTTP API does, and changes jobs only through the queue's state changes.
+ * The web console: controllers for the templates in {@code src/main/jte}, on a private servlet. It authenticates
+ * callers as the HTTP API does, and changes jobs only through the feature packages.
  */
 @NullMarked
 package dev.rowcall.internal.console;

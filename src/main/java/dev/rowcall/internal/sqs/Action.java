@@ -13,40 +13,42 @@ import tools.jackson.core.exc.InputCoercionException;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.exc.MismatchedInputException;
 
-/** One action of the protocol, and the record that its request is read into. */
-record Action<R>(String name, Class<R> request, BiFunction<SqsRequest, R, Object> answer) {
+/** One SQS action: its name, the record that its JSON body is bound to, and its handler. */
+record Action<R>(String name, Class<R> inputType, BiFunction<SqsRequest, R, Object> handler) {
 
-    static final Object DONE = Map.of();
+    static final Object EMPTY_RESPONSE = Map.of();
 
-    Object perform(SqsRequest call) {
-        return answer.apply(call, read(call));
+    Object perform(SqsRequest request) {
+        return handler.apply(request, read(request));
     }
 
-    @SuppressWarnings("UnusedException") // Its message quotes the body.
-    private R read(SqsRequest call) {
+    @SuppressWarnings("UnusedException") // Jackson's message would quote the body.
+    private R read(SqsRequest request) {
         try {
-            return Optional.ofNullable(SqsApi.JSON.readValue(call.body(), request))
+            return Optional.ofNullable(SqsApi.JSON.readValue(request.body(), inputType))
                     .orElseThrow(() -> SqsError.SERIALIZATION.because("The body is null. Send a JSON object."));
         } catch (JacksonException e) {
             throw SqsError.SERIALIZATION.because(describe(e));
         }
     }
 
-    private static String describe(JacksonException fault) {
-        if (fault instanceof StreamConstraintsException) {
+    private static String describe(JacksonException error) {
+        if (error instanceof StreamConstraintsException) {
             return "The body has more values, or is nested more deeply, than any action takes. Send less.";
         }
-        TokenStreamLocation at = fault.getLocation();
-        String member = fault.getPath().stream()
+        TokenStreamLocation location = error.getLocation();
+        String member = error.getPath().stream()
                 .map(JacksonException.Reference::getPropertyName)
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("."));
         if (member.isEmpty()
-                || !(fault instanceof MismatchedInputException || fault instanceof InputCoercionException)) {
+                || !(error instanceof MismatchedInputException || error instanceof InputCoercionException)) {
             return "The body is not one JSON object"
-                    + (at == null ? "." : ": see line %s, column %s.".formatted(at.getLineNr(), at.getColumnNr()));
+                    + (location == null
+                            ? "."
+                            : ": see line %s, column %s.".formatted(location.getLineNr(), location.getColumnNr()));
         }
-        Class<?> type = fault instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : Integer.class;
+        Class<?> type = error instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : Integer.class;
         String kind = type == Integer.class
                 ? "a whole number of up to 32 bits"
                 : type == String.class

@@ -14,10 +14,10 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The entries of a batch. A fault of the whole refuses the call, and one of an entry only that entry. */
+/** The entries of a batch. An invalid batch fails the whole request; an invalid entry fails alone. */
 final class BatchEntries<E extends BatchEntries.Entry> {
 
-    private static final int MOST = 10;
+    private static final int MAX_ENTRIES = 10;
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9_-]{1,80}");
 
     private final List<E> all;
@@ -27,7 +27,7 @@ final class BatchEntries<E extends BatchEntries.Entry> {
         if (given == null || given.isEmpty()) {
             throw SqsError.EMPTY_BATCH.because("The batch has no entries.");
         }
-        if (given.size() > MOST) {
+        if (given.size() > MAX_ENTRIES) {
             throw SqsError.TOO_MANY_ENTRIES.because("The batch has " + given.size() + " entries; it may have 10.");
         }
         Set<String> ids = new HashSet<>();
@@ -48,25 +48,25 @@ final class BatchEntries<E extends BatchEntries.Entry> {
         return all;
     }
 
-    /** What the step gives for each entry that has not failed, in order. An entry for which it throws has failed. */
-    <T> Map<E, T> each(Function<E, T> step) {
+    /** Applies the action, in order, to each entry that has not failed. An entry fails if the action throws. */
+    <T> Map<E, T> map(Function<E, T> action) {
         Map<E, T> results = new LinkedHashMap<>();
         for (E entry : all) {
             try {
                 if (failed.stream().noneMatch(failure -> failure.id().equals(entry.id()))) {
-                    results.put(entry, step.apply(entry));
+                    results.put(entry, action.apply(entry));
                 }
-            } catch (SqsError.Refused refused) {
-                failed.add(new Failed(requireNonNull(entry.id()), true, refused.error.code, refused.getMessage()));
+            } catch (SqsError.SqsException e) {
+                failed.add(new Failed(requireNonNull(entry.id()), true, e.error.code, e.getMessage()));
             }
         }
         return results;
     }
 
-    /** With what the last step gives for each entry. */
-    Answer answer(Function<E, ?> step) {
-        List<?> successful = List.copyOf(each(step).values());
-        return new Answer(successful, failed);
+    /** Applies a last action, and reports its results together with all failures so far. */
+    Response response(Function<E, ?> action) {
+        List<?> successful = List.copyOf(map(action).values());
+        return new Response(successful, failed);
     }
 
     interface Entry {
@@ -74,7 +74,7 @@ final class BatchEntries<E extends BatchEntries.Entry> {
         String id();
     }
 
-    record Answer(List<?> successful, List<Failed> failed) {}
+    record Response(List<?> successful, List<Failed> failed) {}
 
     record Failed(
             String id,

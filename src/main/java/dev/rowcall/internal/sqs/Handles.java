@@ -9,22 +9,25 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Receipt handles and task handles. Each names its queue, so that one shown to another is an error, and not a silent miss. */
+/**
+ * Encodes receipt handles and task handles. A handle names its queue, so using it on another queue is an error and not
+ * a silent no-op.
+ */
 final class Handles {
 
     private Handles() {}
 
-    static String of(String queue, String part) {
-        return Base64.getUrlEncoder().withoutPadding().encodeToString(RequestRules.utf8(queue + ' ' + part));
+    static String of(String queue, String id) {
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(RequestRules.utf8(queue + ' ' + id));
     }
 
-    /** The queue and the part, unless Rowcall cannot have made it. */
+    /** Returns the handle's queue and id, or empty if Rowcall cannot have issued the handle. */
     static Optional<Map.Entry<String, String>> read(String handle) {
         try {
-            String[] words =
+            String[] parts =
                     new String(Base64.getUrlDecoder().decode(handle.strip()), StandardCharsets.UTF_8).split(" ", -1);
-            return words.length == 2 && QueueNames.isValid(words[1])
-                    ? Optional.of(Map.entry(words[0], words[1]))
+            return parts.length == 2 && QueueNames.isValid(parts[1])
+                    ? Optional.of(Map.entry(parts[0], parts[1]))
                     : Optional.empty();
         } catch (IllegalArgumentException e) {
             return Optional.empty();

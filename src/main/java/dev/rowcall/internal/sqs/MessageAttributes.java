@@ -23,44 +23,46 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.DigestUtils;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A message's attributes. Each is a header of its job, and one reserved header has the types other than plain String. */
+/** A message's attributes. Each is stored as a job header, and one more header lists the types other than String. */
 record MessageAttributes(SortedMap<String, Value> byName) {
 
-    /** Begins the names of the headers that are this door's own. */
-    static final String OWN = "rowcall-sqs-";
+    /** The prefix of the headers that this adapter uses for itself. */
+    static final String RESERVED_PREFIX = "rowcall-sqs-";
 
-    private static final String TYPES = OWN + "types";
-    private static final int MOST = 10;
+    private static final String TYPES_HEADER = RESERVED_PREFIX + "types";
+    private static final int MAX_ATTRIBUTES = 10;
     private static final Pattern NAME =
             Pattern.compile("(?i)(?!aws\\.|amazon\\.|\\.|.*\\.$|.*\\.\\.)[\\p{L}\\p{M}\\p{N}_.-]{1,256}");
     private static final Pattern TYPE = Pattern.compile("(String|Number|Binary)(\\..+)?");
     private static final Pattern NUMBER =
             Pattern.compile("[+-]?(\\d{1,200}(\\.\\d{0,200})?|\\.\\d{1,200})([eE][+-]?\\d{1,3})?");
 
-    static MessageAttributes given(@Nullable Map<String, Value> given) {
+    static MessageAttributes of(@Nullable Map<String, Value> given) {
         return new MessageAttributes(new TreeMap<>(requireNonNullElse(given, Map.of())));
     }
 
-    /** Those that a receive asks for. SQS has no empty values, and a client might not survive one. */
-    static MessageAttributes of(Map<String, String> headers, List<String> asked) {
-        Map<String, String> types = PayloadCodec.readHeaders(headers.get(TYPES));
-        SortedMap<String, Value> chosen = new TreeMap<>();
+    /**
+     * Returns the attributes that match a pattern. It skips empty values, which SQS never sends and clients may reject.
+     */
+    static MessageAttributes fromHeaders(Map<String, String> headers, List<String> patterns) {
+        Map<String, String> types = PayloadCodec.readHeaders(headers.get(TYPES_HEADER));
+        SortedMap<String, Value> matching = new TreeMap<>();
         headers.forEach((name, text) -> {
-            if (!isOwn(name) && !text.isEmpty() && asked.stream().anyMatch(pattern -> matches(pattern, name))) {
+            if (!isReserved(name) && !text.isEmpty() && patterns.stream().anyMatch(pattern -> matches(pattern, name))) {
                 String type = types.getOrDefault(name, "String");
-                chosen.put(
+                matching.put(
                         name,
                         type.startsWith("Binary")
                                 ? new Value(type, null, Base64.getDecoder().decode(text))
                                 : new Value(type, text, null));
             }
         });
-        return new MessageAttributes(chosen);
+        return new MessageAttributes(matching);
     }
 
-    /** Checks them too. */
-    Map<String, String> headers() {
-        if (byName.size() > MOST) {
+    /** Validates the attributes and converts them to job headers. */
+    Map<String, String> toHeaders() {
+        if (byName.size() > MAX_ATTRIBUTES) {
             throw SqsError.INVALID_PARAMETER.because(
                     "The message has " + byName.size() + " attributes; it may have 10.");
         }
@@ -68,16 +70,16 @@ record MessageAttributes(SortedMap<String, Value> byName) {
         Map<String, String> types = new HashMap<>();
         byName.forEach((name, value) -> {
             if (!NAME.matcher(name).matches() || name.toLowerCase(Locale.ROOT).startsWith("rowcall-")) {
-                throw refusal(
+                throw invalid(
                         name,
                         "needs a name of up to 256 letters, digits, underscores, dashes and single inner dots, not starting with AWS., Amazon. or rowcall-");
             }
-            headers.put(name, value.checkedText(name));
+            headers.put(name, value.validatedText(name));
             types.put(name, value.type());
         });
         types.values().removeIf("String"::equals);
         if (!types.isEmpty()) {
-            headers.put(TYPES, JsonMapper.shared().writeValueAsString(types));
+            headers.put(TYPES_HEADER, JsonMapper.shared().writeValueAsString(types));
         }
         return headers;
     }
@@ -90,26 +92,26 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                 .sum();
     }
 
-    /** Null for none. */
+    /** Returns the digest as SQS defines it, or null if there are no attributes. */
     @Nullable
     String md5() {
-        ByteArrayOutputStream all = new ByteArrayOutputStream();
-        Consumer<byte[]> field = bytes -> all.writeBytes(ByteBuffer.allocate(Integer.BYTES + bytes.length)
+        ByteArrayOutputStream encoded = new ByteArrayOutputStream();
+        Consumer<byte[]> writeField = bytes -> encoded.writeBytes(ByteBuffer.allocate(Integer.BYTES + bytes.length)
                 .putInt(bytes.length)
                 .put(bytes)
                 .array());
         byName.forEach((name, value) -> {
-            field.accept(RequestRules.utf8(name));
-            field.accept(RequestRules.utf8(value.type()));
-            all.write(value.binary() ? 2 : 1);
-            field.accept(value.bytes());
+            writeField.accept(RequestRules.utf8(name));
+            writeField.accept(RequestRules.utf8(value.type()));
+            encoded.write(value.binary() ? 2 : 1);
+            writeField.accept(value.bytes());
         });
-        return byName.isEmpty() ? null : DigestUtils.md5DigestAsHex(all.toByteArray());
+        return byName.isEmpty() ? null : DigestUtils.md5DigestAsHex(encoded.toByteArray());
     }
 
-    /** A dead letter's origin is a system attribute, and its own attributes stay as they were. */
-    private static boolean isOwn(String header) {
-        return header.startsWith(OWN)
+    /** Hides a dead letter's source headers too: SQS reports the source as a system attribute and adds no others. */
+    private static boolean isReserved(String header) {
+        return header.startsWith(RESERVED_PREFIX)
                 || header.equals(RedriveService.SOURCE_QUEUE)
                 || header.equals(IdempotencyKeys.SOURCE_JOB)
                 || header.equals(IdempotencyKeys.HEADER);
@@ -122,7 +124,7 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                 || (pattern.endsWith(".*") && name.startsWith(pattern.substring(0, pattern.length() - 2)));
     }
 
-    private static SqsError.Refused refusal(String name, String problem) {
+    private static SqsError.SqsException invalid(String name, String problem) {
         return SqsError.INVALID_PARAMETER.because(
                 "The message attribute " + ValidationException.quote(name) + ' ' + problem + '.');
     }
@@ -144,24 +146,24 @@ record MessageAttributes(SortedMap<String, Value> byName) {
                     : RequestRules.utf8(requireNonNullElse(stringValue, ""));
         }
 
-        String checkedText(String name) {
+        String validatedText(String name) {
             if (type().length() > 256 || !TYPE.matcher(type()).matches()) {
-                throw refusal(
+                throw invalid(
                         name,
                         "needs the type String, Number or Binary, with any label after a dot, in up to 256 characters");
             }
             if (bytes().length == 0) {
-                throw refusal(name, "must have a " + (binary() ? "BinaryValue" : "StringValue") + " that is not empty");
+                throw invalid(name, "must have a " + (binary() ? "BinaryValue" : "StringValue") + " that is not empty");
             }
             String text = binary() ? Base64.getEncoder().encodeToString(bytes()) : requireNonNull(stringValue);
             if (type().startsWith("Number")
                     && !(NUMBER.matcher(text).matches()
                             && new BigDecimal(text).stripTrailingZeros().precision() <= 38)) {
-                throw refusal(name, "must be a number of up to 38 digits");
+                throw invalid(name, "must be a number of up to 38 digits");
             }
             String member = "The message attribute " + ValidationException.quote(name);
-            RequestRules.text(member, type(), SqsError.INVALID_PARAMETER);
-            return RequestRules.text(member, text, SqsError.INVALID_PARAMETER);
+            RequestRules.xmlText(member, type(), SqsError.INVALID_PARAMETER);
+            return RequestRules.xmlText(member, text, SqsError.INVALID_PARAMETER);
         }
     }
 }

@@ -6,8 +6,8 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.util.RawValue;
 
 /**
- * Maps bodies to payloads and back, byte for byte. A payload that is a JSON string is that text, and any other is its JSON.
- * So a body that is itself a JSON string, quotes and all, is stored as a text too.
+ * Maps message bodies to job payloads and back, byte for byte. A JSON body is stored as it is, and other text as a JSON
+ * string. A body that is itself a JSON string is quoted again, so that it keeps its quotes when read.
  */
 final class MessageBodies {
 

@@ -4,7 +4,7 @@ import dev.rowcall.internal.runtime.Installation;
 import java.util.Locale;
 import java.util.UUID;
 
-/** A message's id is a UUID, because clients parse it as one. It ends in its job's id, in hexadecimal. */
+/** Makes message ids. An id is a UUID, because clients parse it as one, and ends in the job's id in hexadecimal. */
 record MessageIds(Installation installation) {
 
     private static final long VARIANT = 1L << 63;
@@ -13,7 +13,7 @@ record MessageIds(Installation installation) {
         return new UUID(installation.id().getMostSignificantBits(), VARIANT | jobId).toString();
     }
 
-    /** Of one length, so that it sorts as text too. */
+    /** Pads the id, so that sequence numbers also sort as text. */
     static String sequenceNumber(long jobId) {
         return String.format(Locale.ROOT, "%020d", jobId);
     }

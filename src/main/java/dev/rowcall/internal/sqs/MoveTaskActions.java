@@ -10,105 +10,105 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** Starts, lists and cancels the tasks that move messages out of a dead-letter queue. */
-record MoveTaskActions(QueueDirectory directory, RedriveService moves) implements Action.Group {
+/** SQS's message move tasks, which redrive the messages of a dead-letter queue. */
+record MoveTaskActions(QueueDirectory directory, RedriveService redrives) implements Action.Group {
 
-    private static final int MOST_LISTED = 10;
+    private static final int MAX_RESULTS = 10;
 
     @Override
     public List<Action<?>> actions() {
         return List.of(
-                new Action<>("StartMessageMoveTask", Request.class, this::start),
-                new Action<>("ListMessageMoveTasks", Request.class, this::list),
-                new Action<>("CancelMessageMoveTask", Request.class, this::cancel));
+                new Action<>("StartMessageMoveTask", Input.class, this::start),
+                new Action<>("ListMessageMoveTasks", Input.class, this::list),
+                new Action<>("CancelMessageMoveTask", Input.class, this::cancel));
     }
 
-    private Object start(SqsRequest call, Request request) {
-        call.caller().require(ApiKey.Scope.ADMIN);
-        SqsQueue source = queue(call, "SourceArn", request.sourceArn());
+    private Object start(SqsRequest request, Input input) {
+        request.caller().require(ApiKey.Scope.ADMIN);
+        SqsQueue source = queue(request, "SourceArn", input.sourceArn());
         QueueDirectory fresh = directory.refreshed();
-        List<SqsQueue> origins = fresh.sourcesOf(source).toList();
-        if (origins.isEmpty()) {
+        List<SqsQueue> sourceQueues = fresh.sourcesOf(source).toList();
+        if (sourceQueues.isEmpty()) {
             throw SqsError.INVALID_PARAMETER.because("The source queue must be the dead-letter queue of another.");
         }
-        SqsQueue destination = StringUtils.hasLength(request.destinationArn())
-                ? queue(call, "DestinationArn", request.destinationArn())
+        SqsQueue destination = StringUtils.hasLength(input.destinationArn())
+                ? queue(request, "DestinationArn", input.destinationArn())
                 : null;
         if (destination == null) {
-            if (!origins.stream().map(SqsQueue::name).allMatch(call.caller()::sees)) {
+            if (!sourceQueues.stream().map(SqsQueue::name).allMatch(request.caller()::sees)) {
                 throw SqsError.ACCESS_DENIED.because(
                         "The key '%s' is not for every queue whose dead letters go to %s. Give a DestinationArn, or use another key."
-                                .formatted(call.caller().name(), source.name()));
+                                .formatted(request.caller().name(), source.name()));
             }
         } else if (destination.isFifo() != source.isFifo() || destination.name().equals(source.name())) {
             throw SqsError.INVALID_PARAMETER.because("The destination must be another queue of the source's type.");
         }
-        Integer perSecond = request.maxNumberOfMessagesPerSecond();
+        Integer perSecond = input.maxNumberOfMessagesPerSecond();
         if (perSecond != null) {
             RequestRules.inRange("MaxNumberOfMessagesPerSecond", perSecond, 1, RedriveService.MOST_PER_SECOND);
         }
         String target = destination == null ? null : destination.name();
         List<String> allowed =
-                fresh.all().map(SqsQueue::name).filter(call.caller()::sees).toList();
-        RedriveTask move = call.audit()
+                fresh.all().map(SqsQueue::name).filter(request.caller()::sees).toList();
+        RedriveTask task = request.audit()
                 .of(
                         "move the jobs of %s to %s"
                                 .formatted(source.name(), requireNonNullElse(target, "the queues that they came from")),
-                        () -> moves.start(source.name(), target, perSecond, allowed),
-                        started -> started.map(task -> "Started task " + task.id() + '.')
+                        () -> redrives.start(source.name(), target, perSecond, allowed),
+                        started -> started.map(it -> "Started task " + it.id() + '.')
                                 .orElse("Nothing was started, because a task is running."))
                 .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
                         "There is already a task running for this source queue. Wait for it, or cancel it."));
-        return Map.of("TaskHandle", Handles.of(move.source(), move.id()));
+        return Map.of("TaskHandle", Handles.of(task.source(), task.id()));
     }
 
-    private Object list(SqsRequest call, Request request) {
-        call.caller().require(ApiKey.Scope.READ);
-        int limit = RequestRules.inRange("MaxResults", requireNonNullElse(request.maxResults(), 1), 1, MOST_LISTED);
+    private Object list(SqsRequest request, Input input) {
+        request.caller().require(ApiKey.Scope.READ);
+        int limit = RequestRules.inRange("MaxResults", requireNonNullElse(input.maxResults(), 1), 1, MAX_RESULTS);
         return Map.of(
                 "Results",
-                moves.latest(queue(call, "SourceArn", request.sourceArn()).name(), limit).stream()
-                        .map(move -> new Task(
-                                move.state() == RedriveTask.State.RUNNING ? Handles.of(move.source(), move.id()) : null,
-                                move.state().name(),
-                                call.arn(move.source()),
-                                move.destination() == null ? null : call.maskedArn(move.destination()),
-                                move.perSecond(),
-                                move.moved(),
-                                move.total(),
-                                move.state() != RedriveTask.State.FAILED
+                redrives.latest(queue(request, "SourceArn", input.sourceArn()).name(), limit).stream()
+                        .map(task -> new Task(
+                                task.state() == RedriveTask.State.RUNNING ? Handles.of(task.source(), task.id()) : null,
+                                task.state().name(),
+                                request.arn(task.source()),
+                                task.destination() == null ? null : request.maskedArn(task.destination()),
+                                task.perSecond(),
+                                task.moved(),
+                                task.total(),
+                                task.state() != RedriveTask.State.FAILED
                                         ? null
-                                        : move.destination() == null
+                                        : task.destination() == null
                                                 ? "CouldNotDetermineMessageSource"
                                                 : SqsError.NO_QUEUE.code,
-                                move.startedAt().toEpochMilli()))
+                                task.startedAt().toEpochMilli()))
                         .toList());
     }
 
-    private Object cancel(SqsRequest call, Request request) {
-        call.caller().require(ApiKey.Scope.ADMIN);
-        return Handles.read(RequestRules.required("TaskHandle", request.taskHandle()))
+    private Object cancel(SqsRequest request, Input input) {
+        request.caller().require(ApiKey.Scope.ADMIN);
+        return Handles.read(RequestRules.required("TaskHandle", input.taskHandle()))
                 .flatMap(handle -> directory
-                        .find(call, handle.getKey())
-                        .flatMap(source -> call.audit()
+                        .find(request, handle.getKey())
+                        .flatMap(source -> request.audit()
                                 .of(
                                         "cancel the move task %s of %s".formatted(handle.getValue(), source.name()),
-                                        () -> moves.cancel(source.name(), handle.getValue()),
+                                        () -> redrives.cancel(source.name(), handle.getValue()),
                                         cancelled -> cancelled.isPresent()
                                                 ? "done"
                                                 : "Nothing was cancelled, because it is not running.")))
-                .map(move -> Map.of("ApproximateNumberOfMessagesMoved", move.moved()))
+                .map(task -> Map.of("ApproximateNumberOfMessagesMoved", task.moved()))
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("No task with this handle is running."));
     }
 
-    private SqsQueue queue(SqsRequest call, String member, @Nullable String arn) {
+    private SqsQueue queue(SqsRequest request, String member, @Nullable String arn) {
         return directory
-                .find(call, SqsRequest.queueOfArn(member, arn))
+                .find(request, SqsRequest.queueOfArn(member, arn))
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("The queue that " + member + " names does not exist."));
     }
 
-    /** The members of all three actions. */
-    record Request(
+    /** The request members of all three actions. */
+    record Input(
             @Nullable String sourceArn,
             @Nullable String destinationArn,
             @Nullable Integer maxNumberOfMessagesPerSecond,

@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** A message as it is sent, by itself or in a batch. */
+/** The input of SendMessage, or one entry of SendMessageBatch. */
 record OutgoingMessage(
         @Nullable String id,
         @Nullable String queueUrl,
@@ -23,20 +23,20 @@ record OutgoingMessage(
         @Nullable String messageDeduplicationId)
         implements BatchEntries.Entry {
 
-    static final String TRACE = MessageAttributes.OWN + "trace";
-    static final String SENDER = MessageAttributes.OWN + "sender";
-    static final String DEDUPLICATION_ID = MessageAttributes.OWN + "deduplication-id";
+    static final String TRACE_HEADER = MessageAttributes.RESERVED_PREFIX + "trace";
+    static final String SENDER_HEADER = MessageAttributes.RESERVED_PREFIX + "sender";
+    static final String DEDUPLICATION_ID_HEADER = MessageAttributes.RESERVED_PREFIX + "deduplication-id";
 
     private static final Duration DEDUPLICATION_WINDOW = Duration.ofMinutes(5);
-    private static final int LONGEST_TRACE = 1024;
+    private static final int MAX_TRACE_LENGTH = 1024;
 
     int size() {
         return RequestRules.utf8(requireNonNullElse(messageBody, "")).length
-                + MessageAttributes.given(messageAttributes).size();
+                + MessageAttributes.of(messageAttributes).size();
     }
 
-    /** Refuses what does not go with the queue's type. One such entry fails a whole batch. */
-    void checkFits(SqsQueue queue) {
+    /** Checks that a message for a FIFO queue has the ids that it needs. A failure here fails the whole batch. */
+    void checkQueueType(SqsQueue queue) {
         if (queue.isFifo() && !StringUtils.hasLength(messageGroupId)) {
             throw RequestRules.missing(
                     "MessageGroupId", id == null ? SqsError.MISSING_PARAMETER : SqsError.INVALID_PARAMETER);
@@ -49,25 +49,25 @@ record OutgoingMessage(
         }
     }
 
-    NewJob job(SqsRequest call, SqsQueue queue, long maxPayload) {
+    NewJob toJob(SqsRequest request, SqsQueue queue, long maxPayload) {
         String body = RequestRules.required("MessageBody", messageBody);
-        long most = Math.min(queue.number("MaximumMessageSize"), maxPayload);
-        if (size() > most) {
+        long max = Math.min(queue.intAnnotation("MaximumMessageSize"), maxPayload);
+        if (size() > max) {
             throw SqsError.INVALID_PARAMETER.because(
                     "The message has %s bytes with its attributes, more than the %s of %s."
                             .formatted(
                                     size(),
-                                    most,
-                                    most < queue.number("MaximumMessageSize")
+                                    max,
+                                    max < queue.intAnnotation("MaximumMessageSize")
                                             ? "rowcall.max-payload"
                                             : "its queue's MaximumMessageSize"));
         }
-        Map<String, String> headers = MessageAttributes.given(messageAttributes).headers();
-        trace(call).ifPresent(trace -> headers.put(TRACE, trace));
-        headers.put(SENDER, call.caller().name());
+        Map<String, String> headers = MessageAttributes.of(messageAttributes).toHeaders();
+        trace(request).ifPresent(trace -> headers.put(TRACE_HEADER, trace));
+        headers.put(SENDER_HEADER, request.caller().name());
         NewJob job = NewJob.of(
                         queue.name(),
-                        MessageBodies.payload(RequestRules.text("MessageBody", body, SqsError.INVALID_CONTENTS)))
+                        MessageBodies.payload(RequestRules.xmlText("MessageBody", body, SqsError.INVALID_CONTENTS)))
                 .delay(delay(queue));
         for (Map.Entry<String, String> header : headers.entrySet()) {
             job = job.header(header.getKey(), header.getValue());
@@ -85,36 +85,36 @@ record OutgoingMessage(
             return group == null ? job : job.tenant(group);
         }
         String deduplicationId = given == null ? Hashes.sha256(body) : given;
-        // Both ids together may be longer than a key.
+        // Hashed, because the two ids together may be too long for a unique key.
         String key = queue.annotation("DeduplicationScope").equals("queue")
                 ? deduplicationId
                 : Hashes.sha256(group + ' ' + deduplicationId);
         return job.group(requireNonNull(group))
                 .unique(key, DEDUPLICATION_WINDOW)
-                .header(DEDUPLICATION_ID, deduplicationId);
+                .header(DEDUPLICATION_ID_HEADER, deduplicationId);
     }
 
     private Duration delay(SqsQueue queue) {
         if (delaySeconds == null || (queue.isFifo() && delaySeconds == 0)) {
-            return Duration.ofSeconds(queue.number("DelaySeconds"));
+            return Duration.ofSeconds(queue.intAnnotation("DelaySeconds"));
         }
         if (queue.isFifo()) {
             throw SqsError.INVALID_PARAMETER.because(
                     "DelaySeconds is not for one message of a FIFO queue. Set it on the queue.");
         }
-        return Duration.ofSeconds(RequestRules.inRange("DelaySeconds", delaySeconds, 0, SqsQueue.LONGEST_DELAY));
+        return Duration.ofSeconds(RequestRules.inRange("DelaySeconds", delaySeconds, 0, SqsQueue.MAX_DELAY_SECONDS));
     }
 
-    /** The system attribute goes before the request's header. */
-    private Optional<String> trace(SqsRequest call) {
-        Optional<String> trace = Optional.ofNullable(call.request().getHeader("X-Amzn-Trace-Id"))
+    /** Returns the AWSTraceHeader system attribute if there is one, or else the X-Amzn-Trace-Id header. */
+    private Optional<String> trace(SqsRequest request) {
+        Optional<String> trace = Optional.ofNullable(request.http().getHeader("X-Amzn-Trace-Id"))
                 .filter(header -> header.matches("[ -~]{1,1024}"));
         for (Map.Entry<String, MessageAttributes.Value> attribute :
-                MessageAttributes.given(messageSystemAttributes).byName().entrySet()) {
-            String text = attribute.getValue().checkedText(attribute.getKey());
+                MessageAttributes.of(messageSystemAttributes).byName().entrySet()) {
+            String text = attribute.getValue().validatedText(attribute.getKey());
             if (!attribute.getKey().equals("AWSTraceHeader")
                     || !"String".equals(attribute.getValue().dataType())
-                    || text.length() > LONGEST_TRACE) {
+                    || text.length() > MAX_TRACE_LENGTH) {
                 throw SqsError.INVALID_PARAMETER.because(
                         "The only system attribute that can be sent is AWSTraceHeader, a String of up to 1,024 characters.");
             }

@@ -10,49 +10,49 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * Finds the queue that a request names, for a caller who may use it.
+ * Finds the queue that a request names, and checks that the caller may use it.
  *
- * @param isFresh whether the queues have been read again for this request
+ * @param isFresh whether the settings cache has already been refreshed for this request
  */
 record QueueDirectory(QueueSettingsCache settings, boolean isFresh) {
 
-    /** By the end of the URL's path alone, so that a bare name will do, and so will a URL from AWS. */
-    SqsQueue byUrl(SqsRequest call, @Nullable String url) {
-        String path = url == null ? call.request().getPathInfo() : url.strip();
+    /** Reads only the last segment of the URL, so that a bare name or a URL from AWS works too. */
+    SqsQueue byUrl(SqsRequest request, @Nullable String url) {
+        String path = url == null ? request.http().getPathInfo() : url.strip();
         String trimmed =
                 RequestRules.required("QueueUrl", path == null ? null : StringUtils.trimTrailingCharacter(path, '/'));
-        return byName(call, trimmed.substring(trimmed.lastIndexOf('/') + 1));
+        return byName(request, trimmed.substring(trimmed.lastIndexOf('/') + 1));
     }
 
-    SqsQueue byUrl(SqsRequest call, ApiKey.Scope scope, @Nullable String url) {
-        call.caller().require(scope);
-        return byUrl(call, url);
+    SqsQueue byUrl(SqsRequest request, ApiKey.Scope scope, @Nullable String url) {
+        request.caller().require(scope);
+        return byUrl(request, url);
     }
 
-    SqsQueue byName(SqsRequest call, String name) {
-        return find(call, name)
+    SqsQueue byName(SqsRequest request, String name) {
+        return find(request, name)
                 .orElseThrow(() -> SqsError.NO_QUEUE.because(
                         "The specified queue does not exist: " + ValidationException.quote(name) + '.'));
     }
 
-    Optional<SqsQueue> find(SqsRequest call, String name) {
+    Optional<SqsQueue> find(SqsRequest request, String name) {
         if (!QueueNames.isValid(name)) {
             return Optional.empty();
         }
-        call.caller().requireQueue(name);
-        return known(name).or(() -> refreshed().known(name));
+        request.caller().requireQueue(name);
+        return cached(name).or(() -> refreshed().cached(name));
     }
 
-    /** In order of name, whoever may see them. */
+    /** Returns all queues in order of name, including those that the caller may not see. */
     Stream<SqsQueue> all() {
-        return refreshed().settings.all().keySet().stream().sorted().flatMap(name -> known(name).stream());
+        return refreshed().settings.all().keySet().stream().sorted().flatMap(name -> cached(name).stream());
     }
 
     Stream<SqsQueue> sourcesOf(SqsQueue deadLetterQueue) {
         return all().filter(queue -> queue.settings().deadLetterQueue().equals(deadLetterQueue.name()));
     }
 
-    /** For an action that must see what another replica has changed a moment ago. */
+    /** Refreshes the cache, for an action that must see what another replica has just changed. */
     QueueDirectory refreshed() {
         if (!isFresh) {
             settings.refreshForRequest();
@@ -60,7 +60,7 @@ record QueueDirectory(QueueSettingsCache settings, boolean isFresh) {
         return new QueueDirectory(settings, true);
     }
 
-    private Optional<SqsQueue> known(String name) {
+    private Optional<SqsQueue> cached(String name) {
         return settings.row(name).map(row -> new SqsQueue(row, settings.of(name)));
     }
 }

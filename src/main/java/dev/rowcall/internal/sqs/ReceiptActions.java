@@ -13,75 +13,76 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Deleting a message completes its job. Changing its visibility extends the claim, or with zero lets it lapse. */
+/** Deleting a message completes its job. Changing its visibility resets the timeout, and zero expires it at once. */
 record ReceiptActions(QueueDirectory directory, ReceiptService receipts) implements Action.Group {
 
     @Override
     public List<Action<?>> actions() {
         return List.of(
                 new Action<>("DeleteMessage", Entry.class, this::delete),
-                new Action<>("DeleteMessageBatch", BatchRequest.class, this::deleteBatch),
+                new Action<>("DeleteMessageBatch", BatchInput.class, this::deleteBatch),
                 new Action<>("ChangeMessageVisibility", Entry.class, this::change),
-                new Action<>("ChangeMessageVisibilityBatch", BatchRequest.class, this::changeBatch));
+                new Action<>("ChangeMessageVisibilityBatch", BatchInput.class, this::changeBatch));
     }
 
-    static ReceiptService.Holder holder(SqsRequest call, SqsQueue queue) {
-        return new ReceiptService.Holder(call.caller().nameAt(call.request()), queue.name()::equals);
+    static ReceiptService.Holder holder(SqsRequest request, SqsQueue queue) {
+        return new ReceiptService.Holder(request.caller().nameAt(request.http()), queue.name()::equals);
     }
 
-    private Object delete(SqsRequest call, Entry entry) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
+    private Object delete(SqsRequest request, Entry entry) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.CONSUME, entry.queueUrl());
         Receipt receipt = Handles.receipt(queue, entry.receiptHandle());
-        return done(entry, !complete(call, queue, List.of(receipt)).contains(receipt));
+        return output(entry, !complete(request, queue, List.of(receipt)).contains(receipt));
     }
 
-    private BatchEntries.Answer deleteBatch(SqsRequest call, BatchRequest request) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
-        BatchEntries<Entry> entries = new BatchEntries<>(request.entries());
-        Map<Entry, Receipt> given = entries.each(entry -> Handles.receipt(queue, entry.receiptHandle()));
-        Set<Receipt> expired = complete(call, queue, given.values());
-        return entries.answer(entry -> done(entry, !expired.contains(given.get(entry))));
+    private BatchEntries.Response deleteBatch(SqsRequest request, BatchInput input) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.CONSUME, input.queueUrl());
+        BatchEntries<Entry> entries = new BatchEntries<>(input.entries());
+        Map<Entry, Receipt> given = entries.map(entry -> Handles.receipt(queue, entry.receiptHandle()));
+        Set<Receipt> expired = complete(request, queue, given.values());
+        return entries.response(entry -> output(entry, !expired.contains(given.get(entry))));
     }
 
-    /** Returns the receipts to refuse. A stale one is none of them: it succeeds, and deletes nothing. */
-    private Set<Receipt> complete(SqsRequest call, SqsQueue queue, Collection<Receipt> given) {
-        return receipts.completeIf(holder(call, queue), given, lease -> lease.running() || !queue.isFifo());
+    /** Returns the expired FIFO receipts, which SQS rejects. A stale receipt succeeds and deletes nothing. */
+    private Set<Receipt> complete(SqsRequest request, SqsQueue queue, Collection<Receipt> given) {
+        return receipts.completeIf(holder(request, queue), given, claim -> claim.running() || !queue.isFifo());
     }
 
-    private Object change(SqsRequest call, Entry entry) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, entry.queueUrl());
-        Map.Entry<Receipt, Duration> wanted = entry.wanted(queue);
-        return done(entry, !change(call, queue, List.of(wanted)).isEmpty());
+    private Object change(SqsRequest request, Entry entry) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.CONSUME, entry.queueUrl());
+        Map.Entry<Receipt, Duration> requested = entry.visibilityChange(queue);
+        return output(entry, !change(request, queue, List.of(requested)).isEmpty());
     }
 
-    private BatchEntries.Answer changeBatch(SqsRequest call, BatchRequest request) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
-        BatchEntries<Entry> entries = new BatchEntries<>(request.entries());
-        Map<Entry, Map.Entry<Receipt, Duration>> wanted = entries.each(entry -> entry.wanted(queue));
-        Set<Receipt> changed = change(call, queue, wanted.values());
-        return entries.answer(entry ->
-                done(entry, changed.contains(requireNonNull(wanted.get(entry)).getKey())));
+    private BatchEntries.Response changeBatch(SqsRequest request, BatchInput input) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.CONSUME, input.queueUrl());
+        BatchEntries<Entry> entries = new BatchEntries<>(input.entries());
+        Map<Entry, Map.Entry<Receipt, Duration>> requested = entries.map(entry -> entry.visibilityChange(queue));
+        Set<Receipt> changed = change(request, queue, requested.values());
+        return entries.response(entry -> output(
+                entry, changed.contains(requireNonNull(requested.get(entry)).getKey())));
     }
 
-    private Set<Receipt> change(SqsRequest call, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> wanted) {
-        Map<Receipt, Duration> visibilities = wanted.stream()
+    private Set<Receipt> change(
+            SqsRequest request, SqsQueue queue, Collection<Map.Entry<Receipt, Duration>> requested) {
+        Map<Receipt, Duration> visibilities = requested.stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, last) -> last));
         return receipts.changeVisibility(
-                holder(call, queue),
+                holder(request, queue),
                 visibilities,
-                lease -> (lease.running() || !queue.isFifo())
-                        && lease.ran()
-                                        .plus(visibilities.get(Receipt.of(lease.claim())))
+                claim -> (claim.running() || !queue.isFifo())
+                        && claim.ran()
+                                        .plus(visibilities.get(Receipt.of(claim.claim())))
                                         .toSeconds()
-                                <= SqsQueue.LONGEST_VISIBILITY);
+                                <= SqsQueue.MAX_VISIBILITY_SECONDS);
     }
 
-    private static Done done(Entry entry, boolean accepted) {
+    private static Output output(Entry entry, boolean accepted) {
         if (!accepted) {
             throw SqsError.INVALID_PARAMETER.because(
                     "The receipt handle has expired, its message was deleted or received again, or it would stay invisible for more than 12 hours in all.");
         }
-        return new Done(entry.id());
+        return new Output(entry.id());
     }
 
     record Entry(
@@ -91,16 +92,16 @@ record ReceiptActions(QueueDirectory directory, ReceiptService receipts) impleme
             @Nullable Integer visibilityTimeout)
             implements BatchEntries.Entry {
 
-        private Map.Entry<Receipt, Duration> wanted(SqsQueue queue) {
+        private Map.Entry<Receipt, Duration> visibilityChange(SqsQueue queue) {
             int seconds = RequestRules.required("VisibilityTimeout", visibilityTimeout);
             return Map.entry(
                     Handles.receipt(queue, receiptHandle),
                     Duration.ofSeconds(
-                            RequestRules.inRange("VisibilityTimeout", seconds, 0, SqsQueue.LONGEST_VISIBILITY)));
+                            RequestRules.inRange("VisibilityTimeout", seconds, 0, SqsQueue.MAX_VISIBILITY_SECONDS)));
         }
     }
 
-    record BatchRequest(@Nullable String queueUrl, @Nullable List<Entry> entries) {}
+    record BatchInput(@Nullable String queueUrl, @Nullable List<Entry> entries) {}
 
-    record Done(@Nullable String id) {}
+    record Output(@Nullable String id) {}
 }

@@ -29,100 +29,106 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Claims jobs, and hands them out as messages. */
-record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblocker unblocking, MessageIds ids)
+/** Claims jobs and returns them as messages. */
+record ReceiveActions(
+        QueueDirectory directory,
+        LongPollService longPolls,
+        ReceiptService receipts,
+        Unblocker unblocker,
+        MessageIds ids)
         implements Action.Group {
 
-    private static final int MOST = 10;
+    private static final int MAX_MESSAGES = 10;
 
     @Override
     public List<Action<?>> actions() {
-        return List.of(new Action<>("ReceiveMessage", Request.class, this::receive));
+        return List.of(new Action<>("ReceiveMessage", Input.class, this::receive));
     }
 
-    private Object receive(SqsRequest call, Request request) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.CONSUME, request.queueUrl());
-        if (call.body().length > ByteBudget.FREE_BYTES) {
-            // The request stays in memory while it waits, and is not counted then.
+    private Object receive(SqsRequest request, Input input) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.CONSUME, input.queueUrl());
+        if (request.body().length > ByteBudget.FREE_BYTES) {
+            // A waiting request keeps its body in memory, and the byte budget does not count it then.
             throw SqsError.INVALID_PARAMETER.because(
                     "The request is larger than 64 KB. Name fewer attributes, or ask for All.");
         }
         int max = RequestRules.inRange(
-                "MaxNumberOfMessages", requireNonNullElse(request.maxNumberOfMessages(), 1), 1, MOST);
+                "MaxNumberOfMessages", requireNonNullElse(input.maxNumberOfMessages(), 1), 1, MAX_MESSAGES);
         Duration wait = Duration.ofSeconds(RequestRules.inRange(
                 "WaitTimeSeconds",
-                requireNonNullElse(request.waitTimeSeconds(), queue.number("ReceiveMessageWaitTimeSeconds")),
+                requireNonNullElse(input.waitTimeSeconds(), queue.intAnnotation("ReceiveMessageWaitTimeSeconds")),
                 0,
-                SqsQueue.LONGEST_WAIT));
-        Duration visibility = request.visibilityTimeout() == null
+                SqsQueue.MAX_WAIT_SECONDS));
+        Duration visibility = input.visibilityTimeout() == null
                 ? queue.settings().visibility()
                 : Duration.ofSeconds(RequestRules.inRange(
-                        "VisibilityTimeout", request.visibilityTimeout(), 0, SqsQueue.LONGEST_VISIBILITY));
-        String attemptId = queue.isFifo()
-                ? RequestRules.token("ReceiveRequestAttemptId", request.receiveRequestAttemptId())
-                : null;
-        ReceiptService receipts = consumers.receipts();
-        ReceiptService.Holder holder = ReceiptActions.holder(call, queue);
+                        "VisibilityTimeout", input.visibilityTimeout(), 0, SqsQueue.MAX_VISIBILITY_SECONDS));
+        String attemptId =
+                queue.isFifo() ? RequestRules.token("ReceiveRequestAttemptId", input.receiveRequestAttemptId()) : null;
+        ReceiptService.Holder holder = ReceiptActions.holder(request, queue);
 
         List<ClaimedJob> repeated = attemptId == null
                 ? List.of()
-                : consumers.repeat(
+                : longPolls.repeat(
                         holder,
                         queue.name(),
                         attemptId,
                         visibility,
-                        RequestBytes.of(call.request()).share());
+                        RequestBytes.of(request.http()).share());
         if (!repeated.isEmpty()) {
-            return received(call, queue, request, repeated);
+            return output(request, queue, input, repeated);
         }
         if (queue.isFifo() && wait.isZero()) {
-            // A group's turn passes a moment after a send or a delete, and this call would not wait for that.
-            unblocking.runNow();
+            // A group's head is unblocked shortly after a send or a delete. A short poll would miss it.
+            unblocker.runNow();
         }
-        LongPoll poll = new LongPoll(call.request(), wait);
+        LongPoll poll = new LongPoll(request.http(), wait);
         poll.watchSocket();
-        ClaimMode takes = queue.isFifo() ? ClaimMode.GROUPS : ClaimMode.MESSAGES;
-        ConsumerRequest want = new ConsumerRequest(
-                queue.name(), holder.name(), 1, max, visibility, takes, poll::hasHungUp, poll.share()::resize);
-        return poll.answer(consumers.claim(want, wait), jobs -> {
-            if (!jobs.isEmpty() && visibility.compareTo(SqsQueue.NO_VISIBILITY) <= 0) {
-                // Now and not a moment later, because the caller's next receive expects them.
+        ClaimMode mode = queue.isFifo() ? ClaimMode.GROUPS : ClaimMode.MESSAGES;
+        ConsumerRequest consumerRequest = new ConsumerRequest(
+                queue.name(), holder.name(), 1, max, visibility, mode, poll::hasHungUp, poll.share()::resize);
+        return poll.answer(longPolls.claim(consumerRequest, wait), jobs -> {
+            if (!jobs.isEmpty() && visibility.compareTo(SqsQueue.ZERO_VISIBILITY) <= 0) {
+                // Expire the claims before responding, because the caller's next receive expects these messages.
                 receipts.changeVisibility(
                         holder,
                         jobs.stream().collect(Collectors.toMap(job -> Receipt.of(job.claim()), job -> Duration.ZERO)),
-                        lease -> true);
+                        claim -> true);
             } else if (!jobs.isEmpty() && attemptId != null) {
                 receipts.remember(attemptId, jobs);
             }
-            return received(call, queue, request, jobs);
+            return output(request, queue, input, jobs);
         });
     }
 
-    private Received received(SqsRequest call, SqsQueue queue, Request request, List<ClaimedJob> jobs) {
-        List<String> system = Stream.of(request.attributeNames(), request.messageSystemAttributeNames())
+    private Output output(SqsRequest request, SqsQueue queue, Input input, List<ClaimedJob> jobs) {
+        List<String> systemNames = Stream.of(input.attributeNames(), input.messageSystemAttributeNames())
                 .filter(Objects::nonNull)
                 .flatMap(List::stream)
                 .toList();
-        return new Received(jobs.stream()
+        return new Output(jobs.stream()
                 .map(job -> {
                     Map<String, String> headers =
-                            call.caller().masking().headers(PayloadCodec.readHeaders(job.headers()));
+                            request.caller().masking().headers(PayloadCodec.readHeaders(job.headers()));
                     String id = ids.of(
                             headers.containsKey(IdempotencyKeys.SOURCE_JOB)
                                     ? Long.parseLong(headers.get(IdempotencyKeys.SOURCE_JOB))
                                     : job.claim().id());
                     String body = MessageBodies.body(job.payload());
-                    MessageAttributes attributes = MessageAttributes.of(
-                            headers, requireNonNullElse(request.messageAttributeNames(), List.of()));
-                    Map<String, String> asked =
-                            system.isEmpty() ? new HashMap<>() : systemAttributes(call, queue, job, headers, id);
-                    asked.keySet().removeIf(name -> !system.contains(name) && !system.contains("All"));
+                    MessageAttributes attributes = MessageAttributes.fromHeaders(
+                            headers, requireNonNullElse(input.messageAttributeNames(), List.of()));
+                    Map<String, String> systemAttributes = systemNames.isEmpty()
+                            ? new HashMap<>()
+                            : systemAttributes(request, queue, job, headers, id);
+                    systemAttributes
+                            .keySet()
+                            .removeIf(name -> !systemNames.contains(name) && !systemNames.contains("All"));
                     return new Message(
                             id,
                             Handles.of(queue.name(), Receipt.of(job.claim()).text()),
                             body,
                             MessageBodies.md5(body),
-                            asked,
+                            systemAttributes,
                             attributes.byName(),
                             attributes.md5());
                 })
@@ -130,31 +136,32 @@ record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblo
     }
 
     private static Map<String, String> systemAttributes(
-            SqsRequest call, SqsQueue queue, ClaimedJob job, Map<String, String> headers, String id) {
+            SqsRequest request, SqsQueue queue, ClaimedJob job, Map<String, String> headers, String id) {
         ClaimedJob.Envelope envelope = requireNonNull(job.envelope());
         Map<String, String> all = new HashMap<>(Map.of(
-                "SenderId", headers.getOrDefault(OutgoingMessage.SENDER, SqsRequest.ACCOUNT),
+                "SenderId", headers.getOrDefault(OutgoingMessage.SENDER_HEADER, SqsRequest.ACCOUNT),
                 "SentTimestamp", Long.toString(job.createdAt().toEpochMilli()),
                 "ApproximateFirstReceiveTimestamp", Long.toString(envelope.firstLeasedAt()),
                 "ApproximateReceiveCount", Integer.toString(job.claim().attempt())));
         String source = headers.get(RedriveService.SOURCE_QUEUE);
         if (queue.isFifo()) {
-            // Clients count on both for every message, and a job from Java or SQL may have neither.
+            // Clients expect both ids on every message, and a job enqueued from Java or SQL may have neither.
             all.put("MessageGroupId", id);
             all.put(
                     "MessageDeduplicationId",
-                    source == null ? headers.getOrDefault(OutgoingMessage.DEDUPLICATION_ID, id) : id);
+                    source == null ? headers.getOrDefault(OutgoingMessage.DEDUPLICATION_ID_HEADER, id) : id);
             all.put("SequenceNumber", MessageIds.sequenceNumber(job.claim().id()));
         }
         Optional.ofNullable(envelope.group())
                 .or(() -> Optional.ofNullable(queue.isFifo() ? null : job.tenant()))
                 .ifPresent(group -> all.put("MessageGroupId", group));
-        Optional.ofNullable(headers.get(OutgoingMessage.TRACE)).ifPresent(trace -> all.put("AWSTraceHeader", trace));
-        Optional.ofNullable(source).ifPresent(name -> all.put("DeadLetterQueueSourceArn", call.arn(name)));
+        Optional.ofNullable(headers.get(OutgoingMessage.TRACE_HEADER))
+                .ifPresent(trace -> all.put("AWSTraceHeader", trace));
+        Optional.ofNullable(source).ifPresent(name -> all.put("DeadLetterQueueSourceArn", request.arn(name)));
         return all;
     }
 
-    record Request(
+    record Input(
             @Nullable String queueUrl,
             @Nullable List<String> attributeNames,
             @Nullable List<String> messageSystemAttributeNames,
@@ -164,7 +171,7 @@ record ReceiveActions(QueueDirectory directory, LongPollService consumers, Unblo
             @Nullable Integer waitTimeSeconds,
             @Nullable String receiveRequestAttemptId) {}
 
-    record Received(List<Message> messages) {}
+    record Output(List<Message> messages) {}
 
     record Message(
             String messageId,

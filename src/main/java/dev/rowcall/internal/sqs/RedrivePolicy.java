@@ -12,43 +12,46 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A redrive policy: the queue that a message goes to, and after how many receives. */
-record RedrivePolicy(String target, int receives) {
+/**
+ * SQS's RedrivePolicy: a message's dead-letter queue, and the number of receives after which it goes there. The static
+ * methods also handle RedriveAllowPolicy, by which a dead-letter queue limits its sources.
+ */
+record RedrivePolicy(String target, int maxReceiveCount) {
 
     static final String ALLOW_POLICY = "RedriveAllowPolicy";
 
     private static final String SOURCES = "sourceQueueArns";
-    private static final int MOST_RECEIVES = 1000;
+    private static final int MAX_RECEIVES = 1000;
     private static final int DEFAULT_RECEIVES = 10;
-    private static final int MOST_SOURCES = 10;
+    private static final int MAX_SOURCES = 10;
 
     static RedrivePolicy parse(String text) {
-        JsonNode policy = object("RedrivePolicy", text);
-        int receives =
+        JsonNode policy = parseObject("RedrivePolicy", text);
+        int maxReceiveCount =
                 policy.has("maxReceiveCount") ? policy.get("maxReceiveCount").asInt(0) : DEFAULT_RECEIVES;
         return new RedrivePolicy(
                 SqsRequest.queueOfArn(
                         "deadLetterTargetArn",
                         policy.path("deadLetterTargetArn").asString("-")),
-                RequestRules.inRange("RedrivePolicy's maxReceiveCount", receives, 1, MOST_RECEIVES));
+                RequestRules.inRange("RedrivePolicy's maxReceiveCount", maxReceiveCount, 1, MAX_RECEIVES));
     }
 
-    static String checkedAllowPolicy(String text) {
-        JsonNode policy = object(ALLOW_POLICY, text);
+    static String validatedAllowPolicy(String text) {
+        JsonNode policy = parseObject(ALLOW_POLICY, text);
         List<String> sources = sources(policy);
         String permission = permission(policy);
         if (permission.equals("byQueue")
-                ? sources.isEmpty() || sources.size() > MOST_SOURCES
+                ? sources.isEmpty() || sources.size() > MAX_SOURCES
                 : !permission.matches("allowAll|denyAll") || !sources.isEmpty()) {
             throw SqsError.INVALID_ATTRIBUTE_VALUE.because(
                     ALLOW_POLICY
                             + " needs a redrivePermission of allowAll, of denyAll, or of byQueue with 1 to 10 sourceQueueArns.");
         }
-        ObjectNode known = JsonNodeFactory.instance.objectNode().put("redrivePermission", permission);
-        return (sources.isEmpty() ? known : known.set(SOURCES, policy.get(SOURCES))).toString();
+        ObjectNode canonical = JsonNodeFactory.instance.objectNode().put("redrivePermission", permission);
+        return (sources.isEmpty() ? canonical : canonical.set(SOURCES, policy.get(SOURCES))).toString();
     }
 
-    /** The queue's allow policy, or none, with the names of others' queues masked. */
+    /** Returns the queue's allow policy, or empty, with the names that the caller may not see masked. */
     static String maskedAllowPolicy(SqsQueue queue, NameMasking masking) {
         String stored = queue.annotation(ALLOW_POLICY);
         return withArns(
@@ -61,57 +64,57 @@ record RedrivePolicy(String target, int receives) {
                         .toList());
     }
 
-    /** The policy that the caller gives, in which a masked name stands for all the hidden queues that are allowed now. */
-    static String unmaskedAllowPolicy(SqsRequest call, Optional<SqsQueue> queue, String given) {
+    /** Replaces a masked name in the given policy with all currently allowed queues that the caller may not see. */
+    static String unmaskedAllowPolicy(SqsRequest request, Optional<SqsQueue> queue, String given) {
         Stream<String> hidden = queue.stream()
                 .flatMap(found -> arns(found.annotation(ALLOW_POLICY)).stream())
-                .filter(arn -> !call.caller().sees(SqsRequest.queueOfArn(SOURCES, arn)));
+                .filter(arn -> !request.caller().sees(SqsRequest.queueOfArn(SOURCES, arn)));
         Stream<String> named = arns(given).stream().filter(arn -> !arn.strip().endsWith(NameMasking.HIDDEN));
-        List<String> meant = Stream.concat(named, hidden).distinct().toList();
-        if (meant.isEmpty()) {
+        List<String> unmasked = Stream.concat(named, hidden).distinct().toList();
+        if (unmasked.isEmpty()) {
             throw SqsError.INVALID_ATTRIBUTE_VALUE.because(
                     ALLOW_POLICY + " has only a masked name, and the queue allows no hidden queue. Name the queues.");
         }
-        return checkedAllowPolicy(withArns(given, meant));
+        return validatedAllowPolicy(withArns(given, unmasked));
     }
 
-    /** Whether the target is the mask of the queue's own, as it is when a policy is read and written back. */
-    boolean keepsHiddenTarget(SqsRequest call, QueueDirectory directory, String source) {
+    /** Whether the target is the masked name of the current one, as when a caller writes back a policy it read. */
+    boolean keepsHiddenTarget(SqsRequest request, QueueDirectory directory, String source) {
         return target.equals(NameMasking.HIDDEN)
                 && directory
                         .refreshed()
-                        .find(call, source)
+                        .find(request, source)
                         .map(queue -> queue.settings().deadLetterQueue())
-                        .filter(name -> !name.isEmpty() && !call.caller().sees(name))
+                        .filter(name -> !name.isEmpty() && !request.caller().sees(name))
                         .isPresent();
     }
 
-    String policy(SqsRequest call) {
+    String toJson(SqsRequest request) {
         return JsonNodeFactory.instance
                 .objectNode()
-                .put("deadLetterTargetArn", call.arn(target))
-                .put("maxReceiveCount", receives)
+                .put("deadLetterTargetArn", request.arn(target))
+                .put("maxReceiveCount", maxReceiveCount)
                 .toString();
     }
 
-    RedrivePolicy checkedFor(SqsRequest call, QueueDirectory directory, String source) {
-        SqsQueue queue = directory.refreshed().find(call, target).orElseThrow(() -> refusal("does not exist"));
+    String validatedTarget(SqsRequest request, QueueDirectory directory, String source) {
+        SqsQueue queue = directory.refreshed().find(request, target).orElseThrow(() -> invalidTarget("does not exist"));
         if (QueueNames.meansNone(target)) {
-            throw refusal("has the name that stands for no queue");
+            throw invalidTarget("has the name that stands for no queue");
         }
         if (queue.isFifo() != SqsQueue.isFifo(source) || target.equals(source)) {
-            throw refusal("must be another queue of the same type");
+            throw invalidTarget("must be another queue of the same type");
         }
-        JsonNode allowed = JsonMapper.shared().readTree(queue.annotation(ALLOW_POLICY));
-        if (!allowed.isMissingNode()
-                && !permission(allowed).equals("allowAll")
-                && !sources(allowed).contains(source)) {
-            throw refusal("has a " + ALLOW_POLICY + " that does not allow " + source);
+        JsonNode allowPolicy = JsonMapper.shared().readTree(queue.annotation(ALLOW_POLICY));
+        if (!allowPolicy.isMissingNode()
+                && !permission(allowPolicy).equals("allowAll")
+                && !sources(allowPolicy).contains(source)) {
+            throw invalidTarget("has a " + ALLOW_POLICY + " that does not allow " + source);
         }
-        return this;
+        return target;
     }
 
-    private SqsError.Refused refusal(String problem) {
+    private SqsError.SqsException invalidTarget(String problem) {
         return SqsError.INVALID_PARAMETER.because(
                 "RedrivePolicy's dead-letter target " + ValidationException.quote(target) + ' ' + problem + '.');
     }
@@ -129,7 +132,7 @@ record RedrivePolicy(String target, int receives) {
         if (arns.isEmpty()) {
             return allowPolicy;
         }
-        ObjectNode policy = (ObjectNode) object(ALLOW_POLICY, allowPolicy);
+        ObjectNode policy = (ObjectNode) parseObject(ALLOW_POLICY, allowPolicy);
         arns.forEach(policy.putArray(SOURCES)::add);
         return policy.toString();
     }
@@ -142,12 +145,12 @@ record RedrivePolicy(String target, int receives) {
         return policy.path(SOURCES)
                 .valueStream()
                 .map(arn -> SqsRequest.queueOfArn(
-                        SOURCES, RequestRules.text(SOURCES, arn.asString("-"), SqsError.INVALID_PARAMETER)))
+                        SOURCES, RequestRules.xmlText(SOURCES, arn.asString("-"), SqsError.INVALID_PARAMETER)))
                 .toList();
     }
 
     @SuppressWarnings("UnusedException")
-    private static JsonNode object(String attribute, String text) {
+    private static JsonNode parseObject(String attribute, String text) {
         try {
             return JsonMapper.shared().readTree(text).asObject();
         } catch (JacksonException e) {

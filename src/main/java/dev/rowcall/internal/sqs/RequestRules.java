@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The checks that many members of requests share. */
+/** Validation rules shared by the members of many requests. */
 final class RequestRules {
 
     private static final Pattern TOKEN = Pattern.compile("[!-~]{1,128}");
@@ -23,19 +23,19 @@ final class RequestRules {
         return value;
     }
 
-    static SqsError.Refused missing(String member, SqsError error) {
+    static SqsError.SqsException missing(String member, SqsError error) {
         return error.because("The request must contain the parameter " + member + '.');
     }
 
-    static int inRange(String member, int value, int least, int most) {
-        if (value < least || value > most) {
+    static int inRange(String member, int value, int min, int max) {
+        if (value < min || value > max) {
             throw SqsError.INVALID_PARAMETER.because(
-                    "%s is %s; it must be from %s to %s.".formatted(member, value, least, most));
+                    "%s is %s; it must be from %s to %s.".formatted(member, value, min, max));
         }
         return value;
     }
 
-    /** A group, deduplication or attempt id. */
+    /** Validates a group id, deduplication id or receive attempt id. */
     static @Nullable String token(String member, @Nullable String value) {
         if (value != null && !TOKEN.matcher(value).matches()) {
             throw SqsError.INVALID_PARAMETER.because(member + " is " + ValidationException.quote(value)
@@ -44,8 +44,8 @@ final class RequestRules {
         return value;
     }
 
-    /** Refuses the characters that XML cannot hold, as SQS still does. */
-    static String text(String member, String value, SqsError error) {
+    /** Rejects the characters that XML cannot hold, as SQS does even in its JSON protocol. */
+    static String xmlText(String member, String value, SqsError error) {
         Matcher forbidden = FORBIDDEN.matcher(value);
         if (forbidden.find()) {
             throw error.because(String.format(

@@ -22,47 +22,51 @@ record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, 
     public List<Action<?>> actions() {
         return List.of(
                 new Action<>("SendMessage", OutgoingMessage.class, this::send),
-                new Action<>("SendMessageBatch", BatchRequest.class, this::sendBatch));
+                new Action<>("SendMessageBatch", BatchInput.class, this::sendBatch));
     }
 
-    private Sent send(SqsRequest call, OutgoingMessage message) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.PRODUCE, message.queueUrl());
-        message.checkFits(queue);
-        return sent(queue, message, enqueuer.enqueue(message.job(call, queue, maxPayload.toBytes()), producer(call)));
+    private Output send(SqsRequest request, OutgoingMessage message) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.PRODUCE, message.queueUrl());
+        message.checkQueueType(queue);
+        return output(
+                queue,
+                message,
+                enqueuer.enqueue(message.toJob(request, queue, maxPayload.toBytes()), producer(request)));
     }
 
-    private BatchEntries.Answer sendBatch(SqsRequest call, BatchRequest request) {
-        SqsQueue queue = directory.byUrl(call, ApiKey.Scope.PRODUCE, request.queueUrl());
-        BatchEntries<OutgoingMessage> entries = new BatchEntries<>(request.entries());
+    private BatchEntries.Response sendBatch(SqsRequest request, BatchInput input) {
+        SqsQueue queue = directory.byUrl(request, ApiKey.Scope.PRODUCE, input.queueUrl());
+        BatchEntries<OutgoingMessage> entries = new BatchEntries<>(input.entries());
         int size = entries.all().stream().mapToInt(OutgoingMessage::size).sum();
-        if (size > SqsQueue.LARGEST_MESSAGE) {
+        if (size > SqsQueue.MAX_MESSAGE_BYTES) {
             throw SqsError.BATCH_TOO_LONG.because(
                     "The batch's messages have " + size + " bytes in all; they may have 1048576.");
         }
-        entries.all().forEach(message -> message.checkFits(queue));
-        List<NewJob> jobs = List.copyOf(entries.each(message -> message.job(call, queue, maxPayload.toBytes()))
+        entries.all().forEach(message -> message.checkQueueType(queue));
+        List<NewJob> jobs = List.copyOf(entries.map(message -> message.toJob(request, queue, maxPayload.toBytes()))
                 .values());
-        Iterator<Enqueued> enqueued = enqueuer.enqueueAll(jobs, producer(call)).iterator();
-        return entries.answer(message -> sent(queue, message, enqueued.next()));
+        Iterator<Enqueued> enqueued =
+                enqueuer.enqueueAll(jobs, producer(request)).iterator();
+        return entries.response(message -> output(queue, message, enqueued.next()));
     }
 
-    private static Producer producer(SqsRequest call) {
-        return new Producer(call.caller()::sees, Map.of(), true);
+    private static Producer producer(SqsRequest request) {
+        return new Producer(request.caller()::sees, Map.of(), true);
     }
 
-    private Sent sent(SqsQueue queue, OutgoingMessage message, Enqueued job) {
-        return new Sent(
+    private Output output(SqsQueue queue, OutgoingMessage message, Enqueued job) {
+        return new Output(
                 message.id(),
                 ids.of(job.id()),
                 queue.isFifo() ? MessageIds.sequenceNumber(job.id()) : null,
                 MessageBodies.md5(requireNonNull(message.messageBody())),
-                MessageAttributes.given(message.messageAttributes()).md5(),
-                MessageAttributes.given(message.messageSystemAttributes()).md5());
+                MessageAttributes.of(message.messageAttributes()).md5(),
+                MessageAttributes.of(message.messageSystemAttributes()).md5());
     }
 
-    record BatchRequest(@Nullable String queueUrl, @Nullable List<OutgoingMessage> entries) {}
+    record BatchInput(@Nullable String queueUrl, @Nullable List<OutgoingMessage> entries) {}
 
-    record Sent(
+    record Output(
             @Nullable String id,
             String messageId,
             @Nullable String sequenceNumber,

@@ -24,26 +24,28 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.web.util.UriUtils;
 
 /**
- * A request's Signature Version 4. The AWS SDK's signer cannot check one: it always signs a header of its own, which the
- * AWS CLI does not send.
+ * A request's AWS Signature Version 4. The AWS SDK's signer cannot verify one, because it always signs an extra header
+ * that the AWS CLI does not send.
  *
- * @param headers the names of those that are signed, as the caller listed them
+ * @param signedHeaders the names of the signed headers, as the caller listed them
  */
-record Signature(HttpServletRequest request, String keyName, String day, String region, String headers, String hex) {
+record Signature(
+        HttpServletRequest request, String keyName, String day, String region, String signedHeaders, String hex) {
 
     private static final String ALGORITHM = "AWS4-HMAC-SHA256";
 
-    private static final Pattern WRITTEN = Pattern.compile(
+    private static final Pattern AUTHORIZATION_FORMAT = Pattern.compile(
             ALGORITHM
                     + " +Credential=([^/]+)/(\\d{8})/([\\w-]{1,64})/sqs/aws4_request, *SignedHeaders=([^, ]+), *Signature=([0-9a-f]{64})");
 
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmssX", Locale.ROOT);
 
-    /** Without these, a captured signature would be good for another server, another time or another action. */
+    /** Unless these are signed, a captured signature could be replayed for another server, time or action. */
     private static final List<String> MUST_BE_SIGNED = List.of("host", "x-amz-date", "x-amz-target");
 
     static Optional<Signature> of(HttpServletRequest request) {
-        Matcher parts = WRITTEN.matcher(requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), ""));
+        Matcher parts =
+                AUTHORIZATION_FORMAT.matcher(requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), ""));
         return parts.matches()
                 ? Optional.of(new Signature(
                         request, parts.group(1), parts.group(2), parts.group(3), parts.group(4), parts.group(5)))
@@ -52,7 +54,7 @@ record Signature(HttpServletRequest request, String keyName, String day, String 
 
     @SuppressWarnings("UnusedException")
     Instant time() {
-        if (!names().containsAll(MUST_BE_SIGNED) || !date().startsWith(day)) {
+        if (!signedHeaderNames().containsAll(MUST_BE_SIGNED) || !date().startsWith(day)) {
             throw SqsError.INCOMPLETE_SIGNATURE.because(
                     "Sign the headers " + MUST_BE_SIGNED + ", with a credential for the day of X-Amz-Date.");
         }
@@ -64,23 +66,26 @@ record Signature(HttpServletRequest request, String keyName, String day, String 
         }
     }
 
-    /** A proxy may pass the Host header on, or put it into a forwarding header. */
-    boolean holds(String secret, Origin origin, byte[] body) {
+    /** Tries both the Host header and the forwarded host, because a proxy may pass the original on in either. */
+    boolean isValid(String secret, Origin origin, byte[] body) {
         byte[] key = ("AWS4" + secret).getBytes(StandardCharsets.UTF_8);
         List<String> scope = List.of(day, region, "sqs", "aws4_request");
         for (String part : scope) {
             key = Hashes.hmacSha256(key, part);
         }
         String bodyHash = Hashes.sha256(body);
+        // No SQS client sends a query string, but one added in transit must break the signature.
+        String query = requireNonNullElse(request.getQueryString(), "");
         for (String host : Stream.of(request.getHeader(HttpHeaders.HOST), origin.host())
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList()) {
-            String canonical = String.join(
-                    "\n", request.getMethod(), path(origin), query(), canonicalHeaders(host), headers, bodyHash);
-            String signed = String.join("\n", ALGORITHM, date(), String.join("/", scope), Hashes.sha256(canonical));
+            String canonicalRequest = String.join(
+                    "\n", request.getMethod(), path(origin), query, canonicalHeaders(host), signedHeaders, bodyHash);
+            String stringToSign =
+                    String.join("\n", ALGORITHM, date(), String.join("/", scope), Hashes.sha256(canonicalRequest));
             if (MessageDigest.isEqual(
-                    Hashes.hmacSha256(key, signed), HexFormat.of().parseHex(hex))) {
+                    Hashes.hmacSha256(key, stringToSign), HexFormat.of().parseHex(hex))) {
                 return true;
             }
         }
@@ -91,23 +96,18 @@ record Signature(HttpServletRequest request, String keyName, String day, String 
         return requireNonNullElse(request.getHeader("X-Amz-Date"), "");
     }
 
-    private List<String> names() {
-        return List.of(headers.split(";", -1));
+    private List<String> signedHeaderNames() {
+        return List.of(signedHeaders.split(";", -1));
     }
 
-    /** As it was sent, and encoded once more. */
+    /** Returns the path as the caller sent it, URL-encoded a second time as Signature Version 4 requires. */
     private String path(Origin origin) {
         return UriUtils.encode(origin.prefix() + request.getRequestURI(), StandardCharsets.UTF_8)
                 .replace("%2F", "/");
     }
 
-    /** No client of this protocol sends one, but one that was added on the way must not pass. */
-    private String query() {
-        return requireNonNullElse(request.getQueryString(), "");
-    }
-
     private String canonicalHeaders(String host) {
-        return names().stream()
+        return signedHeaderNames().stream()
                 .map(name -> name
                         + ':'
                         + (name.equals("host")

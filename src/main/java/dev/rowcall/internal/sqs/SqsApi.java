@@ -39,13 +39,13 @@ public final class SqsApi {
 
     static final MediaType CONTENT_TYPE = MediaType.parseMediaType("application/x-amz-json-1.0");
 
-    /** No request has a tenth as many, and a body of nothing but tokens would take many times its size in memory. */
-    private static final int MOST_TOKENS = 20_000;
+    /** Over ten times what any request needs. A body of tiny tokens would take many times its size in memory. */
+    private static final int MAX_JSON_TOKENS = 20_000;
 
-    /** Newer clients may send members that this build does not know. SQS leaves out what is empty. */
+    /** Ignores unknown members, which newer clients may send, and omits empty values, as SQS does. */
     static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxTokenCount(MOST_TOKENS)
+                            .maxTokenCount(MAX_JSON_TOKENS)
                             .build())
                     .build())
             .propertyNamingStrategy(PropertyNamingStrategies.UPPER_CAMEL_CASE)

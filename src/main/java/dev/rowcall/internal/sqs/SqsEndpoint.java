@@ -12,13 +12,13 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Hands each request to the action that it names, whatever its path: some clients post to a queue's URL. */
+/** Dispatches on the X-Amz-Target header and ignores the path, because some clients post to a queue's URL. */
 @RestController
 final class SqsEndpoint {
 
     private static final String TARGET = "X-Amz-Target";
 
-    private static final String UPGRADE = """
+    private static final String QUERY_PROTOCOL_ERROR = """
             <?xml version="1.0"?>
             <ErrorResponse xmlns="http://queue.amazonaws.com/doc/2012-11-05/"><Error><Type>Sender</Type>\
             <Code>AWS.SimpleQueueService.UnsupportedOperation</Code><Message>Rowcall speaks SQS's JSON protocol, and this client \
@@ -35,21 +35,21 @@ final class SqsEndpoint {
     }
 
     @PostMapping(path = "/**", headers = TARGET)
-    Object perform(SqsRequest call, HttpServletResponse response) {
-        String target = call.request().getHeader(TARGET);
+    Object perform(SqsRequest request, HttpServletResponse response) {
+        String target = request.http().getHeader(TARGET);
         Action<?> action = actions.get(target);
         if (action == null) {
             throw SqsError.UNKNOWN_ACTION.because("There is no action " + ValidationException.quote(target) + '.');
         }
-        SqsErrorHandler.identify(response);
-        return action.perform(call);
+        SqsErrorHandler.setRequestId(response);
+        return action.perform(request);
     }
 
-    /** In XML, which is all that such a client can read. */
+    /** Responds in XML, the only format that a Query protocol client can read. */
     @RequestMapping("/**")
     void refuseQueryProtocol(HttpServletResponse response) throws IOException {
         response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
         response.setContentType(MediaType.TEXT_XML_VALUE);
-        response.getOutputStream().write(UPGRADE.getBytes(StandardCharsets.UTF_8));
+        response.getOutputStream().write(QUERY_PROTOCOL_ERROR.getBytes(StandardCharsets.UTF_8));
     }
 }

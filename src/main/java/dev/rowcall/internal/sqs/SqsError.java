@@ -3,7 +3,7 @@ package dev.rowcall.internal.sqs;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** The errors of the protocol. Some clients branch on the type, some on the code, and all on the status. */
+/** SQS's errors. Some clients branch on the type, some on the code, and all on the HTTP status. */
 enum SqsError {
     NO_QUEUE("sqs#QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue", 400),
     QUEUE_EXISTS("sqs#QueueNameExists", "QueueAlreadyExists", 400),
@@ -42,25 +42,25 @@ enum SqsError {
         this.status = status;
     }
 
-    Refused because(String message) {
-        return new Refused(this, message, null);
+    SqsException because(String message) {
+        return new SqsException(this, message, null);
     }
 
-    /** A request, or one entry of a batch, that gets this error. */
-    static final class Refused extends RuntimeException {
+    /** Fails a request, or one entry of a batch, with an SQS error. */
+    static final class SqsException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         final SqsError error;
         final @Nullable Instant serverTime;
 
-        private Refused(SqsError error, String message, @Nullable Instant serverTime) {
+        private SqsException(SqsError error, String message, @Nullable Instant serverTime) {
             super(message, null, false, false);
             this.error = error;
             this.serverTime = serverTime;
         }
 
-        Refused at(Instant now) {
-            return new Refused(error, String.valueOf(getMessage()), now);
+        SqsException withServerTime(Instant now) {
+            return new SqsException(error, String.valueOf(getMessage()), now);
         }
     }
 }

@@ -12,7 +12,7 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 
-/** Turns every failure into the protocol's error. */
+/** Turns every exception into an SQS error response. */
 @RestControllerAdvice
 final class SqsErrorHandler {
 
@@ -22,44 +22,44 @@ final class SqsErrorHandler {
         this.failureLog = failureLog;
     }
 
-    static void identify(HttpServletResponse response) {
+    static void setRequestId(HttpServletResponse response) {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         response.setHeader("x-amzn-RequestId", new UUID(random.nextLong(), random.nextLong()).toString());
     }
 
     @ExceptionHandler(IOException.class)
-    void brokenOff(HttpServletResponse response) {
+    void handleDisconnect(HttpServletResponse response) {
         ApiException.answerBrokenCall(response);
     }
 
     @ExceptionHandler
-    Map<String, String> answer(Exception failure, HttpServletResponse response) {
-        SqsError.Refused refused;
-        if (failure instanceof SqsError.Refused own) {
-            refused = own;
+    Map<String, String> handle(Exception failure, HttpServletResponse response) {
+        SqsError.SqsException exception;
+        if (failure instanceof SqsError.SqsException sqsException) {
+            exception = sqsException;
         } else {
-            ErrorResponse refusal = ApiException.of(failure, failureLog);
-            refusal.getHeaders().toSingleValueMap().forEach(response::setHeader);
-            refused = translate(refusal);
+            ErrorResponse httpError = ApiException.of(failure, failureLog);
+            httpError.getHeaders().toSingleValueMap().forEach(response::setHeader);
+            exception = translate(httpError);
         }
-        identify(response);
-        response.setStatus(refused.error.status);
+        setRequestId(response);
+        response.setStatus(exception.error.status);
         response.setHeader(
-                "x-amzn-query-error", refused.error.code + (refused.error.status < 500 ? ";Sender" : ";Receiver"));
-        if (refused.serverTime != null) {
-            response.setDateHeader(HttpHeaders.DATE, refused.serverTime.toEpochMilli());
+                "x-amzn-query-error", exception.error.code + (exception.error.status < 500 ? ";Sender" : ";Receiver"));
+        if (exception.serverTime != null) {
+            response.setDateHeader(HttpHeaders.DATE, exception.serverTime.toEpochMilli());
         }
-        return Map.of("__type", refused.error.type, "message", String.valueOf(refused.getMessage()));
+        return Map.of("__type", exception.error.type, "message", String.valueOf(exception.getMessage()));
     }
 
-    private static SqsError.Refused translate(ErrorResponse refusal) {
-        SqsError error = switch (refusal.getStatusCode().value()) {
+    private static SqsError.SqsException translate(ErrorResponse httpError) {
+        SqsError error = switch (httpError.getStatusCode().value()) {
             case 403 -> SqsError.ACCESS_DENIED;
             case 429 -> SqsError.THROTTLED;
             case 500 -> SqsError.INTERNAL;
             case 503 -> SqsError.UNAVAILABLE;
             default -> SqsError.INVALID_PARAMETER;
         };
-        return error.because(String.valueOf(refusal.getBody().getDetail()));
+        return error.because(String.valueOf(httpError.getBody().getDetail()));
     }
 }

@@ -5,22 +5,22 @@ import dev.rowcall.internal.model.StoredQueue;
 import java.time.Duration;
 import java.util.Map;
 
-/** A queue as the protocol sees it. Attributes that Rowcall has no setting for are among its annotations. */
-record SqsQueue(StoredQueue row, QueueSettings settings) {
+/** A queue as SQS clients see it. Attributes with no matching Rowcall setting are stored as annotations. */
+record SqsQueue(StoredQueue stored, QueueSettings settings) {
 
-    static final int LARGEST_MESSAGE = 1 << 20;
-    static final int LONGEST_VISIBILITY = 43_200;
-    static final int LONGEST_DELAY = 900;
-    static final int LONGEST_WAIT = 20;
+    static final int MAX_MESSAGE_BYTES = 1 << 20;
+    static final int MAX_VISIBILITY_SECONDS = 43_200;
+    static final int MAX_DELAY_SECONDS = 900;
+    static final int MAX_WAIT_SECONDS = 20;
 
-    /** Stands for a visibility of zero, which a queue's setting cannot be. */
-    static final Duration NO_VISIBILITY = Duration.ofMillis(1);
+    /** Stands for a visibility timeout of zero, which the queue setting does not allow. */
+    static final Duration ZERO_VISIBILITY = Duration.ofMillis(1);
 
     private static final Map<String, String> DEFAULTS = Map.of(
             "DelaySeconds",
             "0",
             "MaximumMessageSize",
-            Integer.toString(LARGEST_MESSAGE),
+            Integer.toString(MAX_MESSAGE_BYTES),
             "ReceiveMessageWaitTimeSeconds",
             "0",
             "SqsManagedSseEnabled",
@@ -37,19 +37,19 @@ record SqsQueue(StoredQueue row, QueueSettings settings) {
     }
 
     String name() {
-        return row.name();
+        return stored.name();
     }
 
     boolean isFifo() {
         return isFifo(name());
     }
 
-    /** Empty for one that has no value. */
+    /** Returns the attribute's value, or its default, or empty if it has neither. */
     String annotation(String attribute) {
-        return row.annotations().getOrDefault(attribute, DEFAULTS.getOrDefault(attribute, ""));
+        return stored.annotations().getOrDefault(attribute, DEFAULTS.getOrDefault(attribute, ""));
     }
 
-    int number(String attribute) {
+    int intAnnotation(String attribute) {
         return Integer.parseInt(annotation(attribute));
     }
 }

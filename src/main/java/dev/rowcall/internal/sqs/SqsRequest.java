@@ -9,13 +9,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request, from a caller whose signature holds.
+ * An authenticated SQS request.
  *
- * @param region whichever the caller signed for
+ * @param region the region that the caller signed for; any is accepted
  * @param endpoint this endpoint's URL, as the caller reaches it
  */
 @SuppressWarnings("ArrayRecordComponent")
-record SqsRequest(HttpServletRequest request, byte[] body, Caller caller, String region, String endpoint) {
+record SqsRequest(HttpServletRequest http, byte[] body, Caller caller, String region, String endpoint) {
 
     static final String ACCOUNT = "000000000000";
 
@@ -29,16 +29,16 @@ record SqsRequest(HttpServletRequest request, byte[] body, Caller caller, String
         return "arn:aws:sqs:" + region + ':' + ACCOUNT + ':' + queue;
     }
 
-    /** As the caller may see it. */
+    /** Masks the queue's name if the caller may not see it. */
     String maskedArn(String queue) {
         return arn(caller.masking().name(queue));
     }
 
     AuditLog audit() {
-        return new AuditLog(caller, request);
+        return new AuditLog(caller, http);
     }
 
-    /** The region and the account are ignored, so that an ARN from AWS goes on working. */
+    /** Returns the queue's name. It ignores the region and the account, so that an ARN from AWS keeps working. */
     static String queueOfArn(String member, @Nullable String arn) {
         Matcher parts = ARN.matcher(RequestRules.required(member, arn).strip());
         if (!parts.matches()) {

@@ -23,13 +23,13 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.method.support.ModelAndViewContainer;
 
-/** Makes a {@link SqsRequest} of a request. It finds the key and checks the date before it reads the body. */
+/** Authenticates a request and makes its {@link SqsRequest}. It checks the key and date before reading the body. */
 final class SqsRequestResolver implements HandlerMethodArgumentResolver {
 
-    /** A client may write each byte of a message's 1 MiB as an escape of six. */
+    /** Leaves room for a 1 MiB message in which every byte is written as a six-character JSON escape. */
     private static final int MAX_BODY_BYTES = 7 << 20;
 
-    private static final Duration LARGEST_SKEW = Duration.ofMinutes(15);
+    private static final Duration MAX_CLOCK_SKEW = Duration.ofMinutes(15);
 
     private final Map<String, ApiKey> keys;
     private final boolean admitsAnyone;
@@ -50,10 +50,10 @@ final class SqsRequestResolver implements HandlerMethodArgumentResolver {
     public SqsRequest resolveArgument(
             MethodParameter parameter,
             @Nullable ModelAndViewContainer container,
-            NativeWebRequest call,
+            NativeWebRequest webRequest,
             @Nullable WebDataBinderFactory binders)
             throws IOException {
-        HttpServletRequest request = requireNonNull(call.getNativeRequest(HttpServletRequest.class));
+        HttpServletRequest request = requireNonNull(webRequest.getNativeRequest(HttpServletRequest.class));
         Optional<Signature> given = Signature.of(request);
         Origin origin = Origin.of(request);
         String endpoint = origin.url() + request.getContextPath() + request.getServletPath();
@@ -78,7 +78,7 @@ final class SqsRequestResolver implements HandlerMethodArgumentResolver {
         }
         checkDate(signature.time());
         byte[] body = body(request);
-        if (!signature.holds(key.secret(), origin, body)) {
+        if (!signature.isValid(key.secret(), origin, body)) {
             throw new BadCredentialsException(
                     SqsError.WRONG_SIGNATURE.because(
                             "The signature does not match. Use the key's secret as the secret access key, and have any proxy pass on the host, the path and the body."));
@@ -88,15 +88,15 @@ final class SqsRequestResolver implements HandlerMethodArgumentResolver {
 
     private void checkDate(Instant signedAt) {
         Instant now = installation.now();
-        if (Duration.between(signedAt, now).abs().compareTo(LARGEST_SKEW) > 0) {
-            // The SDKs correct their clocks by the Date header.
+        if (Duration.between(signedAt, now).abs().compareTo(MAX_CLOCK_SKEW) > 0) {
+            // The SDKs correct their clocks from the response's Date header.
             throw SqsError.WRONG_SIGNATURE
                     .because("Signature %s: it is of %s, more than 15 minutes from %s. Set the caller's clock."
                             .formatted(
                                     signedAt.isBefore(now) ? "expired" : "not yet current",
                                     signedAt,
                                     now.truncatedTo(ChronoUnit.SECONDS)))
-                    .at(now);
+                    .withServerTime(now);
         }
     }
 

@@ -1,6 +1,6 @@
 /**
- * The SQS endpoint: it translates that protocol's queues and messages to Rowcall's queues and jobs, and decides nothing.
- * It may use the HTTP API's servlet and callers, the consumers, and all below them.
+ * The SQS protocol adapter. It translates SQS's queues and messages to Rowcall's queues and jobs, and holds no queue
+ * logic. It may use the servlet and authentication of {@code http}, {@code consumer}, and the packages below them.
  */
 @NullMarked
 package dev.rowcall.internal.sqs;

@@ -1,4 +1,4 @@
-// Draws the charts, keeps live parts fresh, and adds some conveniences. Every page and action works without it.
+// Draws the charts, refreshes the live parts of a page, and adds shortcuts. Pages and forms work without this script.
 
 const REFRESH_MILLIS = 3000;
 const plots = new Map();
@@ -10,7 +10,7 @@ function draw(element) {
   const failed = JSON.parse(element.dataset.failed);
   const step = Number(element.dataset.step);
   const times = succeeded.map((_, bar) => Number(element.dataset.start) + (bar + 0.5) * step);
-  const clock = (seconds) =>
+  const formatTime = (seconds) =>
     new Date(seconds * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   const reading = element.parentElement.querySelector(".reading");
@@ -29,10 +29,10 @@ function draw(element) {
     cursor: { y: false, points: { show: false }, drag: { x: false } },
     scales: {
       x: { range: [times[0] - step / 2, times.at(-1) + step / 2] },
-      y: { range: (_plot, _least, most) => [0, Math.max(4, most * 1.1)] },
+      y: { range: (_plot, _min, max) => [0, Math.max(4, max * 1.1)] },
     },
     axes: [
-      { ...axis, size: 24, space: 70, grid: { show: false }, values: (_plot, ticks) => ticks.map(clock) },
+      { ...axis, size: 24, space: 70, grid: { show: false }, values: (_plot, ticks) => ticks.map(formatTime) },
       {
         ...axis,
         size: 44,
@@ -41,7 +41,7 @@ function draw(element) {
         values: (_plot, ticks) => ticks.map(compact.format),
       },
     ],
-    // Stacked: the failures are drawn over the foot of the total.
+    // The failed bars are drawn over the bottom of the total bars, so the two look stacked.
     series: [{}, bars("--succeeded-bar"), bars("--failed-bar")],
     hooks: {
       setCursor: [
@@ -49,7 +49,7 @@ function draw(element) {
           reading.textContent =
             bar == null
               ? legend
-              : `${clock(times[bar] - step / 2)}: ${succeeded[bar]} succeeded, ${failed[bar]} failed`;
+              : `${formatTime(times[bar] - step / 2)}: ${succeeded[bar]} succeeded, ${failed[bar]} failed`;
         },
       ],
     },
@@ -63,7 +63,7 @@ function drawAll() {
   all(".chart").forEach(draw);
 }
 
-// Replacing it would take away what someone is typing or copying.
+// Replacing a part that is in use would discard what the user is typing or copying.
 function isInUse(part) {
   const selection = getSelection();
   return (
@@ -72,7 +72,7 @@ function isInUse(part) {
   );
 }
 
-// Tells a control from the others, so that the focus never moves to a button that does something else.
+// Identifies a control across a refresh, so that the focus never moves to a button that does something else.
 const identity = (control) =>
   [
     control.tagName,
@@ -90,30 +90,30 @@ function replace(part, fresh) {
     .reverse();
   all("details", fresh)
     .reverse()
-    .forEach((details, place) => {
-      details.open = open[place] ?? details.open;
+    .forEach((details, index) => {
+      details.open = open[index] ?? details.open;
     });
   const scrolled = all("pre, .workflow, .table", part).map((box) => [box.scrollLeft, box.scrollTop]);
   const controls = "a, button, summary, pre";
   const focused = part.contains(document.activeElement) && identity(document.activeElement);
-  const place = all(controls, part)
+  const index = all(controls, part)
     .filter((control) => identity(control) === focused)
     .indexOf(document.activeElement);
   part.replaceWith(fresh);
   all(controls, fresh)
     .filter((control) => identity(control) === focused)
-    [place]?.focus({ preventScroll: true });
-  all("pre, .workflow, .table", fresh).forEach((box, place) => {
-    box.scrollTo(...(scrolled[place] ?? [0, 0]));
+    [index]?.focus({ preventScroll: true });
+  all("pre, .workflow, .table", fresh).forEach((box, index) => {
+    box.scrollTo(...(scrolled[index] ?? [0, 0]));
   });
   if (fresh.querySelector(".chart")) drawAll();
 }
 
 async function refresh() {
-  const answer = await fetch(location.href, { redirect: "error", signal: AbortSignal.timeout(20_000) });
-  if (answer.status === 401 || answer.status === 404) return location.reload();
-  if (!answer.ok) throw new Error(`status ${answer.status}`);
-  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  const response = await fetch(location.href, { redirect: "error", signal: AbortSignal.timeout(20_000) });
+  if (response.status === 401 || response.status === 404) return location.reload();
+  if (!response.ok) throw new Error(`status ${response.status}`);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of all("[data-live]")) {
     const fresh = page.getElementById(part.id);
     if (fresh && !isInUse(part) && !part.matches(":active")) replace(part, fresh);
@@ -121,9 +121,9 @@ async function refresh() {
   document.getElementById("held").hidden = !all("[data-live]").some(isInUse);
 }
 
-async function keepFresh() {
+async function refreshPeriodically() {
   while (!document.body.dataset.sentFrom && document.querySelector("[data-live]")) {
-    await new Promise((wake) => setTimeout(wake, REFRESH_MILLIS));
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLIS));
     if (!document.hidden) {
       document.getElementById("stale").hidden = await refresh().then(
         () => true,
@@ -133,7 +133,7 @@ async function keepFresh() {
   }
 }
 
-function followSelection(event) {
+function updateSelection(event) {
   const boxes = all("input[type=checkbox][name=id]");
   if (event?.target.id === "all") {
     for (const box of boxes) box.checked = event.target.checked;
@@ -141,22 +141,22 @@ function followSelection(event) {
   for (const button of all("[data-needs-selection]")) button.disabled = !boxes.some((box) => box.checked);
 }
 
-document.addEventListener("change", followSelection);
+document.addEventListener("change", updateSelection);
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     document.getElementById("find")?.focus();
   }
 });
-addEventListener("pageshow", () => followSelection());
+addEventListener("pageshow", () => updateSelection());
 addEventListener("resize", drawAll);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
-// The browser's own way back keeps what was typed into the form.
+// Going back through the browser's history keeps what was typed into the form.
 document.getElementById("go-back")?.addEventListener("click", (event) => {
   event.preventDefault();
   history.back();
 });
-// The address that a form was sent to cannot be opened again.
+// A form's POST address cannot be reloaded, so show the address of the page that held the form.
 if (document.body.dataset.sentFrom) history.replaceState(null, "", document.body.dataset.sentFrom);
 drawAll();
-keepFresh();
+refreshPeriodically();

@@ -35,24 +35,24 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.util.RawValue;
 
-/** What the forms on a queue's page do. */
+/** Handles the forms on a queue's page. */
 @RestController
-final class QueueActions {
-    /** The settings that remove jobs when they are shortened. */
-    private static final List<Age> AGES = List.of(
-            new Age(
+final class QueueForms {
+    /** Shortening one of these settings deletes or cancels jobs, so it needs a confirmation. */
+    private static final List<RetentionSetting> RETENTION_SETTINGS = List.of(
+            new RetentionSetting(
                     "keepSucceeded",
                     QueueProperties::keepSucceeded,
                     QueueSettings::keepSucceeded,
                     "deletes",
                     EnumSet.of(JobState.SUCCEEDED, JobState.CANCELLED)),
-            new Age(
+            new RetentionSetting(
                     "keepFailed",
                     QueueProperties::keepFailed,
                     QueueSettings::keepFailed,
                     "deletes",
                     EnumSet.of(JobState.FAILED)),
-            new Age(
+            new RetentionSetting(
                     "expireAfter",
                     QueueProperties::expireAfter,
                     QueueSettings::expireAfter,
@@ -64,7 +64,7 @@ final class QueueActions {
     private final QueueSettingsCache settings;
     private final QueuePages pages;
 
-    QueueActions(DefaultQueues queues, Enqueuer enqueuer, QueueSettingsCache settings, QueuePages pages) {
+    QueueForms(DefaultQueues queues, Enqueuer enqueuer, QueueSettingsCache settings, QueuePages pages) {
         this.queues = queues;
         this.enqueuer = enqueuer;
         this.settings = settings;
@@ -73,32 +73,32 @@ final class QueueActions {
 
     @PostMapping("/queues/{queue}/pause")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> pause(PageContext visit, @PathVariable String queue) {
-        return PageRenderer.done(visit, visit.audit().of("pause " + queue, () -> {
+    ResponseEntity<byte[]> pause(PageContext context, @PathVariable String queue) {
+        return PageRenderer.runAudited(context, "pause " + queue, () -> {
             queues.pause(queue);
             return "Paused " + queue + ". Jobs that are claimed already still run.";
-        }));
+        });
     }
 
     @PostMapping("/queues/{queue}/resume")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> resume(PageContext visit, @PathVariable String queue) {
-        return PageRenderer.done(visit, visit.audit().of("resume " + queue, () -> {
+    ResponseEntity<byte[]> resume(PageContext context, @PathVariable String queue) {
+        return PageRenderer.runAudited(context, "resume " + queue, () -> {
             queues.resume(queue);
             return "Resumed " + queue + '.';
-        }));
+        });
     }
 
-    /** Takes only the lines that were edited, so that a form from before another's change does not undo it. */
+    /** Applies only the edited fields, so that a stale form does not undo someone else's change. */
     @PostMapping("/queues/{queue}/settings")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> changeSettings(PageContext visit, @PathVariable String queue) {
-        return onForm(visit, queue, () -> {
+    ResponseEntity<byte[]> changeSettings(PageContext context, @PathVariable String queue) {
+        return handleForm(context, queue, () -> {
             Map<String, String> set = new TreeMap<>();
             Set<String> cleared = new TreeSet<>();
-            for (SettingsText.Line line : SettingsText.of(settings.of(queue), visit.caller())) {
-                String typed = visit.field(line.name());
-                boolean edited = !typed.equals(visit.field("was." + line.name()));
+            for (SettingsText.Line line : SettingsText.of(settings.of(queue), context.caller())) {
+                String typed = context.field(line.name());
+                boolean edited = !typed.equals(context.field("was." + line.name()));
                 if (edited && typed.isEmpty()) {
                     cleared.add(line.name());
                 } else if (edited) {
@@ -106,96 +106,97 @@ final class QueueActions {
                 }
             }
             if (set.isEmpty() && cleared.isEmpty()) {
-                return PageRenderer.done(visit, "No setting was changed.");
+                return PageRenderer.redirect(context, "No setting was changed.");
             }
-            QueueProperties given = SettingsText.read(queue, set, visit.caller(), settings.of(queue));
-            List<String> losses = Confirmation.isGiven(visit) ? List.of() : losses(queue, given, cleared);
-            if (!losses.isEmpty()) {
-                return new Confirmation("Change the settings of " + queue + '?', losses, "Change settings").ask(visit);
+            QueueProperties given = SettingsText.read(queue, set, context.caller(), settings.of(queue));
+            List<String> lossWarnings =
+                    Confirmation.isConfirmed(context) ? List.of() : lossWarnings(queue, given, cleared);
+            if (!lossWarnings.isEmpty()) {
+                return new Confirmation("Change the settings of " + queue + '?', lossWarnings, "Change settings")
+                        .ask(context);
             }
 
-            return PageRenderer.done(visit, visit.audit().of(AuditLog.change(queue, set, cleared), () -> {
-                visit.caller().masking().change(() -> queues.change(queue, new QueueChange(given, cleared, null)));
+            return PageRenderer.runAudited(context, AuditLog.change(queue, set, cleared), () -> {
+                context.caller().masking().change(() -> queues.change(queue, new QueueChange(given, cleared, null)));
                 return "Changed the settings for all replicas.";
-            }));
+            });
         });
     }
 
     @PostMapping("/queues/{queue}/purge")
     @RequiresScope(ADMIN)
-    ResponseEntity<byte[]> purge(PageContext visit, @PathVariable String queue) {
-        return onForm(visit, queue, () -> {
+    ResponseEntity<byte[]> purge(PageContext context, @PathVariable String queue) {
+        return handleForm(context, queue, () -> {
             Set<JobState> states = EnumSet.noneOf(JobState.class);
-            visit.fields("state").forEach(state -> states.add(TextValues.value("state", state, JobState.class)));
+            context.fields("state").forEach(state -> states.add(TextValues.value("state", state, JobState.class)));
             if (states.isEmpty()) {
                 throw new ValidationException("Purge", "needs the states to delete. Tick at least one.");
             }
-            if (!Confirmation.isGiven(visit)) {
+            if (!Confirmation.isConfirmed(context)) {
                 List<String> facts = new ArrayList<>();
                 queues.count(queue, states)
                         .forEach((state, count) ->
                                 facts.add("It deletes " + Formats.jobs(count, Formats.name(state)) + '.'));
                 facts.add(
                         "Jobs that reach these states before you confirm go too, and jobs that run after them are cancelled. It cannot be undone.");
-                return new Confirmation("Purge " + queue + '?', facts, "Purge").ask(visit);
+                return new Confirmation("Purge " + queue + '?', facts, "Purge").ask(context);
             }
-            return PageRenderer.done(
-                    visit,
-                    "/",
-                    visit.audit()
-                            .of(
-                                    "purge %s of %s".formatted(queue, states),
-                                    () -> "Deleted " + Formats.some(queues.purge(queue, states), "job") + " of " + queue
-                                            + '.'));
+            String notice = context.audit()
+                    .of(
+                            "purge %s of %s".formatted(queue, states),
+                            () -> "Deleted " + Formats.some(queues.purge(queue, states), "job") + " of " + queue + '.');
+            return PageRenderer.redirect(context, "/", notice);
         });
     }
 
     @PostMapping("/queues/{queue}/jobs")
     @RequiresScope(PRODUCE)
-    ResponseEntity<byte[]> sendJob(PageContext visit, @PathVariable String queue) {
-        return onForm(visit, queue, () -> {
-            NewJob job = NewJob.of(queue, new RawValue(visit.field("payload")));
-            Enqueued sent = visit.audit()
+    ResponseEntity<byte[]> sendJob(PageContext context, @PathVariable String queue) {
+        return handleForm(context, queue, () -> {
+            NewJob job = NewJob.of(queue, new RawValue(context.field("payload")));
+            Enqueued sent = context.audit()
                     .of(
                             "send a test job to " + queue,
-                            () -> enqueuer.enqueue(job, new Producer(visit.caller()::sees, Map.of())),
-                            made -> "job " + made.id());
-            return PageRenderer.done(visit, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
+                            () -> enqueuer.enqueue(job, new Producer(context.caller()::sees, Map.of())),
+                            enqueued -> "job " + enqueued.id());
+            return PageRenderer.redirect(context, "/jobs/" + sent.id(), "Sent job " + sent.id() + '.');
         });
     }
 
-    /** On bad input, shows the page again with all that was typed. */
-    private ResponseEntity<byte[]> onForm(PageContext visit, String queue, Supplier<ResponseEntity<byte[]>> action) {
-        pages.requireExisting(visit, queue);
+    /** Runs the action. If the input is invalid, shows the page again with what the user typed. */
+    private ResponseEntity<byte[]> handleForm(
+            PageContext context, String queue, Supplier<ResponseEntity<byte[]>> action) {
+        pages.requireExisting(context, queue);
         try {
             return action.get();
         } catch (ValidationException e) {
-            visit.reject(e);
-            return pages.queue(visit, queue);
+            context.reject(e);
+            return pages.queue(context, queue);
         }
     }
 
-    private List<String> losses(String queue, QueueProperties given, Set<String> cleared) {
-        List<String> losses = new ArrayList<>();
-        for (Age age : AGES) {
-            Duration asked = age.given().apply(given);
-            if (cleared.contains(age.name())
-                    || (asked != null && asked.compareTo(age.inForce().apply(settings.of(queue))) < 0)) {
-                queues.count(queue, age.states()).forEach((state, count) -> {
+    private List<String> lossWarnings(String queue, QueueProperties given, Set<String> cleared) {
+        List<String> lossWarnings = new ArrayList<>();
+        for (RetentionSetting setting : RETENTION_SETTINGS) {
+            Duration requested = setting.given().apply(given);
+            if (cleared.contains(setting.name())
+                    || (requested != null
+                            && requested.compareTo(setting.current().apply(settings.of(queue))) < 0)) {
+                queues.count(queue, setting.states()).forEach((state, count) -> {
                     if (count > 0) {
-                        losses.add("The new %s %s up to %s: those that are older than it."
-                                .formatted(age.name(), age.effect(), Formats.jobs(count, Formats.name(state))));
+                        lossWarnings.add("The new %s %s up to %s: those that are older than it."
+                                .formatted(setting.name(), setting.effect(), Formats.jobs(count, Formats.name(state))));
                     }
                 });
             }
         }
-        return losses;
+        return lossWarnings;
     }
 
-    private record Age(
+    private record RetentionSetting(
             String name,
             Function<QueueProperties, @Nullable Duration> given,
-            Function<QueueSettings, Duration> inForce,
+            Function<QueueSettings, Duration> current,
             String effect,
             Set<JobState> states) {}
 }
