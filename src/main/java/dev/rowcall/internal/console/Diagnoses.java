@@ -10,6 +10,7 @@ import dev.rowcall.JobWait;
 import dev.rowcall.QueueStats;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.console.Diagnosis.Button;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.model.AttemptCounts;
 import dev.rowcall.internal.model.FailureCause;
 import dev.rowcall.internal.model.HeldGroups;
@@ -57,7 +58,7 @@ final class Diagnoses {
             diagnoses.add(new Diagnosis(
                     WARNING,
                     "",
-                    "Notifications do not arrive at " + Formats.some(unnotified, "worker"),
+                    "Notifications do not arrive at " + TextValues.plural(unnotified, "worker"),
                     "New jobs start at the next poll, not at once. Behind a pooler in transaction mode, set"
                             + " rowcall.notifications.url to go around it.",
                     List.of(new Button(LINK, "See workers", "/workers"))));

@@ -5,6 +5,7 @@ import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.RequiresScope;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.monitoring.QueueDepths;
 import dev.rowcall.internal.queue.FailedJobs;
@@ -38,10 +39,10 @@ final class FailurePages {
     }
 
     static String retriedNotice(long retried, long skipped) {
-        String notice = "Retried " + Formats.some(retried, "job") + '.';
+        String notice = "Retried " + TextValues.plural(retried, "job") + '.';
         return skipped <= 0
                 ? notice
-                : notice + " Left " + Formats.some(skipped, "job")
+                : notice + " Left " + TextValues.plural(skipped, "job")
                         + ", because another job has the unique key, a parent is cancelled, or it was being changed.";
     }
 
@@ -81,7 +82,7 @@ final class FailurePages {
             long cancelled = matching(context, Confirmation.askedAt(context)).values().stream()
                     .mapToLong(FailedJobs.Selection::cancel)
                     .sum();
-            return "Cancelled " + Formats.some(cancelled, "job") + '.';
+            return "Cancelled " + TextValues.plural(cancelled, "job") + '.';
         });
     }
 
@@ -99,7 +100,7 @@ final class FailurePages {
         LongSummaryStatistics all =
                 counts.values().stream().mapToLong(count -> count).summaryStatistics();
         String action =
-                verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + Formats.some(all.getSum(), "job");
+                verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + TextValues.plural(all.getSum(), "job");
         return new Confirmation(action + '?', facts, action).ask(context);
     }
 

@@ -28,11 +28,6 @@ final class Formats {
         return number(count) + (count >= cap ? "+" : "");
     }
 
-    /** Gives "1 job" or "2,000 jobs". */
-    static String some(long count, String noun) {
-        return number(count) + ' ' + noun + (count == 1 ? "" : "s");
-    }
-
     /** Gives "1 failed job" or "2,000 ready jobs", with a plus sign as in {@link #depth}. */
     static String jobs(long depth, String kind) {
         return depth(depth) + ' ' + kind + (depth == 1 ? " job" : " jobs");

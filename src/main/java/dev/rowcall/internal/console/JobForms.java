@@ -87,7 +87,7 @@ final class JobForms {
         }
         return PageRenderer.runAudited(context, "cancel the jobs " + ids, () -> {
             long cancelled = ids.stream().filter(jobs::cancel).count();
-            return "Cancelled " + Formats.some(cancelled, "job") + '.';
+            return "Cancelled " + TextValues.plural(cancelled, "job") + '.';
         });
     }
 
@@ -110,7 +110,7 @@ final class JobForms {
     }
 
     private static ResponseEntity<byte[]> ask(PageContext context, String verb, List<Long> ids, String effect) {
-        String action = verb + ' ' + Formats.some(ids.size(), "job");
+        String action = verb + ' ' + TextValues.plural(ids.size(), "job");
         String named = ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "));
         return new Confirmation(action + '?', List.of(named, effect), action).ask(context);
     }

@@ -144,7 +144,8 @@ final class QueueForms {
             String notice = context.audit()
                     .of(
                             "purge %s of %s".formatted(queue, states),
-                            () -> "Deleted " + Formats.some(queues.purge(queue, states), "job") + " of " + queue + '.');
+                            () -> "Deleted " + TextValues.plural(queues.purge(queue, states), "job") + " of " + queue
+                                    + '.');
             return PageRenderer.redirect(context, "/", notice);
         });
     }

@@ -2,7 +2,6 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.config.ValidationException;
 import jakarta.servlet.http.HttpServletRequest;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -56,11 +55,6 @@ public record AuditLog(Caller caller, HttpServletRequest request) {
         return "set %s and clear %s on %s"
                 .formatted(
                         new TreeMap<>(set).toString().replaceAll("[\\s\\p{Cc}]+", " "), new TreeSet<>(cleared), queue);
-    }
-
-    /** Formats a count, as in "1 job" and "2,000 jobs". */
-    static String jobs(long count) {
-        return String.format(Locale.ROOT, "%,d job%s", count, count == 1 ? "" : "s");
     }
 
     /**

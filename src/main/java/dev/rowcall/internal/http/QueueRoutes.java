@@ -85,7 +85,7 @@ final class QueueRoutes {
         return new Count(audit.of(
                 description,
                 () -> queues.retryFailed(queue, body.errorType(), body.failedAfter()),
-                count -> "Retried " + AuditLog.jobs(count) + '.'));
+                count -> "Retried " + TextValues.plural(count, "job") + '.'));
     }
 
     @PostMapping("/queues/{queue}/purge")
@@ -99,7 +99,7 @@ final class QueueRoutes {
         return new Count(audit.of(
                 "purge %s of %s".formatted(queue, states),
                 () -> queues.purge(queue, states),
-                count -> "Deleted " + AuditLog.jobs(count) + " of " + queue + '.'));
+                count -> "Deleted " + TextValues.plural(count, "job") + " of " + queue + '.'));
     }
 
     @DeleteMapping("/queues/{queue}")

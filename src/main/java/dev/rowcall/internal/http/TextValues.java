@@ -66,6 +66,11 @@ public final class TextValues {
         return headers;
     }
 
+    /** Gives "1 job" or "2,000 jobs", for the audit log and the console. */
+    public static String plural(long count, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+    }
+
     public static long cursor(String cursor) {
         if (!cursor.matches("\\d{1,16}")) {
             throw new ValidationException(
