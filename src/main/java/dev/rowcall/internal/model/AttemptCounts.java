@@ -1,10 +1,6 @@
 package dev.rowcall.internal.model;
 
-/**
- * Attempts that have ended.
- *
- * @param failed whether or not their jobs were retried
- */
+/** Attempts that have ended. A failed attempt counts whether or not its job was retried. */
 public record AttemptCounts(long succeeded, long failed) {
     public static final AttemptCounts NONE = new AttemptCounts(0, 0);
 

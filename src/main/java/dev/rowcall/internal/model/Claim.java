@@ -1,7 +1,7 @@
 package dev.rowcall.internal.model;
 
 /**
- * The right to end one attempt at a job. It is good for as long as the job's row carries its token.
+ * The right to end one attempt at a job. It is valid while the job's row carries its fencing token.
  *
  * @param attempt the attempt's number
  * @param spent the attempts that count against max-attempts, this one included

@@ -1,10 +1,10 @@
 package dev.rowcall.internal.model;
 
-/** What it gets. Each costs more than the one before. */
+/** What a claim returns. Each mode costs more than the one before. */
 public enum ClaimMode {
     JOBS,
     /** Jobs with their envelopes. */
     MESSAGES,
-    /** The same, and with a group's job those behind it, whose order it keeps itself. */
+    /** Like {@link #MESSAGES}, plus the jobs behind each group's head. The consumer keeps their order itself. */
     GROUPS
 }

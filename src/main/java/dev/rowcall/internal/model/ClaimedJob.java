@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A job as a claim returns it. Payload and headers are JSON.
  *
  * @param runAt its due time, in microseconds since 1970
- * @param suspect whether two workers have died holding it, so that it may be what kills them
+ * @param suspect whether it is a suspected poison job, because two workers have died while they held it
  * @param mayBlockOthers whether other jobs may be waiting for its end
  * @param envelope null unless the claimant has asked for it
  */
@@ -23,10 +23,6 @@ public record ClaimedJob(
         @Nullable String headers,
         @Nullable Envelope envelope) {
 
-    /**
-     * What else a consumer may be told.
-     *
-     * @param firstLeasedAt in milliseconds since 1970
-     */
+    /** The extra fields that a consumer can ask for. The time is in milliseconds since 1970. */
     public record Envelope(long firstLeasedAt, @Nullable String group) {}
 }

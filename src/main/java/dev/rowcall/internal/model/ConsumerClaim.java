@@ -3,11 +3,11 @@ package dev.rowcall.internal.model;
 import java.time.Duration;
 
 /**
- * A consumer's claim whose receipt is still good.
+ * A consumer's claim whose receipt is still valid.
  *
- * @param running false if the job waits again, because the lease lapsed or the consumer failed or released it
- * @param counted whether it takes up a place under its queue's limit
- * @param released whether it waits, and got its attempt back
+ * @param running false if the job waits again: its visibility timeout expired, or it was failed or released
+ * @param counted whether the job counts against its queue's global concurrency
+ * @param released whether the job waits, and its attempt was not counted
  * @param mayBlockOthers whether other jobs may be waiting for its end
  * @param ran the time since the claim, if it is running
  */

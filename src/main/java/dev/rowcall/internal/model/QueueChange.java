@@ -7,10 +7,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator lays on top of a queue's configured settings. What is null and not named as cleared stays as it is.
+ * An operator's change to a queue's settings. A setting that is null and not in {@code cleared} stays as it is.
  *
  * @param cleared settings, in camel case, that go back to their configured values
- * @param annotations texts for a door to keep with the queue; a null removes one
+ * @param annotations texts that a protocol adapter stores with the queue; a null value removes one
  */
 public record QueueChange(
         QueueProperties set, Set<String> cleared, @Nullable Boolean paused, Map<String, @Nullable String> annotations) {

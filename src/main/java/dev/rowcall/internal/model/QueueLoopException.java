@@ -1,6 +1,6 @@
 package dev.rowcall.internal.model;
 
-/** Settings that were not stored. Its message goes on from the name of a setting. */
+/** Refuses settings that would send jobs round a cycle of queues. The message follows a setting's name. */
 public final class QueueLoopException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

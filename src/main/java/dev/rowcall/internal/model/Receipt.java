@@ -4,17 +4,17 @@ import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a consumer shows to act on a job: the job's id and its claim's token. */
+/** What a consumer presents to act on a job: the job's id and its claim's fencing token. */
 public record Receipt(long id, long token) {
-    private static final Pattern WRITTEN = Pattern.compile("(\\d{1,16})-([0-9a-f]{16})");
+    private static final Pattern FORMAT = Pattern.compile("(\\d{1,16})-([0-9a-f]{16})");
 
     public static Receipt of(Claim claim) {
         return new Receipt(claim.id(), claim.token());
     }
 
-    /** A text that Rowcall never gave out reads as the receipt of no job, which is stale like any other. */
+    /** A malformed text gives a receipt that matches no job, and so is treated as stale. */
     public static Receipt parse(String text) {
-        Matcher parts = WRITTEN.matcher(text.strip());
+        Matcher parts = FORMAT.matcher(text.strip());
         return parts.matches()
                 ? new Receipt(Long.parseLong(parts.group(1)), HexFormat.fromHexDigitsToLong(parts.group(2)))
                 : new Receipt(-1, 0);

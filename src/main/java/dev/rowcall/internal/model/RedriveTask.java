@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task.
+ * One redrive, which moves jobs out of a dead-letter queue.
  *
  * @param destination null if each job goes back to where it failed
  * @param allowed the queues that it may write to
@@ -22,7 +22,7 @@ public record RedriveTask(
         long moved,
         State state) {
 
-    /** A task fails at a job that has no queue to go to: none that exists, and that the task may write to. */
+    /** A redrive fails at a job whose destination does not exist, or is not allowed. */
     public enum State {
         RUNNING,
         COMPLETED,

@@ -6,12 +6,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One queue.
+ * A queue as it is stored.
  *
  * @param configured null if no process has handled or named it
  * @param overrides null if only its jobs name it
- * @param revision changes with its settings; 0 if only its jobs name it. It is the time of that, in microseconds since 1970
- * @param redriving whether a task is moving its jobs
+ * @param revision when its settings last changed, in microseconds since 1970; 0 if only its jobs name it
+ * @param redriving whether a redrive is moving its jobs
  */
 public record StoredQueue(
         String name,

@@ -3,11 +3,7 @@ package dev.rowcall.internal.model;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One schedule. Its payload is JSON.
- *
- * @param configured whether it comes from an application's properties
- */
+/** One schedule. Its payload is JSON, and it is {@code configured} if it comes from an application's properties. */
 public record StoredSchedule(
         String name,
         String cron,

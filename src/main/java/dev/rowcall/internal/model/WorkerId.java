@@ -3,11 +3,7 @@ package dev.rowcall.internal.model;
 import java.lang.management.ManagementFactory;
 import java.security.SecureRandom;
 
-/**
- * One run of one process.
- *
- * @param name its process id and host, as {@code pid@host}
- */
+/** One run of one process. Its name is {@code pid@host}. */
 public record WorkerId(long id, String name) {
 
     public static WorkerId next() {

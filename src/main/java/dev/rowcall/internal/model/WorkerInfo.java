@@ -1,11 +1,10 @@
 package dev.rowcall.internal.model;
 
-import dev.rowcall.internal.store.WorkerStatus;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A process. {@link WorkerStatus} explains the last three. */
+/** A worker as it is stored. The store's {@code WorkerStatus} explains the last three components. */
 public record WorkerInfo(
         WorkerId id,
         Instant startedAt,

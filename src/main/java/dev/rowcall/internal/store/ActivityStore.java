@@ -8,11 +8,12 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
-/** How many attempts the whole fleet has ended, by queue and time. It needs no history of jobs. */
+/** Counts the attempts that all processes have ended, by queue and time span. It does not read the job history. */
 public final class ActivityStore {
     private static final int SLOTS = 100;
 
-    private static final String ADD = """
+    /** Adds to the current span's row. Rows are reused in a ring of slots, so an older span's counts are replaced. */
+    private static final String ADD_COUNTS = """
             INSERT INTO rowcall.activity AS old (queue, span, slot, tick, succeeded, failed)
             SELECT queue, span, tick % :slots, tick, succeeded, failed
             FROM unnest(:queues::text[], :succeeded::bigint[], :failed::bigint[]) AS ended (queue, succeeded, failed),
@@ -24,25 +25,25 @@ public final class ActivityStore {
                 failed = excluded.failed + CASE WHEN old.tick = excluded.tick THEN old.failed ELSE 0 END
             """;
 
-    private static final String BY_TIME = """
+    private static final String SUM_BY_TIME = """
             SELECT tick, sum(succeeded), sum(failed) FROM rowcall.activity
             WHERE queue = ANY (:queues::text[]) AND span = :span AND tick >= :first GROUP BY tick
             """;
 
-    private static final String BY_QUEUE = """
+    private static final String SUM_BY_QUEUE = """
             SELECT queue, sum(succeeded), sum(failed) FROM rowcall.activity
             WHERE queue = ANY (:queues::text[]) AND span = :span AND tick >= :first GROUP BY queue
             """;
 
     private final PrivatePool pool;
 
-    public ActivityStore(PrivatePool pool) {
+    ActivityStore(PrivatePool pool) {
         this.pool = pool;
     }
 
     public void add(Map<String, AttemptCounts> byQueue) {
         pool.sql()
-                .query(ADD)
+                .query(ADD_COUNTS)
                 .texts("queues", byQueue.keySet())
                 .longs("succeeded", byQueue.values(), AttemptCounts::succeeded)
                 .longs("failed", byQueue.values(), AttemptCounts::failed)
@@ -51,14 +52,14 @@ public final class ActivityStore {
                 .run();
     }
 
-    /** The queues' attempts in each span from this one on that had any, by the span's number. */
+    /** The queues' attempts by span number, from span {@code first} on. Empty spans are left out. */
     public Map<Long, AttemptCounts> byTime(Collection<String> queues, ActivitySpan span, long first) {
-        return read(BY_TIME, queues, span, first, row -> row.getLong(1));
+        return read(SUM_BY_TIME, queues, span, first, row -> row.getLong(1));
     }
 
-    /** The attempts from this span on, of each of the queues that had any. */
+    /** The attempts by queue, from span {@code first} on. Queues with none are left out. */
     public Map<String, AttemptCounts> byQueue(Collection<String> queues, ActivitySpan span, long first) {
-        return read(BY_QUEUE, queues, span, first, row -> row.getString(1));
+        return read(SUM_BY_QUEUE, queues, span, first, row -> row.getString(1));
     }
 
     private <K> Map<K, AttemptCounts> read(

@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
@@ -12,13 +10,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Works on a queue's unfinished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
+/** Reads, purges and cancels a queue's unfinished jobs in batches, which skip locked rows and cannot deadlock. */
 public final class BacklogStore {
 
     /** The sizes of running jobs are not read, so their batches are smaller. */
-    private static final int RUNNING_BATCH = BatchWalk.ROWS / 10;
+    private static final int RUNNING_BATCH_SIZE = BatchWalk.ROWS / 10;
 
-    private static final String READY = """
+    private static final String NEXT_READY_BATCH = """
             SELECT id, lane, line, run_at, created_at, coalesce(retried_at, created_at) AS since, watched OR line <> '' AS tied,
                 run_at > statement_timestamp() AS scheduled, pg_column_size(payload) AS bytes
             FROM rowcall.job
@@ -26,7 +24,7 @@ public final class BacklogStore {
             ORDER BY lane, run_at, id LIMIT :step
             """;
 
-    private static final String BLOCKED = """
+    private static final String NEXT_BLOCKED_BATCH = """
             SELECT id, lane, line, run_at, created_at, coalesce(retried_at, created_at) AS since, true AS tied,
                 false AS scheduled, pg_column_size(payload) AS bytes
             FROM rowcall.job
@@ -34,7 +32,7 @@ public final class BacklogStore {
             ORDER BY line, id LIMIT :step
             """;
 
-    private static final String RUNNING = """
+    private static final String RUNNING_IDS = """
             SELECT id FROM rowcall.running_job
             WHERE queue = :queue AND (SELECT created_at FROM rowcall.job WHERE job.id = running_job.id) <= :until::timestamptz
             """;
@@ -50,7 +48,7 @@ public final class BacklogStore {
             SELECT count(*) FROM removed
             """;
 
-    private static final String CANCEL = """
+    private static final String CANCEL_WAITING = """
             SELECT rowcall.cancel(id, :error::jsonb, :defaults::jsonb) FROM unnest(:ids::bigint[]) AS id WHERE rowcall.lock_waiting(id)
             """;
 
@@ -62,7 +60,7 @@ public final class BacklogStore {
         this.sql = pool.maintenanceSql();
     }
 
-    /** Walks through the queue's blocked jobs, or else its ready and scheduled ones, and passes each batch to the action. */
+    /** Passes the queue's blocked jobs, or else its ready and scheduled jobs, to the action in batches. */
     public BatchWalk walk(String queue, boolean blocked, Consumer<List<Entry>> action) {
         return new BatchWalk() {
             private Entry last = new Entry(0, -1, "", Instant.EPOCH, Instant.EPOCH, Instant.EPOCH, false, false);
@@ -79,25 +77,27 @@ public final class BacklogStore {
         };
     }
 
-    /** Deletes those of the jobs that are still waiting, and returns their number. */
+    /** Deletes the given jobs if they are still waiting, and returns the number deleted. */
     public long purgeWaiting(List<Entry> jobs) {
         return purge(jobs.stream().map(Entry::id).toList(), false);
     }
 
     /** Deletes the running jobs that were enqueued by this time, and returns their number. */
     public long purgeRunning(String queue, Instant until) {
-        List<Long> ids =
-                sql.query(RUNNING).param("queue", queue).param("until", until).list(row -> row.getLong(1));
+        List<Long> ids = sql.query(RUNNING_IDS)
+                .param("queue", queue)
+                .param("until", until)
+                .list(row -> row.getLong(1));
         long count = 0;
-        for (int first = 0; first < ids.size(); first += RUNNING_BATCH) {
-            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH, ids.size())), true);
+        for (int first = 0; first < ids.size(); first += RUNNING_BATCH_SIZE) {
+            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH_SIZE, ids.size())), true);
         }
         return count;
     }
 
-    /** Cancels those of the jobs that are still waiting. The error is JSON. */
+    /** Cancels the given jobs if they are still waiting. The error is JSON. */
     public void cancelWaiting(List<Entry> jobs, String error, QueueSettings defaults) {
-        sql.query(CANCEL)
+        sql.query(CANCEL_WAITING)
                 .longs("ids", jobs, Entry::id)
                 .param("error", error)
                 .param("defaults", QueueStore.write(defaults))
@@ -113,7 +113,7 @@ public final class BacklogStore {
     private List<Entry> readAfter(Entry last, String queue, boolean blocked) {
         List<Entry> jobs = new ArrayList<>();
         long[] bytes = {0};
-        sql.query(blocked ? BLOCKED : READY)
+        sql.query(blocked ? NEXT_BLOCKED_BATCH : NEXT_READY_BATCH)
                 .param("queue", queue)
                 .param("step", BatchWalk.ROWS)
                 .param("lane", last.lane())
@@ -130,10 +130,9 @@ public final class BacklogStore {
     }
 
     /**
-     * A waiting job, as a walk met it.
+     * A waiting job, as {@link #walk} read it.
      *
      * @param since when it was enqueued, or last retried by an operator
-     * @param mayHaveBeenBlocked whether it is, or may have been, blocked
      */
     public record Entry(
             long id,
@@ -149,9 +148,9 @@ public final class BacklogStore {
                     row.getLong("id"),
                     row.getInt("lane"),
                     row.getString("line"),
-                    requireNonNull(Sql.instant(row, "run_at")),
-                    requireNonNull(Sql.instant(row, "created_at")),
-                    requireNonNull(Sql.instant(row, "since")),
+                    Sql.instant(row, "run_at"),
+                    Sql.instant(row, "created_at"),
+                    Sql.instant(row, "since"),
                     row.getBoolean("tied"),
                     row.getBoolean("scheduled"));
         }

@@ -12,7 +12,7 @@ import java.util.List;
  * @param revision the revision of the queue's row when its settings were read
  * @param limit the most jobs to claim
  * @param from where to start looking in each lane
- * @param tenants which tenant is served next. The claim moves it on
+ * @param tenants which tenant is served next. The claim advances it
  */
 public record ClaimRequest(
         String queue,

@@ -6,12 +6,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a claim got, in the order in which it should run.
+ * The jobs that a claim got, in the order in which they should run.
  *
  * @param claimedAt the database's time, in microseconds since 1970
- * @param found the jobs that it could have had, up to its limit
- * @param ignoresDueOrder whether tenants or groups decided the order, and not the time
- * @param retryIn when the queue's rate will allow more, if that is what ended it
+ * @param found how many claimable jobs the claim saw, up to its limit
+ * @param ignoresDueOrder whether tenants or groups, instead of due times, decided the order
+ * @param retryIn when the queue's rate will allow more, if the rate ended the claim
  */
 public record ClaimResult(
         List<ClaimedJob> jobs,
@@ -21,20 +21,20 @@ public record ClaimResult(
         boolean ignoresDueOrder,
         @Nullable Duration retryIn) {
 
-    /** Why it got no more. */
+    /** Why the claim got no more jobs. */
     public enum End {
-        /** It has all that it asked for, or was allowed for now. */
+        /** The claim got as many jobs as it asked for, or as were allowed for now. */
         FULL,
-        /** The queue has no more, or too few for a set. */
+        /** The queue has no more jobs, or fewer than the claimant's minimum. */
         DRAINED,
-        /** It left some that it may not take in one claim with the rest. */
+        /** The claim left jobs that may not be claimed together with the others. */
         CUT_SHORT,
         /** The queue's global concurrency or rate allows no more. */
         AT_LIMIT,
         /** The queue's settings have changed since they were read. */
         OUTDATED;
 
-        /** Whether another claim like it would get nothing. */
+        /** Whether repeating the claim would get nothing. */
         public boolean isExhausted() {
             return this == DRAINED || this == AT_LIMIT;
         }
@@ -44,7 +44,7 @@ public record ClaimResult(
         return new ClaimResult(List.of(), end, 0, found, false, retryIn);
     }
 
-    /** The same jobs, from a claim that the queue's global concurrency has ended. */
+    /** This result, marked as ended by the queue's global concurrency. */
     public ClaimResult atLimit() {
         return new ClaimResult(jobs, End.AT_LIMIT, claimedAt, found, ignoresDueOrder, null);
     }

@@ -18,12 +18,12 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * The claim statement, which workers and consumers share. It has four parts, each of which reads the one before: {@link #GATE},
- * {@link #CANDIDATE}, {@link #CHOSEN} and {@link #CLAIMED}. It must run in a transaction.
+ * The claim statement, which workers and consumers share. It must run in a transaction. It has four parts, each of
+ * which reads the one before: {@link #GATE}, {@link #CANDIDATE}, {@link #CHOSEN} and {@link #CLAIMED}.
  */
 public final class ClaimStore {
 
-    /** One row that says whether the claim may go ahead as it is. */
+    /** Returns one row, which says whether the claim may go ahead. */
     private static final String GATE = """
             SELECT coalesce(paused, false) AS paused, coalesce(revision, 0) <> :revision AS outdated,
                 -- While a tenant has a job due, the tenants' round-robin must pick the jobs, and not their due times.
@@ -67,7 +67,7 @@ public final class ClaimStore {
                 WINDOW so_far AS (ORDER BY place, run_at, id ROWS UNBOUNDED PRECEDING)
             ) counted
             WHERE suspects <= 1 AND (place <= :slots OR bytes <= :maxBytes)
-                -- If its worker dies, a prefetched job loses its attempt without having started. So a last attempt is not prefetched.
+                -- A last attempt is not prefetched, since the worker's death would spend it before it had started.
                 AND (place <= :atOnce OR NOT must_not_wait)
             """;
 
@@ -115,7 +115,7 @@ public final class ClaimStore {
         this.fifoBatches = fifoBatches;
     }
 
-    /** Claims up to {@code limit} jobs, which may be fewer than the request's limit if the queue's own limits say so. */
+    /** Claims up to {@code limit} jobs. The queue's own limits may have made that less than the request's limit. */
     public ClaimResult claim(ClaimRequest request, int limit) {
         return request.claimant().mode() == ClaimMode.GROUPS
                 ? fifoBatches.claim(request, limit, () -> claimReady(request, 1))
@@ -130,7 +130,7 @@ public final class ClaimStore {
                             new Start(IndexKey.LANES - 1 - i, request.from().get(i)))
                     .toList();
             List<ClaimedJob> jobs = new ArrayList<>();
-            Summary summary = run(request, limit, lanes, false, jobs::add);
+            Summary summary = execute(request, limit, lanes, false, jobs::add);
             if (!summary.hasTenants()) {
                 jobs.sort(CLAIM_ORDER);
                 return summary.result(jobs, limit, false);
@@ -142,13 +142,13 @@ public final class ClaimStore {
     private ClaimResult claimForTenants(ClaimRequest request, int limit) {
         List<TenantRoundRobin.Pick> picks = request.tenants().pick(new TenantQueries(sql, request), limit);
         List<Start> starts =
-                picks.stream().map(pick -> new Start(pick.lane(), pick.mark())).toList();
+                picks.stream().map(pick -> new Start(pick.lane(), pick.key())).toList();
         Map<Long, ClaimedJob> byId = new HashMap<>();
-        Summary summary =
-                run(request, limit, starts, true, job -> byId.put(job.claim().id(), job));
+        Summary summary = execute(
+                request, limit, starts, true, job -> byId.put(job.claim().id(), job));
         List<ClaimedJob> jobs = new ArrayList<>();
         for (TenantRoundRobin.Pick pick : picks) {
-            ClaimedJob job = byId.remove(pick.mark().id());
+            ClaimedJob job = byId.remove(pick.key().id());
             if (job != null) {
                 jobs.add(job);
                 request.tenants().taken(pick);
@@ -160,7 +160,7 @@ public final class ClaimStore {
     }
 
     /** Claims from each start on. If the jobs have been {@code picked}, it claims only the one at each start. */
-    private Summary run(
+    private Summary execute(
             ClaimRequest request, int limit, List<Start> starts, boolean picked, Consumer<ClaimedJob> claimed) {
         Claimant claimant = request.claimant();
         AtomicReference<Summary> summary = new AtomicReference<>();
@@ -205,7 +205,7 @@ public final class ClaimStore {
     /** Where a claim starts to look in one lane. */
     private record Start(int lane, IndexKey key) {}
 
-    /** What the statement says of the claim as a whole. */
+    /** The columns that describe the whole claim instead of one job. */
     private record Summary(int found, int chosen, long now, boolean outdated, boolean hasTenants) {
 
         static Summary read(ResultSet row) throws SQLException {
@@ -217,13 +217,13 @@ public final class ClaimStore {
                     row.getBoolean("has_tenants"));
         }
 
-        ClaimResult result(List<ClaimedJob> jobs, int limit, boolean byTenants) {
+        ClaimResult result(List<ClaimedJob> jobs, int limit, boolean ignoresDueOrder) {
             ClaimResult.End end = outdated
                     ? ClaimResult.End.OUTDATED
                     : chosen < found
                             ? ClaimResult.End.CUT_SHORT
                             : jobs.size() < limit ? ClaimResult.End.DRAINED : ClaimResult.End.FULL;
-            return new ClaimResult(jobs, end, now, found, byTenants, null);
+            return new ClaimResult(jobs, end, now, found, ignoresDueOrder, null);
         }
     }
 }

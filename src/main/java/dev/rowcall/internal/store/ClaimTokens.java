@@ -3,7 +3,7 @@ package dev.rowcall.internal.store;
 import java.security.SecureRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One worker's claim tokens. They count up from a random start, which is what lets {@code held_job} skip old claims. */
+/** One worker's fencing tokens. They count up from a random start, so that {@code held_job} can skip old claims. */
 public final class ClaimTokens {
     private final AtomicLong next = new AtomicLong(new SecureRandom().nextLong(1L << 62));
     private volatile long endedBefore = next.get();
@@ -12,7 +12,7 @@ public final class ClaimTokens {
         return next.getAndIncrement();
     }
 
-    /** Every claim so far has committed, or never will. */
+    /** Records that every claim so far has committed, or never will. */
     public void allEnded() {
         endedBefore = next.get();
     }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who makes one claim, and what they can take.
+ * The worker or consumer that makes one claim, and what it has room for.
  *
  * @param token the claim's fencing token, which is never used again
  * @param workerId null for a consumer, which holds its jobs for a visibility timeout and not by heartbeats
@@ -31,10 +31,10 @@ public record Claimant(
         boolean takesPoisonJob,
         ClaimMode mode) {
 
-    private static final int USUAL_BYTES = 4 << 20;
+    private static final int MAX_BYTES = 4 << 20;
 
-    /** A consumer that needs a whole set of jobs cannot come back for the rest. */
-    private static final int SET_BYTES = 32 << 20;
+    /** A higher limit for a consumer that needs a minimum number of jobs, since it cannot claim the rest later. */
+    private static final int MAX_BYTES_WITH_MINIMUM = 32 << 20;
 
     /** A job is a suspected poison job once this many workers have died while they held it. */
     private static final int POISON_AFTER = 2;
@@ -49,7 +49,7 @@ public record Claimant(
                 1,
                 atOnce + prefetch,
                 slots,
-                USUAL_BYTES,
+                MAX_BYTES,
                 atOnce,
                 takesPoisonJob,
                 ClaimMode.JOBS);
@@ -72,10 +72,10 @@ public record Claimant(
     }
 
     public static int maxBytesOfConsumer(int least) {
-        return least > 1 ? SET_BYTES : USUAL_BYTES;
+        return least > 1 ? MAX_BYTES_WITH_MINIMUM : MAX_BYTES;
     }
 
-    /** The same claimant, but it takes no job that does not fit into these bytes. */
+    /** A copy that takes only the jobs that fit into this many bytes. */
     public Claimant within(int bytes) {
         return new Claimant(name, token, workerId, visibility, least, most, 0, bytes, atOnce, takesPoisonJob, mode);
     }
@@ -84,12 +84,12 @@ public record Claimant(
         return workerId == null;
     }
 
-    /** The number of lost workers from which a job is taken only alone. */
+    /** How many lost workers make a job a suspected poison job. One claim takes at most one such job. */
     int poisonAfter() {
         return isConsumer() ? Integer.MAX_VALUE : POISON_AFTER;
     }
 
-    /** The claim passes over jobs that have lost this many workers. */
+    /** The claim skips jobs that have lost at least this many workers. */
     int lossesBelow() {
         return takesPoisonJob ? Integer.MAX_VALUE : poisonAfter();
     }

@@ -7,12 +7,13 @@ import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** One process's row among the processes, and what its configuration declares. Changes belong in {@link #exclusively}. */
+/** Stores this process's row, and its declared queues and schedules. Make changes in {@link #exclusively}. */
 public final class DeclarationStore {
 
     private static final String LOCK = "SELECT pg_advisory_xact_lock(:key)";
@@ -31,32 +32,33 @@ public final class DeclarationStore {
             ON CONFLICT DO NOTHING
             """;
 
-    private static final String FLEET = """
-            -- Version 1 replicas show only as workers.
+    private static final String FLEET_HASH = """
+            -- Version 1 replicas have a worker row but no process row.
             SELECT md5(string_agg(id || ' ' || stopped, ',' ORDER BY id))
             FROM (SELECT id, stopped FROM rowcall.process UNION ALL SELECT id, false FROM rowcall.worker) fleet
             """;
 
+    /** Renews this process's row, and marks the processes that have fallen silent as stopped. */
     private static final String RENEW = """
             WITH me AS (
                 UPDATE rowcall.process SET renewed_at = statement_timestamp(), connected_since = CASE
                     WHEN renewed_at + lease * 0.7 < statement_timestamp() THEN statement_timestamp() ELSE connected_since END
                 WHERE id = :id AND NOT stopped RETURNING connected_since
             ), silent AS (
-                -- Silence counts only while this process could be heard itself, or an outage would cost everyone their settings.
+                -- Silence counts only while this process was connected, or an outage would mark all as stopped.
                 UPDATE rowcall.process SET stopped = true WHERE id IN (
                     SELECT id FROM rowcall.process other, me
                     WHERE id <> :id AND NOT stopped AND greatest(renewed_at, me.connected_since) + lease <= statement_timestamp()
                     FOR UPDATE OF other SKIP LOCKED)
             )
             SELECT (%s) FROM me
-            -- A test's cleaner may have emptied any of these.
+            -- A test's database cleaner may have emptied any of these tables.
             WHERE EXISTS (SELECT FROM rowcall.installation)
                 AND (:isEmpty OR EXISTS (SELECT FROM rowcall.declaration WHERE process_id = :id))
                 AND (:aSchedule::text IS NULL OR EXISTS (SELECT FROM rowcall.schedule WHERE name = :aSchedule::text))
-            """.formatted(FLEET);
+            """.formatted(FLEET_HASH);
 
-    private static final String STOP = "UPDATE rowcall.process SET stopped = true WHERE id = :id";
+    private static final String MARK_STOPPED = "UPDATE rowcall.process SET stopped = true WHERE id = :id";
 
     private static final String OVERLAPS = """
             SELECT mine.kind, mine.name, mine.handles, theirs.process_id, theirs.handles AS they_handle, other.stopped,
@@ -81,20 +83,21 @@ public final class DeclarationStore {
             ORDER BY kind, name
             """;
 
-    private static final String DEFAULTS = """
-            -- Of the live processes, and for a month of each application's last one, which may only be down for a while.
+    private static final String ALL_DEFAULTS = """
+            -- An application may only be down for a while, so its last process still counts for a month.
             SELECT DISTINCT defaults FROM rowcall.process one
             WHERE NOT stopped OR (renewed_at > statement_timestamp() - interval '30 days' AND NOT EXISTS (
                 SELECT FROM rowcall.process later
                 WHERE rowcall.same_application(later, one) AND (later.started_at > one.started_at OR NOT later.stopped)))
             """;
 
-    private static final String REMOVE = """
+    /** Deletes the given declarations, and then the stopped processes that have none left. */
+    private static final String REMOVE_REPLACED = """
             DELETE FROM rowcall.declaration WHERE ctid = ANY (ARRAY(
                 SELECT found.ctid FROM unnest(:kinds::text[], :names::text[], :ids::bigint[]) AS given (kind, name, id)
                 CROSS JOIN LATERAL (
                     SELECT ctid FROM rowcall.declaration WHERE kind = given.kind AND name = given.name AND process_id = given.id LIMIT 1) found));
-            -- An application's last process stays, to show what it has given up.
+            -- An application's last process stays, to show which declarations the application has dropped.
             DELETE FROM rowcall.process old WHERE stopped AND NOT EXISTS (SELECT FROM rowcall.declaration WHERE process_id = old.id)
                 AND EXISTS (
                     SELECT FROM rowcall.process later
@@ -105,26 +108,28 @@ public final class DeclarationStore {
             DELETE FROM rowcall.declaration WHERE ctid = ANY (ARRAY(
                 SELECT old.ctid FROM rowcall.declaration mine
                 CROSS JOIN LATERAL (
-                    -- Locked by a version 1 replica that is starting, and may be waiting for this transaction.
+                    -- A starting version 1 replica may have locked the row, and may be waiting for this transaction.
                     SELECT ctid FROM rowcall.declaration WHERE kind = mine.kind AND name = mine.name AND process_id = 0 FOR UPDATE SKIP LOCKED) old
                 WHERE mine.process_id = :id AND (mine.handles OR :atStart) AND mine.name NOT IN (
                     SELECT unnest(handles) FROM rowcall.worker WHERE NOT declares AND heartbeat_at + lease > statement_timestamp())))
             """;
 
     private final PrivatePool pool;
+    private final Sql sql;
     private final Application application;
     private final RowcallProperties properties;
-    private final List<Declaration> own;
+    private final List<Declaration> declarations;
     private final long id = new SecureRandom().nextLong();
     private final Instant startedAt;
 
     public DeclarationStore(
-            PrivatePool pool, Application application, RowcallProperties properties, List<Declaration> own) {
+            PrivatePool pool, Application application, RowcallProperties properties, List<Declaration> declarations) {
         this.pool = pool;
+        this.sql = pool.sql();
         this.application = application;
         this.properties = properties;
-        this.own = own;
-        // The time orders this process among the others for as long as it runs.
+        this.declarations = declarations;
+        // Processes are ordered by this time, so it must not change when the row is stored again.
         this.startedAt = pool.now();
     }
 
@@ -135,19 +140,15 @@ public final class DeclarationStore {
     /** Runs the work in a transaction, while no other process changes declarations. */
     public void exclusively(Runnable work) {
         pool.inTransaction(() -> {
-            pool.sql()
-                    .query(LOCK)
-                    .param("key", pool.sql().lockKey("the declarations"))
-                    .run();
+            sql.query(LOCK).param("key", sql.lockKey("the declarations")).run();
             work.run();
             return true;
         });
     }
 
-    /** Stores the process as live, with whatever of its declarations is missing. */
+    /** Stores the process as live, and inserts its missing declarations. */
     public void declare() {
-        pool.sql()
-                .query(DECLARE)
+        sql.query(DECLARE)
                 .param("id", id)
                 .param("startedAt", startedAt)
                 .param("lease", properties.worker().lease())
@@ -156,40 +157,39 @@ public final class DeclarationStore {
                 .param("package", application.mainPackage())
                 .param("defaults", QueueStore.write(properties.defaults()))
                 .param("maxPayload", properties.maxPayload().toBytes())
-                .texts("kinds", own, Declaration::kind)
-                .texts("names", own, Declaration::name)
-                .longs("handles", own, declaration -> declaration.handles() ? 1 : 0)
-                .texts("settings", own, declaration -> QueueStore.write(declaration.settings()))
+                .texts("kinds", declarations, Declaration::kind)
+                .texts("names", declarations, Declaration::name)
+                .longs("handles", declarations, declaration -> declaration.handles() ? 1 : 0)
+                .texts("settings", declarations, declaration -> QueueStore.write(declaration.settings()))
                 .run();
     }
 
-    /** A text that changes when any process starts or stops. */
+    /** A hash that changes when any process starts or stops. */
     public String fleet() {
-        return pool.sql().query(FLEET).single(row -> row.getString(1));
+        return sql.query(FLEET_HASH).single(row -> row.getString(1));
     }
 
-    /** Says that the process lives, and returns the {@link #fleet}. Empty if this one was taken for stopped, or its rows were deleted. */
+    /** Renews the process's row and returns the {@link #fleet}. Empty if marked as stopped, or if its rows are gone. */
     public Optional<String> renew() {
-        Optional<String> aSchedule = own.stream()
+        Optional<String> anySchedule = declarations.stream()
                 .filter(declaration -> declaration.settings() instanceof ScheduleProperties)
                 .map(Declaration::name)
                 .findFirst();
         return pool.reservedSql()
                 .query(RENEW)
                 .param("id", id)
-                .param("isEmpty", own.isEmpty())
-                .nullable("aSchedule", aSchedule.orElse(null))
+                .param("isEmpty", declarations.isEmpty())
+                .nullable("aSchedule", anySchedule.orElse(null))
                 .optional(row -> row.getString(1));
     }
 
     public void stop() {
-        pool.reservedSql().query(STOP).param("id", id).run();
+        pool.reservedSql().query(MARK_STOPPED).param("id", id).run();
     }
 
     /** The declarations of the same queues and schedules by other applications, and by processes that have stopped. */
     public List<Overlap> overlaps() {
-        return pool.sql()
-                .query(OVERLAPS)
+        return sql.query(OVERLAPS)
                 .param("id", id)
                 .list(row -> new Overlap(
                         row.getString("kind"),
@@ -203,15 +203,14 @@ public final class DeclarationStore {
                         row.getBoolean("given_up")));
     }
 
-    /** What all applications on the database give under {@code rowcall.defaults}. */
+    /** The {@code rowcall.defaults} of all applications on the database. */
     public List<QueueProperties> everyonesDefaults() {
-        return pool.sql().query(DEFAULTS).list(row -> requireNonNull(QueueStore.read(row.getString(1))));
+        return sql.query(ALL_DEFAULTS).list(row -> requireNonNull(QueueStore.read(row.getString(1))));
     }
 
-    /** Deletes the other side of each. */
+    /** Deletes the other process's declaration in each overlap. */
     public void remove(List<Overlap> replaced) {
-        pool.sql()
-                .query(REMOVE)
+        sql.query(REMOVE_REPLACED)
                 .texts("kinds", replaced, Overlap::kind)
                 .texts("names", replaced, Overlap::name)
                 .longs("ids", replaced, Overlap::processId)
@@ -219,15 +218,11 @@ public final class DeclarationStore {
     }
 
     /**
-     * Deletes what version 1 replicas have stored for this process's queues, unless one still handles the queue. For a queue
-     * that this process only names, that happens at its start alone, as it did in version 1.
+     * Deletes version 1's declarations of this process's queues, unless a version 1 replica still handles the queue.
+     * For a queue that this process names but does not handle, it does so only at the start, as version 1 did.
      */
     public void removeVersionOne(boolean atStart) {
-        pool.sql()
-                .query(REMOVE_VERSION_ONE)
-                .param("id", id)
-                .param("atStart", atStart)
-                .run();
+        sql.query(REMOVE_VERSION_ONE).param("id", id).param("atStart", atStart).run();
     }
 
     /**
@@ -243,11 +238,7 @@ public final class DeclarationStore {
         }
     }
 
-    /**
-     * One of two processes that declare the same name.
-     *
-     * @param shares whether its {@code shared-with} names the other's application
-     */
+    /** One of two processes that declare a name. It {@code shares} if its {@code shared-with} names the other. */
     public record Side(boolean handles, boolean shares) {}
 
     /**
@@ -267,13 +258,13 @@ public final class DeclarationStore {
             boolean stopped,
             boolean givenUp) {
 
-        /** Whether two applications would take each other's jobs, or overwrite each other's schedule, without meaning to. */
+        /** Whether two applications would unintentionally take each other's jobs, or overwrite a schedule. */
         public boolean isConflict() {
             boolean competes = kind.equals("schedule") || (mine.handles() && theirs.handles());
             return competes && !sameApplication && !givenUp && !mine.shares() && !theirs.shares();
         }
 
-        /** A process that only names a queue does not replace its handler's settings, which hold while that one is down. */
+        /** Only naming a queue does not replace a stopped handler's settings, which still apply while it is down. */
         public boolean isReplaced() {
             return stopped && (mine.handles() || !theirs.handles()) && (sameApplication || givenUp || mine.shares());
         }

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 public final class DepthStore {
     public static final int CAP = 100_000;
 
-    private static final String COUNT = """
+    private static final String COUNT_BY_STATE = """
             WITH running AS MATERIALIZED (
                 SELECT queue, count(*) FROM rowcall.running_job GROUP BY queue
             )
@@ -43,13 +43,13 @@ public final class DepthStore {
             ORDER BY name COLLATE "C"
             """;
 
-    private static final String HELD_GROUPS = """
+    private static final String COUNT_HELD_GROUPS = """
             SELECT name, (SELECT count(*) FROM (SELECT FROM rowcall.turn WHERE queue = name AND held LIMIT :cap) capped)
             FROM unnest(:names::text[]) AS name
             """;
 
     private static final String AWAIT_TABLE_LOCKS = """
-            -- It reads no row, but takes the locks that a count takes.
+            -- This reads no row, but takes the same table locks as a count.
             SELECT FROM rowcall.job, rowcall.finished_job, rowcall.queue, rowcall.worker, rowcall.move, rowcall.turn WHERE false
             """;
 
@@ -61,35 +61,35 @@ public final class DepthStore {
 
     private final Sql sql;
 
-    public DepthStore(PrivatePool pool) {
+    DepthStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
-    /** Waits until no migration or operator has locked the tables, so that a count which follows can be timed by itself. */
+    /** Waits until no migration or operator locks the tables, so that the next count is timed without that wait. */
     public void awaitTableLocks() {
         sql.query(AWAIT_TABLE_LOCKS).run();
     }
 
-    /** For each queue, the number of its groups that a failed job holds. */
+    /** For each queue, the number of groups that are held by a failed job. */
     public Map<String, Long> heldGroups(Collection<String> queues) {
-        return sql.query(HELD_GROUPS)
+        return sql.query(COUNT_HELD_GROUPS)
                 .texts("names", queues)
                 .param("cap", CAP)
                 .map(row -> row.getString(1), row -> row.getLong(2));
     }
 
-    /** Counts the queues that were just peeked at, each from the marks given for it, and sorts them by name. */
+    /** Counts the queues that were just polled, each from its own starting keys. The result is sorted by name. */
     public List<QueueStats> count(List<DueTimeStore.Peek> peeks, Function<String, List<IndexKey>> from) {
         Map<String, DueTimeStore.Peek> byName =
                 peeks.stream().collect(Collectors.toMap(DueTimeStore.Peek::queue, peek -> peek));
-        List<IndexKey> marks = peeks.stream()
+        List<IndexKey> starts = peeks.stream()
                 .flatMap(peek -> from.apply(peek.queue()).stream())
                 .toList();
 
-        return sql.query(COUNT)
+        return sql.query(COUNT_BY_STATE)
                 .texts("names", peeks, DueTimeStore.Peek::queue)
-                .longs("fromRunAts", marks, IndexKey::runAt)
-                .longs("fromIds", marks, IndexKey::id)
+                .longs("fromRunAts", starts, IndexKey::runAt)
+                .longs("fromIds", starts, IndexKey::id)
                 .param("cap", CAP)
                 .list(row -> {
                     DueTimeStore.Peek peek = requireNonNull(byName.get(row.getString("name")));
@@ -111,9 +111,10 @@ public final class DepthStore {
     }
 
     /**
-     * What holds back cleanup.
+     * The oldest snapshot that keeps vacuum from removing dead rows.
      *
-     * @param seconds the age of its transaction; 0 for a replication slot, and for a session that this user may not inspect
+     * @param seconds the age of its transaction; 0 for a replication slot, and for a session that this user may not
+     *     inspect
      */
     public record OldSnapshot(String transactionId, double seconds) {}
 }

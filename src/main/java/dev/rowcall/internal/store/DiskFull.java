@@ -8,7 +8,7 @@ import org.springframework.dao.DataAccessException;
 public final class DiskFull {
     private DiskFull() {}
 
-    /** Does the work, or if the disk has no room for it, the other. */
+    /** Runs {@code work}, or {@code withoutSpace} if the work fails on a full disk. */
     public static <T> T orElse(Supplier<T> work, Supplier<T> withoutSpace) {
         try {
             return work.get();
@@ -20,7 +20,7 @@ public final class DiskFull {
         }
     }
 
-    /** Does the work, unless the disk has no room for it. */
+    /** Runs the work, and ignores a failure that a full disk causes. */
     public static void skip(Runnable work) {
         boolean unused = orElse(
                 () -> {

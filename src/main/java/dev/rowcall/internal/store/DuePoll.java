@@ -9,29 +9,29 @@ import java.util.Map;
 import java.util.OptionalLong;
 import org.springframework.dao.QueryTimeoutException;
 
-/** One look at some queues, in which the dead rows of one cannot hold up the others for long. */
+/** One poll of several queues. The dead index entries of one queue cannot delay the others for long. */
 final class DuePoll {
 
-    /** From the top, from the marks, and from the present. */
+    /** A search is tried from the top of the index, then from the cursor, and then from the present time. */
     private static final int TRIES = 3;
 
     private final DueTimeStore dueTimes;
-    private final Map<String, ScanCursor> positions;
+    private final Map<String, ScanCursor> cursors;
 
-    DuePoll(DueTimeStore dueTimes, Map<String, ScanCursor> positions) {
+    DuePoll(DueTimeStore dueTimes, Map<String, ScanCursor> cursors) {
         this.dueTimes = dueTimes;
-        this.positions = positions;
+        this.cursors = cursors;
     }
 
     List<DueTimeStore.Peek> run() {
-        scanSomePages();
+        advanceTableScan();
         List<DueTimeStore.Search> searches = new ArrayList<>();
-        positions.forEach((queue, position) -> searches.add(position.beginPoll(queue)));
+        cursors.forEach((queue, cursor) -> searches.add(cursor.beginPoll(queue)));
         List<DueTimeStore.Peek> peeks = new ArrayList<>();
         for (DueTimeStore.Peek peek : peekAtAll(searches)) {
-            ScanCursor position = positionOf(peek.queue());
-            position.endPoll(peek);
-            peeks.add(position.scanPage().isPresent() ? peek.unfinished() : peek);
+            ScanCursor cursor = cursorOf(peek.queue());
+            cursor.endPoll(peek);
+            peeks.add(cursor.scanPage().isPresent() ? peek.unfinished() : peek);
         }
         return peeks;
     }
@@ -43,7 +43,7 @@ final class DuePoll {
         try {
             return dueTimes.peek(searches);
         } catch (QueryTimeoutException e) {
-            // Nothing says which queue it was.
+            // The error does not say which queue was slow.
             return peekAtEach(searches);
         }
     }
@@ -53,40 +53,40 @@ final class DuePoll {
     }
 
     private DueTimeStore.Peek peekAt(String queue) {
-        ScanCursor position = positionOf(queue);
+        ScanCursor cursor = cursorOf(queue);
         long start = System.nanoTime();
         for (int tries = 1; ; tries++) {
             try {
-                return dueTimes.peek(List.of(position.search(queue))).get(0);
+                return dueTimes.peek(List.of(cursor.search(queue))).get(0);
             } catch (QueryTimeoutException e) {
                 if (tries == TRIES) {
                     throw e;
                 }
-                position.timedOut(Duration.ofNanos(System.nanoTime() - start), dueTimes.now());
+                cursor.timedOut(Duration.ofNanos(System.nanoTime() - start), dueTimes.now());
             }
         }
     }
 
-    /** Takes the scan that is furthest behind one step on. Those that it catches up with share its steps from there. */
-    private void scanSomePages() {
-        OptionalLong page = positions.values().stream()
-                .flatMapToLong(position -> position.scanPage().stream())
+    /** Advances the table scan that is furthest behind by one batch. Scans at the same page share the batch. */
+    private void advanceTableScan() {
+        OptionalLong page = cursors.values().stream()
+                .flatMapToLong(cursor -> cursor.scanPage().stream())
                 .min();
         if (page.isEmpty()) {
             return;
         }
-        List<DueTimeStore.Search> searches = positions.entrySet().stream()
+        List<DueTimeStore.Search> searches = cursors.entrySet().stream()
                 .filter(scanning -> scanning.getValue().scanPage().equals(page))
                 .map(scanning -> scanning.getValue().search(scanning.getKey()))
                 .toList();
         long start = System.nanoTime();
         OptionalLong next = dueTimes.scan(
-                searches, page.getAsLong(), head -> positionOf(head.queue()).found(head));
+                searches, page.getAsLong(), head -> cursorOf(head.queue()).foundByScan(head));
         Duration cost = Duration.ofNanos(System.nanoTime() - start);
-        searches.forEach(search -> positionOf(search.queue()).scanned(next, cost));
+        searches.forEach(search -> cursorOf(search.queue()).scanned(next, cost));
     }
 
-    private ScanCursor positionOf(String queue) {
-        return requireNonNull(positions.get(queue));
+    private ScanCursor cursorOf(String queue) {
+        return requireNonNull(cursors.get(queue));
     }
 }

@@ -14,15 +14,15 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds out, in one statement for any number of queues, which have a job due and when the next will be. */
+/** Finds which queues have a job due and when the next is due, in one statement for any number of queues. */
 public final class DueTimeStore {
-    /** What one look may take, and a millisecond more for each queue. Only a walk over dead index entries takes that long. */
-    private static final long LIMIT_MILLIS = 250;
+    /** A peek's timeout, plus 1 ms for each queue. Only a walk over dead index entries takes this long. */
+    private static final long PEEK_TIMEOUT_MILLIS = 250;
 
-    private static final int PAGES_IN_A_STEP = 2000;
+    private static final int PAGES_PER_BATCH = 2000;
 
-    /** The queues that were asked for, each with the time before which its jobs were enqueued too long ago to count. */
-    private static final String ASKED = """
+    /** The requested queues. A job that was enqueued before its queue's {@code born_after} has expired. */
+    private static final String REQUESTED_QUEUES = """
             asked AS MATERIALIZED (
                 SELECT queue, place, paused, coalesce(
                     statement_timestamp() - CASE WHEN skips_expired = 1 THEN (settings ->> 'expireAfter')::interval END, '-infinity') AS born_after
@@ -30,8 +30,9 @@ public final class DueTimeStore {
                 LEFT JOIN LATERAL (SELECT paused, settings FROM rowcall.queue WHERE name = given.queue LIMIT 1) stored ON true
             )""";
 
+    /** Finds the first waiting job in each lane of each queue, through the index. */
     private static final String PEEK = """
-            -- It names the tables so that a wait for their locks is over before the limit applies.
+            -- Naming the tables here keeps a wait for their locks from counting against the timeout.
             SELECT set_config('statement_timeout', :limit, true) WHERE NOT EXISTS (SELECT FROM rowcall.job, rowcall.queue WHERE false);
             WITH %s
             SELECT asked.queue, found.run_ats, found.ids, paused,
@@ -56,11 +57,12 @@ public final class DueTimeStore {
                     ORDER BY run_at, id LIMIT 1
                 ) head ON true
             ) found
-            """.formatted(ASKED);
+            """.formatted(REQUESTED_QUEUES);
 
-    private static final String SCAN = """
+    /** Finds each lane's first waiting job within a range of the table's pages. */
+    private static final String SCAN_PAGES = """
             WITH %s, ready AS MATERIALIZED (
-                -- The concatenation keeps the planner from the index.
+                -- The concatenation keeps the planner from using the index.
                 SELECT queue, lane, run_at, id, coalesce(retried_at, created_at) AS born FROM rowcall.job
                 WHERE ctid >= rowcall.page_start(:page) AND ctid < rowcall.page_start(:page + :pages) AND state || '' = 'ready'
             )
@@ -68,32 +70,32 @@ public final class DueTimeStore {
             FROM (SELECT) one LEFT JOIN (
                 SELECT queue, lane, min(ARRAY[rowcall.micros(run_at), id]) AS head
                 FROM ready JOIN asked USING (queue) WHERE born > born_after GROUP BY queue, lane) heads ON true
-            """.formatted(ASKED);
+            """.formatted(REQUESTED_QUEUES);
 
     private final Sql sql;
 
-    public DueTimeStore(PrivatePool pool) {
+    DueTimeStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
-    /** Looks at all these queues, usually in one statement, and moves each cursor to what it found. */
+    /** Polls these queues, usually in one statement, and moves each cursor to the first waiting jobs. */
     public List<Peek> poll(Map<String, ScanCursor> cursors) {
         return new DuePoll(this, cursors).run();
     }
 
     /**
-     * Looks at each queue from the marks given for it.
+     * Searches each queue's index from the given starting keys.
      *
      * @throws org.springframework.dao.QueryTimeoutException if it meets more dead index entries than it has time for
      */
-    public List<Peek> peek(List<Search> searches) {
-        List<IndexKey> marks =
+    List<Peek> peek(List<Search> searches) {
+        List<IndexKey> starts =
                 searches.stream().flatMap(search -> search.from().stream()).toList();
         long[] elapsed = {0};
         return statement(PEEK, searches)
-                .param("limit", String.valueOf(LIMIT_MILLIS + searches.size()))
-                .longs("fromRunAts", marks, IndexKey::runAt)
-                .longs("fromIds", marks, IndexKey::id)
+                .param("limit", String.valueOf(PEEK_TIMEOUT_MILLIS + searches.size()))
+                .longs("fromRunAts", starts, IndexKey::runAt)
+                .longs("fromIds", starts, IndexKey::id)
                 .list(row -> {
                     Long nextIn = row.getObject("next_in", Long.class);
                     long before = elapsed[0];
@@ -109,13 +111,13 @@ public final class DueTimeStore {
     }
 
     /**
-     * Reads some of the table's pages, which takes a bounded time however many rows are dead, and tells of each lane's first
-     * job there. Returns the page to go on from, if there is one.
+     * Reads one batch of the table's pages, which takes a bounded time however many rows are dead, and reports each
+     * lane's first job in them. Returns the next page to read, if there is one.
      */
-    public OptionalLong scan(List<Search> searches, long page, Consumer<Head> heads) {
-        List<Boolean> hasMore = statement(SCAN, searches)
+    OptionalLong scan(List<Search> searches, long page, Consumer<Head> heads) {
+        List<Boolean> hasMore = statement(SCAN_PAGES, searches)
                 .param("page", page)
-                .param("pages", PAGES_IN_A_STEP)
+                .param("pages", PAGES_PER_BATCH)
                 .list(row -> {
                     if (row.getString(1) != null) {
                         heads.accept(new Head(
@@ -123,11 +125,11 @@ public final class DueTimeStore {
                     }
                     return row.getBoolean("goes_on");
                 });
-        return hasMore.get(0) ? OptionalLong.of(page + PAGES_IN_A_STEP) : OptionalLong.empty();
+        return hasMore.get(0) ? OptionalLong.of(page + PAGES_PER_BATCH) : OptionalLong.empty();
     }
 
     /** The database's time, in microseconds since 1970. */
-    public long now() {
+    long now() {
         return sql.query("SELECT rowcall.micros(statement_timestamp())").single(row -> row.getLong(1));
     }
 
@@ -151,16 +153,16 @@ public final class DueTimeStore {
      * @param from where to start in each lane
      * @param skipsExpired whether to pass over the jobs that have waited past the queue's {@code expire-after}
      */
-    public record Search(String queue, List<IndexKey> from, boolean skipsExpired) {}
+    record Search(String queue, List<IndexKey> from, boolean skipsExpired) {}
 
-    /** A waiting job of one lane. */
-    public record Head(String queue, int lane, IndexKey mark) {}
+    /** The first waiting job that a table scan found in one lane. */
+    record Head(String queue, int lane, IndexKey key) {}
 
     /**
      * One queue at one moment. Times are in microseconds since 1970.
      *
-     * @param heads the first waiting job of each lane, or the end of time
-     * @param nextIn the time until the next job that is not due will be, if there is one
+     * @param heads the first waiting job of each lane, or {@link IndexKey#LAST} if the lane is empty
+     * @param nextIn the time until the next scheduled job is due, if there is one
      * @param cost the time that the server spent on this queue
      */
     public record Peek(
@@ -170,12 +172,12 @@ public final class DueTimeStore {
             @Nullable Duration nextIn,
             long now,
             Duration cost) {
-        /** The same, but asking for another look at once. */
-        public Peek unfinished() {
+        /** A copy that asks for another poll at once. */
+        Peek unfinished() {
             return new Peek(queue, paused, heads, Duration.ZERO, now, cost);
         }
 
-        public long earliest() {
+        long earliest() {
             return heads.stream().mapToLong(IndexKey::runAt).min().orElseThrow();
         }
 

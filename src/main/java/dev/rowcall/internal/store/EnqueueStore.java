@@ -44,6 +44,7 @@ public final class EnqueueStore {
             %s RETURNING id, %s
             """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
 
+    /** Inserts jobs of which at least one has a key, a group, a tenant or parents. */
     private static final String INSERT_CONSTRAINED = """
             WITH numbered AS MATERIALIZED (
                 SELECT *, nextval('rowcall.job_id_seq') AS new_id,
@@ -55,16 +56,16 @@ public final class EnqueueStore {
             ), added AS MATERIALIZED (
                 SELECT place, queue, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
                     line, key, rowcall.interval_of(key_window), window_only = 1, tenant, parents::bigint[]) AS id
-                -- In one order of keys, or two batches with the same ones could deadlock.
+                -- Without a fixed order of keys, two batches with the same keys could deadlock.
                 FROM numbered ORDER BY key, queue, place
             )
             SELECT id, id = new_id AS created, queue, due_at <= statement_timestamp() AS due, rowcall.micros(due_at) AS run_at
             FROM added ORDER BY place
             """;
 
-    private static final String QUEUES_OF = """
+    private static final String QUEUES_OF_PARENTS = """
             SELECT parent, (SELECT queue FROM rowcall.any_job WHERE id = parent),
-                -- Keeps retention from a result that the child will need, until its edge has committed and does so.
+                -- The lock keeps retention from deleting a result that the child needs, until the child's edge commits.
                 (SELECT true FROM rowcall.finished_job WHERE id = parent AND state = 'succeeded' FOR KEY SHARE SKIP LOCKED)
             FROM unnest(:ids::bigint[]) AS parent
             """;
@@ -72,31 +73,31 @@ public final class EnqueueStore {
     private static final String SUBSCRIBERS = """
             SELECT name FROM rowcall.queue WHERE settings -> 'topics' @> to_jsonb(:topic::text)
             UNION
-            -- This process will store these again in a moment, after a deletion or a test's cleaner has removed them.
+            -- A deletion or a test's cleaner may have removed this process's queues. It will store them again soon.
             SELECT own FROM unnest(:own::text[]) AS own WHERE (SELECT configured IS NOT NULL FROM rowcall.queue WHERE name = own) IS NOT TRUE
             ORDER BY name
             """;
 
     private final Sql sql;
 
-    public EnqueueStore(HostDatabase database) {
+    EnqueueStore(HostDatabase database) {
         this.sql = database.sql();
     }
 
     /** The queue of each of these jobs that the caller's transaction can see. */
     public Map<Long, String> queuesOf(Collection<Long> parents) {
         Map<Long, String> queues =
-                sql.query(QUEUES_OF).longs("ids", parents).map(row -> row.getLong(1), row -> row.getString(2));
+                sql.query(QUEUES_OF_PARENTS).longs("ids", parents).map(row -> row.getLong(1), row -> row.getString(2));
         queues.values().removeIf(Objects::isNull);
         return queues;
     }
 
-    /** {@code own} are the queues of this process that are known to subscribe. */
+    /** The queues that subscribe to the topic. {@code own} lists the subscribers that this process declares. */
     public List<String> subscribers(String topic, List<String> own) {
         return sql.query(SUBSCRIBERS).param("topic", topic).texts("own", own).list(row -> row.getString(1));
     }
 
-    /** The answers come in the order given. */
+    /** Returns one result for each row, in the same order. */
     public List<Inserted> insert(List<Row> rows) {
         if (rows.size() == 1 && rows.get(0).isPlain()) {
             return insertOne(rows.get(0));
@@ -158,11 +159,7 @@ public final class EnqueueStore {
         });
     }
 
-    /**
-     * What became of a row.
-     *
-     * @param waiting null for a duplicate, and for a job that is blocked
-     */
+    /** The result of inserting one row. {@code waiting} is null for a duplicate, and for a blocked job. */
     public record Inserted(Enqueued enqueued, @Nullable WaitingJob waiting) {}
 
     /** A job whose values have been checked. Payload and headers are JSON. */

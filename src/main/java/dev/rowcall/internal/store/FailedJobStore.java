@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.model.FailureCause;
 import dev.rowcall.internal.model.HeldGroups;
@@ -15,7 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Counts, retries and cancels failed jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
+/** Counts, retries and cancels failed jobs in batches, which skip locked rows and cannot deadlock. */
 public final class FailedJobStore {
     private static final String COUNT = """
             SELECT count(*) FROM (
@@ -25,9 +23,10 @@ public final class FailedJobStore {
                 LIMIT :cap) capped
             """;
 
-    private static final String CHANGE = """
+    /** Retries or cancels the matching jobs of one batch, and returns the batch's last row as a keyset cursor. */
+    private static final String RETRY_OR_CANCEL_BATCH = """
             WITH stretch AS MATERIALIZED (
-                -- The most that one step reads, however few of the jobs match.
+                -- This bounds what one batch reads, however few of the jobs match.
                 SELECT id, finished_at, cause, headers, sum(pg_column_size(payload)) OVER so_far - pg_column_size(payload) AS before
                 FROM rowcall.finished_job
                 WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
@@ -59,7 +58,7 @@ public final class FailedJobStore {
                 SELECT count(*) FROM (
                     SELECT FROM rowcall.finished_job WHERE queue = name AND cause BETWEEN type AND type ORDER BY cause LIMIT :cap) capped)
             FROM found CROSS JOIN LATERAL (
-                -- BETWEEN, or the planner may take the order from another index, and read all failed jobs.
+                -- With an equality instead of BETWEEN, the planner may sort by another index and read all failed jobs.
                 SELECT id, finished_at, errors -> -1 ->> 'message' AS message FROM rowcall.finished_job
                 WHERE queue = name AND cause BETWEEN type AND type ORDER BY cause DESC, id DESC LIMIT 1) newest
             ORDER BY finished_at DESC
@@ -72,21 +71,21 @@ public final class FailedJobStore {
             GROUP BY name
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
 
     FailedJobStore(PrivatePool pool) {
-        this.pool = pool;
+        this.sql = pool.maintenanceSql();
     }
 
-    /** Up to {@link DepthStore#CAP}. */
+    /** The count stops at {@link DepthStore#CAP}. */
     public long count(Filter filter) {
         return statement(COUNT, filter).param("cap", DepthStore.CAP).single(row -> row.getLong(1));
     }
 
-    /** Retries or cancels the jobs, and returns their number. {@code changedAt} gets the time of each batch that changed some. */
+    /** Retries or cancels the jobs and counts them. {@code changedAt} gets the time of each batch that changed any. */
     public long change(Filter filter, boolean retries, QueueSettings defaults, LongConsumer changedAt) {
-        // A batch here rewrites whole payloads, so it is smaller than one that only marks rows.
-        SqlStatement batch = statement(CHANGE, filter)
+        // These batches rewrite whole payloads, so they are smaller than usual.
+        SqlStatement batch = statement(RETRY_OR_CANCEL_BATCH, filter)
                 .param("retries", retries)
                 .param("defaults", QueueStore.write(defaults))
                 .param("fromId", 0L)
@@ -98,18 +97,16 @@ public final class FailedJobStore {
                         changedAt.accept(row.getLong("now"));
                     }
                     total.addAndGet(row.getInt("count"));
-                    return batch.param("from", requireNonNull(Sql.instant(row, "finished_at")))
-                            .param("fromId", row.getLong("id"));
+                    return batch.param("from", Sql.instant(row, "finished_at")).param("fromId", row.getLong("id"));
                 })
                 .isPresent();
         walk.finish();
         return total.get();
     }
 
-    /** The latest first. */
+    /** The queues' failure causes, the most recent first. */
     public List<FailureCause> causes(Collection<String> queues) {
-        return pool.maintenanceSql()
-                .query(CAUSES)
+        return sql.query(CAUSES)
                 .texts("queues", queues)
                 .param("most", FailureCause.MOST)
                 .param("cap", FailureCause.CAP)
@@ -118,21 +115,19 @@ public final class FailedJobStore {
                         row.getString("type"),
                         row.getLong("count"),
                         row.getLong("id"),
-                        requireNonNull(Sql.instant(row, "finished_at")),
+                        Sql.instant(row, "finished_at"),
                         row.getString("message")));
     }
 
     public List<HeldGroups> heldGroups(Collection<String> queues) {
-        return pool.maintenanceSql()
-                .query(HELD_GROUPS)
+        return sql.query(HELD_GROUPS)
                 .texts("queues", queues)
                 .param("cap", FailureCause.CAP)
                 .list(row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));
     }
 
     private SqlStatement statement(String text, Filter filter) {
-        return pool.maintenanceSql()
-                .query(text)
+        return sql.query(text)
                 .param("queue", filter.queue())
                 .nullable("errorType", filter.errorType())
                 .nullable("headers", filter.headers())
@@ -143,7 +138,7 @@ public final class FailedJobStore {
     /**
      * Some of a queue's failed jobs.
      *
-     * @param errorType that of a job's last error, or null for any
+     * @param errorType the type of a job's last error, or null for any
      * @param headers a JSON object of headers that a job must have, or null
      * @param until without this bound, jobs that fail again at once would be retried for ever
      */

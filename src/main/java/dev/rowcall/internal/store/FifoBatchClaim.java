@@ -10,22 +10,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Claims, for a consumer, each group's job together with the blocked ones behind it. It belongs in the claim's transaction. */
+/** Claims the head of a group together with the jobs blocked behind it. It must run in the claim's transaction. */
 public final class FifoBatchClaim {
 
-    private static final String FOLLOW = """
-            -- The claim has locked the job whose turn it is, so the turn cannot pass before this commits.
+    private static final String CLAIM_BEHIND_HEAD = """
+            -- The claim has locked the head of the group, so the head cannot change before this commits.
             WITH behind AS MATERIALIZED (
                 SELECT ctid, id, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
                     claim IS NULL AND run_at <= statement_timestamp()
                         AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
                         AND (SELECT true FROM rowcall.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL AS free
-                -- A range of lines, or the planner may take the order from the primary key, and read all jobs.
+                -- With an equality on line, not a range, the planner may sort by primary key and read all jobs.
                 FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows)
                     AND (line, id) >= (:line, rowcall.line_start(:queue, :line)) AND line <= :line
                 ORDER BY line, id LIMIT :limit
             ), counted AS (
-                -- Only up to the first that cannot be had, or order would not hold.
+                -- Stop at the first job that cannot be claimed, to keep the group's order.
                 SELECT behind.ctid, sum(bytes) OVER so_far AS bytes, bool_and(coalesce(locked.ctid = behind.ctid, false)) OVER so_far AS unbroken
                 FROM behind LEFT JOIN LATERAL (SELECT ctid FROM rowcall.job WHERE free AND id = behind.id FOR UPDATE SKIP LOCKED) locked ON true
                 WINDOW so_far AS (ORDER BY id)
@@ -37,31 +37,31 @@ public final class FifoBatchClaim {
             RETURNING id
             """;
 
-    private final ReceiptStore leases;
+    private final ReceiptStore receipts;
     private final Sql sql;
 
-    public FifoBatchClaim(RowcallTransactions transactions, ReceiptStore leases) {
-        this.leases = leases;
+    public FifoBatchClaim(RowcallTransactions transactions, ReceiptStore receipts) {
+        this.receipts = receipts;
         this.sql = transactions.sql();
     }
 
-    /** Takes all that it can of one group before it has {@code nextReady} claim one job of another. */
+    /** Takes as many jobs as possible from one group before {@code nextReady} claims the head of another. */
     ClaimResult claim(ClaimRequest request, int limit, Supplier<ClaimResult> nextReady) {
         List<ClaimedJob> jobs = new ArrayList<>();
-        long room = request.claimant().maxBytes();
+        long bytesLeft = request.claimant().maxBytes();
         while (true) {
             ClaimResult ready = nextReady.get();
-            for (ClaimedJob first : ready.jobs()) {
-                List<ClaimedJob> run = new ArrayList<>(List.of(first));
-                run.addAll(behind(first, request, limit - jobs.size() - 1, room));
-                room -= run.stream()
+            for (ClaimedJob head : ready.jobs()) {
+                List<ClaimedJob> groupJobs = new ArrayList<>(List.of(head));
+                groupJobs.addAll(claimBehind(head, request, limit - jobs.size() - 1, bytesLeft));
+                bytesLeft -= groupJobs.stream()
                         .mapToLong(job -> job.payload().length()
                                 + requireNonNullElse(job.headers(), "").length())
                         .sum();
-                jobs.addAll(run);
+                jobs.addAll(groupJobs);
             }
-            if (ready.jobs().isEmpty() || jobs.size() == limit || room <= 0) {
-                // The next claim meets the change, and this one's jobs must not be dropped.
+            if (ready.jobs().isEmpty() || jobs.size() == limit || bytesLeft <= 0) {
+                // OUTDATED would make the caller drop these jobs. The next claim will see the changed settings.
                 ClaimResult.End end = ready.end() == ClaimResult.End.OUTDATED && !jobs.isEmpty()
                         ? ClaimResult.End.CUT_SHORT
                         : ready.end();
@@ -70,13 +70,13 @@ public final class FifoBatchClaim {
         }
     }
 
-    private List<ClaimedJob> behind(ClaimedJob first, ClaimRequest request, int limit, long maxBytes) {
-        String group = requireNonNull(first.envelope()).group();
+    private List<ClaimedJob> claimBehind(ClaimedJob head, ClaimRequest request, int limit, long maxBytes) {
+        String group = requireNonNull(head.envelope()).group();
         if (group == null || limit == 0) {
             return List.of();
         }
 
-        List<Long> ids = sql.query(FOLLOW)
+        List<Long> ids = sql.query(CLAIM_BEHIND_HEAD)
                 .param("queue", request.queue())
                 .param("line", LineKeys.ofGroup(group))
                 .param("token", request.claimant().token())
@@ -88,7 +88,7 @@ public final class FifoBatchClaim {
                 .list(row -> row.getLong(1));
         return ids.isEmpty()
                 ? List.of()
-                : leases.read(
+                : receipts.read(
                         request.queue(),
                         request.claimant().token(),
                         ids.stream().sorted().toList());

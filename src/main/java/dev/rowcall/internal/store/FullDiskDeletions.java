@@ -8,22 +8,23 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Deletes jobs on a full disk too. A deletion normally writes rows that tell the jobs' groups and children of it. Where
- * there is no room for those it only sets a sequence, and a repair writes what is missing once there is.
+ * Deletes jobs even when the disk is full. A deletion normally writes rows that unblock the jobs' groups and children.
+ * With no room for those rows it only sets a sequence, and a repair writes them once there is room.
  */
 public final class FullDiskDeletions {
 
-    private static final int PAGES_IN_A_STEP = 100;
+    private static final int PAGES_PER_BATCH = 100;
 
-    private static final String BEGIN = "SELECT rowcall.begin_unrecorded_deletion(:key);\n";
+    private static final String BEGIN_UNRECORDED_DELETION = "SELECT rowcall.begin_unrecorded_deletion(:key);\n";
 
-    private static final String UNREPAIRED = """
+    private static final String FIND_UNREPAIRED = """
             -- The lock waits for a deletion that has set the sequence and not yet committed.
             SELECT last_value, pg_advisory_xact_lock(:key) FROM rowcall.unrecorded_deletion
             WHERE last_value > (SELECT coalesce(max(up_to), 0) FROM rowcall.repaired_deletion)
             """;
 
-    private static final String WAKE = """
+    /** Scans a range of one table's pages, and writes the wakes (requests to look at blocked jobs) that are missing. */
+    private static final String WRITE_MISSING_WAKES = """
             WITH stretch AS MATERIALIZED (
                 SELECT %2$s FROM %1$s WHERE ctid >= rowcall.page_start(:page) AND ctid < rowcall.page_start(:page + :pages)
             ), woken AS (
@@ -32,21 +33,21 @@ public final class FullDiskDeletions {
             SELECT :page + :pages < rowcall.pages('%1$s')
             """;
 
-    /** Lines whose holder is gone, lines whose first job may be, and edges that have lost an end. */
-    private static final List<String> STEPS = List.of(
-            WAKE.formatted(
+    /** Covers groups and debounce keys whose head or first blocked job may be gone, and edges whose job is gone. */
+    private static final List<String> REPAIRS = List.of(
+            WRITE_MISSING_WAKES.formatted(
                     "rowcall.turn",
                     "queue, line, job_id",
                     "SELECT queue, line, 0 FROM stretch WHERE (SELECT true FROM rowcall.any_job WHERE id = job_id) IS NULL"),
-            WAKE.formatted(
+            WRITE_MISSING_WAKES.formatted(
                     "rowcall.job",
                     "queue, line, state",
                     "SELECT queue, line, 0 FROM stretch WHERE state = 'blocked' AND line <> ''"),
-            WAKE.formatted("rowcall.edge", "parent, child, state", """
+            WRITE_MISSING_WAKES.formatted("rowcall.edge", "parent, child, state", """
                     SELECT '' AS queue, '' AS line, job_id FROM stretch, unnest(ARRAY[child, CASE state WHEN 'open' THEN parent END]) AS job_id
                     WHERE job_id IS NOT NULL AND (SELECT true FROM rowcall.any_job WHERE id = job_id) IS NULL"""));
 
-    private static final String REPAIRED = """
+    private static final String MARK_REPAIRED = """
             WITH older AS (DELETE FROM rowcall.repaired_deletion WHERE up_to < :upTo)
             INSERT INTO rowcall.repaired_deletion VALUES (:upTo) ON CONFLICT DO NOTHING
             """;
@@ -54,26 +55,27 @@ public final class FullDiskDeletions {
     private final Sql sql;
     private final long lockKey;
 
-    public FullDiskDeletions(PrivatePool pool) {
+    FullDiskDeletions(PrivatePool pool) {
         this.sql = pool.maintenanceSql();
         this.lockKey = UnblockStore.lockKey(sql);
     }
 
     /**
-     * Runs a statement that deletes jobs. The statement's parameter {@code recorded} says whether it may also write rows.
+     * Runs a statement that deletes jobs. Its parameter {@code recorded} says whether it may also write rows.
      *
-     * @param call binds the other parameters, and reads the result
+     * @param execute binds the other parameters, and reads the result
      */
-    <T> T delete(String text, Function<SqlStatement, T> call) {
+    <T> T delete(String text, Function<SqlStatement, T> execute) {
         return DiskFull.orElse(
-                () -> call.apply(sql.query(text).param("recorded", true)),
-                () -> call.apply(
-                        sql.query(BEGIN + text).param("recorded", false).param("key", lockKey)));
+                () -> execute.apply(sql.query(text).param("recorded", true)),
+                () -> execute.apply(sql.query(BEGIN_UNRECORDED_DELETION + text)
+                        .param("recorded", false)
+                        .param("key", lockKey)));
     }
 
-    /** The repair that is needed, if any. A batch that throws, as it does while the disk is still full, can be run again. */
+    /** Empty if no repair is needed. A batch throws while the disk is still full, and can then be run again. */
     public Optional<BatchWalk> neededRepair() {
-        return sql.query(UNREPAIRED).param("key", lockKey).optional(row -> new Repair(row.getLong(1)));
+        return sql.query(FIND_UNREPAIRED).param("key", lockKey).optional(row -> new Repair(row.getLong(1)));
     }
 
     private final class Repair implements BatchWalk {
@@ -90,15 +92,15 @@ public final class FullDiskDeletions {
 
         @Override
         public boolean nextBatch() {
-            if (table == STEPS.size()) {
-                sql.query(REPAIRED).param("upTo", upTo).run();
+            if (table == REPAIRS.size()) {
+                sql.query(MARK_REPAIRED).param("upTo", upTo).run();
                 return false;
             }
-            if (sql.query(STEPS.get(table))
+            if (sql.query(REPAIRS.get(table))
                     .param("page", page)
-                    .param("pages", PAGES_IN_A_STEP)
+                    .param("pages", PAGES_PER_BATCH)
                     .single(row -> row.getBoolean(1))) {
-                page += PAGES_IN_A_STEP;
+                page += PAGES_PER_BATCH;
             } else {
                 table++;
                 page = 0;

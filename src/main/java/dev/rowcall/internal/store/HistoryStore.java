@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.rowcall.JobState;
 import dev.rowcall.internal.store.connection.PrivatePool;
+import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -13,12 +14,13 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Works on finished jobs in bulk, in bounded steps that skip locked rows and so cannot deadlock. */
+/** Counts and deletes finished jobs. It deletes in batches, which skip locked rows and cannot deadlock. */
 public final class HistoryStore {
 
+    /** Deletes one batch of old jobs, and returns a row for each bucket that it read jobs from. */
     private static final String PRUNE = """
             WITH stretch AS MATERIALIZED (
-                -- The most that one step reads, however few of the jobs may go.
+                -- This bounds what one batch reads, however few of the jobs can be deleted.
                 SELECT *, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) - bytes < :bytes AS fits FROM (
                     SELECT place, shelf.queue, shelf.state, old.*
                     FROM unnest(:queues::text[], :states::text[], :keeps::bigint[], :from::bigint[], :skips::bigint[])
@@ -35,8 +37,8 @@ public final class HistoryStore {
             ), removed AS (
                 DELETE FROM rowcall.finished_job WHERE ctid = ANY (ARRAY(
                     SELECT ctid FROM rowcall.finished_job WHERE ctid = ANY (ARRAY(
-                        -- A job stays while it holds its group, or has a child that may yet run.
-                        -- A cancelled child can be retried, and then needs the results.
+                        -- A job stays while it holds its group, or has a child that may still run. A succeeded parent
+                        -- also stays for a cancelled child, which needs its result if it is retried.
                         SELECT address FROM stretch WHERE fits AND (:evenIfNeeded OR coalesce(
                             (SELECT false FROM rowcall.turn
                                 WHERE stretch.state = 'failed' AND turn.queue = stretch.queue AND turn.line = stretch.line
@@ -61,20 +63,20 @@ public final class HistoryStore {
             SELECT count(*) FROM (SELECT FROM rowcall.finished_job WHERE queue = :queue AND state = :state LIMIT :cap) capped
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
     private final FullDiskDeletions deletions;
 
     HistoryStore(PrivatePool pool, FullDiskDeletions deletions) {
-        this.pool = pool;
+        this.sql = pool.maintenanceSql();
         this.deletions = deletions;
     }
 
     /**
-     * Reads one step's worth of the jobs that have been kept long enough, shelf after shelf, and deletes those that may go.
-     * The answers are in the order of the cutoffs, and end with the last shelf that it got to.
+     * Reads one batch of the jobs that are past their retention, bucket by bucket, and deletes those not needed. The
+     * results are in the order of the cutoffs, and end with the last bucket that the batch reached.
      *
      * @param until the time to count their ages to, or null for now
-     * @param evenIfNeeded whether those go too that hold a group or have a child that may yet run
+     * @param evenIfNeeded whether to delete even the jobs that hold a group or have a child that may still run
      */
     public List<Pruned> prune(List<Cutoff> cutoffs, @Nullable Instant until, boolean evenIfNeeded) {
         List<Row> rows = deletions.delete(
@@ -106,10 +108,9 @@ public final class HistoryStore {
         return pruned;
     }
 
-    /** Up to {@link DepthStore#CAP}. */
+    /** The count stops at {@link DepthStore#CAP}. */
     public long count(Bucket bucket) {
-        return pool.maintenanceSql()
-                .query(COUNT)
+        return sql.query(COUNT)
                 .param("queue", bucket.queue())
                 .param("state", bucket.state())
                 .param("cap", DepthStore.CAP)
@@ -125,23 +126,23 @@ public final class HistoryStore {
     }
 
     /**
-     * A place on a shelf.
+     * A keyset cursor within a bucket.
      *
      * @param finishedAt in microseconds since 1970
-     * @param skip the number of jobs that finished at that very time and have been passed. The index has no id to go by
+     * @param skip how many jobs with exactly that time have been passed. The index has no id to break ties
      */
     public record Cursor(long finishedAt, long skip) {
         public static final Cursor TOP = new Cursor(0, 0);
     }
 
-    /** What to delete from a shelf. */
+    /** What to delete from a bucket. */
     public record Cutoff(Bucket bucket, Duration keep, Cursor from) {}
 
     /**
-     * What a step did on a shelf.
+     * What one batch did in a bucket.
      *
-     * @param kept the jobs that it passed because they are needed or locked
-     * @param hasMore whether the step ended on this shelf, so that more may be left
+     * @param kept the jobs that were skipped because they are needed or locked
+     * @param hasMore whether the batch ended in this bucket, so that more jobs may be left
      */
     public record Pruned(int deleted, int kept, Cursor next, boolean hasMore) {}
 

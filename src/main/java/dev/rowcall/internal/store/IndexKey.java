@@ -4,7 +4,7 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * A place in one lane of a queue. A job's lane is its priority, and ten more if it has a tenant.
+ * A position in the index of one lane of a queue. A job's lane is its priority, plus ten if it has a tenant.
  *
  * @param runAt a due time, in microseconds since 1970
  */
@@ -18,7 +18,7 @@ public record IndexKey(long runAt, long id) implements Comparable<IndexKey> {
     /** Past every job. */
     static final IndexKey LAST = new IndexKey(Long.MAX_VALUE, 0);
 
-    /** The top of every lane. Such lists have the highest lane first. */
+    /** The start of every lane. Every list with one key for each lane has the highest lane first. */
     public static final List<IndexKey> TOP = Collections.nCopies(LANES, FIRST);
 
     @Override
@@ -26,7 +26,7 @@ public record IndexKey(long runAt, long id) implements Comparable<IndexKey> {
         return runAt == other.runAt ? Long.compare(id, other.id) : Long.compare(runAt, other.runAt);
     }
 
-    public IndexKey orEarlier(IndexKey other) {
+    IndexKey orEarlier(IndexKey other) {
         return compareTo(other) <= 0 ? this : other;
     }
 
@@ -34,7 +34,6 @@ public record IndexKey(long runAt, long id) implements Comparable<IndexKey> {
         return compareTo(other) >= 0 ? this : other;
     }
 
-    /** The first place after this one. */
     IndexKey next() {
         return new IndexKey(runAt, id + 1);
     }

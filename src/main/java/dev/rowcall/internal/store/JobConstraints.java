@@ -8,10 +8,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What ties a job to others. Each key is null if the job has none.
+ * How a job depends on other jobs. Each key is null if the job has none.
  *
  * @param uniqueWindow how long the unique key stays taken, whatever becomes of the job
- * @param windowOnly whether it takes the key from an unfinished job whose window has passed
+ * @param windowOnly whether the job may take the key from an unfinished job whose window has passed
  */
 public record JobConstraints(
         @Nullable String group,

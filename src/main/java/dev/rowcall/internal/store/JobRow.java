@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.JobProgress;
 import dev.rowcall.JobState;
 import dev.rowcall.JobWait;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job as it is stored, live or finished. Payload, result, headers and errors are JSON.
  *
- * @param obstacle what it waits for, unless that is only its time or a limit
+ * @param obstacle what the job waits for, unless that is only its due time or a limit
  */
 public record JobRow(
         long id,
@@ -54,10 +52,10 @@ public record JobRow(
                 row.getString("result"),
                 row.getString("headers"),
                 row.getString("errors"),
-                requireNonNull(Sql.instant(row, "run_at")),
-                requireNonNull(Sql.instant(row, "created_at")),
-                Sql.instant(row, "started_at"),
-                Sql.instant(row, "finished_at"),
+                Sql.instant(row, "run_at"),
+                Sql.instant(row, "created_at"),
+                Sql.instantOrNull(row, "started_at"),
+                Sql.instantOrNull(row, "finished_at"),
                 row.getString("worker"),
                 JobConstraints.read(row),
                 fraction == null ? null : new JobProgress(fraction, row.getString("note")),

@@ -3,24 +3,24 @@ package dev.rowcall.internal.store;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The parts that several statements share, so that a new job's row and a finished job's row are each defined once. */
+/** SQL fragments that several statements share, so that new and finished jobs' rows are each defined once. */
 final class JobSql {
 
     /**
-     * An expression that enqueues the status event of a row of {@code ended}, if its queue announces any. The test comes first,
-     * so that other queues do not pay for the function call.
+     * Enqueues the status event for a row of {@code ended}, if its queue has events. The queue is checked first, so
+     * that other queues do not pay for the function call.
      */
     static final String ANNOUNCE = """
             CASE WHEN queue = ANY (ARRAY(SELECT name FROM rowcall.announcing_queue))
                 THEN rowcall.announce(id, queue, outcome, attempts, payload, result, all_errors) END""";
 
-    /** Returns the columns that {@link WaitingJob#read} reads. */
+    /** The columns that {@link WaitingJob#read} reads. */
     static final String WAITING_JOB = "queue, run_at <= statement_timestamp() AS due, rowcall.micros(run_at) AS run_at";
 
     private JobSql() {}
 
     /**
-     * Inserts the rows of a query named {@code new_job}, which has the columns below and any further ones that are given. A job
+     * Inserts the rows of a query named {@code new_job}, which has the columns below and any further ones given. A job
      * with a key, a tenant or parents goes through the function {@code add_job} instead.
      */
     static String insertJobs(String... furtherColumns) {
@@ -32,8 +32,8 @@ final class JobSql {
     }
 
     /**
-     * Writes to the history the rows of a query named {@code ended} that meet the condition. That query has the columns of
-     * {@code job}, and also {@code outcome} (the final state), {@code result} and {@code all_errors}.
+     * Inserts into the history the rows of a query named {@code ended} that meet the condition. That query has the
+     * columns of {@code job}, and also {@code outcome} (the final state), {@code result} and {@code all_errors}.
      */
     static String writeHistory(String condition) {
         return """

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 
-/** Reads and changes single jobs, in the caller's transaction. */
+/** Reads and changes single jobs, in the caller's transaction unless a method says otherwise. */
 public final class JobStore {
     private static final String FIND = "SELECT * FROM rowcall.job_detail WHERE id = :id";
 
@@ -27,7 +27,7 @@ public final class JobStore {
                     WHERE queue = :queue AND key = :key AND (SELECT true FROM rowcall.job WHERE id = job_id)),
                 (SELECT job_id FROM (SELECT job_id FROM rowcall.turn WHERE queue = :queue AND line = :line ORDER BY job_id DESC LIMIT 1) latest
                     WHERE (SELECT true FROM rowcall.job WHERE id = job_id)),
-                -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
+                -- With an equality instead of BETWEEN, the planner may sort by the primary key and read all jobs.
                 (SELECT id FROM rowcall.job WHERE queue = :queue AND state = 'blocked' AND line BETWEEN :line AND :line
                     ORDER BY line DESC, id DESC LIMIT 1),
                 (SELECT id FROM rowcall.finished_job WHERE queue = :queue AND key BETWEEN :key AND :key
@@ -40,7 +40,7 @@ public final class JobStore {
             WHERE idle_since IS NULL
             """;
 
-    private static final String LIVE = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
+    private static final String UNFINISHED_IDS = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 
     private static final String CANCEL =
             "SELECT queue FROM rowcall.cancel(:id, NULL, :defaults::jsonb) AS queue WHERE queue IS NOT NULL";
@@ -51,11 +51,12 @@ public final class JobStore {
             """;
 
     private static final String RESCHEDULE = """
-            -- Not "state = 'ready'", which could lure the planner from the primary key onto that state's index.
+            -- With "state = 'ready'", the planner could use that state's index instead of the primary key.
             UPDATE rowcall.job SET run_at = :runAt::timestamptz WHERE id = :id AND claim IS NULL
             RETURNING %s
             """.formatted(JobSql.WAITING_JOB);
 
+    /** Returns the parents that have a result, and the deleted parents that may have had one. */
     private static final String PARENT_RESULTS = """
             SELECT parent, result, kept FROM rowcall.edge
             LEFT JOIN LATERAL (SELECT result, true AS kept FROM rowcall.finished_job WHERE id = parent LIMIT 1) finished ON true
@@ -69,7 +70,7 @@ public final class JobStore {
     /** Sees what has committed, whatever transaction the caller is in. */
     private final PrivatePool pool;
 
-    public JobStore(HostDatabase database, PrivatePool pool) {
+    JobStore(HostDatabase database, PrivatePool pool) {
         this.pool = pool;
         this.sql = database.sql();
     }
@@ -90,12 +91,12 @@ public final class JobStore {
         return find(newestWithKey(queue, key));
     }
 
-    /** Its id, or 0. */
+    /** The id of the newest job with this unique or debounce key, or 0. */
     public long newestWithKey(String queue, String key) {
         return newestWithKey(sql, queue, key);
     }
 
-    /** The committed ids of the newest job with this unique or debounce key, and of the head of the group with this key. 0 is none. */
+    /** Two committed ids, each 0 for none: the newest job with this unique or debounce key, and this group's head. */
     public List<Long> committedWithKey(String queue, String key) {
         return pool.onMaintenanceConnection(() -> List.of(
                 newestWithKey(pool.sql(), queue, key),
@@ -112,12 +113,12 @@ public final class JobStore {
         return pool.sql().query(FIND).param("id", id).optional(JobRow::read);
     }
 
-    /** Those of these jobs that have not finished. */
+    /** The given jobs that have not finished, as committed. */
     public Set<Long> live(Collection<Long> ids) {
-        return Set.copyOf(pool.sql().query(LIVE).longs("ids", ids).list(row -> row.getLong(1)));
+        return Set.copyOf(pool.sql().query(UNFINISHED_IDS).longs("ids", ids).list(row -> row.getLong(1)));
     }
 
-    /** Cancels a live or failed job, and returns its queue. Empty also when the job changed tables meanwhile. */
+    /** Cancels a live or failed job, and returns its queue. Also empty if the job changed tables meanwhile. */
     public Optional<String> cancel(long id, QueueSettings defaults) {
         return sql.query(CANCEL)
                 .param("id", id)
@@ -133,12 +134,12 @@ public final class JobStore {
         return sql.query(RESCHEDULE).param("id", id).param("runAt", runAt).optional(WaitingJob::read);
     }
 
-    /** Gives the id and the JSON of each result of the job's parents, in order of id, and returns those whose result may be lost. */
-    public List<Long> parentResults(long id, BiConsumer<Long, String> each) {
+    /** Passes on each parent's id and JSON result, in order of id. Returns the parents whose result may be lost. */
+    public List<Long> parentResults(long id, BiConsumer<Long, String> onResult) {
         List<Long> gone = new ArrayList<>();
         sql.query(PARENT_RESULTS).param("id", id).forEach(row -> {
             if (row.getBoolean("kept")) {
-                each.accept(row.getLong(1), row.getString(2));
+                onResult.accept(row.getLong(1), row.getString(2));
             } else {
                 gone.add(row.getLong(1));
             }

@@ -14,16 +14,17 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Measures a queue against its global concurrency and its rate. There are no permits, so a crash leaks none. */
+/** Checks a queue's global concurrency and rate by counting. There are no permits that a crash could leak. */
 public final class LimitStore {
-    /** Claims are spread over this many parts of a window, so that a partner does not get them all at once. */
-    private static final int PARTS = 12;
+    /** Claims are spread over this many parts of a window, so that a downstream service gets no burst. */
+    private static final int WINDOW_PARTS = 12;
 
     private static final String LOCK =
             "SELECT CASE WHEN :alone THEN pg_advisory_xact_lock(:key) ELSE pg_advisory_xact_lock_shared(:key) END";
 
+    /** Returns, for each window, the revision, the running jobs, the jobs claimed, and when the oldest claim leaves. */
     private static final String MEASURE = """
-            -- A statement of its own, so that the counts are made with a snapshot from after the lock.
+            -- The lock is a separate statement, so that the counts use a snapshot that is taken after it.
             SELECT pg_advisory_xact_lock(:key) WHERE :locks;
             SELECT coalesce((SELECT revision FROM rowcall.queue WHERE name = :queue), 0),
                 CASE WHEN :isCapped THEN (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue) ELSE 0 END,
@@ -37,11 +38,11 @@ public final class LimitStore {
             ORDER BY place
             """;
 
-    private static final String SPEND = """
+    private static final String RECORD_CLAIM = """
             WITH last AS MATERIALIZED (
                 SELECT at, total FROM rowcall.recent_claim WHERE queue = :queue ORDER BY at DESC LIMIT 1
             ), forgotten AS (
-                -- Only since the last claim, or an old snapshot would have it walk all that it ever deleted.
+                -- The lower bound keeps this from walking every row that it ever deleted, under an old snapshot.
                 DELETE FROM rowcall.recent_claim
                 WHERE queue = :queue AND at BETWEEN (SELECT at FROM last) - 2 * rowcall.interval_of(:span)
                     AND statement_timestamp() - rowcall.interval_of(:span)
@@ -52,14 +53,14 @@ public final class LimitStore {
             """;
 
     private final Sql sql;
-    private final Sql maintenance;
+    private final Sql maintenanceSql;
 
-    public LimitStore(RowcallTransactions transactions, PrivatePool pool) {
+    LimitStore(RowcallTransactions transactions, PrivatePool pool) {
         this.sql = transactions.sql();
-        this.maintenance = pool.maintenanceSql();
+        this.maintenanceSql = pool.maintenanceSql();
     }
 
-    /** Holds the queue's lock until the transaction ends, alone or with others. */
+    /** Holds the queue's advisory lock until the transaction ends. */
     public void lock(String queue, boolean exclusively) {
         sql.query(LOCK)
                 .param("key", sql.lockKey(queue))
@@ -67,7 +68,7 @@ public final class LimitStore {
                 .run();
     }
 
-    /** The room stays until the transaction ends. A claim of {@code least} jobs may exceed a part of the window. */
+    /** The result holds until the transaction ends. A claim of {@code least} jobs may exceed one part's share. */
     public Room lockAndMeasure(String queue, QueueSettings settings, int least) {
         return measure(queue, settings, least, true);
     }
@@ -78,10 +79,10 @@ public final class LimitStore {
 
     public void spend(String queue, Rate rate, int jobs) {
         if (jobs > 0 && !rate.equals(Rate.NONE)) {
-            sql.query(SPEND)
+            sql.query(RECORD_CLAIM)
                     .param("queue", queue)
                     .param("jobs", jobs)
-                    .param("span", padded(rate))
+                    .param("span", paddedWindow(rate))
                     .run();
         }
     }
@@ -89,35 +90,39 @@ public final class LimitStore {
     private Room measure(String queue, QueueSettings settings, int least, boolean locks) {
         record Window(long revision, int running, int claims, Duration freesIn) {}
         Rate rate = settings.rate();
-        List<Window> windows = (locks ? sql : maintenance)
+        List<Window> windows = (locks ? sql : maintenanceSql)
                 .query(MEASURE)
                 .param("queue", queue)
                 .param("key", sql.lockKey(queue))
                 .param("locks", locks)
                 .param("isCapped", !settings.globalConcurrency().equals(GlobalConcurrency.NONE))
-                .longs("spans", List.of(padded(rate), rate.window().dividedBy(PARTS)), MICROSECONDS::convert)
+                .longs(
+                        "spans",
+                        List.of(paddedWindow(rate), rate.window().dividedBy(WINDOW_PARTS)),
+                        MICROSECONDS::convert)
                 .list(row -> new Window(
                         row.getLong(1), row.getInt(2), row.getInt(3), Duration.of(row.getLong(4), ChronoUnit.MICROS)));
         Window whole = windows.get(0);
         Window part = windows.get(1);
-        int inWhole = rate.count() - whole.claims();
-        int inPart = rate.equals(Rate.NONE) ? inWhole : Math.max(least, (rate.count() + 9) / 10) - part.claims();
+        int leftInWindow = rate.count() - whole.claims();
+        int leftInPart =
+                rate.equals(Rate.NONE) ? leftInWindow : Math.max(least, (rate.count() + 9) / 10) - part.claims();
         return new Room(
                 whole.revision(),
                 Math.max(0, settings.globalConcurrency().most() - whole.running()),
-                Math.max(0, Math.min(inWhole, inPart)),
-                inWhole < least ? whole.freesIn() : inPart < least ? part.freesIn() : null);
+                Math.max(0, Math.min(leftInWindow, leftInPart)),
+                leftInWindow < least ? whole.freesIn() : leftInPart < least ? part.freesIn() : null);
     }
 
-    /** A little longer than the rate says, because handlers start a varying moment after their claims. */
-    private static Duration padded(Rate rate) {
+    /** The rate's window plus a margin, because the delay between a claim and its handler's start varies. */
+    private static Duration paddedWindow(Rate rate) {
         return rate.window().plus(Durations.clamp(rate.window().dividedBy(14), Duration.ZERO, Duration.ofSeconds(1)));
     }
 
     /**
      * How many jobs each limit allows now.
      *
-     * @param revision that of the queue's row
+     * @param revision the revision of the queue's row
      * @param retryIn when the rate will allow more, if it allows too few
      */
     public record Room(

@@ -3,8 +3,8 @@ package dev.rowcall.internal.store;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The encoding of the column {@code line}, which names the jobs that run one at a time: a group, or the jobs with one debounce
- * key. Statements decode it with the function {@code group_of}.
+ * Encodes the column {@code line}, which holds a job's group or debounce key. Jobs with the same line run one at a
+ * time. Statements decode it with the function {@code group_of}.
  */
 final class LineKeys {
 
@@ -23,7 +23,7 @@ final class LineKeys {
         return DEBOUNCE + key;
     }
 
-    /** Null unless the line is a group's. */
+    /** Null unless the line is a group. */
     static @Nullable String groupOf(String line) {
         return line.startsWith(GROUP) ? line.substring(GROUP.length()) : null;
     }

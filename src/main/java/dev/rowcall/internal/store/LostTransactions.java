@@ -6,18 +6,18 @@ import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.TransactionLabel;
 import org.springframework.dao.DataAccessException;
 
-/** Ends the transactions that carry a silent worker's {@link TransactionLabel}, whose locks its jobs' next attempts may need. */
+/** Ends the transactions with a silent worker's {@link TransactionLabel}. Its jobs' retries may need their locks. */
 public final class LostTransactions {
 
-    private static final String END = """
-            -- A copy of this database on the same server knows the same workers, and must leave their sessions alone.
+    private static final String TERMINATE = """
+            -- A copy of this database on the same server lists the same workers, and must not end their sessions.
             SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = :name AND datname = current_database()
             """;
 
-    /** A role that the connection has been set to has no power over the sessions of the user who logged in. */
-    private static final String END_AS_LOGIN_USER = "SET LOCAL ROLE NONE;\n" + END;
+    /** After SET ROLE, a connection may not end the sessions of the user that it logged in as. */
+    private static final String TERMINATE_AS_LOGIN_USER = "SET LOCAL ROLE NONE;\n" + TERMINATE;
 
-    private static final String NOT_ALLOWED = "42501";
+    private static final String INSUFFICIENT_PRIVILEGE = "42501";
 
     private final RowcallTransactions transactions;
 
@@ -25,24 +25,24 @@ public final class LostTransactions {
         this.transactions = transactions;
     }
 
-    /** False if there are some that this database user may not end. */
-    public boolean end(WorkerId silent) {
-        return tryToEnd(END, silent) || tryToEnd(END_AS_LOGIN_USER, silent);
+    /** Returns false if this database user is not allowed to end some of the transactions. */
+    public boolean end(WorkerId worker) {
+        return tryToEnd(TERMINATE, worker) || tryToEnd(TERMINATE_AS_LOGIN_USER, worker);
     }
 
-    private boolean tryToEnd(String statement, WorkerId silent) {
+    private boolean tryToEnd(String statement, WorkerId worker) {
         try {
-            // The rollback restores the role. It does not take the signals back.
+            // The rollback restores the role. The terminated sessions stay terminated.
             return transactions.dryRun(() -> {
                 transactions
                         .sql()
                         .query(statement)
-                        .param("name", TransactionLabel.nameOf(silent))
+                        .param("name", TransactionLabel.nameOf(worker))
                         .run();
                 return true;
             });
         } catch (DataAccessException e) {
-            if (DatabaseErrors.has(e, NOT_ALLOWED)) {
+            if (DatabaseErrors.has(e, INSUFFICIENT_PRIVILEGE)) {
                 return false;
             }
             throw e;

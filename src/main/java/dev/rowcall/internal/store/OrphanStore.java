@@ -1,17 +1,15 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Instant;
 import java.util.List;
 
-/** Deletes the side rows that no job needs any more. They are left behind, so that ending a job need not look for them. */
+/** Deletes auxiliary rows that no job needs any more. Ending a job leaves them behind, to stay cheap. */
 public final class OrphanStore {
 
-    /** Reads one batch of a table in order of age, deletes the orphans in it, and returns its last row if it was full. */
+    /** Deletes the orphans in one batch of a table, oldest first. Returns the batch's last row if the batch is full. */
     private static final String DELETE_ORPHANS = """
             WITH batch AS MATERIALIZED (
                 SELECT ctid, %2$s AS at, %3$s AS job_id FROM rowcall.%1$s
@@ -29,8 +27,8 @@ public final class OrphanStore {
     private static final String CANNOT_RUN_AGAIN =
             "coalesce((SELECT state FROM rowcall.any_job WHERE id = job_id), 'succeeded') = 'succeeded'";
 
-    private static final String IDLE_LINES = """
-            -- Only who holds this lock may change turns.
+    private static final String DELETE_IDLE_LINES = """
+            -- The table turn may be changed only under this lock.
             SELECT pg_advisory_xact_lock(:key) FROM rowcall.turn
             WHERE (idle_since, job_id) > (:at::timestamptz, :id) AND idle_since < statement_timestamp() - interval '1 minute' LIMIT 1;
             WITH batch AS MATERIALIZED (
@@ -43,7 +41,7 @@ public final class OrphanStore {
             SELECT at, job_id FROM batch ORDER BY at, job_id OFFSET :step - 1
             """;
 
-    private static final String KEYS_OF_QUEUE = """
+    private static final String FREE_UNIQUE_KEYS = """
             DELETE FROM rowcall.unique_key WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM rowcall.unique_key WHERE queue = :queue AND (SELECT id FROM rowcall.job WHERE id = job_id) IS NULL
                 LIMIT :step FOR UPDATE SKIP LOCKED))
@@ -58,7 +56,7 @@ public final class OrphanStore {
             DELETE_ORPHANS.formatted("job_note", "created_at", "job_id", "0", CANNOT_RUN_AGAIN),
             DELETE_ORPHANS.formatted("job_progress", "created_at", "job_id", "0", CANNOT_RUN_AGAIN),
             DELETE_ORPHANS.formatted("repeatable_claim", "created_at", "token", "5 minutes", "true"),
-            IDLE_LINES);
+            DELETE_IDLE_LINES);
 
     private final Sql sql;
 
@@ -71,9 +69,9 @@ public final class OrphanStore {
         return SWEEPS.stream().map(this::sweep).toList();
     }
 
-    /** Frees those of a queue's unique keys that no unfinished job has, whatever their windows. */
+    /** Frees the queue's unique keys that no unfinished job has, even if their windows have not passed. */
     public void freeKeys(String queue) {
-        BatchWalk walk = sql.query(KEYS_OF_QUEUE).param("queue", queue).param("step", BatchWalk.ROWS)::returnsRows;
+        BatchWalk walk = sql.query(FREE_UNIQUE_KEYS).param("queue", queue).param("step", BatchWalk.ROWS)::returnsRows;
         walk.finish();
     }
 
@@ -84,8 +82,8 @@ public final class OrphanStore {
                 .param("step", BatchWalk.ROWS)
                 .param("key", UnblockStore.lockKey(sql));
         // The last row of a full batch is where the next batch starts.
-        return () -> batch.optional(row -> batch.param("at", requireNonNull(Sql.instant(row, "at")))
-                        .param("id", row.getLong("job_id")))
+        return () -> batch.optional(
+                        row -> batch.param("at", Sql.instant(row, "at")).param("id", row.getLong("job_id")))
                 .isPresent();
     }
 }

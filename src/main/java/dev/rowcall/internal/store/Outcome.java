@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * How an attempt ends. Result and error are JSON.
  *
  * @param delay how long until the job is due again; null leaves its due time, and so its place in the queue
- * @param keep whether a job that finishes goes into the history. One whose result a child may need does so anyway
- * @param deadLetterQueue where a job that fails goes instead, if anywhere
+ * @param keep whether a finished job goes into the history. A job whose result a child may need always does
+ * @param deadLetterQueue the queue that a failed job moves to, if any
  */
 public record Outcome(
         Claim claim,
@@ -24,22 +24,21 @@ public record Outcome(
         return new Outcome(claim, Kind.SUCCEEDED, result, null, null, keep, null);
     }
 
-    /** For the kinds after which the job waits again. */
+    /** An outcome after which the job waits again. */
     public static Outcome waiting(Claim claim, Kind kind, @Nullable String error, @Nullable Duration delay) {
         return new Outcome(claim, kind, null, error, delay, false, null);
     }
 
-    /** What becomes of the job. */
     public enum Kind {
         SUCCEEDED,
         FAILED,
-        /** It waits for another attempt. */
+        /** The job waits for another attempt. */
         RETRIED,
-        /** It waits for another attempt, and its worker's death is counted against it. */
+        /** The job waits for another attempt, and its worker's death is counted against it. */
         RECOVERED,
-        /** It waits, and gets its attempt back. */
+        /** The job waits, and its attempt is not counted. */
         SNOOZED,
-        /** It is handed back with its attempt. */
+        /** The job is handed back, and its attempt is not counted. */
         RELEASED;
 
         public boolean finishes() {

@@ -15,11 +15,12 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Records many outcomes at once. Each is fenced: a worker may wake after its job moved on, and then its token matches
- * no row. Rows that another transaction has locked are skipped, so that one of them cannot hold up the rest.
+ * Records outcomes in batches. Each needs its fencing token: if a frozen worker resumes after its job was given to
+ * another, its token matches no row. Locked rows are skipped, so that one lock cannot hold up the batch.
  */
 public final class OutcomeStore {
 
+    /** Deletes jobs that succeeded or failed, and writes their history, dead letters and status events. */
     private static final String FINISH = """
             WITH ended AS MATERIALIZED (
                 SELECT held.*, given.outcome, given.result::json, given.keep, given.target,
@@ -65,6 +66,7 @@ public final class OutcomeStore {
                             "state"),
                     JobSql.ANNOUNCE);
 
+    /** Makes jobs wait again. A job that was claimed behind the head of its group goes back to being blocked. */
     private static final String REQUEUE = """
             WITH ended AS MATERIALIZED (
                 SELECT held.*, outcome.*
@@ -103,19 +105,17 @@ public final class OutcomeStore {
     public Written record(List<Outcome> outcomes) {
         Set<ClaimKey> written = new HashSet<>(outcomes.size() * 2);
         List<WaitingJob> requeued = new ArrayList<>();
-        List<Outcome> finishing =
-                outcomes.stream().filter(outcome -> outcome.kind().finishes()).toList();
+        List<Outcome> finishing = new ArrayList<>();
+        List<Outcome> waiting = new ArrayList<>();
+        outcomes.forEach(outcome -> (outcome.kind().finishes() ? finishing : waiting).add(outcome));
         if (!finishing.isEmpty()) {
             finish(finishing).forEach(row -> written.add(ClaimKey.read(row)));
         }
-        if (finishing.size() < outcomes.size()) {
-            requeue(outcomes.stream()
-                            .filter(outcome -> !outcome.kind().finishes())
-                            .toList())
-                    .forEach(row -> {
-                        written.add(ClaimKey.read(row));
-                        requeued.add(WaitingJob.read(row));
-                    });
+        if (!waiting.isEmpty()) {
+            requeue(waiting).forEach(row -> {
+                written.add(ClaimKey.read(row));
+                requeued.add(WaitingJob.read(row));
+            });
         }
         return new Written(
                 outcomes.stream()
@@ -124,13 +124,13 @@ public final class OutcomeStore {
                 requeued);
     }
 
-    /** Runs the statements for no job. If they fail even so, the cause is not in any job. */
+    /** Runs both statements with no jobs. If they still fail, no particular job is the cause. */
     public void recordNone() {
         finish(List.of()).run();
         requeue(List.of()).run();
     }
 
-    /** Returns a test of whether the job still carries the claim's token, for each of these claims. */
+    /** Returns a predicate that says which of these claims still match their job's fencing token. */
     public Predicate<Claim> stillHeld(List<Claim> claims) {
         Set<ClaimKey> held = claims.isEmpty()
                 ? Set.of()
@@ -167,7 +167,7 @@ public final class OutcomeStore {
     }
 
     /**
-     * What a call has written.
+     * What {@link #record} has written.
      *
      * @param outcomes all but those whose claim was stale or whose row was locked
      * @param requeued the jobs that now wait for another attempt

@@ -8,9 +8,12 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** Progress, and checkpoints outside a transaction. They commit at once, on Rowcall's own connections, and only while the claim is good. */
+/**
+ * Stores progress, and checkpoints that are made outside a transaction. Each write commits at once on the private pool,
+ * and only while the job carries the claim's token.
+ */
 public final class ProgressStore {
-    private static final String PROGRESS = """
+    private static final String STORE_PROGRESS = """
             INSERT INTO rowcall.job_progress (job_id, fraction, note)
             SELECT held.id, fraction::float8, note
             FROM unnest(:ids::bigint[], :tokens::bigint[], :fractions::text[], :notes::text[]) AS given (id, token, fraction, note)
@@ -18,8 +21,10 @@ public final class ProgressStore {
             ON CONFLICT (job_id) DO UPDATE SET fraction = excluded.fraction, note = excluded.note
             """;
 
-    private static final String CHECKPOINT = """
-            -- The lock keeps the job from its next run until this has committed. Unlike a change, it fails no handler's transaction.
+    /** Returns no row if the claim is stale, and false if the job's row is locked. */
+    private static final String STORE_CHECKPOINT = """
+            -- The lock holds back the job's next attempt until this commits. An update of the job's row would also do
+            -- that, but would fail a REPEATABLE READ handler.
             WITH stored AS (
                 INSERT INTO rowcall.job_note (job_id, checkpoint)
                 SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE SKIP LOCKED
@@ -34,13 +39,13 @@ public final class ProgressStore {
 
     private final PrivatePool pool;
 
-    public ProgressStore(PrivatePool pool) {
+    ProgressStore(PrivatePool pool) {
         this.pool = pool;
     }
 
     public void progress(Map<Claim, JobProgress> latest) {
         pool.sql()
-                .query(PROGRESS)
+                .query(STORE_PROGRESS)
                 .longs("ids", latest.keySet(), Claim::id)
                 .longs("tokens", latest.keySet(), Claim::token)
                 .texts("fractions", latest.values(), progress -> Double.toString(progress.fraction()))
@@ -53,7 +58,7 @@ public final class ProgressStore {
 
         while (!Thread.currentThread().isInterrupted()) {
             Optional<Boolean> stored = pool.maintenanceSql()
-                    .query(CHECKPOINT)
+                    .query(STORE_CHECKPOINT)
                     .param("id", claim.id())
                     .param("token", claim.token())
                     .param("checkpoint", json)
@@ -61,7 +66,7 @@ public final class ProgressStore {
             if (stored.orElse(true)) {
                 return stored.isPresent();
             }
-            // An open transaction is cancelling the job. Waiting for it in the database would hold up others.
+            // An open transaction is cancelling the job. Waiting in the database would block the connection.
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
         }
         return false;

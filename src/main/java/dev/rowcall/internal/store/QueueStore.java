@@ -9,6 +9,7 @@ import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.model.QueueLoopException;
 import dev.rowcall.internal.model.StoredQueue;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import dev.rowcall.internal.store.connection.SqlStatement;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 import org.springframework.dao.DataIntegrityViolationException;
 import tools.jackson.databind.DeserializationFeature;
@@ -26,9 +26,9 @@ import tools.jackson.databind.node.ObjectNode;
 /** The queues' names, stored settings and pauses. */
 public final class QueueStore {
 
-    private static final String ALL = """
-            -- A queue that only jobs name has no row. It is looked for between the names that do, one index probe
-            -- for each, which also keeps the probes out of the dead entries of the busy queues.
+    private static final String ALL_QUEUES = """
+            -- A queue that only jobs name has no row. Such queues are searched for between the stored names, with one
+            -- index probe each. That also keeps the probes out of the busy queues' dead index entries.
             WITH RECURSIVE named (name, next) AS (
                 SELECT name, coalesce(lead(name) OVER (ORDER BY name), '~')
                 FROM (SELECT name FROM rowcall.queue UNION ALL SELECT '') known
@@ -48,7 +48,7 @@ public final class QueueStore {
 
     private static final String CONFIGURE = """
             INSERT INTO rowcall.queue AS old (name, configured)
-            -- The mark tells the trigger keep_declared_settings that these are merged already.
+            -- The key "declared" tells the trigger keep_declared_settings that these settings are merged already.
             SELECT name, :builtIn::jsonb || rowcall.declared_settings(name, false) || :instead::jsonb || '{"declared": true}'
             FROM unnest(:names::text[]) AS name
             ORDER BY name -- Replicas that start together would otherwise deadlock.
@@ -56,8 +56,8 @@ public final class QueueStore {
             WHERE old.configured IS DISTINCT FROM excluded.configured
             """;
 
-    private static final String GIVEN_AFTER = """
-            -- Version 1 stored every setting, so its hold may be no more than the default.
+    private static final String EXPLICIT_SETTINGS_AFTER_CHANGE = """
+            -- Version 1 stored every setting, so its onGroupFailure may be only the default and not a choice.
             SELECT (rowcall.declared_settings(:name, false) - CASE WHEN EXISTS (
                     SELECT FROM rowcall.declaration JOIN rowcall.process ON id = process_id
                     WHERE kind = 'queue' AND name = :name AND (defaults || settings) -> 'onGroupFailure' IS NOT NULL)
@@ -85,7 +85,7 @@ public final class QueueStore {
             RETURNING true
             """;
 
-    private static final String NAME = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
+    private static final String ENSURE_ROW = "INSERT INTO rowcall.queue (name) VALUES (:name) ON CONFLICT DO NOTHING";
 
     private static final String DELETE = """
             WITH claims AS (DELETE FROM rowcall.recent_claim WHERE queue = :name),
@@ -100,7 +100,7 @@ public final class QueueStore {
             ), removed AS (
                 DELETE FROM rowcall.queue WHERE name = :name RETURNING name
             )
-            -- An application that handles or names the queue brings it back, now or at its next start.
+            -- An application that handles or names the queue will recreate it, so the pause must stay.
             INSERT INTO rowcall.queue (name, paused) SELECT name, true FROM removed
             WHERE :wasPaused AND (EXISTS (SELECT FROM rowcall.declaration WHERE kind = 'queue' AND name = :name AND process_id <> 0)
                 OR EXISTS (SELECT FROM rowcall.worker WHERE :name = ANY (handles)))
@@ -114,13 +114,13 @@ public final class QueueStore {
 
     private final Sql sql;
 
-    public QueueStore(PrivatePool pool) {
+    QueueStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
     /** Every queue that a job, a handler or a setting names, in order of name. */
     public List<StoredQueue> all() {
-        return sql.query(ALL)
+        return sql.query(ALL_QUEUES)
                 .list(row -> new StoredQueue(
                         row.getString("name"),
                         read(row.getString("configured")),
@@ -129,43 +129,43 @@ public final class QueueStore {
                         row.getBoolean("paused"),
                         JSON.readerForMapOf(String.class)
                                 .readValue(requireNonNullElse(row.getString("annotations"), "{}")),
-                        Sql.instant(row, "created_at"),
+                        Sql.instantOrNull(row, "created_at"),
                         row.getBoolean("moving")));
     }
 
     /** Stores the settings that processes have declared for these queues, with {@code instead} on top. */
     public void configure(Collection<String> queues, QueueProperties instead) {
-        change(sql.query(CONFIGURE)
+        runRefusingLoops(sql.query(CONFIGURE)
                 .texts("names", queues)
                 .param("builtIn", write(QueueSettings.of(QueueProperties.NONE)))
                 .param("instead", write(instead)));
     }
 
-    /** The settings that configurations and operators would have given between them after this change. */
+    /** The settings that configurations and operators would set explicitly after this change. */
     public QueueProperties givenAfter(String queue, QueueChange change) {
-        return statement(GIVEN_AFTER, queue, change).single(row -> requireNonNull(read(row.getString(1))));
+        return statement(EXPLICIT_SETTINGS_AFTER_CHANGE, queue, change)
+                .single(row -> requireNonNull(read(row.getString(1))));
     }
 
     public void override(String queue, QueueChange change) {
-        change(statement(OVERRIDE, queue, change));
+        runRefusingLoops(statement(OVERRIDE, queue, change));
     }
 
     /** Does nothing to a queue that has a row. */
     public void create(String queue, QueueSettings configured, QueueChange change) {
-        change(statement(CREATE, queue, change).param("configured", write(configured)));
+        runRefusingLoops(statement(CREATE, queue, change).param("configured", write(configured)));
     }
 
-    /** Notes the time, unless less than the gap has passed since it last did. */
+    /** Records the time of a purge. Returns false if the last purge began less than {@code gap} ago. */
     public boolean beginPurge(String queue, Duration gap) {
         return sql.query(BEGIN_PURGE).param("name", queue).param("gap", gap).returnsRows();
     }
 
-    /** Gives the queue a row if it has none. */
     public void ensureRow(String queue) {
-        sql.query(NAME).param("name", queue).run();
+        sql.query(ENSURE_ROW).param("name", queue).run();
     }
 
-    /** Leaves only the pause of a queue that was paused, and that an application will bring back. */
+    /** Deletes the queue. If it was paused and an application will recreate it, a row with only the pause stays. */
     public void delete(String queue, boolean wasPaused) {
         sql.query(DELETE).param("name", queue).param("wasPaused", wasPaused).run();
     }
@@ -183,25 +183,24 @@ public final class QueueStore {
                 .param("annotations", JsonMapper.shared().writeValueAsString(change.annotations()));
     }
 
-    private static void change(SqlStatement statement) {
+    private static void runRefusingLoops(SqlStatement statement) {
         try {
             statement.run();
         } catch (DataIntegrityViolationException e) {
-            ServerErrorMessage refusal =
-                    e.getMostSpecificCause() instanceof PSQLException cause ? cause.getServerErrorMessage() : null;
-            if (refusal != null && "no_loops".equals(refusal.getConstraint())) {
-                throw new QueueLoopException(String.valueOf(refusal.getMessage()), e);
+            ServerErrorMessage error = DatabaseErrors.serverError(e).orElse(null);
+            if (error != null && "no_loops".equals(error.getConstraint())) {
+                throw new QueueLoopException(String.valueOf(error.getMessage()), e);
             }
             throw e;
         }
     }
 
-    /** The names under which those settings are stored that are not null. */
+    /** The stored names of the settings that are not null. */
     public static List<String> given(QueueProperties settings) {
         return List.copyOf(JSON.<ObjectNode>valueToTree(settings).propertyNames());
     }
 
-    /** As properties, because an older build may have stored fewer settings than this one has. */
+    /** Returns nullable properties, because an older build may have stored fewer settings than this build has. */
     static @Nullable QueueProperties read(@Nullable String json) {
         return json == null ? null : JSON.readValue(json, QueueProperties.class);
     }

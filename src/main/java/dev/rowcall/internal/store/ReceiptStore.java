@@ -10,7 +10,6 @@ import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -18,14 +17,15 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The jobs that consumers hold. Every method but {@link #next} belongs in a transaction. */
+/** The jobs that consumers hold. Every method except {@link #next} must run in a transaction. */
 public final class ReceiptStore {
-    private static final String LOCK = """
+    private static final String LOCK_BY_RECEIPT = """
             SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (
                 SELECT id, queue, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
                     claim IS NOT NULL AS running, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
-                    -- After an outage, running_job counts fewer than are running. The second covers this transaction.
+                    -- After an outage, running_job omits jobs whose timeout expired long ago. The extra second covers
+                    -- this transaction.
                     lapses_at > rowcall.leases_count_from() + interval '1 second' AS counted,
                     rowcall.micros(statement_timestamp() - started_at) AS ran
                 FROM rowcall.job WHERE id = given.id AND receipt = given.token
@@ -33,20 +33,20 @@ public final class ReceiptStore {
             ) held
             """;
 
-    private static final String HOLD = """
+    private static final String SET_VISIBILITY = """
             UPDATE rowcall.job SET state = 'running', follows = follows OR state = 'blocked', claim = receipt,
                 attempts = receipt_attempt, worker = coalesce(worker, :name), started_at = coalesce(started_at, statement_timestamp()),
                 lapses_at = statement_timestamp() + rowcall.interval_of(:visibility)
             WHERE id = ANY (:ids::bigint[])
             """;
 
-    private static final String COMPLETED = """
+    private static final String COMPLETED_BY_RECEIPT = """
             SELECT given.id, given.token, done.queue FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (SELECT queue, state, receipt FROM rowcall.finished_job WHERE id = given.id LIMIT 1) done
             WHERE done.receipt = given.token AND done.state = 'succeeded'
             """;
 
-    private static final String NEXT = """
+    private static final String NEXT_EXPIRY = """
             SELECT rowcall.micros(statement_timestamp()), (
                 SELECT rowcall.micros(lapses_at) FROM rowcall.job
                 WHERE lapses_at BETWEEN rowcall.time_of(:from)
@@ -54,7 +54,7 @@ public final class ReceiptStore {
                 ORDER BY lapses_at LIMIT 1)
             """;
 
-    private static final String LAPSED = """
+    private static final String LOCK_EXPIRED = """
             SELECT id, queue, claim, attempts, attempts - forgiven AS spent, true AS running, false AS counted, false AS released, watched OR line <> '' AS followed,
                 rowcall.micros(statement_timestamp() - started_at) AS ran
             FROM rowcall.job
@@ -62,13 +62,14 @@ public final class ReceiptStore {
             ORDER BY lapses_at LIMIT 500 FOR UPDATE SKIP LOCKED
             """;
 
-    private static final String READ = """
+    private static final String READ_CLAIMED = """
             SELECT job.*, envelope[1]::bigint AS created_at, envelope[4] AS tenant
             FROM unnest(:ids::bigint[]) WITH ORDINALITY AS given (id, place)
             CROSS JOIN LATERAL (SELECT * FROM rowcall.claimed_job WHERE id = given.id LIMIT 1) job ORDER BY place
             """;
 
-    private static final String OUT_OF_TURN = """
+    /** Finds the given jobs that have an earlier, unfinished job in their group that is not among those given. */
+    private static final String BEHIND_GROUP_HEAD = """
             SELECT given FROM unnest(:ids::bigint[]) AS given
             CROSS JOIN LATERAL (SELECT queue, line, follows FROM rowcall.job WHERE id = given LIMIT 1) own
             WHERE own.follows AND EXISTS (
@@ -80,14 +81,15 @@ public final class ReceiptStore {
                 WHERE idle_since IS NULL AND job_id <> ALL (:ids::bigint[]) AND (SELECT true FROM rowcall.job WHERE id = job_id))
             """;
 
-    private static final String REMEMBER = """
+    private static final String STORE_REPEATABLE_CLAIM = """
             INSERT INTO rowcall.repeatable_claim (queue, key, token, job_ids, lapses)
             VALUES (:queue, :key, :token, :ids::bigint[], ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(:ids::bigint[]) AS held))
             ON CONFLICT (queue, key) DO UPDATE SET token = excluded.token, job_ids = excluded.job_ids, lapses = excluded.lapses,
                 created_at = excluded.created_at
             """;
 
-    private static final String REMEMBERED = """
+    /** Returns nothing once the visibility timeout of one of the jobs has changed. */
+    private static final String READ_REPEATABLE_CLAIM = """
             SELECT unnest(job_ids), token FROM rowcall.repeatable_claim
             WHERE queue = :queue AND key = :key AND created_at > statement_timestamp() - interval '5 minutes'
                 AND lapses = ARRAY(SELECT (SELECT lapses_at FROM rowcall.job WHERE id = held) FROM unnest(job_ids) AS held)
@@ -99,61 +101,59 @@ public final class ReceiptStore {
         this.sql = transactions.sql();
     }
 
-    /** Locks the jobs for which these receipts are still good. */
+    /** Locks the jobs whose receipts are still valid. */
     public List<ConsumerClaim> lock(Collection<Receipt> receipts) {
-        // In one order, or two calls with the same receipts could deadlock.
-        return statement(
-                        LOCK,
-                        receipts.stream()
-                                .distinct()
-                                .sorted(Comparator.comparingLong(Receipt::id))
-                                .toList())
-                .list(ReceiptStore::read);
+        // Without a fixed order, two requests with the same receipts could deadlock.
+        List<Receipt> sorted = receipts.stream()
+                .distinct()
+                .sorted(Comparator.comparingLong(Receipt::id))
+                .toList();
+        return statement(LOCK_BY_RECEIPT, sorted).list(ReceiptStore::read);
     }
 
-    /** Makes locked jobs their consumer's for this long from now, also those that were waiting again. */
-    public void hold(List<ConsumerClaim> leases, String consumer, Duration visibility) {
-        sql.query(HOLD)
-                .longs("ids", leases, lease -> lease.claim().id())
+    /** Gives locked jobs a new visibility timeout. A job that was waiting again goes back to its consumer. */
+    public void hold(List<ConsumerClaim> claims, String consumer, Duration visibility) {
+        sql.query(SET_VISIBILITY)
+                .longs("ids", claims, held -> held.claim().id())
                 .param("name", consumer)
                 .param("visibility", visibility)
                 .run();
     }
 
-    /** Locked jobs of one claim, in this order, as the claim would return them. */
+    /** Reads the locked jobs of one claim, in the given order, as the claim would return them. */
     public List<ClaimedJob> read(String queue, long token, List<Long> ids) {
-        return sql.query(READ).longs("ids", ids).list(row -> ClaimRows.job(row, queue, token));
+        return sql.query(READ_CLAIMED).longs("ids", ids).list(row -> ClaimRows.job(row, queue, token));
     }
 
-    /** Those of the jobs that were claimed behind another of their group, which is unfinished and not among them. */
+    /** The given jobs that were claimed behind an unfinished job of their group that is not among them. */
     public Set<Long> behindTheirGroupsHead(List<Long> ids) {
         return ids.isEmpty()
                 ? Set.of()
-                : Set.copyOf(sql.query(OUT_OF_TURN).longs("ids", ids).list(row -> row.getLong(1)));
+                : Set.copyOf(sql.query(BEHIND_GROUP_HEAD).longs("ids", ids).list(row -> row.getLong(1)));
     }
 
-    /** The receipts with which a job that is still kept was completed, and the queue of each. */
+    /** The given receipts that completed a job which is still in the history, each with the job's queue. */
     public Map<Receipt, String> completed(Collection<Receipt> receipts) {
-        return statement(COMPLETED, receipts)
+        return statement(COMPLETED_BY_RECEIPT, receipts)
                 .map(row -> new Receipt(row.getLong(1), row.getLong(2)), row -> row.getString(3));
     }
 
-    /** The first lapse from this time, in microseconds since 1970, until so far ahead of now. */
+    /** The first visibility timeout to expire from {@code from} (microseconds since 1970) to now plus {@code ahead}. */
     public Next next(long from, Duration ahead) {
-        return sql.query(NEXT)
+        return sql.query(NEXT_EXPIRY)
                 .param("from", from)
                 .param("ahead", ahead)
                 .single(row -> new Next(row.getLong(1), row.getObject(2, Long.class)));
     }
 
-    /** Locks some of the leases that have lapsed since this time. */
+    /** Locks one batch of the jobs whose visibility timeout has expired since this time. */
     public List<ConsumerClaim> expired(long from) {
-        return sql.query(LAPSED).param("from", from).list(ReceiptStore::read);
+        return sql.query(LOCK_EXPIRED).param("from", from).list(ReceiptStore::read);
     }
 
-    /** They must be one claim's, and at least one. */
+    /** Stores a claim under a key, so that it can be repeated. The list must be non-empty, and share one token. */
     public void remember(String key, List<Claim> claims) {
-        sql.query(REMEMBER)
+        sql.query(STORE_REPEATABLE_CLAIM)
                 .param("queue", claims.get(0).queue())
                 .param("key", key)
                 .param("token", claims.get(0).token())
@@ -161,9 +161,9 @@ public final class ReceiptStore {
                 .run();
     }
 
-    /** In the claim's order. Empty once one of its jobs has ended, or has had its visibility changed. */
+    /** The stored claim's receipts, in order. Empty once one of its jobs has ended or had its timeout changed. */
     public List<Receipt> remembered(String queue, String key) {
-        return sql.query(REMEMBERED)
+        return sql.query(READ_REPEATABLE_CLAIM)
                 .param("queue", queue)
                 .param("key", key)
                 .list(row -> new Receipt(row.getLong(1), row.getLong(2)));
@@ -173,7 +173,7 @@ public final class ReceiptStore {
         return sql.query(text).longs("ids", receipts, Receipt::id).longs("tokens", receipts, Receipt::token);
     }
 
-    /** The database's time and that of a lapse, in microseconds since 1970. */
+    /** The database's time and the next expiry, in microseconds since 1970. */
     public record Next(long now, @Nullable Long expiresAt) {}
 
     private static ConsumerClaim read(ResultSet row) throws SQLException {
@@ -183,6 +183,6 @@ public final class ReceiptStore {
                 row.getBoolean("counted"),
                 row.getBoolean("released"),
                 row.getBoolean("followed"),
-                Duration.of(row.getLong("ran"), ChronoUnit.MICROS));
+                Sql.duration(row, "ran"));
     }
 }

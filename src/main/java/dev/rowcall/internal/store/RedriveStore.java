@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.model.RedriveTask;
 import dev.rowcall.internal.store.connection.PrivatePool;
@@ -13,9 +11,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The tasks that move jobs out of dead-letter queues. */
+/** Stores redrives, which move jobs out of dead-letter queues. Their table is named {@code move}. */
 public final class RedriveStore {
 
+    /** Starts a redrive, and deletes all but the ten latest earlier redrives of its queue. */
     private static final String START = """
             WITH old AS (
                 DELETE FROM rowcall.move WHERE id IN (SELECT id FROM rowcall.move WHERE source = :source ORDER BY started_at DESC OFFSET 10)
@@ -38,7 +37,7 @@ public final class RedriveStore {
             FOR UPDATE SKIP LOCKED
             """;
 
-    private static final String COPY = """
+    private static final String COPY_JOBS = """
             INSERT INTO rowcall.wake (queue, job_id)
             SELECT :source, rowcall.add_job(nextval('rowcall.job_id_seq'), coalesce(:destination::text, headers ->> 'rowcall-source-queue'),
                 payload, statement_timestamp(), lane % 10,
@@ -53,17 +52,17 @@ public final class RedriveStore {
                 OR EXISTS (SELECT FROM rowcall.job WHERE queue = :source AND state = 'blocked')
             """;
 
-    private static final String STEPPED = """
+    private static final String RECORD_BATCH = """
             UPDATE rowcall.move SET moved = moved + :moved, state = :state, next_step_at = now() + interval '1 second' WHERE id = :id::uuid
             """;
 
     private final Sql sql;
 
-    public RedriveStore(PrivatePool pool) {
+    RedriveStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
-    /** Empty if the queue has a task that is running. */
+    /** Empty if the queue already has a running redrive. */
     public Optional<RedriveTask> start(
             String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
         return sql.query(START)
@@ -78,7 +77,7 @@ public final class RedriveStore {
         return sql.query(LATEST).param("source", source).param("limit", limit).list(RedriveStore::read);
     }
 
-    /** Empty unless it was running. */
+    /** Empty unless the redrive was running. */
     public Optional<RedriveTask> cancel(String source, String id) {
         return sql.query(CANCEL).param("source", source).param("id", id).optional(RedriveStore::read);
     }
@@ -87,24 +86,24 @@ public final class RedriveStore {
         return sql.query(LOCK_IF_DUE).param("source", source).optional(RedriveStore::read);
     }
 
-    /** Enqueues a new job for each of these, in this order, with the same idempotency key. */
-    public void copy(RedriveTask move, List<ClaimedJob> jobs, Function<ClaimedJob, String> idempotencyKey) {
-        sql.query(COPY)
-                .param("source", move.source())
-                .nullable("destination", move.destination())
+    /** Enqueues a copy of each job, in order. Each copy keeps the original's idempotency key. */
+    public void copy(RedriveTask redrive, List<ClaimedJob> jobs, Function<ClaimedJob, String> idempotencyKey) {
+        sql.query(COPY_JOBS)
+                .param("source", redrive.source())
+                .nullable("destination", redrive.destination())
                 .longs("ids", jobs, job -> job.claim().id())
                 .texts("keys", jobs, idempotencyKey)
                 .run();
     }
 
-    /** Whether its source has a job that is ready, scheduled or blocked. */
-    public boolean hasWaiting(RedriveTask move) {
-        return sql.query(HAS_WAITING).param("source", move.source()).single(row -> row.getBoolean(1));
+    /** Whether the source queue has a job that is ready, scheduled or blocked. */
+    public boolean hasWaiting(RedriveTask redrive) {
+        return sql.query(HAS_WAITING).param("source", redrive.source()).single(row -> row.getBoolean(1));
     }
 
-    public void stepped(RedriveTask move, int moved, RedriveTask.State state) {
-        sql.query(STEPPED)
-                .param("id", move.id())
+    public void stepped(RedriveTask redrive, int moved, RedriveTask.State state) {
+        sql.query(RECORD_BATCH)
+                .param("id", redrive.id())
                 .param("moved", moved)
                 .param("state", state.name())
                 .run();
@@ -117,7 +116,7 @@ public final class RedriveStore {
                 row.getString("destination"),
                 row.getObject("per_second", Integer.class),
                 List.of((String[]) row.getArray("allowed").getArray()),
-                requireNonNull(Sql.instant(row, "started_at")),
+                Sql.instant(row, "started_at"),
                 row.getLong("total"),
                 row.getLong("moved"),
                 RedriveTask.State.valueOf(row.getString("state")));

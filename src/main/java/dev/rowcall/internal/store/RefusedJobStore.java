@@ -6,11 +6,11 @@ import dev.rowcall.internal.store.connection.Sql;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Fails a job whose usual ending the database refuses. It writes the history alone: no dead letter, and no status event. */
+/** Fails a job whose outcome the database refuses. It writes only the history: no dead letter or status event. */
 public final class RefusedJobStore {
 
     private static final String FAIL = """
-            -- Only who holds this lock may change turns.
+            -- The table turn may be changed only under this lock.
             SELECT pg_advisory_xact_lock(:key) WHERE :newId;
             WITH held AS MATERIALIZED (
                 SELECT ctid, *, CASE WHEN :newId THEN nextval('rowcall.job_id_seq') ELSE id END AS kept_as
@@ -18,7 +18,7 @@ public final class RefusedJobStore {
             ), removed AS (
                 DELETE FROM rowcall.job WHERE ctid = (SELECT ctid FROM held)
             ), turned AS (
-                -- Its group must wait for this job, and not for the one that has its old id in the history.
+                -- The group must wait for this job, and not for the job in the history that has its old id.
                 UPDATE rowcall.turn SET job_id = kept_as FROM held
                 WHERE :newId AND turn.queue = held.queue AND turn.line = held.line AND job_id = held.id
             ), ended AS (
@@ -33,7 +33,7 @@ public final class RefusedJobStore {
             """.formatted(JobSql.writeHistory("true"));
 
     private static final String CANCEL_CHILDREN = """
-            -- They would take the job that has the old id in the history for their parent, and run.
+            -- The children would mistake the job in the history that has the old id for their parent, and run.
             SELECT rowcall.cancel(child, jsonb_build_object('type', 'parent cancelled', 'message',
                 format('Job %s, which it ran after, has failed and is kept as job %s', :id::bigint, :keptAs::bigint)), '{}')
             FROM rowcall.edge WHERE parent = :id AND state = 'open'
@@ -41,12 +41,12 @@ public final class RefusedJobStore {
 
     private final Sql sql;
 
-    public RefusedJobStore(RowcallTransactions transactions) {
+    RefusedJobStore(RowcallTransactions transactions) {
         this.sql = transactions.sql();
     }
 
     /**
-     * Call it in a transaction. Returns the job's id in the history; empty if its claim is stale or its row is locked.
+     * Must run in a transaction. Returns the job's id in the history, or empty if the claim is stale or the row locked.
      *
      * @param earlier the attempt's own error, if any, which is stored before {@code error}
      */
@@ -73,7 +73,7 @@ public final class RefusedJobStore {
     public enum Form {
         AS_IT_IS,
         UNDER_A_NEW_ID,
-        /** And without its headers. */
+        /** Without its payload and headers. */
         WITHOUT_PAYLOAD
     }
 }

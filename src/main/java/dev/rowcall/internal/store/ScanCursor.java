@@ -9,33 +9,34 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Where a search of a queue's waiting jobs starts. Every job that has run leaves a dead entry at the head of the index
- * until vacuum removes it, which an old snapshot prevents. So searches start from the top only while that is cheap, and
- * otherwise from where the last one ended; signals rewind them, and sweeps from the top find the rest on a time budget.
- * Where even one walk from the top would take too long, a sweep scans the table's pages instead, some in each poll.
+ * Where a search of a queue's waiting jobs starts. Every job that has run leaves a dead entry at the top of the index
+ * until vacuum removes it, and an old snapshot blocks vacuum. So a search starts from the top only while that is cheap,
+ * and otherwise from where the last search ended. Notifications rewind the cursor, and sweeps from the top, on a time
+ * budget, find any jobs that it missed. If even one walk from the top would take too long, the sweep scans the table's
+ * pages instead, one batch in each poll.
  *
  * <p>Times are the database's, in microseconds since 1970.
  */
 public final class ScanCursor {
-    /** A job is stamped before it commits. Staying this far behind the clock finds most such jobs without a signal. */
-    private static final long MARGIN = TimeUnit.SECONDS.toMicros(1);
+    /** A job gets its due time before it commits. Staying this far behind the clock finds most late commits. */
+    private static final long COMMIT_MARGIN = TimeUnit.SECONDS.toMicros(1);
 
     private static final long NOT_SCANNING = -1;
 
-    private final Duration cheap;
+    private final Duration cheapBelow;
     private final boolean skipsExpired;
-    private final List<IndexKey> marks = new ArrayList<>(IndexKey.TOP);
-    private final TimeBudget sweeps = new TimeBudget();
+    private final List<IndexKey> starts = new ArrayList<>(IndexKey.TOP);
+    private final TimeBudget sweepBudget = new TimeBudget();
     private final TenantRoundRobin tenants = new TenantRoundRobin();
     private boolean topIsCheap = true;
     private boolean sweeping;
     private long scanPage = NOT_SCANNING;
     private Duration scanCost = Duration.ZERO;
 
-    /** Whether the marks have jumped to the present, so that older jobs are unknown until the scan has ended. */
+    /** Whether the cursor has jumped to the present, so that older jobs are unknown until the table scan ends. */
     private boolean isLost;
 
-    /** A claim that asks for more jobs than lie before a long run of dead entries would walk that run, and time out. */
+    /** Caps the size of a claim. A claim for more jobs than precede a long run of dead entries would time out. */
     private int mostJobs = Integer.MAX_VALUE;
 
     /** A claim and a poll may overlap, and neither may undo a rewind that came after it began. */
@@ -43,9 +44,8 @@ public final class ScanCursor {
 
     private long rewoundSincePoll = Long.MAX_VALUE;
 
-    /** Searches start from the top while that takes less than {@code cheap}. */
-    private ScanCursor(Duration cheap, boolean skipsExpired) {
-        this.cheap = cheap;
+    private ScanCursor(Duration cheapBelow, boolean skipsExpired) {
+        this.cheapBelow = cheapBelow;
         this.skipsExpired = skipsExpired;
     }
 
@@ -53,12 +53,12 @@ public final class ScanCursor {
         return new ScanCursor(Duration.ofMillis(2), true);
     }
 
-    /** Counts are rarer than claims, so they stay exact, by starting from the top, at a higher price. */
+    /** Counts are rarer than claims, so they can afford more time to start from the top and stay exact. */
     public static ScanCursor ofCounts() {
         return new ScanCursor(Duration.ofMillis(5), false);
     }
 
-    /** There may be a ready job that was due at this time. */
+    /** Moves the cursor back, because a ready job may have been due at this time. */
     public synchronized void rewind(long runAt) {
         rewoundSinceClaim = Math.min(rewoundSinceClaim, runAt);
         rewoundSincePoll = Math.min(rewoundSincePoll, runAt);
@@ -69,7 +69,7 @@ public final class ScanCursor {
     /** Where a claim or a count that begins now starts. */
     public synchronized List<IndexKey> begin() {
         rewoundSinceClaim = Long.MAX_VALUE;
-        return topIsCheap ? IndexKey.TOP : List.copyOf(marks);
+        return topIsCheap ? IndexKey.TOP : List.copyOf(starts);
     }
 
     public TenantRoundRobin tenants() {
@@ -87,15 +87,15 @@ public final class ScanCursor {
 
     public synchronized void advance(ClaimResult result) {
         mostJobs = (int) Math.min(2L * mostJobs, Integer.MAX_VALUE);
-        // Turns are not taken in order of time, so after those only polls can move the marks.
+        // A claim for tenants or groups does not go in order of due time, so only polls can advance past it.
         if (!result.ignoresDueOrder() && !result.jobs().isEmpty()) {
             ClaimedJob last = result.jobs().get(result.jobs().size() - 1);
-            IndexKey now = new IndexKey(result.claimedAt() - MARGIN, 0);
+            IndexKey now = new IndexKey(result.claimedAt() - COMMIT_MARGIN, 0);
             int reached = IndexKey.LANES - 1 - last.priority();
             boolean drained = result.end() == ClaimResult.End.DRAINED;
-            Collections.fill(drained ? marks : marks.subList(0, reached + 1), now);
+            Collections.fill(drained ? starts : starts.subList(0, reached + 1), now);
             if (!drained && last.runAt() < now.runAt()) {
-                marks.set(reached, new IndexKey(last.runAt(), last.claim().id()));
+                starts.set(reached, new IndexKey(last.runAt(), last.claim().id()));
             }
             moveBackTo(rewoundSinceClaim);
         }
@@ -103,19 +103,19 @@ public final class ScanCursor {
 
     synchronized DueTimeStore.Search beginPoll(String queue) {
         rewoundSincePoll = Long.MAX_VALUE;
-        sweeping = topIsCheap || (scanPage == NOT_SCANNING && sweeps.begin());
+        sweeping = topIsCheap || (scanPage == NOT_SCANNING && sweepBudget.begin());
         return search(queue);
     }
 
-    /** What the poll that is under way looks for. */
+    /** The search for the poll that is under way. */
     synchronized DueTimeStore.Search search(String queue) {
-        return new DueTimeStore.Search(queue, sweeping ? IndexKey.TOP : List.copyOf(marks), skipsExpired);
+        return new DueTimeStore.Search(queue, sweeping ? IndexKey.TOP : List.copyOf(starts), skipsExpired);
     }
 
-    /** The search took this long and gave up. The next starts from the marks, or if this one did, from the present. */
+    /** Starts a table scan. Meanwhile searches start from the cursor, or from the present if that timed out too. */
     synchronized void timedOut(Duration cost, long now) {
         if (!sweeping) {
-            Collections.fill(marks, new IndexKey(now - MARGIN, 0));
+            Collections.fill(starts, new IndexKey(now - COMMIT_MARGIN, 0));
             isLost = true;
         }
         sweeping = false;
@@ -124,21 +124,21 @@ public final class ScanCursor {
         scanCost = cost;
     }
 
-    /** The page at which its scan of the table goes on, if one is under way. */
+    /** The next page of the table scan, if a scan is under way. */
     synchronized OptionalLong scanPage() {
         return scanPage == NOT_SCANNING ? OptionalLong.empty() : OptionalLong.of(scanPage);
     }
 
-    synchronized void found(DueTimeStore.Head head) {
+    synchronized void foundByScan(DueTimeStore.Head head) {
         int lane = IndexKey.LANES - 1 - head.lane();
-        marks.set(lane, marks.get(lane).orEarlier(head.mark()));
+        starts.set(lane, starts.get(lane).orEarlier(head.key()));
     }
 
     synchronized void scanned(OptionalLong nextPage, Duration cost) {
         scanPage = nextPage.orElse(NOT_SCANNING);
         scanCost = scanCost.plus(cost);
         if (nextPage.isEmpty()) {
-            sweeps.spent(scanCost);
+            sweepBudget.spent(scanCost);
             isLost = false;
         }
     }
@@ -149,20 +149,20 @@ public final class ScanCursor {
 
     synchronized void endPoll(DueTimeStore.Peek peek) {
         if (sweeping) {
-            sweeps.spent(peek.cost());
-            topIsCheap = peek.cost().compareTo(cheap) < 0;
+            sweepBudget.spent(peek.cost());
+            topIsCheap = peek.cost().compareTo(cheapBelow) < 0;
         }
-        for (int i = 0; i < marks.size(); i++) {
-            if (peek.heads().get(i).runAt() < marks.get(i).runAt()) {
+        for (int i = 0; i < starts.size(); i++) {
+            if (peek.heads().get(i).runAt() < starts.get(i).runAt()) {
                 rewoundSinceClaim =
                         Math.min(rewoundSinceClaim, peek.heads().get(i).runAt());
             }
-            marks.set(i, peek.heads().get(i));
+            starts.set(i, peek.heads().get(i));
         }
-        moveBackTo(Math.min(rewoundSincePoll, peek.now() - MARGIN));
+        moveBackTo(Math.min(rewoundSincePoll, peek.now() - COMMIT_MARGIN));
     }
 
     private void moveBackTo(long runAt) {
-        marks.replaceAll(mark -> mark.runAt() >= runAt ? new IndexKey(Math.max(0, runAt), 0) : mark);
+        starts.replaceAll(key -> key.runAt() >= runAt ? new IndexKey(Math.max(0, runAt), 0) : key);
     }
 }

@@ -1,30 +1,28 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The schedules, and the jobs that their ticks make. */
+/** Stores schedules, and enqueues a job for each of their ticks. */
 public final class ScheduleStore {
-    private static final int MOST_AT_ONCE = 500;
+    private static final int TICKS_PER_BATCH = 500;
 
-    private static final String STORE = """
+    /** The column {@code sets} lists the latest configurations that declare the schedule, and is null if none does. */
+    private static final String UPSERT = """
             INSERT INTO rowcall.schedule AS old (name, cron, zone, queue, payload, next_tick, sets)
             SELECT name, cron, zone, queue, payload::json, next_tick::timestamptz, CASE WHEN :set <> 0 THEN ARRAY[:set::bigint] END
             FROM unnest(:names::text[], :crons::text[], :zones::text[], :queues::text[], :payloads::text[], :nextTicks::text[])
                 AS given (name, cron, zone, queue, payload, next_tick)
             ORDER BY name -- Replicas that start together would otherwise deadlock.
             ON CONFLICT (name) DO UPDATE SET cron = excluded.cron, zone = excluded.zone, queue = excluded.queue, payload = excluded.payload,
-                -- A tick that is due still makes its job, and one that has made it does not come again.
+                -- A tick that is due still enqueues its job, and a tick that has run is not repeated.
                 next_tick = CASE
                     WHEN :set = 0 AND old.sets IS NOT NULL THEN excluded.next_tick
                     WHEN old.next_tick <= statement_timestamp() OR excluded.next_tick <= old.last_tick THEN old.next_tick
@@ -39,9 +37,9 @@ public final class ScheduleStore {
 
     private static final String DELETE = "DELETE FROM rowcall.schedule WHERE name = :name";
 
-    private static final String FORGET = """
+    private static final String DELETE_UNUSED = """
             DELETE FROM rowcall.schedule WHERE next_tick < statement_timestamp() - interval '30 days' AND sets IS NOT NULL AND :set <> ALL (sets);
-            -- One that is switched off, and that nobody else has, must not make up for its ticks when it is switched on again.
+            -- A disabled schedule that no other process declares must not catch up on its ticks once enabled again.
             DELETE FROM rowcall.schedule off
             WHERE name = ANY (:off::text[]) AND NOT EXISTS (SELECT FROM rowcall.live_schedule WHERE name = off.name) AND NOT EXISTS (
                 SELECT FROM rowcall.declaration JOIN rowcall.process other ON other.id = process_id, rowcall.process me
@@ -59,8 +57,8 @@ public final class ScheduleStore {
                 FROM rowcall.schedule WHERE name = mine.name) IS NOT TRUE
             """;
 
-    private static final String NEXT = """
-            -- Those that are due, or else the first that will be.
+    private static final String NEXT_TICKS = """
+            -- The schedules that are due, and then the first that will be.
             (SELECT name, cron, zone, next_tick, statement_timestamp() AS now FROM rowcall.schedule
                 WHERE next_tick <= statement_timestamp() AND (sets IS NULL OR :set = ANY (sets)) ORDER BY next_tick LIMIT :limit)
             UNION ALL
@@ -68,7 +66,7 @@ public final class ScheduleStore {
                 WHERE next_tick > statement_timestamp() AND (sets IS NULL OR :set = ANY (sets)) ORDER BY next_tick LIMIT 1)
             """;
 
-    /** Ends a statement whose query {@code ticked} has a schedule's name, queue and payload, and the time of its tick. */
+    /** The end of a statement whose query {@code ticked} has a schedule's name, queue, payload and tick time. */
     private static final String ENQUEUE_TICKS = """
             new_job AS (
                 SELECT queue, payload, octet_length(payload::text) AS payload_bytes, 4 AS lane, statement_timestamp() AS run_at,
@@ -79,7 +77,8 @@ public final class ScheduleStore {
             """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
 
     private static final String TICK = """
-            -- One statement, so that a process that freezes holds no lock. Of those that read the same tick, one finds it unchanged.
+            -- A single statement, so that a frozen process holds no lock. If several processes read the same tick, only
+            -- one finds it unchanged.
             WITH ticked AS MATERIALIZED (
                 SELECT held.*, given.tick, given.next
                 FROM unnest(:names::text[], :crons::text[], :zones::text[], :ticks::text[], :nexts::text[]) AS given (name, cron, zone, tick, next)
@@ -102,13 +101,13 @@ public final class ScheduleStore {
 
     private final Sql sql;
 
-    public ScheduleStore(PrivatePool pool) {
+    ScheduleStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
-    /** Makes or replaces them. {@code set} stands for the configuration that they come from, and is 0 for none. */
+    /** Creates or replaces schedules. {@code set} identifies the configuration that they come from; 0 is none. */
     public void store(List<StoredSchedule> schedules, long set) {
-        sql.query(STORE)
+        sql.query(UPSERT)
                 .texts("names", schedules, StoredSchedule::name)
                 .texts("crons", schedules, StoredSchedule::cron)
                 .texts("zones", schedules, StoredSchedule::zone)
@@ -119,7 +118,7 @@ public final class ScheduleStore {
                 .run();
     }
 
-    /** From this name on, leaving out those that no live process has in its configuration any more. */
+    /** Lists schedules from this name on, except those that no live process has in its configuration any more. */
     public List<StoredSchedule> list(String from, int limit) {
         return sql.query(LIST)
                 .param("from", from)
@@ -130,8 +129,8 @@ public final class ScheduleStore {
                         row.getString("zone"),
                         row.getString("queue"),
                         row.getString("payload"),
-                        requireNonNull(Sql.instant(row, "next_tick")),
-                        Sql.instant(row, "last_tick"),
+                        Sql.instant(row, "next_tick"),
+                        Sql.instantOrNull(row, "last_tick"),
                         row.getBoolean("configured")));
     }
 
@@ -139,46 +138,44 @@ public final class ScheduleStore {
         sql.query(DELETE).param("name", name).run();
     }
 
-    /** Deletes other configurations' schedules that nobody has ticked for a long time, and those that this process switches off. */
+    /** Deletes other configurations' schedules that have not ticked for 30 days, and those this process disables. */
     public void forgetRemoved(long set, List<String> off, long processId) {
-        sql.query(FORGET)
+        sql.query(DELETE_UNUSED)
                 .param("set", set)
                 .texts("off", off)
                 .param("process", processId)
                 .run();
     }
 
-    /** Those of the process's schedules that are not stored as the live process that started last declares them. */
+    /** The process's schedules whose stored form differs from what the newest live process declares. */
     public Map<String, ScheduleProperties> outdated(long processId, long set) {
-        Map<String, ScheduleProperties> latest = new HashMap<>();
-        sql.query(OUTDATED)
+        return sql.query(OUTDATED)
                 .param("process", processId)
                 .param("set", set)
-                .forEach(row -> latest.put(
-                        row.getString("name"),
-                        new ScheduleProperties(
+                .map(
+                        row -> row.getString("name"),
+                        row -> new ScheduleProperties(
                                 row.getString("cron"),
                                 row.getString("zone"),
                                 row.getString("queue"),
                                 row.getString("payload"),
-                                null)));
-        return latest;
+                                null));
     }
 
-    /** Some of the ticks that are due for a process with this configuration, and then the next one. */
+    /** One batch of the ticks that are due for a process with this configuration, and then the next future tick. */
     public List<Tick> next(long set) {
-        return sql.query(NEXT)
+        return sql.query(NEXT_TICKS)
                 .param("set", set)
-                .param("limit", MOST_AT_ONCE)
+                .param("limit", TICKS_PER_BATCH)
                 .list(row -> new Tick(
                         row.getString("name"),
                         row.getString("cron"),
                         row.getString("zone"),
-                        requireNonNull(Sql.instant(row, "next_tick")),
-                        requireNonNull(Sql.instant(row, "now"))));
+                        Sql.instant(row, "next_tick"),
+                        Sql.instant(row, "now")));
     }
 
-    /** Makes a job for each tick that no other process has, and moves its schedule on. */
+    /** Enqueues a job for each tick that no other process has taken, and advances its schedule. */
     public List<WaitingJob> tick(List<Tick> ticks, Function<Tick, Instant> following) {
         return sql.query(TICK)
                 .texts("names", ticks, Tick::name)
@@ -189,7 +186,7 @@ public final class ScheduleStore {
                 .list(WaitingJob::read);
     }
 
-    /** Makes a job as a tick at this time would, and leaves the schedule as it is. Empty if it has gone, or changed queues. */
+    /** Enqueues a job as a tick would, without advancing the schedule. Empty if that is gone or has changed queues. */
     public Optional<Long> runNow(StoredSchedule schedule, Instant tick) {
         return sql.query(RUN_NOW)
                 .param("name", schedule.name())

@@ -12,17 +12,17 @@ import java.util.Set;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Searches jobs, newest first. Ids never change, so paging by them meets each job once, whatever becomes of it. */
+/** Searches jobs, newest first. Ids never change, so paging by id returns each job once, whatever its state. */
 public final class SearchStore {
 
     private static final int PAGE_BYTES = 4 << 20;
 
-    /** About what a job's other fields add to an answer. */
+    /** About how many bytes a job's other fields add to a response. */
     private static final int ROW_BYTES = 400;
 
     private static final String SEARCH = """
-            -- No index of a queue is in order of id: that would slow every job down. So a queue's jobs are read whole
-            -- where they are few, and where they are many, so that they are soon found, the primary key is walked.
+            -- No index lists a queue's jobs by id, because it would slow down every job. So if the queues have few
+            -- jobs, all are read. If they have many, a walk of the primary key soon finds matches.
             WITH few_live AS MATERIALIZED (
                 (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :waiting AND queue = ANY (:queues::text[]) AND state = 'ready')
                 UNION ALL
@@ -62,7 +62,7 @@ public final class SearchStore {
     private static final String SEARCH_FAILED = """
             WITH stretch AS MATERIALIZED (
                 SELECT id, headers FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
-                    -- BETWEEN, or the planner may take the order from the primary key, and read all jobs.
+                    -- With an equality instead of BETWEEN, the planner may sort by the primary key and read all jobs.
                     (SELECT id, headers FROM rowcall.finished_job
                     WHERE :errorType::text IS NULL AND queue BETWEEN name AND name AND cause IS NOT NULL AND (queue, id) < (name, :before)
                     ORDER BY queue DESC, id DESC LIMIT :step)
@@ -77,8 +77,8 @@ public final class SearchStore {
                 SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
             """;
 
-    private static final String MEASURE = """
-            -- One job at a time, so that none past the bound is read.
+    private static final String MEASURE_PAGE = """
+            -- One job at a time, so that no job past the byte limit is read.
             WITH RECURSIVE page (place, bytes) AS (
                 SELECT 0, 0::bigint
                 UNION ALL
@@ -89,7 +89,7 @@ public final class SearchStore {
             SELECT max(place) AS jobs, max(bytes) AS bytes FROM page
             """;
 
-    private static final String READ = """
+    private static final String READ_PAGE = """
             SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS page (id, place)
             LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = page.id LIMIT 1) job ON true ORDER BY place
             """;
@@ -102,17 +102,16 @@ public final class SearchStore {
             LEFT JOIN LATERAL (SELECT queue, state FROM rowcall.any_job WHERE id = asked LIMIT 1) job ON true
             """;
 
-    private final PrivatePool pool;
+    private final Sql sql;
 
-    public SearchStore(PrivatePool pool) {
-        this.pool = pool;
+    SearchStore(PrivatePool pool) {
+        this.sql = pool.maintenanceSql();
     }
 
-    /** Looks at a stretch of up to {@code step} jobs whose ids are below this one. */
-    public Found search(Filter filter, long before, int step, int limit) {
+    /** Searches one batch of up to {@code batchSize} jobs with ids below {@code before}. */
+    public Found search(Filter filter, long before, int batchSize, int limit) {
 
-        return pool.maintenanceSql()
-                .query(filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH)
+        return sql.query(filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH)
                 .texts("queues", filter.queues())
                 .texts("states", filter.states(), state -> state.name().toLowerCase(Locale.ROOT))
                 .param(
@@ -125,32 +124,29 @@ public final class SearchStore {
                 .nullable("headers", filter.headers())
                 .param("before", before)
                 .param("limit", limit)
-                .param("step", step)
+                .param("step", batchSize)
                 .single(row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class)));
     }
 
     /**
-     * As many of these jobs as fit into a page, and at least one; empty for a job that has gone since.
+     * Reads as many of these jobs as fit into a page, and at least one. A job that has been deleted is empty.
      *
-     * @param reserve is told their bytes before they are read, and may wait or throw
+     * @param reserve is given the page's bytes before the jobs are read, and may wait or throw
      */
     public List<Optional<JobRow>> read(List<Long> ids, LongConsumer reserve) {
-        Size page = pool.maintenanceSql()
-                .query(MEASURE)
+        Size page = sql.query(MEASURE_PAGE)
                 .longs("ids", ids)
                 .param("bytes", PAGE_BYTES)
                 .single(row -> new Size(row.getInt("jobs"), row.getLong("bytes")));
         reserve.accept(page.bytes() + (long) page.jobs() * ROW_BYTES);
-        return pool.maintenanceSql()
-                .query(READ)
+        return sql.query(READ_PAGE)
                 .longs("ids", ids.subList(0, page.jobs()))
                 .list(row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
     }
 
-    /** Each job, with up to so many of its parents and of its children. Those that are waited for come first. */
+    /** Each job with up to {@code most} parents and as many children. Dependencies that still block come first. */
     public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
-        return pool.maintenanceSql()
-                .query(WORKFLOW_NODES)
+        return sql.query(WORKFLOW_NODES)
                 .longs("ids", ids)
                 .param("most", most)
                 .list(row -> new WorkflowNode(
@@ -164,7 +160,7 @@ public final class SearchStore {
     /**
      * Which jobs to list.
      *
-     * @param errorType that of a job's last error, or null for any
+     * @param errorType the type of a job's last error, or null for any
      * @param headers a JSON object of headers that a job must have, or null
      */
     public record Filter(
@@ -173,11 +169,7 @@ public final class SearchStore {
             @Nullable String errorType,
             @Nullable String headers) {}
 
-    /**
-     * The jobs of one stretch that match.
-     *
-     * @param reached the stretch's lowest id, or null if it was the last
-     */
+    /** The matching jobs of one batch, and the batch's lowest id, which is null after the last batch. */
     public record Found(List<Long> ids, @Nullable Long reached) {}
 
     private record Size(int jobs, long bytes) {}

@@ -7,7 +7,6 @@ import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,12 +15,13 @@ import java.util.stream.IntStream;
 
 /**
  * The statements with which one claim finds the jobs of a queue's tenants. Jobs with no tenant count as the tenant ''.
- * A tenant's head is the place of its first job that can be claimed.
+ * A tenant's head is the index key of its first claimable job. The column {@code turn} is a job's tenant, or '' for a
+ * delayed job that has not yet been seen to be due.
  */
 final class TenantQueries {
 
-    private static final String DUE_PRIORITIES = """
-            -- A claim in turns locks rows that it may not take, and one beside it would skip them and think them gone.
+    private static final String LOCK_AND_FIND_DUE = """
+            -- A round-robin claim locks rows that it may not take. A concurrent claim would think them gone.
             SELECT pg_advisory_xact_lock(:key);
             SELECT DISTINCT mark.lane % 10
             FROM unnest(:lanes::bigint[], :runAts::bigint[], :ids::bigint[]) AS mark (lane, run_at, id)
@@ -32,14 +32,14 @@ final class TenantQueries {
                 LIMIT 1) due
             """;
 
-    /** Goes on with a query named {@code found}, of heads and the number of rows that were read for each. */
-    private static final String HEADS = """
+    /** A template for a query named {@code found}, which returns heads and how many rows were read for each. */
+    private static final String HEADS_TEMPLATE = """
             WITH RECURSIVE claimable AS NOT MATERIALIZED (
                 SELECT * FROM rowcall.job
                 WHERE queue = :queue AND state = 'ready' AND run_at <= statement_timestamp() AND losses < :lossesBelow
                     AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
             ), promoted AS (
-                -- A delayed job is filed under its tenant only once it has been seen to be due.
+                -- A delayed job is promoted, or indexed under its tenant, only once it has been seen to be due.
                 UPDATE rowcall.job SET seen_due_at = statement_timestamp() WHERE ctid = ANY (ARRAY(
                     SELECT address FROM rowcall.tenant_job
                     WHERE queue = :queue AND lane = :priority + 10 AND turn = ''
@@ -53,11 +53,11 @@ final class TenantQueries {
                 UNION ALL
                 SELECT true, tenant, rowcall.micros(run_at), id, 1 FROM promoted
                 UNION ALL
-                -- A last row, for the time that all the others took.
+                -- This last row measures the time that all the others took.
                 SELECT NULL, NULL, NULL, NULL, 0) head
             """;
 
-    private static final String HEADS_BY_NAME = HEADS.formatted("""
+    private static final String HEADS_BY_NAME = HEADS_TEMPLATE.formatted("""
             probed (tenant, run_at, id, wrapped) AS (
                 SELECT :served::text COLLATE "C", NULL::timestamptz, NULL::bigint, false
                 UNION ALL
@@ -80,7 +80,7 @@ final class TenantQueries {
                 LIMIT :most
             )""");
 
-    private static final String HEADS_BY_TIME = HEADS.formatted("""
+    private static final String HEADS_BY_TIME = HEADS_TEMPLATE.formatted("""
             found AS (
                 SELECT DISTINCT ON (tenant) tenant, run_at, id, count(*) OVER (PARTITION BY tenant) AS jobs FROM (
                     (SELECT tenant, run_at, id FROM claimable WHERE lane = :priority + 10 AND (run_at, id) >= (rowcall.time_of(:runAt), :id)
@@ -119,13 +119,13 @@ final class TenantQueries {
         this.request = request;
     }
 
-    /** Keeps out other claims in turns until the transaction ends, and says which of these priorities have a job due. */
+    /** Locks out other round-robin claims until the transaction ends. Returns the priorities that have a job due. */
     List<Integer> lockAndFindDue(List<Integer> priorities) {
         List<Integer> lanes = priorities.stream()
                 .flatMap(priority ->
                         IntStream.of(priority, priority + IndexKey.PRIORITIES).boxed())
                 .toList();
-        return sql.query(DUE_PRIORITIES)
+        return sql.query(LOCK_AND_FIND_DUE)
                 .param("key", sql.lockKey("turns of " + request.queue()))
                 .param("queue", request.queue())
                 .longs("lanes", lanes)
@@ -134,18 +134,18 @@ final class TenantQueries {
                 .list(row -> row.getInt(1));
     }
 
-    /** The heads of up to so many tenants, in the order of their turns after the one that was served last. */
+    /** The heads of up to {@code most} tenants, in round-robin order after the tenant that was served last. */
     Heads headsByName(int priority, String served, int most) {
         return heads(search(HEADS_BY_NAME, priority, IndexKey.FIRST, IndexKey.FIRST, most)
                 .param("served", served));
     }
 
-    /** The heads among up to so many jobs from a place on. Delayed jobs that have come due are searched from their own. */
+    /** The heads among the next {@code most} jobs. Delayed jobs that are now due are searched from their own key. */
     Heads headsByTime(int priority, IndexKey from, IndexKey delayedFrom, int most) {
         return heads(search(HEADS_BY_TIME, priority, from, delayedFrom, most));
     }
 
-    /** Locks up to so many jobs of each tenant from its head on, and gives their places in order. */
+    /** Locks up to {@code share} jobs of each tenant, from its head on, and returns their keys in order. */
     Map<String, List<IndexKey>> lockShares(int priority, Map<String, IndexKey> heads, int share) {
         Map<String, List<IndexKey>> shares = new HashMap<>();
         heads.keySet().forEach(tenant -> shares.put(tenant, new ArrayList<>()));
@@ -177,7 +177,7 @@ final class TenantQueries {
                 .param("delayedId", delayed.id())
                 .param("plainRunAt", plain.runAt())
                 .param("plainId", plain.id())
-                .param("promotes", promotes())
+                .param("promotes", maxPromotions())
                 .param("most", most);
     }
 
@@ -189,8 +189,8 @@ final class TenantQueries {
                 .param("lossesBelow", request.claimant().lossesBelow());
     }
 
-    /** The most delayed jobs that one search files under their tenants. */
-    int promotes() {
+    /** The most delayed jobs that one search promotes. */
+    int maxPromotions() {
         return Math.max(request.limit(), 1000);
     }
 
@@ -202,10 +202,10 @@ final class TenantQueries {
     static final class Heads {
         final List<Map.Entry<String, IndexKey>> found = new ArrayList<>();
 
-        /** Each delayed job that it filed under its tenant. */
+        /** The delayed jobs that the search promoted. */
         final List<Map.Entry<String, IndexKey>> promoted = new ArrayList<>();
 
-        /** The number of jobs that it read for {@link #found}. */
+        /** How many jobs the search read for {@link #found}. */
         int jobs;
 
         /** The database's time, in microseconds since 1970. */
@@ -215,7 +215,7 @@ final class TenantQueries {
 
         private void read(ResultSet row) throws SQLException {
             now = row.getLong("now");
-            cost = Duration.of(row.getLong("elapsed"), ChronoUnit.MICROS);
+            cost = Sql.duration(row, "elapsed");
             String tenant = row.getString("tenant");
             IndexKey head = new IndexKey(row.getLong("run_at"), row.getLong("id"));
             if (row.getBoolean("was_delayed")) {

@@ -14,32 +14,32 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The tenants that have jobs at one priority of a queue, each with its head, and whose turn it is.
+ * The round-robin at one priority of a queue: the tenants that have jobs, each one's head, and who is next.
  *
- * <p>A search by name finds every head, but walks the dead index entries of all the jobs that have run, which an old
- * snapshot keeps alive. So each claim searches by name only while that is cheap. Otherwise it goes on from the heads that it
- * remembers, adds those of the jobs that have come due since, and searches by name on a time budget.
+ * <p>A search by name finds every head, but walks the dead index entries that an old snapshot keeps. So a claim
+ * searches by name only while that is cheap. Otherwise it uses the remembered heads, adds the heads of jobs that have
+ * come due since, and searches by name on a time budget.
  */
 final class TenantRound {
 
     /** Bounds both the memory and the rows that a search reads. */
-    private static final int MOST = 10_000;
+    private static final int MAX_HEADS = 10_000;
 
-    private static final Duration CHEAP = Duration.ofMillis(2);
+    private static final Duration CHEAP_BELOW = Duration.ofMillis(2);
 
-    /** A job is stamped before it commits. One that commits later than this is found by its signal, or by name. */
-    private static final long MARGIN = TimeUnit.MILLISECONDS.toMicros(100);
+    /** A job gets its due time before it commits. A later commit than this is found by notification or by name. */
+    private static final long COMMIT_MARGIN = TimeUnit.MILLISECONDS.toMicros(100);
 
     private final int priority;
     private final NavigableMap<String, IndexKey> heads = new TreeMap<>();
-    private final TimeBudget searchesByName = new TimeBudget();
-    private String served = "";
+    private final TimeBudget nameSearchBudget = new TimeBudget();
+    private String lastServed = "";
     private IndexKey searchedUntil = IndexKey.FIRST;
     private IndexKey delayedUntil = IndexKey.FIRST;
     private boolean nameSearchIsCheap = true;
     private boolean nameSearchHasFailed;
 
-    /** With more tenants than it may remember, each of those that it does gets one turn before it searches again. */
+    /** Whether there are more tenants than can be remembered. Each remembered tenant then gets one job per search. */
     private boolean isPartial;
 
     TenantRound(int priority) {
@@ -50,32 +50,32 @@ final class TenantRound {
         return !heads.isEmpty();
     }
 
-    /** There may be a job that was due at this time. */
+    /** Moves the searches back, because a job may have been due at this time. */
     void rewind(long runAt) {
-        IndexKey mark = new IndexKey(runAt, 0);
-        searchedUntil = searchedUntil.orEarlier(mark);
-        delayedUntil = delayedUntil.orEarlier(mark);
+        IndexKey key = new IndexKey(runAt, 0);
+        searchedUntil = searchedUntil.orEarlier(key);
+        delayedUntil = delayedUntil.orEarlier(key);
     }
 
-    /** Locks up to so many jobs, and gives them in the order of their turns. */
-    List<TenantRoundRobin.Pick> pick(TenantQueries jobs, int limit) {
-        Picking picking = new Picking(jobs, limit);
-        boolean foundAll = search(jobs, heads.isEmpty());
-        picking.goRound();
+    /** Locks up to {@code limit} jobs, and returns them in round-robin order. */
+    List<TenantRoundRobin.Pick> pick(TenantQueries queries, int limit) {
+        Picking picking = new Picking(queries, limit);
+        boolean foundAll = search(queries, heads.isEmpty());
+        picking.pickShares();
         if (picking.picks.size() < limit && !foundAll) {
-            search(jobs, true);
-            picking.goRound();
+            search(queries, true);
+            picking.pickShares();
         }
         return picking.picks;
     }
 
-    /** The claim has taken this job. The tenant's head stays before any that it has picked and not taken. */
+    /** Advances the tenant's head past a claimed job. Jobs that were picked but not claimed stay ahead of it. */
     void taken(TenantRoundRobin.Pick pick) {
-        served = pick.tenant();
+        lastServed = pick.tenant();
         if (isPartial || pick.isTenantsLast()) {
             heads.remove(pick.tenant());
         } else {
-            heads.put(pick.tenant(), pick.mark().next());
+            heads.put(pick.tenant(), pick.key().next());
         }
     }
 
@@ -83,85 +83,86 @@ final class TenantRound {
         heads.clear();
     }
 
-    /** Brings the heads up to date, and says whether that has found all that there are. */
-    private boolean search(TenantQueries jobs, boolean fromTheStart) {
+    /** Updates the heads, and returns whether all of them are now known. */
+    private boolean search(TenantQueries queries, boolean fromTheStart) {
         if (isPartial && !fromTheStart) {
             return false;
         }
-        if (nameSearchIsCheap || searchesByName.begin() || (isPartial && !nameSearchHasFailed)) {
-            return searchByName(jobs);
+        if (nameSearchIsCheap || nameSearchBudget.begin() || (isPartial && !nameSearchHasFailed)) {
+            return searchByName(queries);
         }
-        TenantQueries.Heads found = fromTheStart
-                ? jobs.headsByTime(priority, IndexKey.FIRST, IndexKey.FIRST, MOST)
-                : jobs.headsByTime(priority, searchedUntil, delayedUntil, MOST);
-        remember(found, jobs);
-        if (found.jobs < MOST) {
+        TenantQueries.Heads result = fromTheStart
+                ? queries.headsByTime(priority, IndexKey.FIRST, IndexKey.FIRST, MAX_HEADS)
+                : queries.headsByTime(priority, searchedUntil, delayedUntil, MAX_HEADS);
+        remember(result, queries);
+        if (result.jobs < MAX_HEADS) {
             return fromTheStart;
         }
-        // A burst hides the tenants behind it. If a search by name has timed out, they wait until it has run.
-        return !nameSearchHasFailed && searchByName(jobs);
+        // A burst of jobs hides the tenants behind it. If the search by name failed, they wait for the burst.
+        return !nameSearchHasFailed && searchByName(queries);
     }
 
-    private boolean searchByName(TenantQueries jobs) {
+    private boolean searchByName(TenantQueries queries) {
         long start = System.nanoTime();
         try {
-            TenantQueries.Heads found = jobs.headsByName(priority, served, MOST);
+            TenantQueries.Heads result = queries.headsByName(priority, lastServed, MAX_HEADS);
             nameSearchHasFailed = false;
-            nameSearchIsCheap = found.cost.compareTo(CHEAP) < 0;
+            nameSearchIsCheap = result.cost.compareTo(CHEAP_BELOW) < 0;
             heads.clear();
-            remember(found, jobs);
+            remember(result, queries);
             return !isPartial;
         } catch (RuntimeException e) {
             nameSearchHasFailed = true;
             nameSearchIsCheap = false;
             throw e;
         } finally {
-            searchesByName.spent(Duration.ofNanos(System.nanoTime() - start));
+            nameSearchBudget.spent(Duration.ofNanos(System.nanoTime() - start));
         }
     }
 
-    private void remember(TenantQueries.Heads found, TenantQueries jobs) {
-        found.found.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
-        if (heads.size() < MOST) {
-            found.promoted.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
+    private void remember(TenantQueries.Heads result, TenantQueries queries) {
+        result.found.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
+        if (heads.size() < MAX_HEADS) {
+            result.promoted.forEach(head -> heads.merge(head.getKey(), head.getValue(), IndexKey::orEarlier));
         }
-        isPartial = heads.size() >= MOST;
-        searchedUntil = new IndexKey(found.now - MARGIN, 0);
-        delayedUntil = found.promoted.size() < jobs.promotes()
+        isPartial = heads.size() >= MAX_HEADS;
+        searchedUntil = new IndexKey(result.now - COMMIT_MARGIN, 0);
+        delayedUntil = result.promoted.size() < queries.maxPromotions()
                 ? searchedUntil
                 : Collections.max(
-                        found.promoted.stream().map(Map.Entry::getValue).toList());
+                        result.promoted.stream().map(Map.Entry::getValue).toList());
     }
 
     /** The jobs that one claim has picked so far. */
     private final class Picking {
         final List<TenantRoundRobin.Pick> picks = new ArrayList<>();
-        private final TenantQueries jobs;
+        private final TenantQueries queries;
         private final int limit;
 
-        /** Where each tenant goes on after its picks. */
+        /** Where each tenant's next share starts. */
         private final Map<String, IndexKey> after = new HashMap<>();
 
-        private String reached = served;
+        private String lastPicked = lastServed;
 
-        Picking(TenantQueries jobs, int limit) {
-            this.jobs = jobs;
+        Picking(TenantQueries queries, int limit) {
+            this.queries = queries;
             this.limit = limit;
         }
 
-        /** Those that have more make up for those that have less than their share, until none has any. */
-        void goRound() {
-            Map<String, IndexKey> next = nextInTurn();
+        /** Picks equal shares until the limit is reached or no jobs are left. Unused shares go to the other tenants. */
+        void pickShares() {
+            Map<String, IndexKey> next = nextTenants();
             while (!next.isEmpty()) {
                 int share = isPartial ? 1 : (limit - picks.size() - 1) / next.size() + 1;
-                deal(next.keySet(), jobs.lockShares(priority, next, share), share);
-                next = nextInTurn();
+                interleave(next.keySet(), queries.lockShares(priority, next, share), share);
+                next = nextTenants();
             }
         }
 
-        private Map<String, IndexKey> nextInTurn() {
+        private Map<String, IndexKey> nextTenants() {
             Map<String, IndexKey> next = new LinkedHashMap<>();
-            for (Map<String, IndexKey> part : List.of(heads.tailMap(reached, false), heads.headMap(reached, true))) {
+            for (Map<String, IndexKey> part :
+                    List.of(heads.tailMap(lastPicked, false), heads.headMap(lastPicked, true))) {
                 for (Map.Entry<String, IndexKey> head : part.entrySet()) {
                     if (next.size() == limit - picks.size()) {
                         return next;
@@ -175,7 +176,7 @@ final class TenantRound {
             return next;
         }
 
-        private void deal(Iterable<String> tenants, Map<String, List<IndexKey>> shares, int share) {
+        private void interleave(Iterable<String> tenants, Map<String, List<IndexKey>> shares, int share) {
             for (String tenant : tenants) {
                 if (requireNonNull(shares.get(tenant)).isEmpty() && after.replace(tenant, IndexKey.LAST) == null) {
                     heads.remove(tenant);
@@ -183,13 +184,13 @@ final class TenantRound {
             }
             for (int round = 0; round < share; round++) {
                 for (String tenant : tenants) {
-                    List<IndexKey> own = requireNonNull(shares.get(tenant));
-                    if (round < own.size() && picks.size() < limit) {
-                        boolean isLast = round == own.size() - 1 && own.size() < share;
-                        picks.add(new TenantRoundRobin.Pick(priority, tenant, own.get(round), isLast));
-                        after.put(
-                                tenant, isLast ? IndexKey.LAST : own.get(round).next());
-                        reached = tenant;
+                    List<IndexKey> tenantJobs = requireNonNull(shares.get(tenant));
+                    if (round < tenantJobs.size() && picks.size() < limit) {
+                        boolean isLast = round == tenantJobs.size() - 1 && tenantJobs.size() < share;
+                        IndexKey key = tenantJobs.get(round);
+                        picks.add(new TenantRoundRobin.Pick(priority, tenant, key, isLast));
+                        after.put(tenant, isLast ? IndexKey.LAST : key.next());
+                        lastPicked = tenant;
                     }
                 }
             }

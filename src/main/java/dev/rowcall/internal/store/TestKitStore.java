@@ -4,10 +4,10 @@ import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.SqlStatement;
 import java.util.List;
 
-/** The test kit's statements, in the caller's transaction. They are unbounded, and so unfit for anything else. */
+/** The test kit's statements, in the caller's transaction. They are unbounded, so nothing else should use them. */
 public final class TestKitStore {
 
-    private static final String WAITING =
+    private static final String WAITING_PAYLOADS =
             "SELECT payload FROM rowcall.job WHERE queue = :queue AND claim IS NULL ORDER BY id";
 
     private static final String MAKE_DUE = """
@@ -20,12 +20,12 @@ public final class TestKitStore {
 
     private final HostDatabase database;
 
-    public TestKitStore(HostDatabase database) {
+    TestKitStore(HostDatabase database) {
         this.database = database;
     }
 
     public List<String> waitingPayloads(String queue) {
-        return run(database.sql().query(WAITING).param("queue", queue));
+        return run(database.sql().query(WAITING_PAYLOADS).param("queue", queue));
     }
 
     public void makeDue(String queue) {

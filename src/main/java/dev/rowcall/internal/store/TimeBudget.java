@@ -2,14 +2,14 @@ package dev.rowcall.internal.store;
 
 import java.time.Duration;
 
-/** Spaces out a piece of work whose cost may grow, so that it never takes more than a fortieth of the time. */
+/** Spaces out the runs of a task whose cost may grow, so that it takes at most a fortieth of the time. */
 public final class TimeBudget {
-    private static final int REST_FOR_EACH_SPENT = 40;
+    private static final int PAUSE_FACTOR = 40;
 
     private long notBefore = System.nanoTime();
     private Duration lastCost = Duration.ZERO;
 
-    /** Whether the work's turn has come. If so, it is charged what it cost last time, in case it has outgrown its timeout. */
+    /** Whether the task may run now. If so, its last cost is charged at once, in case it fails before reporting one. */
     public synchronized boolean begin() {
         if (System.nanoTime() - notBefore < 0) {
             return false;
@@ -20,10 +20,10 @@ public final class TimeBudget {
 
     public synchronized void spent(Duration cost) {
         lastCost = cost;
-        notBefore = System.nanoTime() + cost.toNanos() * REST_FOR_EACH_SPENT;
+        notBefore = System.nanoTime() + cost.toNanos() * PAUSE_FACTOR;
     }
 
-    /** Runs the work if its turn has come, and says whether it had. */
+    /** Runs the work if the budget allows it, and returns whether it ran. */
     public boolean runIfAllowed(Runnable work) {
         if (!begin()) {
             return false;

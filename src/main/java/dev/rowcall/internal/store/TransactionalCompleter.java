@@ -18,21 +18,21 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Completes a job or stores its checkpoint at the end of its handler's transaction, if the job is still that handler's. */
+/** Completes a job, or stores its checkpoint, in its handler's transaction, if the fencing token still matches. */
 public final class TransactionalCompleter {
 
-    private static final String BY_INDEX = """
+    private static final String DISABLE_SEQSCAN = """
             -- A plan made while the table was empty would read all of it for every job.
             SET LOCAL enable_seqscan = off;
             """;
 
-    private static final String BOUNDED = """
-            -- A worker that freezes before its commit would keep the job's row locked, and recovery out.
+    private static final String LIMIT_IDLE_TIME = """
+            -- A worker that freezes before its commit would keep the job's row locked, and so block the job's rescue.
             SET LOCAL idle_in_transaction_session_timeout = %s;
             """;
 
-    private static final String COMPLETE_ONE = """
-            -- A frozen worker may wake after its job was given to another. Its old token then matches no row.
+    private static final String COMPLETE_TEMPLATE = """
+            -- A frozen worker may resume after its job was given to another. Its old token then matches no row.
             WITH ended AS (
                 DELETE FROM rowcall.job WHERE id = :id AND claim = :token
                 RETURNING *, 'succeeded'::text AS outcome, :result::json AS result, errors AS all_errors
@@ -43,10 +43,10 @@ public final class TransactionalCompleter {
             FROM (SELECT) one LEFT JOIN ended ON true
             """;
 
-    private static final String COMPLETE = COMPLETE_ONE.formatted(JobSql.writeHistory("true"), JobSql.ANNOUNCE);
+    private static final String COMPLETE = COMPLETE_TEMPLATE.formatted(JobSql.writeHistory("true"), JobSql.ANNOUNCE);
 
-    /** A separate text, so that a job on a queue that keeps its history does not pay for the test. */
-    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE_ONE.formatted(
+    /** A separate statement, so that a queue that keeps its history does not pay for the check for children. */
+    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE_TEMPLATE.formatted(
             JobSql.writeHistory("rowcall.keep_for_children(id, result IS NOT NULL)"), JobSql.ANNOUNCE);
 
     private static final String COMPLETE_AND_COMMIT = COMPLETE + ";COMMIT";
@@ -70,8 +70,8 @@ public final class TransactionalCompleter {
             JobSql.writeHistory("CASE WHEN :keep THEN true ELSE rowcall.keep_for_children(id, result IS NOT NULL) END"),
             JobSql.ANNOUNCE);
 
-    private static final String CHECKPOINT = """
-            -- The lock keeps the job from its next run until this has committed.
+    private static final String STORE_CHECKPOINT = """
+            -- The lock holds back the job's next attempt until this commits.
             INSERT INTO rowcall.job_note (job_id, checkpoint)
             SELECT id, :checkpoint::json FROM rowcall.job WHERE id = :id AND claim = :token FOR KEY SHARE
             ON CONFLICT (job_id) DO UPDATE SET checkpoint = excluded.checkpoint
@@ -80,16 +80,16 @@ public final class TransactionalCompleter {
 
     private final HostDatabase database;
     private final Sql sql;
-    private final Sql committing;
+    private final Sql committingSql;
 
-    public TransactionalCompleter(HostDatabase database, RowcallProperties properties) {
+    TransactionalCompleter(HostDatabase database, RowcallProperties properties) {
         this.database = database;
         this.sql = new Sql(
                 database.dataSource(),
                 properties.schema(),
-                BY_INDEX,
-                BOUNDED.formatted(PrivatePool.timeout(properties).toMillis()));
-        this.committing = new Sql(database.dataSource(), properties.schema(), BY_INDEX);
+                DISABLE_SEQSCAN,
+                LIMIT_IDLE_TIME.formatted(PrivatePool.timeout(properties).toMillis()));
+        this.committingSql = new Sql(database.dataSource(), properties.schema(), DISABLE_SEQSCAN);
     }
 
     /** False if the job is no longer this claim's, and the transaction must then not commit. */
@@ -98,11 +98,10 @@ public final class TransactionalCompleter {
         if (database.isInnermost()) {
             // JPA's writes may wait for locks, which must not happen while this transaction holds the job's row.
             database.flush();
-            store = sql.query(CHECKPOINT);
+            store = sql.query(STORE_CHECKPOINT);
         } else {
-            // Another resource's transaction is ending. This one goes on, and must get neither the lock nor the
-            // timeout.
-            store = database.sql().query(CHECKPOINT.replace(" FOR KEY SHARE", ""));
+            // Another resource's transaction is ending. Ours stays open, so it must get neither lock nor timeout.
+            store = database.sql().query(STORE_CHECKPOINT.replace(" FOR KEY SHARE", ""));
         }
         return store.param("id", claim.id())
                 .param("token", claim.token())
@@ -111,9 +110,9 @@ public final class TransactionalCompleter {
     }
 
     /**
-     * Returns the ids of the jobs that it completed. Unless that is all of them, the transaction must not commit.
+     * Returns the ids of the completed jobs. If any job is missing, the transaction must not commit.
      *
-     * @param committer the manager that commits next, if the caller has begun the transaction and so knows that
+     * @param committer the manager that will commit next; known only if the caller began the transaction
      */
     public Set<Long> complete(List<Outcome> successes, @Nullable PlatformTransactionManager committer) {
         if (successes.isEmpty()) {
@@ -133,13 +132,13 @@ public final class TransactionalCompleter {
                 .list(row -> row.getLong(1)));
     }
 
-    /** Sending the COMMIT along saves the round trip that the {@link TransactionLabel} costs. The manager's then sends nothing. */
+    /** Sending COMMIT along wins back the round trip of the {@link TransactionLabel}. The manager then sends none. */
     private Set<Long> completeOne(Outcome success, boolean commit) {
         String statement = success.keep()
                 ? commit ? COMPLETE_AND_COMMIT : COMPLETE
                 : commit ? COMPLETE_WITHOUT_HISTORY_AND_COMMIT : COMPLETE_WITHOUT_HISTORY;
         try {
-            Sql sender = commit ? committing : sql;
+            Sql sender = commit ? committingSql : sql;
             sender.query(statement)
                     .param("id", success.claim().id())
                     .param("token", success.claim().token())
@@ -154,7 +153,7 @@ public final class TransactionalCompleter {
         }
     }
 
-    /** JPA, a manager of the application's own and its synchronizations may all still write, or veto the commit. */
+    /** False if JPA, a custom manager or the application's synchronizations could still write, or veto the commit. */
     private boolean isLastStatement(PlatformTransactionManager committer) {
         return (committer.getClass() == JdbcTransactionManager.class
                         || committer.getClass() == DataSourceTransactionManager.class

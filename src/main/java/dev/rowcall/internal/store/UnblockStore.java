@@ -7,7 +7,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Turns wakes into ready jobs, a batch at a time. One thread may use it. The migrations describe how it works. */
+/**
+ * Processes wakes, which are requests to look at blocked jobs, in batches. Only one thread may use this class. The
+ * migrations describe the function {@code unblock_queues}, which does the work.
+ */
 public final class UnblockStore {
     private static final String UNBLOCK = """
             SELECT place::text, readied::text, stalled, again, moved,
@@ -20,29 +23,29 @@ public final class UnblockStore {
     private final Sql sql;
 
     /** The SQL type {@code wake_cursor}, as text. */
-    private @Nullable String place;
+    private @Nullable String cursor;
 
     UnblockStore(PrivatePool pool) {
         this.sql = pool.sql();
     }
 
-    /** Of the advisory lock that lets one transaction at a time change turns. Version 1 replicas take the same. */
+    /** The key of the advisory lock that guards the table {@code turn}. Version 1 replicas take the same lock. */
     static long lockKey(Sql sql) {
         return sql.lockKey("the unblocking");
     }
 
-    /** A sweep goes through all wakes, and finds those that a crash has brought back. The first step begins one anyway. */
+    /** A sweep reads all wakes, to find any that a crash has brought back. The first batch always begins a sweep. */
     public Batch nextBatch(boolean beginsSweep, QueueSettings defaults) {
-        String from = place;
-        // After a failure it starts afresh, since it may have fallen too far behind to catch up in one statement.
-        place = null;
+        String from = cursor;
+        // A failure drops the cursor, which may be too far behind to catch up in one statement.
+        cursor = null;
         return sql.query(UNBLOCK)
                 .param("key", lockKey(sql))
                 .param("defaults", QueueStore.write(defaults))
                 .param("beginsSweep", beginsSweep)
                 .nullable("place", from)
                 .single(row -> {
-                    place = row.getString("place");
+                    cursor = row.getString("place");
                     return new Batch(
                             List.of(JsonMapper.shared().readValue(row.getString("readied"), WaitingJob[].class)),
                             Sql.ids(row, "stalled"),
@@ -58,14 +61,14 @@ public final class UnblockStore {
     /**
      * What one batch did.
      *
-     * @param readied for each queue, the earliest of the jobs that its pollers must hear of
+     * @param readied for each queue, the earliest unblocked job, which its pollers must be notified of
      * @param stalled running parents whose end will leave no wake, so that they must be looked at again
      * @param hasBacklog whether more wakes may have been waiting
      * @param sweeps whether a sweep has pages left
-     * @param again whether it has left wakes of its own
-     * @param moved whether it got anything done
-     * @param reached if it has a backlog, the transaction id up to which wakes have been taken
-     * @param newest the id up to which there were any
+     * @param again whether the batch wrote new wakes
+     * @param moved whether the batch made progress
+     * @param reached with a backlog, the transaction id up to which wakes have been processed
+     * @param newest the transaction id up to which wakes exist
      */
     public record Batch(
             List<WaitingJob> readied,

@@ -3,11 +3,7 @@ package dev.rowcall.internal.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
-/**
- * A job that a statement has left ready or scheduled, with what pollers need to know to find it.
- *
- * @param runAt its due time, in microseconds since 1970
- */
+/** A job that a statement left ready or scheduled, for the pollers. {@code runAt} is in microseconds since 1970. */
 public record WaitingJob(String queue, boolean due, long runAt) {
 
     static WaitingJob read(ResultSet row) throws SQLException {

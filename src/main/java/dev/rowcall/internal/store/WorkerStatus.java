@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a process says of itself with each heartbeat.
+ * What a process reports with each heartbeat.
  *
- * @param scheduleSet stands for the schedules in its configuration
+ * @param scheduleSet identifies the set of schedules in its configuration
  * @param handles the queues that it has handlers for
- * @param consumed the queues that consumers have lately claimed from through it
- * @param receivesNotifications whether wake-ups arrive; null if they are off
+ * @param consumed the queues that consumers have recently claimed from through this process
+ * @param receivesNotifications whether notifications arrive; null if they are off
  */
 public record WorkerStatus(
         long scheduleSet,

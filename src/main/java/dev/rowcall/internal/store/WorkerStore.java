@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.model.WorkerInfo;
@@ -9,14 +7,13 @@ import dev.rowcall.internal.model.WorkerLoad;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;
 
 /** The workers' heartbeats, and the jobs that each one owns. */
 public final class WorkerStore {
 
-    private static final String BEAT = """
+    private static final String HEARTBEAT = """
             WITH others AS (
                 SELECT * FROM rowcall.worker WHERE id <> :id
             ), me AS (
@@ -29,7 +26,7 @@ public final class WorkerStore {
                     THEN excluded.heartbeat_at ELSE old.connected_since END
                 RETURNING heartbeat_at, connected_since
             )
-            -- Silence counts only while this worker could be heard itself, or an outage would cost everyone their jobs.
+            -- Silence counts only while this worker was connected, or an outage would cost all workers their jobs.
             SELECT id, name, rowcall.micros(lease) AS lease,
                 greatest(others.heartbeat_at, me.connected_since) + lease <= me.heartbeat_at AS silent
             FROM others, me
@@ -41,9 +38,9 @@ public final class WorkerStore {
 
     private static final String LOCK = "SELECT id FROM rowcall.worker WHERE id = :id FOR UPDATE";
 
-    private static final String OWNED = "SELECT * FROM rowcall.held_job WHERE worker_id = :id";
+    private static final String OWNED_JOBS = "SELECT * FROM rowcall.held_job WHERE worker_id = :id";
 
-    private static final String REVIEW = """
+    private static final String RECORD_OPEN_CLAIMS = """
             WITH owned AS MATERIALIZED (
                 SELECT * FROM rowcall.held_job WHERE worker_id = :id AND claim < :endedBefore
             ), noted AS (
@@ -56,85 +53,86 @@ public final class WorkerStore {
     private static final String REMOVE =
             "DELETE FROM rowcall.worker WHERE id = :id AND NOT EXISTS (SELECT FROM rowcall.held_job WHERE worker_id = :id)";
 
-    private static final String MEMBERS = """
+    private static final String LIST_WORKERS = """
             SELECT id, name, started_at, heartbeat_at, heartbeat_at + lease > statement_timestamp() AS alive, handles, consumed, hears
             FROM rowcall.worker ORDER BY name, started_at
             """;
 
-    private static final String HOLDINGS = """
+    private static final String LIST_LOADS = """
             SELECT worker_id, queue, count(*), (array_agg(id ORDER BY id))[1 : 5] AS ids
             FROM rowcall.held_job GROUP BY worker_id, queue ORDER BY queue
             """;
 
-    private static final String SERVED = """
+    private static final String SERVED_QUEUES = """
             SELECT unnest(handles || consumed) FROM rowcall.worker WHERE heartbeat_at + lease > statement_timestamp()
             UNION
-            -- A consumer that is busy with a long job makes no claims meanwhile.
+            -- A consumer that is busy with a long job makes no claims, but still serves its queue.
             (SELECT queue FROM rowcall.job WHERE lapses_at > statement_timestamp() LIMIT 10000)
             """;
 
     private final Sql sql;
-    private final Sql reserved;
-    private final Sql maintenance;
+    private final Sql reservedSql;
+    private final Sql maintenanceSql;
 
     public WorkerStore(PrivatePool pool) {
         this.sql = pool.sql();
-        this.reserved = pool.reservedSql();
-        this.maintenance = pool.maintenanceSql();
+        this.reservedSql = pool.reservedSql();
+        this.maintenanceSql = pool.maintenanceSql();
     }
 
-    /** Records that the worker lives, and returns the others. */
-    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, WorkerStatus presence) {
-        return reserved.query(BEAT)
+    /** Writes the worker's heartbeat, and returns the other workers. */
+    public List<Peer> beat(WorkerId worker, Duration lease, ClaimTokens tokens, WorkerStatus status) {
+        return reservedSql
+                .query(HEARTBEAT)
                 .param("id", worker.id())
                 .param("name", worker.name())
                 .param("lease", lease)
                 .param("nextClaim", tokens.endedBefore())
-                .param("scheduleSet", presence.scheduleSet())
-                .texts("handles", presence.handles())
-                .texts("consumed", presence.consumed())
-                .nullable("hears", presence.receivesNotifications())
+                .param("scheduleSet", status.scheduleSet())
+                .texts("handles", status.handles())
+                .texts("consumed", status.consumed())
+                .nullable("hears", status.receivesNotifications())
                 .list(row -> new Peer(
                         new WorkerId(row.getLong("id"), row.getString("name")),
-                        Duration.of(row.getLong("lease"), ChronoUnit.MICROS),
+                        Sql.duration(row, "lease"),
                         row.getBoolean("silent")));
     }
 
-    /** Keeps the worker from claiming and beating until the transaction ends. False if it has come back, or is busy. */
+    /** Blocks the worker's claims and heartbeats until the transaction ends. False if it is alive or locked. */
     public boolean lockIfSilent(WorkerId worker) {
         return sql.query(LOCK_IF_SILENT).param("id", worker.id()).returnsRows();
     }
 
-    /** Waits for any claim of the worker's that is still under way, and keeps out others until the transaction ends. */
+    /** Waits for the worker's open claims, and keeps out new ones until the transaction ends. */
     public void lock(WorkerId worker) {
         sql.query(LOCK).param("id", worker.id()).run();
     }
 
     public List<Claim> ownedBy(WorkerId worker) {
-        return sql.query(OWNED).param("id", worker.id()).list(ClaimRows::claim);
+        return sql.query(OWNED_JOBS).param("id", worker.id()).list(ClaimRows::claim);
     }
 
-    /** The worker's jobs from claims before this token. Notes which claims those are, so that later searches skip the rest. */
+    /** The worker's jobs from claims before this token. Stores their tokens, so that later searches skip the rest. */
     public List<Claim> review(WorkerId worker, long endedBefore) {
-        return sql.query(REVIEW)
+        return sql.query(RECORD_OPEN_CLAIMS)
                 .param("id", worker.id())
                 .param("endedBefore", endedBefore)
                 .list(ClaimRows::claim);
     }
 
-    /** Removes the row of a worker that is locked, unless it still owns a job. */
+    /** Removes a worker's row, which the caller has locked, unless the worker still owns a job. */
     public void remove(WorkerId worker) {
         sql.query(REMOVE).param("id", worker.id()).run();
     }
 
-    /** In order of name. One that has fallen silent stays until another has taken back its jobs. */
+    /** All workers, by name. A silent worker is listed until another has rescued its jobs. */
     public List<WorkerInfo> listWorkers() {
-        return maintenance
-                .query(MEMBERS)
+        return maintenanceSql
+                .query(LIST_WORKERS)
                 .list(row -> new WorkerInfo(
                         new WorkerId(row.getLong("id"), row.getString("name")),
-                        requireNonNull(Sql.instant(row, "started_at")),
-                        requireNonNull(Sql.instant(row, "heartbeat_at")),
+                        Sql.instant(row, "started_at"),
+                        Sql.instant(row, "heartbeat_at"),
                         row.getBoolean("alive"),
                         List.of((String[]) row.getArray("handles").getArray()),
                         List.of((String[]) row.getArray("consumed").getArray()),
@@ -142,20 +140,16 @@ public final class WorkerStore {
     }
 
     public List<WorkerLoad> listLoads() {
-        return maintenance
-                .query(HOLDINGS)
+        return maintenanceSql
+                .query(LIST_LOADS)
                 .list(row -> new WorkerLoad(row.getLong(1), row.getString(2), row.getLong(3), Sql.ids(row, "ids")));
     }
 
     /** The queues that a live worker handles, or that a consumer claims from. */
     public Set<String> served() {
-        return Set.copyOf(maintenance.query(SERVED).list(row -> row.getString(1)));
+        return Set.copyOf(maintenanceSql.query(SERVED_QUEUES).list(row -> row.getString(1)));
     }
 
-    /**
-     * Another worker.
-     *
-     * @param silent whether it has not been heard from for a whole lease
-     */
+    /** Another worker, which is {@code silent} if it has sent no heartbeat for a whole lease. */
     public record Peer(WorkerId id, Duration lease, boolean silent) {}
 }

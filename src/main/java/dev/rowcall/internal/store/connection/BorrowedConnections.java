@@ -15,22 +15,22 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.support.JdbcUtils;
 
-/** The care that Rowcall takes of a pool from which it has to borrow its own connections. */
+/** Safeguards for when Rowcall has to borrow its own connections from the application's pool. */
 public final class BorrowedConnections {
 
     private BorrowedConnections() {}
 
-    /** Not every pool resets these, and the host's next long query would die of Rowcall's timeout. */
-    static Connection leftAsFound(Connection borrowed) throws SQLException {
+    /** Restores the connection's settings on close. Otherwise Rowcall's timeout could end an application's query. */
+    static Connection restoringOnClose(Connection borrowed) throws SQLException {
         int networkTimeout = borrowed.getNetworkTimeout();
         boolean autoCommit = borrowed.getAutoCommit();
-        MethodInterceptor restoring = call -> {
-            if (!call.getMethod().getName().equals("close") || borrowed.isClosed()) {
-                return call.proceed();
+        MethodInterceptor restoring = invocation -> {
+            if (!invocation.getMethod().getName().equals("close") || borrowed.isClosed()) {
+                return invocation.proceed();
             }
             try (borrowed) {
                 if (Connector.isReadOnly(borrowed)) {
-                    // Otherwise the pool would lend it again at once. The calls below then fail, which tells the pool.
+                    // The pool would lend it again at once. After the abort, the calls below fail and tell the pool.
                     borrowed.abort(Runnable::run);
                 }
                 borrowed.setAutoCommit(autoCommit);
@@ -43,10 +43,10 @@ public final class BorrowedConnections {
         return (Connection) proxy.getProxy(BorrowedConnections.class.getClassLoader());
     }
 
-    /** Refuses a pool in which Rowcall would leave the application no connection. The caller must hold one meanwhile. */
+    /** Refuses a pool in which Rowcall would leave the application no connection. The caller must be holding one. */
     public static void checkRoom(Connector pool, int kept) {
         List<Connection> held = new ArrayList<>();
-        // On another thread, because a pool may wait for ever.
+        // Borrow on another thread, because a pool may wait for ever.
         ExecutorService borrower = Executors.newSingleThreadExecutor(ConnectionRenewal.threads("rowcall-pool-check"));
         try {
             while (held.size() < kept) {
@@ -68,14 +68,14 @@ public final class BorrowedConnections {
         }
     }
 
-    private static void borrow(Connector pool, CompletableFuture<Connection> wanted) {
+    private static void borrow(Connector pool, CompletableFuture<Connection> result) {
         try {
             Connection connection = DataSourceUtils.getConnection(pool);
-            if (!wanted.complete(connection)) {
+            if (!result.complete(connection)) {
                 JdbcUtils.closeConnection(connection);
             }
         } catch (RuntimeException e) {
-            wanted.completeExceptionally(e);
+            result.completeExceptionally(e);
         }
     }
 }

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides when all of Rowcall's own connections are replaced: when the host's pool has moved to another user or URL, and when a
- * session is read-only or has lost its rights. Such a session passes every validation, and would be kept for its lifetime.
+ * Decides when to replace all of Rowcall's own connections: when the host pool's user or URL changes, and when a
+ * session is read-only or has lost its rights. Such a session passes validation, so a pool would keep it.
  */
 public final class ConnectionRenewal implements AutoCloseable {
 
@@ -25,18 +25,18 @@ public final class ConnectionRenewal implements AutoCloseable {
 
     private static final long CHECK_MILLIS = 500;
 
-    /** New sessions may be no better for a long while, and a database in trouble should not also get a storm of logins. */
+    /** The pause between renewals. New sessions may fail too, and a troubled database needs no storm of logins. */
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     /** A read-only transaction, a missing right, an invalid authorization, and a role that was dropped. */
-    private static final Set<String> SESSION_FAULTS = Set.of("25006", "42501", "28000", "42704");
+    private static final Set<String> SESSION_ERRORS = Set.of("25006", "42501", "28000", "42704");
 
     private final Connector connector;
     private final ScheduledThreadPoolExecutor timer =
             new ScheduledThreadPoolExecutor(1, threads("rowcall-connections"));
     private final List<Runnable> evictions = new CopyOnWriteArrayList<>();
     private final AtomicLong renewals = new AtomicLong();
-    private final AtomicBoolean suspect = new AtomicBoolean();
+    private final AtomicBoolean renewalRequested = new AtomicBoolean();
     private String account;
     private long renewedAt = System.nanoTime() - RETRY_NANOS;
 
@@ -46,7 +46,7 @@ public final class ConnectionRenewal implements AutoCloseable {
         timer.setRemoveOnCancelPolicy(true);
     }
 
-    /** Daemon threads that inherit no thread-local, for by one of those a routing DataSource may choose a tenant's database. */
+    /** Makes daemon threads that inherit no thread-locals, which a routing DataSource could use to pick a tenant. */
     public static ThreadFactory threads(String name) {
         ClassLoader loader = Thread.currentThread().getContextClassLoader();
         return work -> {
@@ -69,34 +69,34 @@ public final class ConnectionRenewal implements AutoCloseable {
         evictions.add(eviction);
     }
 
-    /** For a connection outside the pools that is about to be opened. The answer says when to replace it. */
+    /** Call this before opening a connection outside the pools. The result turns true when it should be replaced. */
     BooleanSupplier expiry() {
-        long renewalsThen = renewals.get();
+        long renewalsAtOpen = renewals.get();
         long openedAt = System.nanoTime();
         Duration lifetime = connector.settings().lifetime();
-        return () -> renewals.get() != renewalsThen
+        return () -> renewals.get() != renewalsAtOpen
                 || (!lifetime.isZero()
                         && Duration.ofNanos(System.nanoTime() - openedAt).compareTo(lifetime) > 0);
     }
 
     void failed(SQLException failure) {
-        if (failure.getSQLState() != null && SESSION_FAULTS.contains(failure.getSQLState())) {
-            suspectSessions();
+        if (failure.getSQLState() != null && SESSION_ERRORS.contains(failure.getSQLState())) {
+            requestRenewal();
         }
     }
 
-    void suspectSessions() {
-        suspect.set(true);
+    void requestRenewal() {
+        renewalRequested.set(true);
     }
 
     private void check() {
         try {
-            String now = connector.settings().account();
-            if (!now.equals(account)) {
-                account = now;
+            String current = connector.settings().account();
+            if (!current.equals(account)) {
+                account = current;
                 LOG.info("The DataSource has a new user or URL, so Rowcall replaces its own connections");
                 renew();
-            } else if (suspect.get() && System.nanoTime() - renewedAt >= RETRY_NANOS) {
+            } else if (renewalRequested.get() && System.nanoTime() - renewedAt >= RETRY_NANOS) {
                 renew();
             }
         } catch (RuntimeException e) {
@@ -105,7 +105,7 @@ public final class ConnectionRenewal implements AutoCloseable {
     }
 
     private void renew() {
-        suspect.set(false);
+        renewalRequested.set(false);
         renewedAt = System.nanoTime();
         renewals.incrementAndGet();
         evictions.forEach(Runnable::run);

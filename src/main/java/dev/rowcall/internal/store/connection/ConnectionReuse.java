@@ -14,12 +14,12 @@ import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Runs work on the connection that a thread still holds after its transaction has ended. Threads that each waited for a
- * second one would deadlock the pool.
+ * Runs work on the connection that a thread still holds after its transaction has ended. If each such thread waited for
+ * a second connection, the pool would deadlock.
  */
 record ConnectionReuse(DataSource dataSource, RoutingCheck routing) {
 
-    /** The work must begin a transaction of its own. It gets a new connection if the held one will not do. */
+    /** The work must begin its own transaction. It gets a new connection if the held one cannot be reused. */
     <T> T reuse(State state, Supplier<T> work) {
         Connection held = DataSourceUtils.getConnection(dataSource);
         try {
@@ -31,7 +31,7 @@ record ConnectionReuse(DataSource dataSource, RoutingCheck routing) {
         }
     }
 
-    /** False if it leads to another database or a standby, or may hold writes of a transaction that is still open. */
+    /** False if the connection leads to another database or a standby, or may hold an open transaction's writes. */
     private boolean prepareForReuse(Connection connection, State state) throws SQLException {
         if (!connection.isWrapperFor(BaseConnection.class)) {
             return false;
@@ -44,7 +44,7 @@ record ConnectionReuse(DataSource dataSource, RoutingCheck routing) {
             // An earlier callback's statement has failed.
             connection.rollback();
         }
-        if (onConnection(connection, () -> routing.leadsElsewhere(dataSource))) {
+        if (onConnection(connection, routing::leadsElsewhere)) {
             return false;
         }
         if (connection.isReadOnly()) {
@@ -59,7 +59,7 @@ record ConnectionReuse(DataSource dataSource, RoutingCheck routing) {
         return true;
     }
 
-    /** Binds this connection in place of the thread's own, or with null binds none, so that the work gets a new one. */
+    /** Runs the work with this connection bound to the thread. With null, the work gets a new connection. */
     <T> T onConnection(@Nullable Connection connection, Supplier<T> work) {
         Object before = TransactionSynchronizationManager.unbindResourceIfPossible(dataSource);
         if (connection != null) {

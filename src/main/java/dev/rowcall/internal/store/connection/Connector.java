@@ -27,25 +27,25 @@ import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.util.StringUtils;
 
 /**
- * Opens connections to the host's database that lie outside the host's pool, with the settings that the pool has at that
- * moment. Where that pool is not one whose settings can be read, it borrows from it instead.
+ * Opens connections to the application's database outside the host pool, with that pool's current settings. If the
+ * settings cannot be read, it borrows connections from the pool instead.
  */
 public final class Connector extends AbstractDataSource {
 
-    /** A host may set a timeout below this to shed load. That says nothing of how long a login takes. */
+    /** An application may set a shorter pool timeout to shed load, which says nothing about how long a login takes. */
     private static final Duration SHORTEST_LOGIN_TIMEOUT = Duration.ofSeconds(5);
 
     private static final Pattern LOGIN_IN_URL = Pattern.compile("(?<=[?&])(user|password)=([^&]*)&?");
 
-    private final DataSource host;
+    private final DataSource dataSource;
     private final @Nullable String url;
     private final @Nullable Credentials credentials;
     private final Duration networkTimeout;
 
-    /** A URL and credentials, where given, replace the host's. A network timeout of zero is none. */
+    /** A URL and credentials, if given, replace the application's. A network timeout of zero means no timeout. */
     public Connector(
-            DataSource host, @Nullable String url, @Nullable Credentials credentials, Duration networkTimeout) {
-        this.host = host;
+            DataSource dataSource, @Nullable String url, @Nullable Credentials credentials, Duration networkTimeout) {
+        this.dataSource = dataSource;
         this.url = StringUtils.hasText(url) ? url : null;
         this.credentials = credentials;
         this.networkTimeout = networkTimeout;
@@ -55,11 +55,11 @@ public final class Connector extends AbstractDataSource {
     public Connection getConnection() throws SQLException {
         PoolSettings pool = settings();
         boolean borrows = url == null && credentials == null && pool.kind() != PoolSettings.Kind.KNOWN_POOL;
-        Connection connection = borrows ? BorrowedConnections.leftAsFound(host.getConnection()) : open(pool);
+        Connection connection = borrows ? BorrowedConnections.restoringOnClose(dataSource.getConnection()) : open(pool);
         try {
             connection.setNetworkTimeout(Runnable::run, (int) networkTimeout.toMillis());
             connection.setAutoCommit(true);
-            // It may set the role that has the rights to the schema.
+            // The pool's init SQL may set the role that has the rights to the schema.
             for (String initSql : borrows || credentials != null ? List.<String>of() : pool.initSql()) {
                 try (Statement statement = connection.createStatement()) {
                     statement.execute(initSql);
@@ -78,7 +78,7 @@ public final class Connector extends AbstractDataSource {
     }
 
     public PoolSettings settings() {
-        return PoolSettings.of(host);
+        return PoolSettings.of(dataSource);
     }
 
     Duration loginTimeout() {
@@ -93,7 +93,7 @@ public final class Connector extends AbstractDataSource {
                 : address.replaceFirst("\\?.*", "").replaceFirst("//.*@", "//");
     }
 
-    /** By what the server has last reported of the session, which costs no round trip. */
+    /** Uses the session's status as the server last reported it, which costs no round trip. */
     static boolean isReadOnly(Connection connection) throws SQLException {
         if (!connection.isWrapperFor(PGConnection.class)) {
             return false;
@@ -105,27 +105,27 @@ public final class Connector extends AbstractDataSource {
 
     private Connection open(PoolSettings pool) throws SQLException {
         if (url != null) {
-            return dial(url, pool);
+            return connectByUrl(url, pool);
         }
         if (pool.kind() != PoolSettings.Kind.KNOWN_POOL) {
             return asAnotherUser(requireNonNull(credentials), pool);
         }
         Supplier<DataSource> source = pool.source();
         if (source == null) {
-            return dial(withoutLogin(requireNonNull(pool.url())), pool);
+            return connectByUrl(withoutLogin(requireNonNull(pool.url())), pool);
         }
         Credentials login = login(pool);
-        return BorrowedConnections.leftAsFound(
+        return BorrowedConnections.restoringOnClose(
                 login.getUsername() == null
                         ? source.get().getConnection()
                         : source.get().getConnection(login.getUsername(), login.getPassword()));
     }
 
-    /** A pool may refuse to log in as another user, or hand out a connection of its own user without a word. */
+    /** A pool may refuse to log in as another user, or silently return a connection of its own user. */
     private Connection asAnotherUser(Credentials login, PoolSettings pool) throws SQLException {
         try {
-            Connection offered =
-                    BorrowedConnections.leftAsFound(host.getConnection(login.getUsername(), login.getPassword()));
+            Connection offered = BorrowedConnections.restoringOnClose(
+                    dataSource.getConnection(login.getUsername(), login.getPassword()));
             if (login.getUsername().equals(offered.getMetaData().getUserName())) {
                 return offered;
             }
@@ -135,25 +135,25 @@ public final class Connector extends AbstractDataSource {
         }
         String address = pool.url();
         if (address == null) {
-            try (Connection borrowed = host.getConnection()) {
+            try (Connection borrowed = dataSource.getConnection()) {
                 address = borrowed.getMetaData().getURL();
             }
         }
-        return dial(withoutLogin(address), pool);
+        return connectByUrl(withoutLogin(address), pool);
     }
 
-    private Connection dial(String address, PoolSettings pool) throws SQLException {
+    private Connection connectByUrl(String address, PoolSettings pool) throws SQLException {
         Duration timeout = loginTimeout(pool);
         // The AWS JDBC wrapper takes milliseconds under the names that PostgreSQL's driver reads as seconds.
-        String patience = String.valueOf(
+        String timeoutText = String.valueOf(
                 address.contains(":aws-wrapper:")
                         ? timeout.toMillis()
                         : timeout.plusMillis(999).toSeconds());
         Properties properties = new Properties();
         properties.setProperty("ApplicationName", "rowcall");
-        properties.setProperty("loginTimeout", patience);
-        // Without it, a login that was given up on keeps its thread and socket for as long as a proxy stays silent.
-        properties.setProperty("socketTimeout", patience);
+        properties.setProperty("loginTimeout", timeoutText);
+        // Without this, an abandoned login keeps its thread and socket for as long as a proxy stays silent.
+        properties.setProperty("socketTimeout", timeoutText);
         pool.properties().forEach((name, value) -> properties.setProperty(name.toString(), value.toString()));
         Credentials login = login(pool);
         if (login.getUsername() != null) {
@@ -177,19 +177,19 @@ public final class Connector extends AbstractDataSource {
         return credentials == null ? pool.login().get() : credentials;
     }
 
-    /** The driver would prefer a user in the host's URL to the one that Rowcall was given. */
+    /** The driver would prefer a user in the application's URL to the user that Rowcall was given. */
     private String withoutLogin(String address) {
         return credentials == null ? address : LOGIN_IN_URL.matcher(address).replaceAll("");
     }
 
     private static Driver driver(String address, @Nullable String className) throws SQLException {
         if (className != null) {
-            Driver hosts = DriverManager.drivers()
+            Driver poolDriver = DriverManager.drivers()
                     .filter(driver -> driver.getClass().getName().equals(className))
                     .findFirst()
                     .orElseGet(() -> UtilityElf.createInstance(className, Driver.class));
-            if (hosts.acceptsURL(address)) {
-                return hosts;
+            if (poolDriver.acceptsURL(address)) {
+                return poolDriver;
             }
         }
         return DriverManager.getDriver(address);

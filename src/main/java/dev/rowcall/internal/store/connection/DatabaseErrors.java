@@ -13,17 +13,17 @@ import org.springframework.core.NestedExceptionUtils;
 public final class DatabaseErrors {
 
     /**
-     * The classes of SQLSTATE that say nothing about a row: the connection, a cached plan, the transaction's state, a
-     * prepared statement, the login, a missing database or schema, a deadlock, resources, locks, timeouts and shutdowns,
-     * the operating system, an old snapshot, and the server's configuration.
+     * The SQLSTATE classes that say nothing about a row: the connection, a cached plan, the transaction's state, a
+     * prepared statement, the login, a missing database or schema, a deadlock, resources, locks, timeouts and
+     * shutdowns, the operating system, an old snapshot, and the server's configuration.
      */
-    private static final Set<String> OF_THE_DATABASE =
+    private static final Set<String> NOT_CAUSED_BY_A_ROW =
             Set.of("08", "0A", "25", "26", "28", "3D", "3F", "40", "53", "55", "57", "58", "72", "F0");
 
-    /** A pooler in transaction mode causes it. */
+    /** A pooler in transaction mode causes this error. */
     private static final String DUPLICATE_PREPARED_STATEMENT = "42P05";
 
-    private static final int DEEPEST_CAUSE = 20;
+    private static final int MAX_CAUSE_DEPTH = 20;
 
     private DatabaseErrors() {}
 
@@ -33,7 +33,7 @@ public final class DatabaseErrors {
                 .findFirst()
                 .map(SQLException::getSQLState)
                 .filter(state -> state.length() == 5
-                        && !OF_THE_DATABASE.contains(state.substring(0, 2))
+                        && !NOT_CAUSED_BY_A_ROW.contains(state.substring(0, 2))
                         && !state.equals(DUPLICATE_PREPARED_STATEMENT))
                 .isPresent();
     }
@@ -46,7 +46,7 @@ public final class DatabaseErrors {
         return has(thrown, "23505");
     }
 
-    /** False if it was a query's temporary files that found no room, for that query may never find enough. */
+    /** False if a query's temporary files ran out of room, since that query may never find enough. */
     public static boolean isDiskFull(Throwable thrown) {
         return causes(thrown)
                 .anyMatch(cause -> "53100".equals(cause.getSQLState())
@@ -55,9 +55,7 @@ public final class DatabaseErrors {
 
     /** The cause in one line. It leaves out the server's details, which may quote a row with its payload. */
     public static String describe(Throwable thrown) {
-        return causes(thrown)
-                .flatMap(cause -> fromServer(cause).stream())
-                .findFirst()
+        return serverError(thrown)
                 .map(error -> error.getMessage() + " (SQLSTATE " + error.getSQLState() + ")")
                 .orElseGet(
                         () -> NestedExceptionUtils.getMostSpecificCause(thrown).toString());
@@ -67,13 +65,16 @@ public final class DatabaseErrors {
         return causes(thrown).anyMatch(cause -> sqlState.equals(cause.getSQLState()));
     }
 
-    private static Optional<ServerErrorMessage> fromServer(SQLException cause) {
-        return cause instanceof PSQLException own ? Optional.ofNullable(own.getServerErrorMessage()) : Optional.empty();
+    public static Optional<ServerErrorMessage> serverError(Throwable thrown) {
+        return causes(thrown)
+                .filter(PSQLException.class::isInstance)
+                .flatMap(cause -> Stream.ofNullable(((PSQLException) cause).getServerErrorMessage()))
+                .findFirst();
     }
 
     private static Stream<SQLException> causes(Throwable thrown) {
         return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-                .limit(DEEPEST_CAUSE)
+                .limit(MAX_CAUSE_DEPTH)
                 .filter(SQLException.class::isInstance)
                 .map(SQLException.class::cast);
     }

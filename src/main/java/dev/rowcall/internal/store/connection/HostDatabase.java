@@ -24,33 +24,33 @@ import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** The host's DataSource, on which Rowcall's statements join the caller's transaction if that is really open. */
+/** The application's DataSource. Rowcall's statements join the caller's transaction on it, if that is still open. */
 public final class HostDatabase {
 
     private final DataSource dataSource;
     private final boolean dedicated;
     private final JdbcTransactions transactions;
-    private final TransactionTemplate joinOrBegin;
-    private final TransactionTemplate begin;
+    private final TransactionTemplate required;
+    private final TransactionTemplate requiresNew;
     private final TransactionTracker tracker = new TransactionTracker();
     private final RoutingCheck routing;
-    private final ConnectionReuse held;
+    private final ConnectionReuse connectionReuse;
     private final ReadOnlySessions readOnlySessions;
     private final Sql sql;
 
-    /** {@code dedicated} says that the application has chosen it for the queue, and so expects no shared transaction. */
-    public HostDatabase(DataSource host, boolean dedicated, PrivatePool pool, String schema) {
-        this.dataSource = transactional(host);
+    /** {@code dedicated} means that the queue has its own DataSource, so callers expect no shared transaction. */
+    public HostDatabase(DataSource applicationDataSource, boolean dedicated, PrivatePool pool, String schema) {
+        this.dataSource = unwrapProxy(applicationDataSource);
         this.dedicated = dedicated;
         this.transactions = new JdbcTransactions(dataSource);
-        this.joinOrBegin = new TransactionTemplate(transactions);
-        this.begin = new TransactionTemplate(transactions);
+        this.required = new TransactionTemplate(transactions);
+        this.requiresNew = new TransactionTemplate(transactions);
         this.routing = new RoutingCheck(dataSource, pool);
-        this.held = new ConnectionReuse(dataSource, routing);
+        this.connectionReuse = new ConnectionReuse(dataSource, routing);
         this.readOnlySessions = new ReadOnlySessions(dataSource);
         this.sql = new Sql(dataSource, schema);
-        begin.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
-        // An enqueue in a handler must not pay a round trip for a mark.
+        requiresNew.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+        // These transactions get no label, so that an enqueue in a handler does not pay a round trip for it.
         tracker.watch(transactions, this::holder, holder -> {});
     }
 
@@ -67,7 +67,7 @@ public final class HostDatabase {
         return inTransaction(state(), work);
     }
 
-    /** The same, but it throws where the change would not share the fate of the transaction that the caller is in. */
+    /** Like {@link #read}, but throws if a rollback of the caller's transaction would not undo the work. */
     public <T> T write(Supplier<T> work) {
         return onWritableSession(() -> writeOnce(work));
     }
@@ -89,7 +89,7 @@ public final class HostDatabase {
         return inTransaction(state, work);
     }
 
-    /** The same for work that is one statement, which with no transaction needs no round trip to commit. */
+    /** Like {@link #write}, for a single statement. Outside a transaction it saves the commit's round trip. */
     public <T> T writeOneStatement(Supplier<T> work) {
         if (TransactionSynchronizationManager.isSynchronizationActive() || holder() != null) {
             return write(work);
@@ -97,23 +97,23 @@ public final class HostDatabase {
         return onWritableSession(() -> {
             Optional<T> done = new JdbcTemplate(dataSource)
                     .execute((Connection connection) -> connection.getAutoCommit()
-                            ? Optional.of(held.onConnection(connection, () -> checked(work)))
+                            ? Optional.of(connectionReuse.onConnection(connection, () -> withRouteCheck(work)))
                             : Optional.<T>empty());
             return requireNonNull(done).orElseGet(() -> writeOnce(work));
         });
     }
 
-    /** A write that has met a read-only session is tried once more, unless that session is the caller's own. */
+    /** Retries a write once if its session was read-only, unless the caller holds that session. */
     private <T> T onWritableSession(Supplier<T> write) {
         long began = System.nanoTime();
         try {
             return write.get();
         } catch (DataAccessException e) {
-            ConnectionHolder callers = holder();
-            if (callers != null && DatabaseErrors.isReadOnly(e)) {
-                readOnlySessions.met(callers.getConnection());
+            ConnectionHolder callersConnection = holder();
+            if (callersConnection != null && DatabaseErrors.isReadOnly(e)) {
+                readOnlySessions.writeFailedOn(callersConnection.getConnection());
             }
-            if (callers != null || !readOnlySessions.explain(e, began)) {
+            if (callersConnection != null || !readOnlySessions.explain(e, began)) {
                 throw e;
             }
             return write.get();
@@ -122,7 +122,7 @@ public final class HostDatabase {
 
     /** Whether the caller is in an open transaction on the queue's database. */
     public boolean isTransactionOpen() {
-        return state() == State.OPEN && !routing.leadsElsewhere(dataSource);
+        return state() == State.OPEN && !routing.leadsElsewhere();
     }
 
     /** Whether the caller is in an open transaction on any resource. */
@@ -131,7 +131,7 @@ public final class HostDatabase {
         return state == State.OPEN || isOtherTransactionOpen(state);
     }
 
-    /** Whether a transaction that Spring begins or joins here is one that commits with all of the caller's writes. */
+    /** Whether a transaction that Spring begins or joins here would commit together with all the caller's writes. */
     public boolean canCommitForCaller() {
         State state = state();
         return state == State.OPEN || (state == State.NONE && !isOtherTransactionOpen(state));
@@ -142,14 +142,14 @@ public final class HostDatabase {
         return tracker.isInnermost(bound());
     }
 
-    /** Has JPA send the current transaction's writes. */
+    /** Flushes the current transaction's JPA writes. */
     public void flush() {
         tracker.flush();
     }
 
     /** Fails if the current transaction's connection leads to another database than the one that workers poll. */
     public void checkRoute() {
-        routing.check(dataSource);
+        routing.check();
     }
 
     private State state() {
@@ -165,23 +165,24 @@ public final class HostDatabase {
             return false;
         }
         State innermost = tracker.innermost();
-        // After a commit, a @Transactional method joins the ended transaction, and looks like one that is not watched.
+        // After a commit, a @Transactional method joins the ended transaction, which then looks unwatched.
         return innermost == State.OPEN || (innermost == State.UNKNOWN && own == State.NONE);
     }
 
     private <T> T inTransaction(State state, Supplier<T> work) {
         if (state == State.ENDED
                 || (state == State.UNKNOWN && !TransactionSynchronizationManager.isSynchronizationActive())) {
-            return held.reuse(state, () -> requireNonNull(begin.execute(status -> checked(work))));
+            return connectionReuse.reuse(
+                    state, () -> requireNonNull(requiresNew.execute(status -> withRouteCheck(work))));
         }
         if (state != State.NONE && !bound().isSynchronizedWithTransaction()) {
-            // JPA exposes its connection like this. A JDBC transaction manager would take it for idle, and commit it.
-            return checked(work);
+            // JPA binds its connection this way. A JDBC transaction manager would think it idle, and commit it.
+            return withRouteCheck(work);
         }
-        return requireNonNull(joinOrBegin.execute(status -> checked(work)));
+        return requireNonNull(required.execute(status -> withRouteCheck(work)));
     }
 
-    private <T> T checked(Supplier<T> work) {
+    private <T> T withRouteCheck(Supplier<T> work) {
         checkRoute();
         return work.get();
     }
@@ -190,22 +191,22 @@ public final class HostDatabase {
         return (ConnectionHolder) TransactionSynchronizationManager.getResource(dataSource);
     }
 
-    /** Whether a transaction of this manager would hold Rowcall's statements too. */
+    /** Whether Rowcall's statements would join a transaction of this manager. */
     public boolean isManagedBy(TransactionManager manager) {
         // The JDBC, JPA and Hibernate managers all have this property, but no type in common that declares it.
         BeanWrapper bean =
                 PropertyAccessorFactory.forBeanPropertyAccess(AopProxyUtils.ultimateSingletonTarget(manager));
         return bean.isReadableProperty("dataSource")
                 && bean.getPropertyValue("dataSource") instanceof DataSource managed
-                && transactional(managed).equals(dataSource);
+                && unwrapProxy(managed).equals(dataSource);
     }
 
-    /** A manager for hosts that have none for this DataSource. */
+    /** A transaction manager for applications that have none for this DataSource. */
     public PlatformTransactionManager transactions() {
         return transactions;
     }
 
-    /** What holds the connection of the current transaction. */
+    /** The current transaction's connection holder. Throws if there is none. */
     ConnectionHolder bound() {
         ConnectionHolder holder = holder();
         if (holder == null) {
@@ -226,8 +227,8 @@ public final class HostDatabase {
         return sql;
     }
 
-    /** Spring binds transactions to what lies behind this kind of proxy. */
-    private static DataSource transactional(DataSource dataSource) {
+    /** Spring binds transactions to the target of this kind of proxy. */
+    private static DataSource unwrapProxy(DataSource dataSource) {
         return dataSource instanceof TransactionAwareDataSourceProxy proxy
                 ? requireNonNull(proxy.getTargetDataSource())
                 : dataSource;

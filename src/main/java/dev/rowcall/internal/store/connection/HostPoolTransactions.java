@@ -14,24 +14,24 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 
 /**
- * Rowcall's own transactions on the host's pool. That pool may have no socket timeout, and on a network that has fallen
- * silent a queue's one claim would then keep all its consumers waiting for ever.
+ * Rowcall's own transactions on the host pool. They set a socket timeout, because the pool may have none. On a silent
+ * network, a queue's single claim would otherwise keep all its consumers waiting for ever.
  */
 final class HostPoolTransactions extends JdbcTransactionManager {
     private static final long serialVersionUID = 1L;
 
-    private final transient Map<Connection, Integer> hostsTimeouts =
+    private final transient Map<Connection, Integer> originalTimeouts =
             Collections.synchronizedMap(new IdentityHashMap<>());
     private final transient ReadOnlySessions readOnlySessions;
-    private final int millis;
+    private final int timeoutMillis;
 
     HostPoolTransactions(DataSource pool, Duration timeout) {
         super(pool);
         this.readOnlySessions = new ReadOnlySessions(pool);
-        this.millis = (int) timeout.toMillis();
+        this.timeoutMillis = (int) timeout.toMillis();
     }
 
-    /** Begins again on another connection if the first is read-only. If that one is too, the statements will say so. */
+    /** Begins again on another connection if the first is read-only. If the second is too, its statements fail. */
     @Override
     protected void doBegin(Object transaction, TransactionDefinition definition) {
         super.doBegin(transaction, definition);
@@ -47,19 +47,19 @@ final class HostPoolTransactions extends JdbcTransactionManager {
     @Override
     protected void prepareTransactionalConnection(Connection connection, TransactionDefinition definition)
             throws SQLException {
-        int hosts = connection.getNetworkTimeout();
-        connection.setNetworkTimeout(Runnable::run, millis);
-        hostsTimeouts.put(connection, hosts);
+        int original = connection.getNetworkTimeout();
+        connection.setNetworkTimeout(Runnable::run, timeoutMillis);
+        originalTimeouts.put(connection, original);
     }
 
-    /** Not every pool resets it, and the host's next long query would die of Rowcall's timeout. */
+    /** Restores the timeout, which not every pool resets. It could otherwise end an application's long query. */
     @Override
     protected void doCleanupAfterCompletion(Object transaction) {
         Connection connection = ((JdbcTransactionObjectSupport) transaction)
                 .getConnectionHolder()
                 .getConnection();
         try {
-            connection.setNetworkTimeout(Runnable::run, requireNonNull(hostsTimeouts.remove(connection)));
+            connection.setNetworkTimeout(Runnable::run, requireNonNull(originalTimeouts.remove(connection)));
         } catch (SQLException broken) {
             logger.debug("Could not restore a connection's timeout", broken);
         } finally {

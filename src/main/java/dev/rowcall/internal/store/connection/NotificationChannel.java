@@ -24,28 +24,28 @@ public final class NotificationChannel {
     private final Sql sql;
     private final Connector connector;
     private final ConnectionRenewal renewal;
-    private final String name;
+    private final String channel;
 
-    public NotificationChannel(PrivatePool pool, RowcallProperties properties) {
-        // A listener whose pings could not leave would take itself for deaf.
+    NotificationChannel(PrivatePool pool, RowcallProperties properties) {
+        // The listener tests itself with pings. If they had to wait for a connection, it would seem to be broken.
         this.sql = pool.reservedSql();
         this.renewal = pool.renewal();
-        this.connector =
-                new Connector(pool.host(), properties.notifications().url(), null, PrivatePool.timeout(properties));
-        this.name = properties.schema();
+        this.connector = new Connector(
+                pool.applicationDataSource(), properties.notifications().url(), null, PrivatePool.timeout(properties));
+        this.channel = properties.schema();
     }
 
     public void send(List<String> messages) {
-        sql.query(NOTIFY).param("channel", name).texts("messages", messages).run();
+        sql.query(NOTIFY).param("channel", channel).texts("messages", messages).run();
     }
 
-    /** Opens the fourth of Rowcall's connections. */
+    /** Opens a separate connection, outside the private pool. */
     public Subscription listen() {
         try {
             BooleanSupplier expiry = renewal.expiry();
             Subscription subscription = new Subscription(connector.getConnection(), expiry);
             try (Statement statement = subscription.connection.createStatement()) {
-                statement.execute("LISTEN \"" + name + '"');
+                statement.execute("LISTEN \"" + channel + '"');
                 return subscription;
             } catch (SQLException e) {
                 subscription.close();
@@ -56,7 +56,6 @@ public final class NotificationChannel {
         }
     }
 
-    /** A connection that listens. */
     public static final class Subscription implements AutoCloseable {
 
         private final Connection connection;
@@ -67,7 +66,7 @@ public final class NotificationChannel {
             this.expiry = expiry;
         }
 
-        /** Whether it has outlived the host's connections, or Rowcall's others have been replaced. */
+        /** Whether the connection is past the host pool's lifetime, or Rowcall's other connections were replaced. */
         public boolean isOutdated() {
             return expiry.getAsBoolean();
         }
@@ -83,7 +82,7 @@ public final class NotificationChannel {
             }
         }
 
-        /** Any thread may call it. It cuts the connection, so that a borrowed one does not go back still listening. */
+        /** Aborts the connection, so that a borrowed one is not returned still listening. Any thread may call this. */
         @Override
         public void close() {
             try {

@@ -39,8 +39,8 @@ public final class OpenTransaction {
     }
 
     /**
-     * Rolls back and forgets a transaction that this thread has begun and not ended, and says whether there was one. The
-     * thread's next job would join it, and so seem to commit.
+     * Rolls back and unbinds a transaction that this thread left open, and returns whether there was one. The thread's
+     * next job would otherwise join that transaction, and only seem to commit.
      */
     public static boolean dropLeftOver() {
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
@@ -56,7 +56,7 @@ public final class OpenTransaction {
         return true;
     }
 
-    /** Fails if another transaction was begun inside this one and not ended: the fence would land in that one. */
+    /** Fails if a transaction was begun inside this one and left open, since the job would complete in that one. */
     public void requireInnermost() {
         ConnectionHolder innermost = database.bound();
         if (innermost != holder) {
@@ -78,7 +78,7 @@ public final class OpenTransaction {
         }
     }
 
-    /** Call it before the connection goes back to its pool. It waits for a cancel, which could hit the next user. */
+    /** Must precede the connection's return to its pool. Waits for a running cancel, which could hit the next user. */
     public synchronized void end() {
         connection = null;
     }
@@ -93,7 +93,7 @@ public final class OpenTransaction {
         }
     }
 
-    /** Cuts the connection, which rolls the transaction back and frees its locks. */
+    /** Aborts the connection, which rolls the transaction back and frees its locks. */
     public synchronized void abort() {
         try {
             if (connection != null) {

@@ -28,11 +28,11 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.ThrowingSupplier;
 
 /**
- * How the host's pool connects, at this moment. Only HikariCP is sure to be on the class path, so other pools are read by
- * reflection.
+ * The host pool's current connection settings. Only HikariCP is sure to be on the class path, so other pools are read
+ * by reflection.
  *
- * @param user the name alone, which is cheap to read
- * @param login asked once for each connection, since it may make a token
+ * @param user only the user's name, which is cheap to read
+ * @param login called once for each connection, since it may generate a token
  * @param source what the pool opens its connections with, if that is not a URL
  * @param lifetime zero for none
  */
@@ -49,9 +49,9 @@ public record PoolSettings(
         Duration lifetime) {
 
     /** HikariCP's defaults, for a DataSource that has no such settings. */
-    private static final Duration LOGIN_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration DEFAULT_LOGIN_TIMEOUT = Duration.ofSeconds(30);
 
-    private static final Duration LIFETIME = Duration.ofMinutes(30);
+    private static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(30);
 
     private static final List<Class<?>> TOMCAT = present("org.apache.tomcat.jdbc.pool.PoolConfiguration");
     private static final List<Class<?>> DBCP = present(
@@ -60,21 +60,22 @@ public record PoolSettings(
     public enum Kind {
         /** A pool whose settings are enough to connect beside it. */
         KNOWN_POOL,
-        /** It opens a new connection for each call. */
+        /** A DataSource that opens a new connection for each call. */
         NO_POOL,
-        /** It may be a pool, and connections have to be borrowed from it. */
+        /** A DataSource that may be a pool, so connections have to be borrowed from it. */
         UNKNOWN
     }
 
-    static PoolSettings of(DataSource host) {
-        HikariDataSource hikari = DataSourceUnwrapper.unwrap(host, HikariConfigMXBean.class, HikariDataSource.class);
+    static PoolSettings of(DataSource dataSource) {
+        HikariDataSource hikari =
+                DataSourceUnwrapper.unwrap(dataSource, HikariConfigMXBean.class, HikariDataSource.class);
         if (hikari != null) {
             return ofHikari(hikari);
         }
-        return find(host, TOMCAT)
+        return find(dataSource, TOMCAT)
                 .map(PoolSettings::ofTomcat)
-                .or(() -> find(host, DBCP).map(PoolSettings::ofDbcp))
-                .orElseGet(() -> ofOther(innermost(host)));
+                .or(() -> find(dataSource, DBCP).map(PoolSettings::ofDbcp))
+                .orElseGet(() -> ofOther(innermost(dataSource)));
     }
 
     /** Connections that were opened under another account are out of date. */
@@ -106,7 +107,7 @@ public record PoolSettings(
                 Duration.ofMillis(pool.getMaxLifetime()));
     }
 
-    /** As HikariCP chooses, for a subclass may override any of these to make a token. */
+    /** Chooses the credentials as HikariCP does, since a subclass may override any getter to generate a token. */
     private static Credentials loginOf(HikariDataSource pool) {
         if (pool.getCredentialsProvider() != null) {
             return pool.getCredentialsProvider().getCredentials();
@@ -117,7 +118,7 @@ public record PoolSettings(
     }
 
     private static PoolSettings ofTomcat(Object dataSource) {
-        // The DataSource itself answers a question for the password with a sentence.
+        // The DataSource's own getPassword returns a placeholder sentence.
         Object pool = get(dataSource, Object.class, "getPoolProperties").orElse(dataSource);
         Optional<DataSource> source = get(pool, DataSource.class, "getDataSource");
         String url = source.isPresent() ? null : text(pool, "getUrl");
@@ -136,11 +137,11 @@ public record PoolSettings(
 
     private static PoolSettings ofDbcp(Object pool) {
         Method factory = ReflectionUtils.findMethod(pool.getClass(), "createConnectionFactory");
-        boolean connectsItsOwnWay = text(pool, "getConnectionFactoryClassName") != null
+        boolean hasCustomFactory = text(pool, "getConnectionFactoryClassName") != null
                 || factory == null
                 || !factory.getDeclaringClass().getName().startsWith("org.apache.");
         return new PoolSettings(
-                connectsItsOwnWay ? Kind.UNKNOWN : Kind.KNOWN_POOL,
+                hasCustomFactory ? Kind.UNKNOWN : Kind.KNOWN_POOL,
                 text(pool, "getUrl"),
                 text(pool, "getDriverClassName"),
                 get(pool, Properties.class, "getConnectionProperties").orElseGet(Properties::new),
@@ -154,7 +155,7 @@ public record PoolSettings(
                         0, get(pool, Long.class, "getMaxConnLifetimeMillis").orElse(0L))));
     }
 
-    /** What can be read here serves only where Rowcall is given a URL or a user of its own. */
+    /** These settings are used to connect only if Rowcall is given its own URL or user. */
     private static PoolSettings ofOther(Object dataSource) {
         String user = text(dataSource, "getUsername", "getUser");
         return new PoolSettings(
@@ -170,12 +171,12 @@ public record PoolSettings(
                 List.of(),
                 timeout(1000L
                         * get(dataSource, Integer.class, "getLoginTimeout").orElse(0)),
-                LIFETIME);
+                DEFAULT_LIFETIME);
     }
 
-    /** Where the host would wait for ever, a login that met a silent network would stop Rowcall for good. */
+    /** Replaces an unlimited timeout, with which a login on a silent network would block Rowcall for ever. */
     private static Duration timeout(long millis) {
-        return millis <= 0 || millis >= Integer.MAX_VALUE ? LOGIN_TIMEOUT : Duration.ofMillis(millis);
+        return millis <= 0 || millis >= Integer.MAX_VALUE ? DEFAULT_LOGIN_TIMEOUT : Duration.ofMillis(millis);
     }
 
     private static List<Class<?>> present(String... types) {
@@ -186,11 +187,11 @@ public record PoolSettings(
                 .toList();
     }
 
-    private static Optional<Object> find(DataSource host, List<Class<?>> types) {
-        Object innermost = innermost(host);
+    private static Optional<Object> find(DataSource dataSource, List<Class<?>> types) {
+        Object innermost = innermost(dataSource);
         return types.stream()
                 .<Object>flatMap(type -> Stream.ofNullable(
-                        type.isInstance(innermost) ? innermost : DataSourceUnwrapper.unwrap(host, type)))
+                        type.isInstance(innermost) ? innermost : DataSourceUnwrapper.unwrap(dataSource, type)))
                 .findFirst();
     }
 
@@ -214,7 +215,7 @@ public record PoolSettings(
                 .orElse(null);
     }
 
-    /** Empty if there is no such getter, or it refuses to answer. */
+    /** Empty if there is no such getter, or it throws. */
     private static <T> Optional<T> get(Object pool, Class<T> type, String getter) {
         Method method = ReflectionUtils.findMethod(pool.getClass(), getter);
         try {

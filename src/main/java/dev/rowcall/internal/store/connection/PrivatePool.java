@@ -9,7 +9,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -24,15 +23,15 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Rowcall's own connections, which handlers can therefore not starve. Two are shared by claims, completions and upkeep. One is
- * reserved for the statements that show this process to be alive. Neither the pools nor their transaction manager is a bean:
- * either would make Spring Boot withhold the host's own.
+ * Rowcall's own connections, which handlers cannot starve. Two are shared by claims, completions and maintenance. One
+ * is reserved for heartbeats and other signs of life. Neither the pools nor their transaction manager is a bean, since
+ * Spring Boot would then not configure the application's own.
  */
 public final class PrivatePool implements AutoCloseable {
 
-    private static final int SHARED = 2;
+    private static final int SHARED_CONNECTIONS = 2;
 
-    private final DataSource host;
+    private final DataSource applicationDataSource;
     private final ConnectionRenewal renewal;
     private final RenewingPool shared;
     private final RenewingPool reserved;
@@ -40,30 +39,30 @@ public final class PrivatePool implements AutoCloseable {
     private final Sql sql;
     private final Sql maintenanceSql;
     private final Sql reservedSql;
-    private final ReentrantLock slowWork = new ReentrantLock(true);
+    private final ReentrantLock maintenanceLock = new ReentrantLock(true);
 
-    /** Testcontainers' driver removes its database when the last connection closes, as all the others do at a {@link #closeIdleConnections}. */
-    private @Nullable Connection keepsContainer;
+    /** Stays open through {@link #closeIdleConnections}: Testcontainers drops a database with no connections. */
+    private @Nullable Connection containerKeepAlive;
 
-    public PrivatePool(DataSource host, RowcallProperties properties) {
-        this.host = host;
-        Connector connector = new Connector(host, null, null, timeout(properties));
+    public PrivatePool(DataSource applicationDataSource, RowcallProperties properties) {
+        this.applicationDataSource = applicationDataSource;
+        Connector connector = new Connector(applicationDataSource, null, null, timeout(properties));
         renewal = new ConnectionRenewal(connector);
-        shared = new RenewingPool("rowcall", SHARED, connector, renewal);
+        shared = new RenewingPool("rowcall", SHARED_CONNECTIONS, connector, renewal);
         reserved = new RenewingPool("rowcall-reserved", 1, connector, renewal);
         boolean isReadCommitted;
         try {
-            keepsContainer = connector.address().contains(":tc:") ? connector.getConnection() : null;
+            containerKeepAlive = connector.address().contains(":tc:") ? connector.getConnection() : null;
             shared.open();
             reserved.open();
-            isReadCommitted = new Sql(shared.patient(), properties.schema())
+            isReadCommitted = new Sql(shared.waitingForLogins(), properties.schema())
                     .query("SELECT current_setting('transaction_isolation') = 'read committed'")
                     .single(row -> row.getBoolean(1));
         } catch (SQLException | RuntimeException e) {
             close();
             throw Migrations.unreachable(connector, e);
         }
-        DataSource sharedConnections = shared.patient();
+        DataSource sharedConnections = shared.waitingForLogins();
         transactions = new JdbcTransactionManager(sharedConnections);
         sql = new Sql(sharedConnections, properties.schema(), SessionSettings.of(properties, isReadCommitted));
         maintenanceSql = sql.wrappedIn(statement -> onMaintenanceConnection(() -> {
@@ -71,24 +70,24 @@ public final class PrivatePool implements AutoCloseable {
             return true;
         }));
         reservedSql = new Sql(
-                reserved.prompt(),
+                reserved.withShortWait(),
                 properties.schema(),
                 SessionSettings.ofReservedConnection(properties, isReadCommitted));
         renewal.start();
     }
 
-    /** How many connections Rowcall keeps at most, with the listener's if that goes through the DataSource. */
+    /** The most connections that Rowcall keeps, including the listener's if it uses the DataSource. */
     public static int connections(RowcallProperties properties) {
         RowcallProperties.Notifications notifications = properties.notifications();
-        return SHARED + 1 + (notifications.enabled() && notifications.url() == null ? 1 : 0);
+        return SHARED_CONNECTIONS + 1 + (notifications.enabled() && notifications.url() == null ? 1 : 0);
     }
 
-    /** How long a statement may take. Under the default lease, a heartbeat that met a silent socket has time for another try. */
+    /** The statement timeout. With the default lease, a heartbeat on a silent socket has time for another try. */
     public static Duration timeout(RowcallProperties properties) {
         return Durations.clamp(properties.worker().lease().dividedBy(2), Duration.ofSeconds(5), Duration.ofSeconds(30));
     }
 
-    /** Opens all connections now and keeps them: borrowed ones may not be there once handlers are busy. */
+    /** Opens all connections now and keeps them, since there may be none to borrow once handlers are busy. */
     public void keepOpen() {
         reserved.keepOpen();
         shared.keepOpen();
@@ -105,19 +104,16 @@ public final class PrivatePool implements AutoCloseable {
         if (reservedSql
                 .query("SELECT current_setting('transaction_read_only')::boolean")
                 .single(row -> row.getBoolean(1))) {
-            renewal.suspectSessions();
+            renewal.requestRenewal();
             throw new DataAccessResourceFailureException("The database is read-only");
         }
     }
 
     /** The database's time. */
     public Instant now() {
-        return sql.query("SELECT statement_timestamp()")
-                .single(row -> row.getObject(1, OffsetDateTime.class))
-                .toInstant();
+        return sql.query("SELECT statement_timestamp()").single(row -> Sql.instant(row, "statement_timestamp"));
     }
 
-    /** Runs the work in a transaction on this pool. */
     public <T> T inTransaction(Supplier<T> work) {
         return requireNonNull(new TransactionTemplate(transactions).execute(status -> work.get()));
     }
@@ -130,11 +126,11 @@ public final class PrivatePool implements AutoCloseable {
         return transactions;
     }
 
-    /** Lets counts and bulk work take turns on one connection, however many threads ask for them. */
+    /** Runs counts and bulk work one at a time, so that they use only one of the shared connections. */
     public <T> T onMaintenanceConnection(Supplier<T> work) {
         try {
-            // Or in an outage callers would queue up faster than they fail, and use up a server's threads.
-            if (!slowWork.tryLock(10, TimeUnit.SECONDS)) {
+            // Without a timeout, callers would pile up in an outage and use up a server's threads.
+            if (!maintenanceLock.tryLock(10, TimeUnit.SECONDS)) {
                 throw new CannotGetJdbcConnectionException(
                         "Other counts and bulk work have had the connection for 10 s");
             }
@@ -145,7 +141,7 @@ public final class PrivatePool implements AutoCloseable {
         try {
             return work.get();
         } finally {
-            slowWork.unlock();
+            maintenanceLock.unlock();
         }
     }
 
@@ -158,14 +154,13 @@ public final class PrivatePool implements AutoCloseable {
         return sql;
     }
 
-    /** Only for single short statements that read and write no job. Each that waits here delays the heartbeat. */
+    /** Only for single short statements that touch no job. Any wait on this connection delays the heartbeat. */
     public Sql reservedSql() {
         return reservedSql;
     }
 
-    /** The application's DataSource, whose settings these connections are opened with. */
-    DataSource host() {
-        return host;
+    DataSource applicationDataSource() {
+        return applicationDataSource;
     }
 
     ConnectionRenewal renewal() {
@@ -177,6 +172,6 @@ public final class PrivatePool implements AutoCloseable {
         shared.close();
         reserved.close();
         renewal.close();
-        JdbcUtils.closeConnection(keepsContainer);
+        JdbcUtils.closeConnection(containerKeepAlive);
     }
 }

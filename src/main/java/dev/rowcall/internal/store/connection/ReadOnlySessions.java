@@ -24,8 +24,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Discards the connections of the host's pool that were opened while the database was read-only, or to a standby. They
- * stay read-only for as long as they live, and pass every pool's test.
+ * Discards the host pool's connections that were opened to a standby, or while the database was read-only. They stay
+ * read-only for as long as they live, and pass every pool's validation.
  */
 public final class ReadOnlySessions {
 
@@ -34,14 +34,14 @@ public final class ReadOnlySessions {
     private static final String IS_READ_ONLY =
             "SELECT current_setting('default_transaction_read_only')::boolean OR pg_is_in_recovery()";
 
-    /** While new connections are read-only too, each search makes the pool open all of them again. */
+    /** The pause between searches. While new connections are read-only too, each search reopens the whole pool. */
     private static final long GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     /** For a pool that does not say how many are idle. */
     private static final int MOST_BORROWED = 100;
 
     private final DataSource pool;
-    private final ReentrantLock searching = new ReentrantLock();
+    private final ReentrantLock searchLock = new ReentrantLock();
     private long searchedAt = System.nanoTime() - GAP_NANOS;
     private volatile long foundAt = searchedAt;
     private volatile boolean suspected;
@@ -50,11 +50,11 @@ public final class ReadOnlySessions {
         this.pool = pool;
     }
 
-    /** Whether the session is read-only. The server reports that by itself, so a usual session is sent nothing. */
+    /** Whether the session is read-only. The server reports this unasked, so a normal session costs no query. */
     static boolean isReadOnly(Connection connection) {
         try {
-            // A pooler may have reported it of another session.
-            return isReportedReadOnly(connection) && ask(connection);
+            // Behind a pooler, the report may be about another session.
+            return isReportedReadOnly(connection) && queryReadOnly(connection);
         } catch (SQLException e) {
             LOG.debug("Could not tell whether a session is read-only", e);
             return false;
@@ -67,10 +67,10 @@ public final class ReadOnlySessions {
     }
 
     /**
-     * Whether this was thrown because the pool had a read-only session, and not because the caller wrote in a read-only
-     * transaction or to another database. It discards such sessions. The caller must hold none of the pool's connections.
+     * Whether a read-only session in the pool caused this error, as opposed to a write in a read-only transaction or to
+     * another database. Discards such sessions. The caller must hold none of the pool's connections.
      *
-     * @param since the {@link System#nanoTime} at which the work began that threw
+     * @param since the {@link System#nanoTime} at which the failed work began
      */
     public boolean explain(Throwable thrown, long since) {
         if (!DatabaseErrors.isReadOnly(thrown)) {
@@ -83,7 +83,7 @@ public final class ReadOnlySessions {
         return foundAt - since >= 0;
     }
 
-    /** A write has failed as read-only, so the pool may have such sessions once the database takes writes again. */
+    /** Records a read-only error. The pool may still have read-only sessions once the database is writable again. */
     public void suspect() {
         suspected = true;
     }
@@ -92,8 +92,8 @@ public final class ReadOnlySessions {
         return suspected;
     }
 
-    /** A write has failed as read-only on this connection, which its transaction still needs. */
-    void met(Connection connection) {
+    /** Handles a read-only error on a connection that cannot be aborted, because its transaction still needs it. */
+    void writeFailedOn(Connection connection) {
         suspect();
         if (isReportedReadOnly(connection) && System.nanoTime() - foundAt > GAP_NANOS) {
             foundAt = System.nanoTime();
@@ -101,10 +101,10 @@ public final class ReadOnlySessions {
         }
     }
 
-    /** Searches the idle connections. Callers that come together share one search. */
+    /** Discards the idle connections that are read-only. Concurrent callers share one search. */
     public void discard() {
         long askedAt = System.nanoTime();
-        searching.lock();
+        searchLock.lock();
         try {
             if (searchedAt - askedAt < 0) {
                 LockSupport.parkNanos(searchedAt + GAP_NANOS - System.nanoTime());
@@ -116,12 +116,12 @@ public final class ReadOnlySessions {
             suspect();
             LOG.debug("Could not search the pool for read-only sessions", e);
         } finally {
-            searching.unlock();
+            searchLock.unlock();
         }
     }
 
     private void search() throws SQLException {
-        // Kept until the end, or the pool would hand out the same one each time.
+        // The connections are kept until the end, or the pool would hand out the same one each time.
         List<Connection> borrowed = new ArrayList<>();
         int most = Math.max(1, idle().orElse(MOST_BORROWED));
         try {
@@ -129,13 +129,13 @@ public final class ReadOnlySessions {
             while (more && borrowed.size() < most) {
                 Connection connection = pool.getConnection();
                 borrowed.add(connection);
-                boolean readOnly = ask(connection);
+                boolean readOnly = queryReadOnly(connection);
                 if (readOnly) {
                     foundAt = System.nanoTime();
-                    // The next ones may be read-only again.
+                    // Their replacements may be read-only too.
                     suspect();
                     boolean renewed = renewPool();
-                    cut(connection);
+                    abort(connection);
                     if (renewed) {
                         return;
                     }
@@ -149,17 +149,17 @@ public final class ReadOnlySessions {
         }
     }
 
-    /** Inside a transaction, because only then does a pooler drop its own session too. */
-    private static void cut(Connection connection) throws SQLException {
+    /** Aborts inside a transaction, because only then does a pooler drop its server session too. */
+    private static void abort(Connection connection) throws SQLException {
         try {
             connection.setAutoCommit(false);
-            ask(connection);
+            queryReadOnly(connection);
         } finally {
             connection.abort(Runnable::run);
         }
     }
 
-    /** False for a broken connection, whose next statement says more. */
+    /** False for a broken connection, whose next statement reports the real error. */
     private static boolean isReportedReadOnly(Connection connection) {
         try {
             return Connector.isReadOnly(connection);
@@ -168,14 +168,14 @@ public final class ReadOnlySessions {
         }
     }
 
-    private static boolean ask(Connection connection) throws SQLException {
+    private static boolean queryReadOnly(Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(IS_READ_ONLY)) {
             return row.next() && row.getBoolean(1);
         }
     }
 
-    /** Has the pool replace all its connections, those in use once they come back. Hikari and Tomcat's pool can. */
+    /** Makes HikariCP or Tomcat's pool replace all connections, busy ones on return. False for other pools. */
     private boolean renewPool() {
         hikari().ifPresent(HikariPoolMXBean::softEvictConnections);
         Optional<Method> purge = method("purge");

@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
 
-/** A few of Rowcall's own connections, which live no longer than the host's do. */
+/** A small pool of Rowcall's own connections, which live no longer than the host pool's do. */
 final class RenewingPool implements AutoCloseable {
 
     private static final Duration WAIT = Duration.ofSeconds(2);
@@ -31,15 +31,15 @@ final class RenewingPool implements AutoCloseable {
         this.connector = connector;
         this.renewal = renewal;
         pool.setPoolName(name);
-        // They may have come from the host's hikaricp.configurationFile, and the connector has its own.
+        // Clears credentials from the application's hikaricp.configurationFile. The connector has its own.
         pool.setCredentials(Credentials.of(null, null));
-        pool.setDataSource(new Logins());
+        pool.setDataSource(new LoginTracker());
         pool.setMaximumPoolSize(size);
         pool.setConnectionTimeout(WAIT.toMillis());
         pool.setValidationTimeout(1000);
         pool.setThreadFactory(ConnectionRenewal.threads(name + "-pool"));
         pool.setScheduledExecutor(renewal.timer());
-        // It only watches. An eviction from here would log a stack trace for each statement that fails.
+        // The override only observes errors. Evicting from here would log a stack trace for each failed statement.
         pool.setExceptionOverride(new SQLExceptionOverride() {
             @java.lang.Override
             public SQLExceptionOverride.Override adjudicate(SQLException failure) {
@@ -57,13 +57,13 @@ final class RenewingPool implements AutoCloseable {
         renewal.onRenewal(pool.getHikariPoolMXBean()::softEvictConnections);
     }
 
-    /** Its callers wait two seconds for a connection. */
-    DataSource prompt() {
+    /** Callers wait two seconds for a connection. */
+    DataSource withShortWait() {
         return pool;
     }
 
-    /** Its callers wait longer while a login is under way, up to the host's timeout. */
-    DataSource patient() {
+    /** Callers wait longer while a login is under way, up to the host pool's timeout. */
+    DataSource waitingForLogins() {
         return new DelegatingDataSource(pool) {
             @Override
             public Connection getConnection() throws SQLException {
@@ -74,7 +74,7 @@ final class RenewingPool implements AutoCloseable {
 
     void keepOpen() {
         pool.setMinimumIdle(pool.getMaximumPoolSize());
-        // By itself, Hikari would take up to 30 s.
+        // Hikari would take up to 30 s to fill the pool by itself.
         List<Connection> open = new ArrayList<>();
         try {
             while (open.size() < pool.getMaximumPoolSize()) {
@@ -104,18 +104,18 @@ final class RenewingPool implements AutoCloseable {
             try {
                 return pool.getConnection();
             } catch (SQLTransientConnectionException e) {
-                boolean oneIsComing = loggingIn || logins.get() != loginsBefore;
-                if (!oneIsComing || System.nanoTime() - began > loginTimeout.toNanos()) {
+                boolean loginUnderWay = loggingIn || logins.get() != loginsBefore;
+                if (!loginUnderWay || System.nanoTime() - began > loginTimeout.toNanos()) {
                     throw e;
                 }
             }
         }
     }
 
-    /** Hikari opens one connection at a time. */
-    private final class Logins extends DelegatingDataSource {
+    /** Tracks logins. One flag is enough, because Hikari opens one connection at a time. */
+    private final class LoginTracker extends DelegatingDataSource {
 
-        Logins() {
+        LoginTracker() {
             super(connector);
         }
 
@@ -129,8 +129,8 @@ final class RenewingPool implements AutoCloseable {
                 Connection connection = connector.getConnection();
                 logins.incrementAndGet();
                 if (Connector.isReadOnly(connection)) {
-                    // It serves reads for now. Nobody's write should be what finds out that it is still read-only.
-                    renewal.suspectSessions();
+                    // The session can serve reads for now. Renew it before a write has to fail on it.
+                    renewal.requestRenewal();
                 }
                 return connection;
             } finally {

@@ -17,30 +17,30 @@ import org.postgresql.PGConnection;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
- * Makes sure that a connection of the host's leads to the database that workers poll. Behind a routing DataSource it may lead
- * to a tenant's, where a job would wait for ever. Each physical connection is asked once.
+ * Checks that an application's connection leads to the database that workers poll. A routing DataSource may pick a
+ * tenant's database, where a job would wait for ever. Each physical connection is checked once.
  */
 final class RoutingCheck {
 
     private static final String IDENTITY = """
-            -- No stored id will do, for a database that was copied from a template or a snapshot has the same.
+            -- A stored id would not work, because a database copied from a template or a snapshot has the same id.
             SELECT current_database(), date_part('epoch', pg_postmaster_start_time()), pg_is_in_recovery()
             """;
 
     private final Set<PGConnection> checked =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
-    private final boolean canRoute;
+    private final DataSource dataSource;
     private final PrivatePool pool;
     private volatile @Nullable Identity polled;
 
-    RoutingCheck(DataSource host, PrivatePool pool) {
-        this.canRoute = !(host instanceof HikariDataSource);
+    RoutingCheck(DataSource dataSource, PrivatePool pool) {
+        this.dataSource = dataSource;
         this.pool = pool;
     }
 
-    /** Fails unless the connection that the current transaction has from this DataSource leads to the polled database. */
-    void check(DataSource host) {
-        otherTarget(host).ifPresent(target -> {
+    /** Fails unless the current transaction's connection leads to the polled database. */
+    void check() {
+        otherTarget().ifPresent(target -> {
             throw new IllegalStateException(
                     "The DataSource has routed this call to " + target
                             + ", which is not the one that Rowcall's workers poll. Make the call on the default route, or mark a"
@@ -48,18 +48,20 @@ final class RoutingCheck {
         });
     }
 
-    boolean leadsElsewhere(DataSource host) {
-        return otherTarget(host).isPresent();
+    boolean leadsElsewhere() {
+        return otherTarget().isPresent();
     }
 
     static boolean isStandby(Connection connection) throws SQLException {
         return identify(connection).standby();
     }
 
-    private Optional<String> otherTarget(DataSource host) {
-        return canRoute
-                ? requireNonNull(new JdbcTemplate(host).execute((Connection connection) -> otherTarget(connection)))
-                : Optional.empty();
+    private Optional<String> otherTarget() {
+        // A plain pool cannot route.
+        return dataSource instanceof HikariDataSource
+                ? Optional.empty()
+                : requireNonNull(
+                        new JdbcTemplate(dataSource).execute((Connection connection) -> otherTarget(connection)));
     }
 
     private Optional<String> otherTarget(Connection connection) throws SQLException {
@@ -69,11 +71,11 @@ final class RoutingCheck {
         PGConnection physical = connection.unwrap(PGConnection.class);
         if (!checked.contains(physical)) {
             Identity found = identify(connection);
-            if (!found.serves(polled)) {
+            if (!found.matches(polled)) {
                 // The server may have restarted, or failed over.
                 polled = pool.sql().query(IDENTITY).single(Identity::read);
             }
-            if (!found.serves(polled)) {
+            if (!found.matches(polled)) {
                 return Optional.of("the database '" + found.database() + "'");
             }
             checked.add(physical);
@@ -95,8 +97,8 @@ final class RoutingCheck {
             return new Identity(row.getString(1), row.getDouble(2), row.getBoolean(3));
         }
 
-        /** A standby may serve reads, and refuses writes itself. */
-        boolean serves(@Nullable Identity polled) {
+        /** Any standby is accepted, since it may serve reads and refuses writes by itself. */
+        boolean matches(@Nullable Identity polled) {
             return polled != null && database.equals(polled.database) && (standby || serverStart == polled.serverStart);
         }
     }

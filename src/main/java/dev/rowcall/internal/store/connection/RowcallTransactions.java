@@ -11,8 +11,8 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * The transaction manager behind Rowcall's own {@code @Transactional} methods. Their transactions run on the private pool,
- * except inside {@link #onHostPool}: consumers use the application's pool, so that their traffic cannot starve the workers.
+ * The manager of Rowcall's own {@code @Transactional} methods. They run on the private pool, except inside
+ * {@link #onHostPool}: consumers use the application's pool, so that their traffic cannot starve the workers.
  */
 public final class RowcallTransactions implements PlatformTransactionManager {
 
@@ -24,10 +24,10 @@ public final class RowcallTransactions implements PlatformTransactionManager {
     private final PlatformTransactionManager hostTransactions;
     private final Sql sql;
 
-    public RowcallTransactions(PrivatePool pool, HostDatabase host, RowcallProperties properties) {
+    public RowcallTransactions(PrivatePool pool, HostDatabase database, RowcallProperties properties) {
         this.pool = pool;
-        this.hostTransactions = new HostPoolTransactions(host.dataSource(), PrivatePool.timeout(properties));
-        Sql onHostPool = new Sql(host.dataSource(), properties.schema(), SessionSettings.of(properties, false));
+        this.hostTransactions = new HostPoolTransactions(database.dataSource(), PrivatePool.timeout(properties));
+        Sql onHostPool = new Sql(database.dataSource(), properties.schema(), SessionSettings.of(properties, false));
         this.sql = pool.sql().or(onHostPool, usesHostPool::get);
     }
 
@@ -37,8 +37,8 @@ public final class RowcallTransactions implements PlatformTransactionManager {
     }
 
     /**
-     * Moves the work's transactions to the application's pool, unless one is open on the private pool already. The
-     * application chooses that pool's isolation and auto-commit, so every statement of the work must be in a transaction.
+     * Moves the work's transactions to the host pool, unless one is already open on the private pool. The application
+     * chooses the host pool's isolation and auto-commit, so every statement must be in a transaction.
      */
     public <T> T onHostPool(Supplier<T> work) {
         boolean before = usesHostPool.get();
@@ -58,7 +58,7 @@ public final class RowcallTransactions implements PlatformTransactionManager {
         return onHostPool(() -> inTransaction(work));
     }
 
-    /** Runs work that may fail without harm to the transaction around it. With none around it, it gets its own. */
+    /** Runs work whose failure must not abort the surrounding transaction. Begins a transaction if there is none. */
     public <T> T inSavepoint(Supplier<T> work) {
         return nested(work, false);
     }

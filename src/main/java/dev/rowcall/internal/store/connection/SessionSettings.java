@@ -8,20 +8,20 @@ import java.time.Duration;
 final class SessionSettings {
 
     private static final String SETTINGS = """
-            -- A queue's statistics are always wrong, and a plan made for an empty table outlives its emptiness.
-            -- The timeouts make the server let go of locks when this process freezes or is cut off.
-            -- All of it ends with the transaction, because behind a pooler the session is shared.
+            -- A queue's statistics are always wrong, and a plan made for an empty table is still used once it has
+            -- filled. The timeouts make the server release locks when this process freezes or is cut off. All settings
+            -- end with the transaction, because behind a pooler the session is shared.
             SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
                 set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true),
                 set_config('statement_timeout', '%1$s', true), set_config('idle_in_transaction_session_timeout', '%1$s', true),
-                -- Neither of those ends a reply that nobody reads. A server on another system would log a complaint each time.
+                -- Neither timeout ends a reply that nobody reads. Off Linux, this setting logs an error each time.
                 CASE WHEN version() ~ 'linux' THEN set_config('tcp_user_timeout', '%1$s', true) END;
             """;
 
-    /** For one transaction. Set for the session, a pooler would pass it on to the host's stricter transactions. */
+    /** Set for each transaction. A pooler would pass a session's setting on to the application's transactions. */
     private static final String READ_COMMITTED = "SET transaction_isolation = 'read committed';\n";
 
-    /** A statement that waits for a lock must soon make way for the others, of which one is the heartbeat. */
+    /** On the reserved connection, a statement that waits for a lock must soon make way for the heartbeat. */
     private static final String LOCK_TIMEOUT = "SELECT set_config('lock_timeout', '%s', true);\n";
 
     private SessionSettings() {}

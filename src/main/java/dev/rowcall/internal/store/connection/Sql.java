@@ -4,8 +4,10 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,7 +22,7 @@ import org.springframework.jdbc.core.namedparam.MapSqlParameterSource;
 import org.springframework.jdbc.core.namedparam.NamedParameterUtils;
 import org.springframework.jdbc.core.namedparam.ParsedSql;
 
-/** Runs statements on one DataSource. Statements are written for the schema {@code rowcall}, and run in the configured one. */
+/** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and run in the real one. */
 public final class Sql {
 
     private final String schemaPrefix;
@@ -37,7 +39,7 @@ public final class Sql {
         this.runner = runner;
     }
 
-    /** Begins a call of this text. If the text holds several statements, only the last one's rows are read. */
+    /** If the text holds several statements, only the last statement's rows are read. */
     public SqlStatement query(String text) {
         return new SqlStatement(text, runner);
     }
@@ -59,13 +61,22 @@ public final class Sql {
                 (text, values, rows) -> (condition.getAsBoolean() ? other : this).runner.run(text, values, rows));
     }
 
-    /** Empty for SQL's null. */
+    /** Reads an array of ids. Null reads as an empty list. */
     public static List<Long> ids(ResultSet row, String column) throws SQLException {
         java.sql.Array ids = row.getArray(column);
         return ids == null ? List.of() : List.of((Long[]) ids.getArray());
     }
 
-    public static @Nullable Instant instant(ResultSet row, String column) throws SQLException {
+    /** Reads a number of microseconds. */
+    public static Duration duration(ResultSet row, String column) throws SQLException {
+        return Duration.of(row.getLong(column), ChronoUnit.MICROS);
+    }
+
+    public static Instant instant(ResultSet row, String column) throws SQLException {
+        return row.getObject(column, OffsetDateTime.class).toInstant();
+    }
+
+    public static @Nullable Instant instantOrNull(ResultSet row, String column) throws SQLException {
         OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
         return time == null ? null : time.toInstant();
     }
@@ -92,13 +103,13 @@ public final class Sql {
         public void run(String text, MapSqlParameterSource values, RowCallbackHandler rows) {
             Prepared statement = prepared.computeIfAbsent(text, this::prepare);
             Object[] arguments = NamedParameterUtils.buildValueArray(statement.named(), values, null);
-            jdbc.execute(statement.positional(), (PreparedStatement call) -> {
-                new ArgumentPreparedStatementSetter(arguments).setValues(call);
+            jdbc.execute(statement.positional(), (PreparedStatement jdbcStatement) -> {
+                new ArgumentPreparedStatementSetter(arguments).setValues(jdbcStatement);
                 ResultSet last = null;
-                for (boolean hasRows = call.execute();
-                        hasRows || call.getUpdateCount() >= 0;
-                        hasRows = call.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
-                    last = call.getResultSet();
+                for (boolean hasRows = jdbcStatement.execute();
+                        hasRows || jdbcStatement.getUpdateCount() >= 0;
+                        hasRows = jdbcStatement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
+                    last = jdbcStatement.getResultSet();
                 }
                 while (last != null && last.next()) {
                     rows.processRow(last);

@@ -19,7 +19,7 @@ import org.springframework.jdbc.core.RowCallbackHandler;
 import org.springframework.jdbc.core.SqlParameterValue;
 import org.springframework.jdbc.core.namedparam.MapSqlParameterSource;
 
-/** One call of a statement, with named parameters in the style of {@code JdbcClient}. */
+/** One execution of a statement, with named parameters in the style of {@code JdbcClient}. */
 public final class SqlStatement {
 
     private final MapSqlParameterSource values = new MapSqlParameterSource();
@@ -46,7 +46,7 @@ public final class SqlStatement {
         return param(name, value.toString());
     }
 
-    /** Passes the value as text, which the statement casts. A type that changed with null would make the driver prepare again. */
+    /** Passes the value as text, so that a null does not change the type and make the driver prepare again. */
     public SqlStatement nullable(String name, @Nullable Object value) {
         return param(name, new SqlParameterValue(Types.VARCHAR, value == null ? null : value.toString()));
     }
@@ -102,7 +102,6 @@ public final class SqlStatement {
         return found;
     }
 
-    /** Reads the current row. */
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
     }

@@ -1,7 +1,6 @@
 package dev.rowcall.internal.store.connection;
 
 import dev.rowcall.internal.model.WorkerId;
-import dev.rowcall.internal.store.LostTransactions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -13,29 +12,29 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.ConnectionProxy;
 
 /**
- * Marks the transactions of one call of a handler as its worker's, so that {@link LostTransactions} can end them if that
- * worker freezes. The mark ends with the transaction, so it is never on a connection that the pool, or a pooler, has
+ * Labels the transactions of one handler call with their worker's id, so that {@code LostTransactions} can end them if
+ * the worker freezes. The label ends with the transaction, so it never stays on a connection that a pool or pooler has
  * given to someone else.
  */
 public final class TransactionLabel {
 
-    /** SET takes no snapshot, so the handler's first statement still decides what a REPEATABLE READ transaction sees. */
-    private static final String NAME = "SET LOCAL application_name = '";
+    /** SET takes no snapshot, so the handler's first statement still fixes a REPEATABLE READ transaction's view. */
+    private static final String SET_NAME = "SET LOCAL application_name = '";
 
-    /** For when no other process may end the transaction. A live worker has given up on the attempt by then. */
-    private static final String BOUND = "; SET LOCAL idle_in_transaction_session_timeout = ";
+    /** Ends the transaction if no other process is allowed to. A live worker has given up on the attempt by then. */
+    private static final String SET_IDLE_TIMEOUT = "; SET LOCAL idle_in_transaction_session_timeout = ";
 
-    private static final Duration PAST_THE_TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration TIMEOUT_MARGIN = Duration.ofSeconds(1);
     private static final ThreadLocal<@Nullable TransactionLabel> CURRENT = new ThreadLocal<>();
 
-    private final HostDatabase host;
+    private final HostDatabase database;
     private final WorkerId worker;
     private final Duration timeout;
-    private @Nullable ConnectionHolder marked;
+    private @Nullable ConnectionHolder labelled;
 
-    /** {@code timeout} is that of the call. */
-    public TransactionLabel(HostDatabase host, WorkerId worker, Duration timeout) {
-        this.host = host;
+    /** {@code timeout} is the handler's timeout. */
+    public TransactionLabel(HostDatabase database, WorkerId worker, Duration timeout) {
+        this.database = database;
         this.worker = worker;
         this.timeout = timeout;
     }
@@ -44,7 +43,7 @@ public final class TransactionLabel {
         return "rowcall handler " + Long.toHexString(worker.id());
     }
 
-    /** Until {@link #leave}, each transaction that this thread begins on the queue's database gets this mark. */
+    /** Until {@link #leave}, each transaction that this thread begins on the queue's database gets this label. */
     public void enter() {
         CURRENT.set(this);
     }
@@ -53,37 +52,37 @@ public final class TransactionLabel {
         CURRENT.remove();
     }
 
-    /** The current thread has begun a transaction that may write. */
-    static void begun(HostDatabase host, ConnectionHolder holder) {
-        TransactionLabel mark = CURRENT.get();
-        if (mark == null || mark.host != host) {
+    /** Labels a writable transaction that this thread has just begun, if the thread is running a handler. */
+    static void begun(HostDatabase database, ConnectionHolder holder) {
+        TransactionLabel label = CURRENT.get();
+        if (label == null || label.database != database) {
             return;
         }
         try {
             Connection connection = holder.getConnection();
-            // A lazy DataSource has yet to choose its route, and must not be made to.
+            // A lazy DataSource has not chosen its route yet, and must not be forced to.
             if (!(connection instanceof ConnectionProxy) && connection.isWrapperFor(PGConnection.class)) {
-                mark.set(holder);
+                label.set(holder);
             }
         } catch (SQLException | DataAccessException e) {
-            // Thrown from here, it would leave the transaction open. Its first statement meets the same fault.
-            LoggerFactory.getLogger(TransactionLabel.class).debug("Could not mark a handler's transaction", e);
+            // Throwing here would leave the transaction open. Its first statement will get the same error.
+            LoggerFactory.getLogger(TransactionLabel.class).debug("Could not label a handler's transaction", e);
         }
     }
 
-    /** Marks the current transaction unless it has the mark, and throws if it cannot. */
+    /** Labels the current transaction if it has no label yet, and throws if that fails. */
     static void require(ConnectionHolder holder) {
-        TransactionLabel mark = CURRENT.get();
-        if (mark != null && mark.marked != holder) {
-            mark.set(holder);
+        TransactionLabel label = CURRENT.get();
+        if (label != null && label.labelled != holder) {
+            label.set(holder);
         }
     }
 
     private void set(ConnectionHolder holder) {
-        long millis = timeout.plus(PAST_THE_TIMEOUT).toMillis();
-        host.sql()
-                .query(NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : BOUND + millis))
+        long millis = timeout.plus(TIMEOUT_MARGIN).toMillis();
+        database.sql()
+                .query(SET_NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : SET_IDLE_TIMEOUT + millis))
                 .run();
-        marked = holder;
+        labelled = holder;
     }
 }

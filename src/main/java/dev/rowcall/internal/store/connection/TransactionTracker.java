@@ -19,26 +19,26 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionSynchronizationUtils;
 
 /**
- * Knows whether the transactions on this thread are still open. Spring does not say: in {@code afterCommit} and in a
- * {@code @TransactionalEventListener} it reports the finished transaction as active, and lets statements join it that nobody
- * will commit.
+ * Tracks whether this thread's transactions are still open. Spring does not say: in {@code afterCommit} and in a
+ * {@code @TransactionalEventListener} it reports the ended transaction as active, and statements that join it are never
+ * committed.
  */
 final class TransactionTracker {
 
-    /** Weak, because Spring does not tell listeners of every end. */
+    /** The keys are weak, because Spring does not tell listeners about the end of every transaction. */
     private final ThreadLocal<Map<ConnectionHolder, Phase>> byConnection = ThreadLocal.withInitial(WeakHashMap::new);
 
     /**
      * Follows this manager's transactions.
      *
-     * @param connection gives a new transaction's connection, or null if the manager is not that of Rowcall's DataSource
-     * @param onWritable is told of each such connection whose transaction is not read-only
+     * @param connection gives a new transaction's connection, or null if the manager is for another DataSource
+     * @param onWritable is called with each such connection whose transaction is not read-only
      */
     void watch(
             ConfigurableTransactionManager manager,
             Supplier<@Nullable ConnectionHolder> connection,
             Consumer<ConnectionHolder> onWritable) {
-        // A new list, for another thread may be going through the old one.
+        // Copy the list, because another thread may be iterating over it.
         List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
         listeners.add(new TransactionExecutionListener() {
             @Override
@@ -97,7 +97,6 @@ final class TransactionTracker {
                         .equals(Optional.ofNullable(byConnection.get().get(holder)));
     }
 
-    /** Has JPA send the innermost transaction's writes. */
     void flush() {
         innermostPhase().ifPresent(phase -> {
             if (phase.open instanceof TransactionStatus status) {
@@ -126,9 +125,9 @@ final class TransactionTracker {
     enum State {
         NONE,
         OPEN,
-        /** It has committed or rolled back, and Spring is running its callbacks. */
+        /** The transaction has committed or rolled back, and Spring is running its callbacks. */
         ENDED,
-        /** Its manager is not watched. */
+        /** The transaction's manager is not watched. */
         UNKNOWN
     }
 

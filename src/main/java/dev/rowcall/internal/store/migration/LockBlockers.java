@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the sessions that keep another from a lock. It never reads their queries, which may hold payloads. */
+/** Finds the sessions that block another session. It never reads their queries, which may hold payloads. */
 final class LockBlockers {
 
-    private static final String OF_SESSION = """
+    private static final String BLOCKERS_OF_SESSION = """
             SELECT blocker AS pid, usename, application_name, state,
                 date_part('epoch', statement_timestamp() - xact_start)::bigint AS seconds,
                 (SELECT virtualtransaction FROM pg_locks WHERE pid = blocker LIMIT 1) AS transaction,
@@ -26,7 +26,7 @@ final class LockBlockers {
             ORDER BY xact_start
             """;
 
-    private static final String ANY_OPEN =
+    private static final String ANY_STILL_OPEN =
             "SELECT EXISTS (SELECT FROM pg_locks WHERE virtualtransaction = ANY (:transactions::text[]))";
 
     private static final int MOST_NAMED = 5;
@@ -39,12 +39,12 @@ final class LockBlockers {
 
     /** The oldest transaction first. Empty unless the session is waiting for a lock. */
     List<Blocker> of(int pid) {
-        return sql.query(OF_SESSION).param("pid", pid).list(LockBlockers::read);
+        return sql.query(BLOCKERS_OF_SESSION).param("pid", pid).list(LockBlockers::read);
     }
 
-    /** Whether any of them is still in the transaction in which it was found. */
+    /** Whether any blocker is still in the transaction in which it was found. */
     boolean anyOpen(List<Blocker> blockers) {
-        return sql.query(ANY_OPEN)
+        return sql.query(ANY_STILL_OPEN)
                 .texts("transactions", blockers, Blocker::transaction)
                 .single(row -> row.getBoolean(1));
     }
@@ -73,7 +73,7 @@ final class LockBlockers {
         if (application != null && !application.isEmpty()) {
             facts.add("application '" + application + "'");
         }
-        // The server shows these only of sessions that this user may watch.
+        // The server shows these columns only for sessions that this user may inspect.
         if (row.getString("state") != null && row.getObject("seconds") != null) {
             facts.add(row.getString("state"));
             facts.add("transaction open for " + Durations.format(Duration.ofSeconds(row.getLong("seconds"))));
@@ -89,7 +89,7 @@ final class LockBlockers {
     }
 
     /**
-     * One session that is in the way.
+     * One blocking session.
      *
      * @param relation the quoted name of what the waiting session wants to lock, or null for a row
      */

@@ -17,44 +17,44 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 
 /**
- * Watches the transaction of one migration, and cancels it once it has waited half a second for locks in all. Running replicas
- * wait behind every lock that it has or asks for, and {@code lock_timeout} alone would start anew for each table.
+ * Watches one migration's transaction, and cancels it once its lock waits add up to half a second. Running replicas
+ * wait behind every lock that it holds or asks for, and {@code lock_timeout} would restart for each table.
  */
 final class MigrationAttempt {
 
-    private static final Duration BUDGET = Duration.ofMillis(500);
-    private static final long LOOK_MILLIS = 40;
+    private static final Duration MAX_TOTAL_WAIT = Duration.ofMillis(500);
+    private static final long CHECK_MILLIS = 40;
 
     private static final String BEGIN = """
-            -- The timeout frees the locks if this process freezes. Behind a pooler, the pid too holds only for the transaction.
+            -- The timeout frees the locks if this process freezes. Behind a pooler, the pid changes per transaction.
             SELECT pg_backend_pid(), set_config('idle_in_transaction_session_timeout', '10s', true),
                 set_config('lock_timeout', (SELECT setting::integer + 1000 FROM pg_settings WHERE name = 'deadlock_timeout')::text, true)
             """;
 
     /**
-     * Autovacuum gives way only to a session that has waited for deadlock_timeout, and may otherwise stay on a large table for
-     * hours. No enqueue or claim waits for a lock of this mode, so this wait can be that long.
+     * Autovacuum yields only to a session that has waited for deadlock_timeout, and may otherwise hold a large table
+     * for hours. No enqueue or claim waits for a lock of this mode, so the long wait does no harm.
      */
     private static final String DISPLACE_AUTOVACUUM = "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE";
 
-    /** In case the watcher cannot look. It is below the second after which a deadlock may cost the host its transaction. */
+    /** A fallback if the watcher fails. After 1 s, deadlock detection could abort an application's transaction. */
     private static final String LIMIT_EACH_WAIT = "SET LOCAL lock_timeout = '800ms'";
 
-    private final LockBlockers finder;
+    private final LockBlockers lockBlockers;
     private final ScheduledExecutorService watcher =
             Executors.newSingleThreadScheduledExecutor(ConnectionRenewal.threads("rowcall-migration"));
     private List<Blocker> blockers = List.of();
     private boolean blocked;
     private boolean holdsUpOthers;
     private boolean cancelled;
-    private long lookedAt;
+    private long checkedAt;
     private long waitedNanos;
 
-    MigrationAttempt(LockBlockers finder) {
-        this.finder = finder;
+    MigrationAttempt(LockBlockers lockBlockers) {
+        this.lockBlockers = lockBlockers;
     }
 
-    /** Call it first in the transaction. The tables are those that earlier tries have had to wait for. */
+    /** Must run first in the transaction. {@code contested} lists the tables that earlier attempts waited for. */
     void begin(Connection migrating, Collection<String> contested) throws SQLException {
         PGConnection session = migrating.unwrap(PGConnection.class);
         try (Statement statement = migrating.createStatement()) {
@@ -62,7 +62,7 @@ final class MigrationAttempt {
                 row.next();
                 int pid = row.getInt(1);
                 var unused = watcher.scheduleWithFixedDelay(
-                        () -> look(pid, session), LOOK_MILLIS, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+                        () -> checkLocks(pid, session), CHECK_MILLIS, CHECK_MILLIS, TimeUnit.MILLISECONDS);
             }
             if (!contested.isEmpty()) {
                 statement.execute(DISPLACE_AUTOVACUUM.formatted(String.join(", ", contested)));
@@ -71,7 +71,7 @@ final class MigrationAttempt {
         }
         synchronized (this) {
             holdsUpOthers = true;
-            lookedAt = System.nanoTime();
+            checkedAt = System.nanoTime();
         }
     }
 
@@ -80,7 +80,7 @@ final class MigrationAttempt {
         watcher.shutdown();
     }
 
-    /** Those that it last had to wait for. */
+    /** The sessions that the migration last waited for. */
     synchronized List<Blocker> blockers() {
         return blockers;
     }
@@ -93,15 +93,15 @@ final class MigrationAttempt {
         return blocked || cancelled;
     }
 
-    private void look(int pid, PGConnection session) {
+    private void checkLocks(int pid, PGConnection session) {
         try {
-            saw(finder.of(pid), session);
+            recordBlockers(lockBlockers.of(pid), session);
         } catch (DataAccessException | SQLException e) {
             LoggerFactory.getLogger(MigrationAttempt.class).debug("Could not watch the migration's locks", e);
         }
     }
 
-    private synchronized void saw(List<Blocker> found, PGConnection session) throws SQLException {
+    private synchronized void recordBlockers(List<Blocker> found, PGConnection session) throws SQLException {
         if (watcher.isShutdown()) {
             return;
         }
@@ -109,12 +109,12 @@ final class MigrationAttempt {
         blocked = !found.isEmpty();
         if (blocked) {
             blockers = found;
-            waitedNanos += holdsUpOthers ? now - lookedAt : 0;
-            if (waitedNanos >= BUDGET.toNanos()) {
+            waitedNanos += holdsUpOthers ? now - checkedAt : 0;
+            if (waitedNanos >= MAX_TOTAL_WAIT.toNanos()) {
                 cancelled = true;
                 session.cancelQuery();
             }
         }
-        lookedAt = now;
+        checkedAt = now;
     }
 }

@@ -2,7 +2,9 @@ package dev.rowcall.internal.store.migration;
 
 import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.migration.LockBlockers.Blocker;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -15,37 +17,37 @@ import org.flywaydb.core.api.callback.Event;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 
-/** Gives each migration short tries at its locks, with pauses in which the running replicas work, until the patience ends. */
+/** Retries a migration that cannot get its locks, until a timeout. Running replicas work during the pauses. */
 final class MigrationRetries extends BaseCallback {
 
     private static final Logger LOG = LoggerFactory.getLogger(MigrationRetries.class);
 
     private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(1);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(15);
-    private static final Duration LOOK = Duration.ofMillis(200);
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(200);
 
-    private static final Set<String> LOCK_TIMEOUT_OR_DEADLOCK = Set.of("55P03", "40P01");
+    private static final String LOCK_TIMEOUT = "55P03";
+    private static final String DEADLOCK = "40P01";
     private static final String CANCELLED = "57014";
 
-    private final LockBlockers finder;
+    private final LockBlockers lockBlockers;
     private final String schema;
-    private final Duration patience;
+    private final Duration timeout;
     private final long began = System.nanoTime();
     private final Set<String> contested = new TreeSet<>();
     private Duration pause = SHORTEST_PAUSE;
     private @Nullable MigrationAttempt current;
     private boolean hasPaused;
 
-    MigrationRetries(LockBlockers finder, String schema, Duration patience) {
-        this.finder = finder;
+    MigrationRetries(LockBlockers lockBlockers, String schema, Duration timeout) {
+        this.lockBlockers = lockBlockers;
         this.schema = schema;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
-    /** The Flyway that this runs must have this object as a callback, and do its rollbacks through {@link #rollBack}. */
+    /** The Flyway in {@code migrate} must have this object as a callback, and roll back through {@link #rollBack}. */
     void run(Runnable migrate) {
         while (true) {
             current = null;
@@ -54,7 +56,7 @@ final class MigrationRetries extends BaseCallback {
                 migrate.run();
                 return;
             } catch (FlywayException e) {
-                if (!isForWantOfALock(e)) {
+                if (!isLockFailure(e)) {
                     throw e;
                 }
                 pauseOnce();
@@ -62,22 +64,22 @@ final class MigrationRetries extends BaseCallback {
                     throw new ConfigurationException(
                             ("The schema '%s' could not be migrated within %s. The migration waits for %s. Running replicas are"
                                             + " not affected. Let that transaction finish, or end it with pg_terminate_backend(pid), and start again.")
-                                    .formatted(schema, Durations.format(patience), LockBlockers.describe(blockers())),
+                                    .formatted(schema, Durations.format(timeout), LockBlockers.describe(blockers())),
                             e);
                 }
             } finally {
-                endTry();
+                endAttempt();
             }
         }
     }
 
     /**
-     * Pauses after the rollback of a try that had to wait. Flyway still holds its own lock then, so replicas that start together
-     * do not fill each other's pauses with their tries.
+     * Rolls back, and pauses if the attempt had to wait. Flyway still holds its own lock then, so replicas that start
+     * together do not fill each other's pauses with their attempts.
      */
-    void rollBack(Rollback rollback) throws SQLException {
-        endTry();
-        rollback.run();
+    void rollBack(Connection connection) throws SQLException {
+        endAttempt();
+        connection.rollback();
         if (current != null && current.endedWaiting()) {
             pauseOnce();
         }
@@ -90,12 +92,12 @@ final class MigrationRetries extends BaseCallback {
 
     @Override
     public void handle(Event event, Context context) {
-        endTry();
+        endAttempt();
         if (event == Event.AFTER_EACH_MIGRATE) {
             contested.clear();
             return;
         }
-        current = new MigrationAttempt(finder);
+        current = new MigrationAttempt(lockBlockers);
         try {
             current.begin(context.getConnection(), contested);
         } catch (SQLException e) {
@@ -103,7 +105,7 @@ final class MigrationRetries extends BaseCallback {
         }
     }
 
-    private void endTry() {
+    private void endAttempt() {
         if (current != null) {
             current.end();
         }
@@ -113,19 +115,17 @@ final class MigrationRetries extends BaseCallback {
         return current == null ? List.of() : current.blockers();
     }
 
-    private boolean isForWantOfALock(FlywayException failure) {
-        String state = NestedExceptionUtils.getMostSpecificCause(failure) instanceof SQLException cause
-                ? String.valueOf(cause.getSQLState())
-                : "";
-        return LOCK_TIMEOUT_OR_DEADLOCK.contains(state)
-                || (state.equals(CANCELLED) && current != null && current.wasCancelled());
+    private boolean isLockFailure(FlywayException failure) {
+        return DatabaseErrors.has(failure, LOCK_TIMEOUT)
+                || DatabaseErrors.has(failure, DEADLOCK)
+                || (DatabaseErrors.has(failure, CANCELLED) && current != null && current.wasCancelled());
     }
 
     private boolean isOutOfTime() {
-        return System.nanoTime() - began >= patience.toNanos();
+        return System.nanoTime() - began >= timeout.toNanos();
     }
 
-    /** The pauses grow, since a try is of no use while the same transaction is open. Each ends soon after that has ended. */
+    /** Pauses grow, since a retry is useless while the blockers are open. A pause ends early once they have ended. */
     private void pauseOnce() {
         if (hasPaused || isOutOfTime()) {
             return;
@@ -138,18 +138,18 @@ final class MigrationRetries extends BaseCallback {
                         + " try again for up to {} in all.",
                 schema,
                 LockBlockers.describe(blockers),
-                Durations.format(patience));
+                Durations.format(timeout));
         long pausedAt = System.nanoTime();
         sleep(SHORTEST_PAUSE);
         while (System.nanoTime() - pausedAt < pause.toNanos() && !isOutOfTime() && anyOpen(blockers)) {
-            sleep(LOOK);
+            sleep(CHECK_INTERVAL);
         }
         pause = Durations.clamp(pause.multipliedBy(2), SHORTEST_PAUSE, LONGEST_PAUSE);
     }
 
     private boolean anyOpen(List<Blocker> blockers) {
         try {
-            return finder.anyOpen(blockers);
+            return lockBlockers.anyOpen(blockers);
         } catch (DataAccessException e) {
             return true;
         }
@@ -162,9 +162,5 @@ final class MigrationRetries extends BaseCallback {
             Thread.currentThread().interrupt();
             throw new ConfigurationException("The start was interrupted while the migration waited for a lock.", e);
         }
-    }
-
-    interface Rollback {
-        void run() throws SQLException;
     }
 }

@@ -15,7 +15,7 @@ import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
 
-/** Brings the schema up to date, and refuses a database that Rowcall cannot work on. It keeps a connection until it is closed. */
+/** Migrates the schema, and refuses a database that Rowcall cannot use. Keeps one connection until closed. */
 public final class Migrations implements AutoCloseable {
 
     /** The schema version that this build is written for. */
@@ -24,9 +24,9 @@ public final class Migrations implements AutoCloseable {
     private static final int OLDEST_POSTGRESQL = 14;
 
     /** Long enough for most transactions to end, and well within the five minutes that the chart lets a start take. */
-    private static final Duration PATIENCE_FOR_LOCKS = Duration.ofMinutes(2);
+    private static final Duration MIGRATION_TIMEOUT = Duration.ofMinutes(2);
 
-    private static final String SERVER = """
+    private static final String SERVER_FACTS = """
             SELECT current_setting('server_version_num')::integer / 10000 AS major, current_setting('server_encoding') AS encoding,
                 current_user = :schema AND current_setting('search_path') LIKE '"$user"%' AS shadows,
                 current_setting('transaction_read_only')::boolean AS read_only
@@ -34,8 +34,8 @@ public final class Migrations implements AutoCloseable {
 
     private static final String HAS_SCHEMA = "SELECT to_regclass('rowcall.installation') IS NOT NULL";
 
-    private static final String INSTALLED = """
-            -- The columns' defaults are what the last migration had stored, in case a test's cleaner has deleted that.
+    private static final String INSTALLED_VERSION = """
+            -- A test's cleaner may have deleted the row. The columns' defaults are what the last migration stored.
             INSERT INTO rowcall.installation (only_row) SELECT true WHERE NOT EXISTS (SELECT FROM rowcall.installation) ON CONFLICT DO NOTHING;
             SELECT version, serves_builds_from FROM rowcall.installation
             """;
@@ -43,30 +43,29 @@ public final class Migrations implements AutoCloseable {
     private static final String STORE_MAX_PAYLOAD =
             "UPDATE rowcall.installation SET max_payload = :bytes WHERE max_payload <> :bytes";
 
-    private final DataSource host;
+    private final DataSource dataSource;
     private final RowcallProperties properties;
     private final Connector connector;
     private final StartupConnection connection;
     private final Sql sql;
 
-    public Migrations(DataSource host, RowcallProperties properties) {
-        this.host = host;
+    public Migrations(DataSource dataSource, RowcallProperties properties) {
+        this.dataSource = dataSource;
         this.properties = properties;
-        this.connector = new Connector(host, null, null, PrivatePool.timeout(properties));
+        this.connector = new Connector(dataSource, null, null, PrivatePool.timeout(properties));
         this.connection = new StartupConnection(connector);
         this.sql = new Sql(connection, properties.schema());
     }
 
     /**
-     * Checks that the server can be reached and will do.
-     *
-     * @return whether Rowcall's schema comes first on the host's search path, as it does for a user of that name
+     * Checks that the server is reachable and suitable. Returns whether Rowcall's schema is first on the application's
+     * search path, as it is for a user of the same name.
      */
     public boolean checkServer() {
         record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
         Server server;
         try {
-            server = sql.query(SERVER)
+            server = sql.query(SERVER_FACTS)
                     .param("schema", properties.schema())
                     .single(row -> new Server(
                             row.getInt("major"),
@@ -102,7 +101,7 @@ public final class Migrations implements AutoCloseable {
                         .formatted(
                                 connector.address(),
                                 reason(failure),
-                                // As a routing DataSource throws it where nothing has chosen a route.
+                                // A routing DataSource throws this when no route has been chosen.
                                 failure.getCause() instanceof IllegalStateException
                                         ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
                                         : "Check that it runs, and the DataSource's URL, user and password."),
@@ -136,10 +135,10 @@ public final class Migrations implements AutoCloseable {
         Credentials credentials = StringUtils.hasText(migration.username())
                 ? Credentials.of(migration.username(), migration.password())
                 : null;
-        Connector migrating = new Connector(host, migration.url(), credentials, Duration.ZERO);
+        Connector migrating = new Connector(dataSource, migration.url(), credentials, Duration.ZERO);
         try {
             MigrationRetries retries =
-                    new MigrationRetries(new LockBlockers(sql), properties.schema(), PATIENCE_FOR_LOCKS);
+                    new MigrationRetries(new LockBlockers(sql), properties.schema(), MIGRATION_TIMEOUT);
             new PrivateFlyway(migrating, properties.schema(), retries).migrate();
         } catch (FlywayException | DataAccessException e) {
             throw new ConfigurationException(
@@ -152,7 +151,7 @@ public final class Migrations implements AutoCloseable {
     private void checkVersion() {
         record Installed(int version, int servesBuildsFrom) {}
         Installed installed = sql.query(HAS_SCHEMA).single(row -> row.getBoolean(1))
-                ? sql.query(INSTALLED).single(row -> new Installed(row.getInt(1), row.getInt(2)))
+                ? sql.query(INSTALLED_VERSION).single(row -> new Installed(row.getInt(1), row.getInt(2)))
                 : new Installed(0, 0);
         if (installed.version() < VERSION) {
             throw new ConfigurationException(

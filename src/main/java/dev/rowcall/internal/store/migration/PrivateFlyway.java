@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** Runs Rowcall's migrations with a Flyway that shares nothing with the host's, and leaves nothing in its sessions. */
+/** Runs Rowcall's migrations with a Flyway that shares nothing with the application's, and changes no session. */
 final class PrivateFlyway {
 
-    /** As long as the chart lets a start take. Flyway asks for its lock once a second. */
-    private static final int SECONDS_FOR_ANOTHERS_MIGRATION = 300;
+    /** As long as the Helm chart lets a start take. Flyway asks for its lock once a second. */
+    private static final int LOCK_WAIT_SECONDS = 300;
 
     private static final String LAST_APPLIED = """
-            -- By an object that each version makes. Null without Flyway's table.
+            -- Each version is recognized by an object that it creates. Null if Flyway's table is missing.
             SELECT CASE WHEN to_regclass('rowcall.flyway_schema_history') IS NULL THEN NULL
                 WHEN to_regclass('rowcall.process') IS NOT NULL THEN '2.99'
                 WHEN to_regproc('rowcall.retry') IS NOT NULL THEN '1.4' END
@@ -45,7 +45,7 @@ final class PrivateFlyway {
     }
 
     void migrate() {
-        // A test's cleaner has emptied the history, and Flyway would make every table a second time.
+        // If a test's cleaner has emptied Flyway's history, restore it, or Flyway would create every table again.
         forgottenVersion()
                 .ifPresent(version -> flyway().target(version)
                         .skipExecutingMigrations(true)
@@ -68,7 +68,7 @@ final class PrivateFlyway {
                 .schemas(schema)
                 .locations("classpath:dev/rowcall/migration")
                 .failOnMissingLocations(true)
-                .lockRetryCount(SECONDS_FOR_ANOTHERS_MIGRATION)
+                .lockRetryCount(LOCK_WAIT_SECONDS)
                 .placeholders(Map.of("schema", '"' + schema + '"', "channel", schema));
     }
 
@@ -77,39 +77,39 @@ final class PrivateFlyway {
             @Override
             public Connection getConnection() throws SQLException {
                 Connection connection = super.getConnection();
-                ProxyFactory proxy =
-                        new ProxyFactory(Connection.class, (MethodInterceptor) call -> intercept(call, connection));
+                ProxyFactory proxy = new ProxyFactory(
+                        Connection.class, (MethodInterceptor) invocation -> intercept(invocation, connection));
                 proxy.setTarget(connection);
                 return (Connection) proxy.getProxy(PrivateFlyway.class.getClassLoader());
             }
         };
     }
 
-    private @Nullable Object intercept(MethodInvocation call, Connection connection) throws Throwable {
-        Object[] arguments = call.getArguments();
-        if (arguments.length == 0 && call.getMethod().getName().equals("rollback")) {
-            retries.rollBack(connection::rollback);
+    private @Nullable Object intercept(MethodInvocation invocation, Connection connection) throws Throwable {
+        Object[] arguments = invocation.getArguments();
+        if (arguments.length == 0 && invocation.getMethod().getName().equals("rollback")) {
+            retries.rollBack(connection);
             return null;
         }
         if (arguments.length > 0 && arguments[0] instanceof String statement) {
-            arguments[0] = leavingSessionAlone(statement);
+            arguments[0] = withoutSessionChanges(statement);
         }
-        return call.proceed();
+        return invocation.proceed();
     }
 
     /**
-     * Flyway puts its schema first on the session's search path. A pooler would hand that session to the host, whose next
-     * CREATE TABLE would land in Rowcall's schema. The migrations name their schema, so the transaction's path is enough.
-     * Flyway also sets the session's role back after each step, and no migration changes it.
+     * Flyway puts its schema first on the session's search path. A pooler would hand that session to the application,
+     * whose next CREATE TABLE would land in Rowcall's schema. Setting the path for the transaction is enough, since the
+     * migrations name their schema. Flyway's reset of the role is dropped, since no migration changes the role.
      */
-    private static String leavingSessionAlone(String statement) {
+    private static String withoutSessionChanges(String statement) {
         if (statement.equals("SELECT set_config('search_path', ?, false)")) {
             return "SELECT set_config('search_path', ?, true)";
         }
         return statement.startsWith("SET ROLE '") ? "SELECT 1" : statement;
     }
 
-    /** Every Flyway runs the classes in db/callback, whatever its settings. Those are the host's. */
+    /** Hides the application's classes in db/callback, which every Flyway runs whatever its settings. */
     private static final class WithoutCallbacks extends ClassLoader {
         WithoutCallbacks() {
             super(PrivateFlyway.class.getClassLoader());

@@ -8,7 +8,7 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
 
-/** One connection for the steps of the start, so that they do not each pay for a login. It is replaced if it breaks. */
+/** One connection for all startup steps, so that they share one login. It is replaced if it breaks. */
 final class StartupConnection extends DelegatingDataSource implements AutoCloseable {
 
     private static final int VALIDATION_SECONDS = 5;
