@@ -30,6 +30,8 @@ class BlackBoxTest {
             "release",
             "faults/SabotageFaults.java",
             "faults/checker",
+            "project/ArchitectureTest.java",
+            "project/SchemaReferenceTest.java",
             "project/BlackBoxTest.java");
 
     /** One fixture, and the tests that are about the classes themselves. */
@@ -37,7 +39,7 @@ class BlackBoxTest {
             "fixture/Internals.java",
             "internal",
             "autoconfigure",
-            "ArchitectureTest.java",
+            "project/ArchitectureTest.java",
             "project/BlackBoxTest.java");
 
     private static final Pattern INTERNAL_CLASS = Pattern.compile("dev\\.rowcall\\.internal[\\w.]*");
