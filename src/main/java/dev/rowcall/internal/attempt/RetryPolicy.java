@@ -21,7 +21,7 @@ public final class RetryPolicy {
 
     private final QueueSettingsCache settings;
 
-    public RetryPolicy(QueueSettingsCache settings) {
+    RetryPolicy(QueueSettingsCache settings) {
         this.settings = settings;
     }
 

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -48,7 +49,10 @@ public final class PropertyReader implements BindHandler {
     private static final Pattern SERVICE_LINK = Pattern.compile(
             "rowcall(\\..+)?\\.(service\\.host|service\\.port(\\..+)?|port(\\[\\d+]\\.(tcp|udp|sctp)(\\.\\w+)?)?)");
 
-    private static final Set<String> MAY_BE_UNLIMITED = Set.of("timeout", "keepsucceeded", "keepfailed", "expireafter");
+    private static final Set<String> MAY_BE_UNLIMITED = QueueSettings.DEFINITIONS.entrySet().stream()
+            .filter(setting -> !setting.getValue().unlimited().isEmpty())
+            .map(setting -> setting.getKey().toLowerCase(Locale.ROOT))
+            .collect(Collectors.toSet());
 
     /** These settings may be empty, and an error never shows their values. */
     private static final Set<String> CREDENTIALS = Set.of("url", "username", "password", "secret");

@@ -99,7 +99,7 @@ public record QueueProperties(
     }
 
     /** Reports each invalid setting by its name in camel case, with what is wrong with it. */
-    public void check(String queue, BiConsumer<String, String> problems) {
+    void check(String queue, BiConsumer<String, String> problems) {
         checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, problems);
         checkCount("concurrency", concurrency, PropertyRules.MOST, problems);
         checkCount("batchSize", batchSize, MAX_BATCH_SIZE, problems);

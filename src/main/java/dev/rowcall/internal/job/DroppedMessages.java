@@ -9,7 +9,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Counts and logs the messages that were published to a topic with no subscriber. */
-public final class DroppedMessages {
+final class DroppedMessages {
 
     private static final Logger LOG = LoggerFactory.getLogger(DroppedMessages.class);
     private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);

@@ -20,7 +20,7 @@ import org.springframework.scheduling.annotation.Scheduled;
  * Deletes finished jobs whose retention is over. Each bucket (a queue and a state) resumes where its last batch ended,
  * and buckets that need several batches are served round-robin.
  */
-public final class HistoryCleaner {
+final class HistoryCleaner {
 
     /** Leaves the connection free for counts and settings between the batches of a long round. */
     private static final Duration GAP = Duration.ofMillis(10);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class CachedReading<T> implements AutoCloseable {
 
     /** A scrape waits for two readings, and Prometheus allows it ten seconds by default. */
-    static final Duration SCRAPE_PATIENCE = Duration.ofSeconds(3);
+    static final Duration SCRAPE_TIMEOUT = Duration.ofSeconds(3);
 
     private static final Duration MAX_AGE = Duration.ofSeconds(15);
     private static final Duration SHORTEST_REST = Duration.ofSeconds(2);

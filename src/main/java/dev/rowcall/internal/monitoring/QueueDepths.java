@@ -129,7 +129,7 @@ public final class QueueDepths implements AutoCloseable {
     }
 
     private double value(String queue, ToDoubleBiFunction<Count, QueueStats> figure) {
-        Count count = latest.read(CachedReading.SCRAPE_PATIENCE).orElse(null);
+        Count count = latest.read(CachedReading.SCRAPE_TIMEOUT).orElse(null);
         QueueStats stats = count == null ? null : count.byQueue().get(queue);
         return count == null || stats == null ? Double.NaN : figure.applyAsDouble(count, stats);
     }

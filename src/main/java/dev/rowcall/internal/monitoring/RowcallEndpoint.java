@@ -19,7 +19,7 @@ public final class RowcallEndpoint {
 
     @ReadOperation
     public WebEndpointResponse<Report> queues() {
-        return depths.read(CachedReading.SCRAPE_PATIENCE)
+        return depths.read(CachedReading.SCRAPE_TIMEOUT)
                 .map(queues -> new WebEndpointResponse<>(new Report(List.copyOf(queues.values()))))
                 .orElseGet(() -> new WebEndpointResponse<>(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE));
     }

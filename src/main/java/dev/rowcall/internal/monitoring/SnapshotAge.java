@@ -31,7 +31,7 @@ public final class SnapshotAge implements MeterBinder, AutoCloseable {
 
     /** In seconds; NaN if it is not known. */
     public double read() {
-        return seconds.read(CachedReading.SCRAPE_PATIENCE).orElse(Double.NaN);
+        return seconds.read(CachedReading.SCRAPE_TIMEOUT).orElse(Double.NaN);
     }
 
     @Override

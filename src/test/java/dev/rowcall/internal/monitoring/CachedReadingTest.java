@@ -63,7 +63,7 @@ class CachedReadingTest {
 
         assertThat(readAfter(2)).contains(1);
         pass(1);
-        assertThat(reading.read(CachedReading.SCRAPE_PATIENCE)).isEmpty();
+        assertThat(reading.read(CachedReading.SCRAPE_TIMEOUT)).isEmpty();
 
         gate.open();
         awaitResult(0, 2);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.zaxxer.hikari.util.Credentials;
 import com.zaxxer.hikari.util.UtilityElf;
+import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.Durations;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -101,6 +102,20 @@ public final class Connector extends AbstractDataSource {
         PGConnection session = connection.unwrap(PGConnection.class);
         return "on".equals(session.getParameterStatus("default_transaction_read_only"))
                 || "on".equals(session.getParameterStatus("in_hot_standby"));
+    }
+
+
+    public ConfigurationException unreachable(Exception failure) {
+        return new ConfigurationException(
+                "PostgreSQL cannot be reached at %s: %s. %s"
+                        .formatted(
+                                address(),
+                                DatabaseErrors.rootMessage(failure),
+                                // A routing DataSource throws this when no route has been chosen.
+                                failure.getCause() instanceof IllegalStateException
+                                        ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
+                                        : "Check that it runs, and the DataSource's URL, user and password."),
+                failure);
     }
 
     private Connection open(PoolSettings pool) throws SQLException {

@@ -61,6 +61,14 @@ public final class DatabaseErrors {
                         () -> NestedExceptionUtils.getMostSpecificCause(thrown).toString());
     }
 
+
+    /** The root cause's message on one line, to be quoted inside a sentence. */
+    public static String rootMessage(Exception failure) {
+        String message = String.valueOf(
+                NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
+        return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
+    }
+
     public static boolean has(Throwable thrown, String sqlState) {
         return causes(thrown).anyMatch(cause -> sqlState.equals(cause.getSQLState()));
     }

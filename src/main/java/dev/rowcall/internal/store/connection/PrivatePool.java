@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.RowcallProperties;
-import dev.rowcall.internal.store.migration.Migrations;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -60,7 +59,7 @@ public final class PrivatePool implements AutoCloseable {
                     .single(row -> row.getBoolean(1));
         } catch (SQLException | RuntimeException e) {
             close();
-            throw Migrations.unreachable(connector, e);
+            throw connector.unreachable(e);
         }
         DataSource sharedConnections = shared.waitingForLogins();
         transactions = new JdbcTransactionManager(sharedConnections);

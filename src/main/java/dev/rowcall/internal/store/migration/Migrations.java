@@ -5,13 +5,13 @@ import dev.rowcall.internal.config.ConfigurationException;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.store.connection.BorrowedConnections;
 import dev.rowcall.internal.store.connection.Connector;
+import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.PoolSettings;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.time.Duration;
 import javax.sql.DataSource;
 import org.flywaydb.core.api.FlywayException;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.util.StringUtils;
 
@@ -73,7 +73,7 @@ public final class Migrations implements AutoCloseable {
                             row.getBoolean("shadows"),
                             row.getBoolean("read_only")));
         } catch (DataAccessException e) {
-            throw unreachable(connector, e);
+            throw connector.unreachable(e);
         }
         if (server.major() < OLDEST_POSTGRESQL) {
             throw new ConfigurationException("The database runs PostgreSQL %s. Upgrade it to %s or later."
@@ -95,18 +95,7 @@ public final class Migrations implements AutoCloseable {
         return server.shadows();
     }
 
-    public static ConfigurationException unreachable(Connector connector, Exception failure) {
-        return new ConfigurationException(
-                "PostgreSQL cannot be reached at %s: %s. %s"
-                        .formatted(
-                                connector.address(),
-                                reason(failure),
-                                // A routing DataSource throws this when no route has been chosen.
-                                failure.getCause() instanceof IllegalStateException
-                                        ? "Give a routing DataSource a default target, or mark another with @RowcallDataSource."
-                                        : "Check that it runs, and the DataSource's URL, user and password."),
-                failure);
-    }
+
 
     public void apply() {
         if (properties.migration().enabled()) {
@@ -120,7 +109,7 @@ public final class Migrations implements AutoCloseable {
         } catch (DataAccessException e) {
             throw new ConfigurationException(
                     "The schema '%s' cannot be used: %s. The DataSource's user needs USAGE on it, and SELECT, INSERT, UPDATE and DELETE on its tables."
-                            .formatted(properties.schema(), reason(e)),
+                            .formatted(properties.schema(), DatabaseErrors.rootMessage(e)),
                     e);
         }
     }
@@ -143,7 +132,7 @@ public final class Migrations implements AutoCloseable {
         } catch (FlywayException | DataAccessException e) {
             throw new ConfigurationException(
                     "The schema '%s' cannot be migrated at %s: %s. Rowcall needs a schema of its own, and a user who may create objects in it; rowcall.migration.username can name one."
-                            .formatted(properties.schema(), migrating.address(), reason(e)),
+                            .formatted(properties.schema(), migrating.address(), DatabaseErrors.rootMessage(e)),
                     e);
         }
     }
@@ -165,9 +154,5 @@ public final class Migrations implements AutoCloseable {
         }
     }
 
-    private static String reason(Exception failure) {
-        String message = String.valueOf(
-                NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
-        return message.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
-    }
+
 }
