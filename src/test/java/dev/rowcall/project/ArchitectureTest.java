@@ -117,7 +117,8 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackage("..autoconfigure")
                 .and()
-                .haveNameNotMatching(".*\\.(PrivateContext.*|PrivateServlet|HttpApi|SqsApi|Console|TesterConfiguration)")
+                .haveNameNotMatching(
+                        ".*\\.(PrivateContext.*|PrivateServlet|HttpApi|SqsApi|Console|TesterConfiguration)")
                 .should()
                 .dependOnClassesThat()
                 .haveSimpleName("PrivateContext")
@@ -205,25 +206,32 @@ class ArchitectureTest {
                         .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC)))
                 .isNotEmpty()
                 .filteredOn(type -> type.getDirectDependenciesToSelf().stream()
-                        .allMatch(use -> use.getOriginClass().getPackage().equals(type.getPackage())) && !isInAPublicSignature(type))
+                                .allMatch(
+                                        use -> use.getOriginClass().getPackage().equals(type.getPackage()))
+                        && !isInAPublicSignature(type))
                 .extracting(JavaClass::getName)
                 .isEmpty();
     }
 
-
     private static boolean isInAPublicSignature(JavaClass type) {
         return MAIN.stream()
-                .filter(owner -> !owner.getName().startsWith(type.getName()) && owner.getModifiers().contains(JavaModifier.PUBLIC))
+                .filter(owner -> !owner.getName().startsWith(type.getName())
+                        && owner.getModifiers().contains(JavaModifier.PUBLIC))
                 .flatMap(owner -> owner.getCodeUnits().stream())
                 .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
                 .anyMatch(member -> member.getAllInvolvedRawTypes().contains(type));
     }
 
     private static String section(String heading) throws IOException {
-        return matches("(?s)\n## " + heading + "\n(.*?)\n## ", Files.readString(PAGE)).get(0);
+        return matches("(?s)\n## " + heading + "\n(.*?)\n## ", Files.readString(PAGE))
+                .get(0);
     }
 
     private static List<String> matches(String regex, String text) {
-        return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1)).toList();
+        return Pattern.compile(regex)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
     }
 }

@@ -25,9 +25,10 @@ class SchemaReferenceTest extends DatabaseTest {
             """;
 
     /** A statement, with the comment lines just above it. A semicolon inside a dollar-quoted body does not end it. */
-    private static final Pattern DEFINITION = Pattern.compile("(?m)^(?<comment>(?:--.*\\n)*)(?<text>CREATE (?:OR REPLACE )?"
-            + "(?<kind>FUNCTION|VIEW|TRIGGER|TYPE) (?:rowcall\\.)?(?<name>\\w+)"
-            + "(?:--.*+|\\$\\$(?s:.*?)\\$\\$|[^;$-]++|[$-])*+;)");
+    private static final Pattern DEFINITION =
+            Pattern.compile("(?m)^(?<comment>(?:--.*\\n)*)(?<text>CREATE (?:OR REPLACE )?"
+                    + "(?<kind>FUNCTION|VIEW|TRIGGER|TYPE) (?:rowcall\\.)?(?<name>\\w+)"
+                    + "(?:--.*+|\\$\\$(?s:.*?)\\$\\$|[^;$-]++|[$-])*+;)");
 
     private static final String OBJECTS = """
             SELECT proname::text FROM pg_proc WHERE pronamespace = 'rowcall'::regnamespace
@@ -39,17 +40,22 @@ class SchemaReferenceTest extends DatabaseTest {
     void theReferenceHasTheCurrentTextOfEveryFunctionAndView() throws IOException {
         app().start();
         Map<String, List<Definition>> latest = new TreeMap<>();
-        for (String script : db.texts("SELECT script FROM rowcall.flyway_schema_history WHERE type = 'SQL' ORDER BY installed_rank")) {
+        for (String script : db.texts(
+                "SELECT script FROM rowcall.flyway_schema_history WHERE type = 'SQL' ORDER BY installed_rank")) {
             addDefinitions(script, latest);
         }
         latest.keySet().retainAll(db.texts(OBJECTS));
         StringBuilder reference = new StringBuilder(HEADER);
-        latest.values().forEach(definitions -> definitions.forEach(definition -> reference.append('\n').append(print(definition))));
+        latest.values()
+                .forEach(definitions ->
+                        definitions.forEach(definition -> reference.append('\n').append(print(definition))));
         Path generated = Files.writeString(Path.of("target/functions.sql"), reference);
 
         assertThat(latest.keySet()).containsExactlyInAnyOrderElementsOf(db.texts(OBJECTS));
-        assertThat(reference).contains(db.texts(
-                "SELECT replace(prosrc, '\"rowcall\".', 'rowcall.') FROM pg_proc WHERE pronamespace = 'rowcall'::regnamespace"));
+        assertThat(reference)
+                .contains(
+                        db.texts(
+                                "SELECT replace(prosrc, '\"rowcall\".', 'rowcall.') FROM pg_proc WHERE pronamespace = 'rowcall'::regnamespace"));
         assertThat(Path.of("docs/functions.sql"))
                 .as("the reference. After a migration, copy %s over it", generated)
                 .hasSameTextualContentAs(generated, StandardCharsets.UTF_8);
@@ -61,7 +67,10 @@ class SchemaReferenceTest extends DatabaseTest {
         String page = Files.readString(Path.of("docs/architecture.md"));
         List<String> explained = new ArrayList<>();
         String table = "";
-        for (String row : page.substring(page.indexOf("| table | column | meaning |")).lines().skip(2).toList()) {
+        for (String row : page.substring(page.indexOf("| table | column | meaning |"))
+                .lines()
+                .skip(2)
+                .toList()) {
             String[] cells = row.replace("`", "").split("\\|");
             if (!cells[1].isBlank()) {
                 table = cells[1].strip();
@@ -87,13 +96,16 @@ class SchemaReferenceTest extends DatabaseTest {
             String comment = found.group("comment");
             int place = sameName.size();
             for (Definition earlier : List.copyOf(sameName)) {
-                if (earlier.kind().equals(found.group("kind")) && !earlier.script().equals(script)) {
+                if (earlier.kind().equals(found.group("kind"))
+                        && !earlier.script().equals(script)) {
                     comment = comment.isEmpty() ? earlier.comment() : comment;
                     place = sameName.indexOf(earlier);
                     sameName.remove(earlier);
                 }
             }
-            sameName.add(place, new Definition(found.group("name"), found.group("kind"), script, comment, found.group("text")));
+            sameName.add(
+                    place,
+                    new Definition(found.group("name"), found.group("kind"), script, comment, found.group("text")));
         }
     }
 

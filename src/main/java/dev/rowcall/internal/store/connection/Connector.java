@@ -104,7 +104,6 @@ public final class Connector extends AbstractDataSource {
                 || "on".equals(session.getParameterStatus("in_hot_standby"));
     }
 
-
     public ConfigurationException unreachable(Exception failure) {
         return new ConfigurationException(
                 "PostgreSQL cannot be reached at %s: %s. %s"

@@ -61,7 +61,6 @@ public final class DatabaseErrors {
                         () -> NestedExceptionUtils.getMostSpecificCause(thrown).toString());
     }
 
-
     /** The root cause's message on one line, to be quoted inside a sentence. */
     public static String rootMessage(Exception failure) {
         String message = String.valueOf(

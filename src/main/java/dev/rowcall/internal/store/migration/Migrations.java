@@ -95,8 +95,6 @@ public final class Migrations implements AutoCloseable {
         return server.shadows();
     }
 
-
-
     public void apply() {
         if (properties.migration().enabled()) {
             migrate();
@@ -153,6 +151,4 @@ public final class Migrations implements AutoCloseable {
                             .formatted(properties.schema(), installed.version(), VERSION));
         }
     }
-
-
 }
