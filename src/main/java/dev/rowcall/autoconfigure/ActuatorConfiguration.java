@@ -50,9 +50,10 @@ class ActuatorConfiguration {
                 .register(registry);
     }
 
-    @Bean
+    /** The engine closes this bean. */
+    @Bean(destroyMethod = "")
     MeterBinder rowcallSnapshotAge(PrivateContext engine) {
-        return engine.get(SnapshotAge.class)::bindTo;
+        return engine.get(SnapshotAge.class);
     }
 
     @Bean

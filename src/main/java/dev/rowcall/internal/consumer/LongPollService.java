@@ -128,10 +128,6 @@ public final class LongPollService {
         return jobs;
     }
 
-    public ReceiptService receipts() {
-        return receipts;
-    }
-
     /** The queues that exist and have been claimed from in about the last minute. */
     public List<String> queues() {
         return pendingByQueue.keySet().stream()

@@ -43,10 +43,10 @@ final class ConsumerRoutes {
     private final ReceiptService receipts;
     private final PayloadCodec json;
 
-    ConsumerRoutes(JobSearch search, LongPollService consumers, PayloadCodec json) {
+    ConsumerRoutes(JobSearch search, LongPollService consumers, ReceiptService receipts, PayloadCodec json) {
         this.search = search;
         this.consumers = consumers;
-        this.receipts = consumers.receipts();
+        this.receipts = receipts;
         this.json = json;
     }
 
