@@ -54,7 +54,7 @@ class SabotageFaults {
 
     @Test
     void withoutTheFenceAFrozenWorkersEffectComesTwice() throws Exception {
-        textToHold.set("AND claim = $2 RETURNING");
+        textToHold.set("'succeeded'::text AS outcome, $3");
         start(
                 "no-fence",
                 Map.of(
