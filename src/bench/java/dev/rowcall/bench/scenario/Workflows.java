@@ -15,6 +15,8 @@ import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
+import dev.rowcall.internal.ordering.Unblocker;
+import dev.rowcall.internal.runtime.PrivateContext;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
