@@ -14,9 +14,7 @@ import dev.rowcall.fixture.ChildProcess;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -61,14 +59,8 @@ class WorkerProcessFaults extends DatabaseTest {
 
     private ChildProcess worker(String... settings) throws IOException {
         // A zone far from the database's, which decides all times.
-        List<String> arguments = new ArrayList<>(List.of(
-                "-Duser.timezone=Pacific/Kiritimati",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
-        arguments.addAll(db.properties());
-        arguments.addAll(List.of(settings));
-        return closing(new ChildProcess(Path.of("."), arguments));
+        return closing(ChildProcess.ofMain(
+                List.of("-Duser.timezone=Pacific/Kiritimati"), Main.class, db.properties(), settings));
     }
 
     @Test

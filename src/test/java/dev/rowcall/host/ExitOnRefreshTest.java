@@ -6,8 +6,6 @@ import dev.rowcall.Jobs;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.ChildProcess;
 import dev.rowcall.fixture.DatabaseTest;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,14 +14,8 @@ class ExitOnRefreshTest extends DatabaseTest {
 
     @Test
     void theApplicationsBeansAreAllCreatedBeforeTheExit() throws Exception {
-        List<String> arguments = new ArrayList<>(List.of(
-                "-Dspring.context.exit=onRefresh",
-                "-cp",
-                System.getProperty("java.class.path"),
-                EnqueuesWhenCreated.class.getName()));
-        arguments.addAll(db.properties());
-
-        ChildProcess run = closing(new ChildProcess(Path.of("."), arguments));
+        ChildProcess run = closing(ChildProcess.ofMain(
+                List.of("-Dspring.context.exit=onRefresh"), EnqueuesWhenCreated.class, db.properties()));
 
         assertThat(run.awaitExit()).as(run.output()).isZero();
         assertThat(db.jobs("queue = 'created'")).isOne();
