@@ -166,6 +166,12 @@
       <version>4.33.0</version>
       <scope>test</scope>
     </dependency>
+    <!-- For the recipe that carries the current user. -->
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-core</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- For hosts on another JSON library, and reactive ones. -->
     <dependency>
       <groupId>com.google.code.gson</groupId>

@@ -40,6 +40,10 @@
         @endfor
       </p>
     @endif
+    !{String failed = job.headers().get("rowcall-failed-job");}
+    @if(failed != null)
+      <p class="banner">It calls <code>onFailure</code> for job <a href="${context.url("/jobs/" + failed)}">#${failed}</a>.</p>
+    @endif
     @if(job.progress().isPresent())
       <label class="card padded progress">
         <span>Progress</span>
@@ -50,6 +54,7 @@
     <dl class="card padded fields facts">
       @template.fact("Enqueued", Optional.of(Formats.absolute(job.createdAt())))
       @template.fact("Due", Optional.of(Formats.absolute(job.runAt())))
+      @template.fact("Expires", job.expireAt().map(Formats::absolute))
       @template.fact("Started", job.startedAt().map(Formats::absolute))
       @template.fact("Ended", job.finishedAt().map(Formats::absolute))
       @template.fact("Ran for", job.startedAt().map(start -> Formats.duration(Duration.between(start, job.finishedAt().orElse(context.now())).abs())))

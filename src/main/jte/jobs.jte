@@ -2,7 +2,7 @@
 @import java.util.List
 @param PageContext context
 @param JobPages.Listing page
-!{List<String> filters = List.of("queue", "state", "errorType", "header");}
+!{List<String> filters = List.of("queue", "state", "tenant", "errorType", "header");}
 @template.layout(context = context, title = "Jobs", section = "Jobs", content = @`
   <h1>Jobs</h1>
   <form class="filters" action="${context.url("/jobs")}">
@@ -22,6 +22,7 @@
         @endfor
       </select>
     </label>
+    <label>Tenant <input name="tenant" value="${context.field("tenant")}" size="12"></label>
     <label>Type of last error <input name="errorType" value="${context.field("errorType")}" placeholder="with its package"></label>
     <label>Header <input name="header" value="${context.field("header")}" placeholder="name:value"></label>
     <button>Filter</button>
@@ -55,6 +56,6 @@
   @endif
   @if(!page.next().isEmpty())
     <a class="button" rel="next" href="${context.url("/jobs", "queue", context.field("queue"), "state", context.field("state"),
-        "errorType", context.field("errorType"), "header", context.field("header"), "cursor", page.next())}">Older jobs</a>
+        "tenant", context.field("tenant"), "errorType", context.field("errorType"), "header", context.field("header"), "cursor", page.next())}">Older jobs</a>
   @endif
 `)

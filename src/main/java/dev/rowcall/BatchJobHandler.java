@@ -23,4 +23,7 @@ public interface BatchJobHandler<P> {
      * @param jobs at least one job, in the order in which they were claimed
      */
     void handle(List<Job<P>> jobs) throws Exception;
+
+    /** Runs once for each job that has failed for good or has expired, as {@link JobHandler#onFailure} does. */
+    default void onFailure(FailedJob<P> job) throws Exception {}
 }

@@ -33,6 +33,15 @@ public interface Job<P> {
     /** Returns the number of this attempt. Attempts count from 1, and the count continues after a manual retry. */
     int attempt();
 
+    /**
+     * Returns whether the job fails for good if this attempt fails. To act on a failure, prefer
+     * {@link JobHandler#onFailure}, which also runs after a timeout or a crash.
+     */
+    boolean isLastAttempt();
+
+    /** Returns the tenant that the job was enqueued for. */
+    Optional<String> tenant();
+
     /** Returns the job's headers. */
     Map<String, String> headers();
 

@@ -19,7 +19,18 @@ public interface JobHandler<P> {
      * Handles one job. If this method returns normally, the job succeeds. If it throws anything, this attempt fails.
      *
      * @throws PermanentFailure to fail the job with no further attempt
+     * @throws RetryAfter to fail this attempt, and choose when the next is due
      * @throws Snooze to run the job later without using up an attempt
      */
     void handle(Job<P> job) throws Exception;
+
+    /**
+     * Runs after a job of this queue has failed for good or has expired, whatever ended it. It does not run for a job
+     * that was cancelled.
+     *
+     * <p>The call is itself a job, on a queue whose name is this queue's with {@code .on-failure} added. It is enqueued
+     * by the statement that ends the failed job, so it survives a crash, and it is retried if it throws. If this method
+     * is {@code @Transactional}, its writes take effect exactly once.
+     */
+    default void onFailure(FailedJob<P> job) throws Exception {}
 }

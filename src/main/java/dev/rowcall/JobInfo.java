@@ -50,6 +50,9 @@ public interface JobInfo {
     /** Returns when the job is due, or when it was last due. */
     Instant runAt();
 
+    /** Returns the time after which the job is never claimed. */
+    Optional<Instant> expireAt();
+
     /** Returns when the running or final attempt was claimed. */
     Optional<Instant> startedAt();
 

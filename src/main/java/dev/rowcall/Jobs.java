@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public interface Jobs {
 
     /** Enqueues a job that is due at once. */
+    <P> Enqueued enqueue(JobQueue<P> queue, P payload);
+
+    /** Like {@link #enqueue(JobQueue, Object)}, for a queue that is known only by its name. */
     Enqueued enqueue(String queue, @Nullable Object payload);
 
     /** Enqueues a job with options, such as a delay, a priority or a group. */
@@ -47,6 +50,12 @@ public interface Jobs {
     Optional<JobInfo> find(String queue, String key);
 
     /**
+     * Returns one page of the jobs that match, newest first. A page may be shorter than the query's limit, as when its
+     * jobs hold more than 4 MB. Only an empty {@link JobPage#next} means that no more jobs match.
+     */
+    JobPage list(JobQuery query);
+
+    /**
      * Waits for the job to finish, without holding a connection. This method sees only committed jobs, so call it after
      * the transaction that enqueued the job. An interrupt ends the wait, and the thread's interrupt flag stays set.
      *
@@ -64,11 +73,20 @@ public interface Jobs {
     boolean cancel(long id);
 
     /**
+     * Cancels every job that matches, as {@link #cancel} does. The query's limit and cursor do not apply. Without a
+     * transaction, the jobs are cancelled in batches, and each batch commits by itself.
+     *
+     * @return the number of jobs that this call has cancelled
+     * @throws IllegalArgumentException if the query has no filter
+     */
+    long cancelAll(JobQuery query);
+
+    /**
      * Makes a failed or cancelled job due now. The job keeps its id and errors, and gets {@code max-attempts} more
      * attempts.
      *
-     * @return false if the job is in another state or is not kept, if another job has its unique key, or if a parent
-     *     that it needs is cancelled or purged
+     * @return false if the job is in another state or is not kept, if its {@code expireAt} has passed, if another job
+     *     has its unique key, or if a parent that it needs is cancelled or purged
      */
     boolean retry(long id);
 

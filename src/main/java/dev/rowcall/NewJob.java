@@ -1,5 +1,6 @@
 package dev.rowcall;
 
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -38,6 +39,11 @@ public final class NewJob {
         return new NewJob(requireValue(queue, "queue"), payload, new Options());
     }
 
+    /** Like {@link #of(String, Object)}, but the payload must have the queue's type, and is written as that type. */
+    public static <P> NewJob of(JobQueue<P> queue, P payload) {
+        return of(requireValue(queue, "queue").name(), payload).with(copy -> copy.payloadType = queue.payloadType());
+    }
+
     /** Makes the job due this long after it is enqueued, by the database's clock. Replaces {@link #runAt(Instant)}. */
     public NewJob delay(Duration d) {
         return with(copy -> {
@@ -60,6 +66,18 @@ public final class NewJob {
 
     public Optional<Instant> runAt() {
         return Optional.ofNullable(options.runAt);
+    }
+
+    /**
+     * Sets a deadline, after which the job is never claimed. If the job is waiting then, it is cancelled with the error
+     * {@code expired}. An attempt that is running may finish.
+     */
+    public NewJob expireAt(Instant deadline) {
+        return with(copy -> copy.expireAt = requireValue(deadline, "expireAt"));
+    }
+
+    public Optional<Instant> expireAt() {
+        return Optional.ofNullable(options.expireAt);
     }
 
     /** Sets the priority, from 0 to 9. Jobs with a higher priority run first. */
@@ -167,6 +185,11 @@ public final class NewJob {
         return payload;
     }
 
+    /** Returns the type that the job's {@link JobQueue} declares, or empty if the job was made with a queue's name. */
+    public Optional<Type> payloadType() {
+        return Optional.ofNullable(options.payloadType);
+    }
+
     /** Two jobs are equal if their queues, payloads and options are equal. */
     @Override
     public boolean equals(@Nullable Object other) {
@@ -190,6 +213,7 @@ public final class NewJob {
                 Optional.ofNullable(payload),
                 delay(),
                 runAt(),
+                expireAt(),
                 priority(),
                 headers(),
                 group(),
@@ -206,7 +230,7 @@ public final class NewJob {
         return new NewJob(queue, payload, copy);
     }
 
-    private static <T> T requireValue(@Nullable T value, String name) {
+    static <T> T requireValue(@Nullable T value, String name) {
         if (value == null) {
             throw new IllegalArgumentException(name + " is null.");
         }
@@ -214,6 +238,12 @@ public final class NewJob {
     }
 
     private static final class Options {
+        @Nullable
+        Type payloadType;
+
+        @Nullable
+        Instant expireAt;
+
         Duration delay = Duration.ZERO;
 
         @Nullable
@@ -239,6 +269,8 @@ public final class NewJob {
 
         Options copy() {
             Options copy = new Options();
+            copy.payloadType = payloadType;
+            copy.expireAt = expireAt;
             copy.delay = delay;
             copy.runAt = runAt;
             copy.priority = priority;

@@ -23,6 +23,8 @@ import dev.rowcall.bench.scenario.OrderedTopic;
 import dev.rowcall.bench.scenario.OverHttp;
 import dev.rowcall.bench.scenario.OverSqs;
 import dev.rowcall.bench.scenario.Scaling;
+import dev.rowcall.bench.scenario.TenantPages;
+import dev.rowcall.bench.scenario.TickBurst;
 import dev.rowcall.bench.scenario.Workflows;
 import java.util.List;
 import java.util.Locale;
@@ -56,6 +58,8 @@ public final class Benchmark {
             new Workflows(),
             new OrderedTopic(),
             new ManySchedules(),
+            new TickBurst(),
+            new TenantPages(),
             new ConsolePages());
 
     private Benchmark() {}

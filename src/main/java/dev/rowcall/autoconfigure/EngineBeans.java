@@ -12,6 +12,7 @@ import dev.rowcall.internal.runtime.ApplicationBeans;
 import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.runtime.RuntimeBeans;
 import dev.rowcall.internal.schedule.ConfiguredSchedules;
+import dev.rowcall.internal.schedule.DefaultSchedules;
 import dev.rowcall.internal.schedule.ScheduleService;
 import dev.rowcall.internal.settings.ProcessRegistration;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -30,6 +31,7 @@ import org.springframework.core.env.Environment;
     StoreBeans.class,
     RuntimeBeans.class,
     ScheduleService.class,
+    DefaultSchedules.class,
     ConfiguredSchedules.class,
     QueueSettingsCache.class,
     ProcessRegistration.class,

@@ -2,7 +2,9 @@ package dev.rowcall.test;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.FailedJob;
 import dev.rowcall.Job;
+import dev.rowcall.JobError;
 import dev.rowcall.JobProgress;
 import dev.rowcall.internal.job.IdempotencyKeys;
 import dev.rowcall.internal.job.JobValidator;
@@ -27,6 +29,8 @@ public final class TestJob<P> implements Job<P> {
     private @Nullable String idempotencyKey;
     private String queue = "test";
     private int attempt = 1;
+    private boolean lastAttempt;
+    private @Nullable String tenant;
     private @Nullable Object result;
     private boolean completed;
     private final Map<Long, Object> parentResults = new TreeMap<>();
@@ -63,6 +67,16 @@ public final class TestJob<P> implements Job<P> {
         return this;
     }
 
+    public TestJob<P> withLastAttempt(boolean last) {
+        this.lastAttempt = last;
+        return this;
+    }
+
+    public TestJob<P> withTenant(String tenant) {
+        this.tenant = tenant;
+        return this;
+    }
+
     public TestJob<P> withHeader(String name, String value) {
         headers.put(name, value);
         return this;
@@ -78,6 +92,11 @@ public final class TestJob<P> implements Job<P> {
     public TestJob<P> withCheckpoint(Object state) {
         checkpoint = state;
         return this;
+    }
+
+    /** Returns this job as {@code onFailure} would get it after this error. */
+    public FailedJob<P> failedWith(JobError error) {
+        return new Failed<>(id, queue, payload, headers(), tenant(), error);
     }
 
     /** Returns the progress that the handler last reported. */
@@ -153,6 +172,16 @@ public final class TestJob<P> implements Job<P> {
     }
 
     @Override
+    public boolean isLastAttempt() {
+        return lastAttempt;
+    }
+
+    @Override
+    public Optional<String> tenant() {
+        return Optional.ofNullable(tenant);
+    }
+
+    @Override
     public Map<String, String> headers() {
         return Map.copyOf(headers);
     }
@@ -163,4 +192,8 @@ public final class TestJob<P> implements Job<P> {
                     "Job " + id + " is already completed. completeWith must be the handler's last step.");
         }
     }
+
+    private record Failed<P>(
+            long id, String queue, P payload, Map<String, String> headers, Optional<String> tenant, JobError error)
+            implements FailedJob<P> {}
 }

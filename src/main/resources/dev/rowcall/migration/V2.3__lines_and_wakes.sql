@@ -113,36 +113,6 @@ BEGIN
 END
 $$;
 
--- Inserts a job whose values have been checked. Returns its id, or that of the job that has its unique key.
-CREATE OR REPLACE FUNCTION ${schema}.add_job(
-    new_id bigint, queue_name text, body json, due timestamptz, priority integer, new_headers jsonb,
-    line_name text, key_name text, key_window interval, window_only boolean, tenant_name text, parents bigint[]
-) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    holder bigint;
-BEGIN
-    IF key_name IS NOT NULL AND line_name NOT LIKE 'd:%' THEN
-        holder := ${schema}.take_key(queue_name, key_name, new_id, key_window, window_only);
-        IF holder <> new_id THEN
-            RETURN holder;
-        END IF;
-    END IF;
-    INSERT INTO ${schema}.job (id, queue, payload, payload_bytes, run_at, lane, headers, line, key, tenant, watched, state)
-    VALUES (new_id, queue_name, body, octet_length(body::text), due, priority + 10 * (tenant_name IS NOT NULL)::integer,
-        new_headers, line_name, key_name, tenant_name, parents <> '{}',
-        CASE WHEN line_name = '' AND parents = '{}' THEN 'ready' ELSE 'blocked' END);
-    IF line_name <> '' THEN
-        INSERT INTO ${schema}.wake (queue, line, first_id) VALUES (queue_name, line_name, new_id)
-        ON CONFLICT ON CONSTRAINT wake_pkey DO UPDATE SET first_id = new_id WHERE wake.first_id IS NULL OR wake.first_id > new_id;
-    END IF;
-    IF parents <> '{}' THEN
-        INSERT INTO ${schema}.edge (parent, child) SELECT unnest(parents), new_id;
-        INSERT INTO ${schema}.wake (queue, job_id) SELECT queue_name, unnest(parents) ON CONFLICT DO NOTHING;
-    END IF;
-    RETURN new_id;
-END
-$$;
-
 -- The searches of a line below give a range where they mean "=". Otherwise the planner may take "ORDER BY id" from
 -- the primary key, and read all jobs to find the line's.
 

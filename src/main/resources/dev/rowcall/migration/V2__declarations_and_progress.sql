@@ -25,10 +25,13 @@ CREATE TABLE ${schema}.declaration (
     kind text COLLATE "C" CONSTRAINT declaration_kind CHECK (kind IN ('queue', 'schedule')),
     name text COLLATE "C",
     settings jsonb NOT NULL,
+    -- Where the process takes the calls of its handler's onFailure from, if the handler has that method.
+    failure_queue text COLLATE "C",
     PRIMARY KEY (kind, name, process_id)
 ) WITH (vacuum_truncate = off);
 
 CREATE INDEX declaration_process ON ${schema}.declaration (process_id);
+CREATE INDEX declaration_with_hook ON ${schema}.declaration (name) WHERE failure_queue IS NOT NULL;
 
 -- By name where both have one. Otherwise by package, where a test's or a tool's main class may lie below the application's.
 CREATE FUNCTION ${schema}.same_application(one ${schema}.process, other ${schema}.process) RETURNS boolean

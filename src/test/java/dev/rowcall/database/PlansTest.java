@@ -4,6 +4,7 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.Job;
+import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.Snooze;
@@ -37,6 +38,21 @@ class PlansTest extends DatabaseTest {
         app.enqueueNumbers("q", 1000);
         gate.awaitArrivals(1);
         assertThat(db.jobs("state = 'running'")).isOne();
+    }
+
+    @Test
+    void aTenantsPageReadsNoOtherTenantsJobs() {
+        app("spring.datasource.hikari.maximum-pool-size=1").start();
+        analyzeWhileEmpty();
+        JobQuery query = JobQuery.all().tenant("acme").limit(10);
+        IntStream.range(0, 10).forEach(round -> app.jobs().list(query));
+        db.seeding().addTenantBacklog("q", "acme", 100);
+        db.seeding().addTenantBacklog("q", "other", 10_000);
+
+        assertThat(app.jobs().list(query).jobs()).hasSize(10);
+        app.close();
+
+        assertThat(db.statistic(ROWS_READ)).isBetween(10L, 200L);
     }
 
     @Test

@@ -34,6 +34,7 @@ class MixedVersionsFaults {
     private static final Duration LONG = Duration.ofMinutes(3);
     private static final String FROM_PROPERTIES = "from-properties";
     private static final String OVER_HTTP = "over-http";
+    private static final String PAUSED = "paused";
 
     /** No process is killed here, and with this lease no busy one is taken for dead. So every job runs once. */
     private static final String[] SETTINGS = {
@@ -88,7 +89,12 @@ class MixedVersionsFaults {
         // Back to the old process, which has run since before the migration.
         Handover fromTheNewBuild = new Handover(fresh);
         traffic.sendTo(old);
+        api(fresh, "PUT", "/schedules/" + PAUSED, Map.of("cron", "* * * * * *", "queue", "ticks"))
+                .is(200);
+        api(fresh, "POST", "/schedules/" + PAUSED + "/pause", Map.of()).is(200);
+        List<Long> ticksBeforeThePause = ticks(PAUSED);
         fresh.retire().terminate(Duration.ZERO);
+        long failedByTheOld = failAt(old);
         fromTheNewBuild.finishAt(old);
         awaitWorkBy(old);
 
@@ -116,6 +122,10 @@ class MixedVersionsFaults {
                 .isZero());
 
         assertEveryJobWasDoneOnce();
+        assertThat(ticks(PAUSED)).isEqualTo(ticksBeforeThePause);
+        assertThat(ids("SELECT about FROM heard"))
+                .as("the jobs whose hook has run")
+                .containsExactly(failedByTheOld);
         assertInOrder(traffic.inGroups());
         assertInOrder(traffic.parentsAndChildren());
         assertTheLimitsHeld();
@@ -127,12 +137,24 @@ class MixedVersionsFaults {
                 .containsExactly(2, 1, 0);
     }
 
+    /** Fails a job whose handler has a hook only in this build. */
+    private long failAt(Node node) {
+        long id = api(node, "POST", "/queues/codes/jobs", Map.of("payload", new Task(0, 0, Task.Fate.ALWAYS_FAILS)))
+                .is(201)
+                .json()
+                .get("id")
+                .longValue();
+        await(() -> assertThat(ids("SELECT id FROM rowcall.jobs WHERE state = 'failed'"))
+                .contains(id));
+        return id;
+    }
+
     private void assertEveryJobWasDoneOnce() throws IOException {
         List<Long> all = traffic.sent().stream().map(Traffic.Sent::id).toList();
         assertThat(ids("SELECT id FROM rowcall.jobs WHERE state = 'succeeded'")).containsAll(all);
         assertThat(
                         ids(
-                                "SELECT id FROM rowcall.jobs WHERE queue <> 'ticks' AND (state <> 'succeeded' OR attempts <> 1)"))
+                                "SELECT id FROM rowcall.jobs WHERE queue NOT IN ('ticks', 'codes') AND (state <> 'succeeded' OR attempts <> 1)"))
                 .as("jobs that did not succeed at their first attempt")
                 .isEmpty();
         assertThat(Journal.read(rig.folder()))

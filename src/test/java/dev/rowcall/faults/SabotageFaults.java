@@ -183,6 +183,24 @@ class SabotageFaults {
                         "attempts");
     }
 
+    @Test
+    void withoutTheirSafeguardsHooksEventsAndDeadlinesAreNamed() throws Exception {
+        start(
+                "no-hook-or-deadline",
+                Map.of(
+                        "IF hook_queue IS NULL THEN", "IF true THEN",
+                        "\\(expire_at <= \\w+(\\(\\))?\\) IS NOT TRUE", "true",
+                        "WHERE expire_at BETWEEN", "WHERE false AND expire_at BETWEEN",
+                        "INSERT INTO heard VALUES \\(\\$1, \\$2, ''\\)", "$0, (\\$1, \\$2, '')"),
+                LONG_LEASE);
+
+        script.commit(script.job(Station.CODES, FAILS_ONCE));
+        script.commit(
+                script.job("codes", SUCCEEDS, Duration.ZERO, Map.of("expireAt", "2000-01-01T00:00:00Z"), List.of()));
+
+        assertThat(brokenRules(script.finish(0))).contains("hook", "listener", "expiry");
+    }
+
     /** A job whose group or unique key is that of all others with that option. */
     private Order.Item account(Task.Fate fate, String option) {
         return script.job(Station.ACCOUNTS.queue(), fate, Duration.ZERO, Map.of(option, "same"), List.of());

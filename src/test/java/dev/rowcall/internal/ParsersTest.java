@@ -10,7 +10,7 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.GlobalConcurrency;
 import dev.rowcall.internal.config.Rate;
 import dev.rowcall.internal.http.Caller;
-import dev.rowcall.internal.http.TextValues;
+import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.model.Receipt;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -123,7 +123,7 @@ class ParsersTest {
     void aCursorIsTheNumberThatItSpells() {
         readsOrRefuses(
                 List.of("1", "9007199254740991"),
-                TextValues::cursor,
+                JobValidator::cursor,
                 (text, cursor) -> assertThat(new BigDecimal(text)).isEqualByComparingTo(BigDecimal.valueOf(cursor)));
     }
 

@@ -32,22 +32,32 @@ class DocsTest extends DatabaseTest {
             import dev.rowcall.*;
             import dev.rowcall.test.*;
             import java.io.*;
+            import java.net.URI;
+            import java.net.http.*;
             import java.time.*;
+            import java.time.format.*;
             import java.util.*;
             import org.junit.jupiter.api.Test;
             import org.springframework.beans.factory.annotation.*;
             import org.springframework.boot.context.properties.*;
             import org.springframework.boot.test.context.*;
+            import org.springframework.context.ApplicationEventPublisher;
             import org.springframework.context.annotation.*;
             import org.springframework.context.i18n.*;
+            import org.springframework.core.ParameterizedTypeReference;
+            import org.springframework.security.authentication.*;
+            import org.springframework.security.core.*;
+            import org.springframework.security.core.context.*;
+            import org.springframework.security.core.userdetails.*;
             import org.springframework.stereotype.*;
+            import org.springframework.web.bind.annotation.*;
             import org.springframework.transaction.annotation.*;
             import org.springframework.transaction.support.*;
             record Payment(long order) {}
             record Order(long id) {}
             interface Ledger { void record(Payment payment); void recordAll(List<Payment> payments); }
             interface Bank { String charge(Payment payment, String idempotencyKey) throws IOException; }
-            abstract class Statements { Jobs jobs; Queues queues; Payment payment; Order order; Ledger ledger; String account, customer, deliveryId, page; List<String> rows; }
+            abstract class Statements { Jobs jobs; Queues queues; Schedules schedules; Payment payment; Order order; Ledger ledger; String account, customer, deliveryId, page; List<String> rows; }
             """;
 
     @Test

@@ -104,7 +104,7 @@ public final class OutcomeRecorder {
         }
     }
 
-    /** Runs the recording, and announces its requeued jobs and dead letters even if it throws halfway. */
+    /** Runs the recording, and announces its requeued jobs, dead letters and hooks even if it throws halfway. */
     private RecordedOutcomes recordAndAnnounce(Consumer<RecordedOutcomes> recording) {
         RecordedOutcomes recorded = new RecordedOutcomes();
         try {
@@ -112,7 +112,7 @@ public final class OutcomeRecorder {
             return recorded;
         } finally {
             notifier.announceAfterCommit(recorded.requeued);
-            if (recorded.hasDeadLetters) {
+            if (recorded.hasFailures) {
                 AfterCommit.run(unblocker::trigger);
             }
         }

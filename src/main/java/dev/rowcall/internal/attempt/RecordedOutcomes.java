@@ -19,7 +19,8 @@ public final class RecordedOutcomes {
     private final Set<Claim> refused = new HashSet<>();
 
     final List<WaitingJob> requeued = new ArrayList<>();
-    boolean hasDeadLetters;
+    /** A failure may have enqueued a dead letter or a hook, whose pollers the unblocker must tell. */
+    boolean hasFailures;
 
     RecordedOutcomes() {}
 
@@ -38,15 +39,13 @@ public final class RecordedOutcomes {
     }
 
     void add(OutcomeStore.Written written) {
-        for (Outcome outcome : written.outcomes()) {
-            add(outcome.claim(), outcome.kind());
-            hasDeadLetters |= outcome.deadLetterQueue() != null;
-        }
+        written.outcomes().forEach(outcome -> add(outcome.claim(), outcome.kind()));
         requeued.addAll(written.requeued());
     }
 
     void add(Claim claim, Outcome.Kind kind) {
         kinds.put(claim, kind);
+        hasFailures |= kind == Outcome.Kind.FAILED;
     }
 
     void refuse(Claim claim) {

@@ -94,7 +94,12 @@ final class RefusedOutcomes {
 
     private Optional<String> fail(
             Claim claim, @Nullable String earlier, String error, Form form, RecordedOutcomes recorded) {
-        Optional<Long> keptAs = transactions.inSavepoint(() -> refusedJobs.fail(claim, earlier, error, form));
+        Optional<Long> keptAs = transactions.inSavepoint(() -> {
+            Optional<Long> id = refusedJobs.fail(claim, earlier, error, form);
+            // The hook may be what the database refuses. The job must fail all the same.
+            id.ifPresent(kept -> tryStatement(() -> transactions.inSavepoint(() -> refusedJobs.enqueueHook(kept))));
+            return id;
+        });
         keptAs.ifPresent(id -> recorded.add(claim, Outcome.Kind.FAILED));
         return keptAs.map(id -> switch (form) {
             case AS_IT_IS -> "has failed, with no dead letter or status event";

@@ -1,6 +1,9 @@
 package dev.rowcall.internal.attempt;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.PermanentFailure;
+import dev.rowcall.RetryAfter;
 import dev.rowcall.Snooze;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueSettings;
@@ -35,6 +38,13 @@ public final class RetryPolicy {
             if (cause instanceof Snooze snooze) {
                 Duration delay = Durations.clamp(snooze.delay(), Duration.ZERO, Durations.LONGEST);
                 return Outcome.waiting(claim, Outcome.Kind.SNOOZED, null, delay);
+            }
+            if (cause instanceof RetryAfter retry) {
+                return retryOrFail(
+                        claim,
+                        Outcome.Kind.RETRIED,
+                        StoredError.of(requireNonNullElse(retry.getCause(), retry)),
+                        Durations.clamp(retry.delay(), Duration.ZERO, Durations.LONGEST));
             }
             if (cause instanceof PermanentFailure) {
                 return failed(claim, StoredError.of(thrown));
@@ -94,7 +104,9 @@ public final class RetryPolicy {
     public boolean mayStartAgain(Claim claim, Throwable thrown) {
         return settings.of(claim.queue()).maxAttempts() > 1
                 && StoredError.chain(thrown).stream()
-                        .noneMatch(cause -> cause instanceof Snooze || cause instanceof PermanentFailure);
+                        .noneMatch(cause -> cause instanceof Snooze
+                                || cause instanceof RetryAfter
+                                || cause instanceof PermanentFailure);
     }
 
     /** Hands back a job whose handler was not called. This costs no attempt. */
@@ -116,6 +128,16 @@ public final class RetryPolicy {
                 .toJson();
     }
 
+    /** Returns the error, as JSON, of a job that is cancelled because of its own deadline. */
+    public static String pastDeadline() {
+        return new StoredError("expired", "The job waited past its expireAt", null).toJson();
+    }
+
+    /** Whether the job fails for good if this attempt fails. */
+    public boolean isLastAttempt(Claim claim) {
+        return claim.spent() >= settings.of(claim.queue()).maxAttempts();
+    }
+
     /** Doubles with each attempt, less up to a fifth of jitter, so that jobs that failed together retry apart. */
     static Duration backoff(QueueSettings queue, int attempt, double random) {
         double doubled = Math.scalb((double) queue.backoff().toNanos(), attempt - 1);
@@ -132,8 +154,7 @@ public final class RetryPolicy {
     }
 
     private Outcome retryOrFail(Claim claim, Outcome.Kind kind, StoredError error, @Nullable Duration delay) {
-        boolean wasLastAttempt = claim.spent() >= settings.of(claim.queue()).maxAttempts();
-        return wasLastAttempt ? failed(claim, error) : Outcome.waiting(claim, kind, error.toJson(), delay);
+        return isLastAttempt(claim) ? failed(claim, error) : Outcome.waiting(claim, kind, error.toJson(), delay);
     }
 
     private Outcome failed(Claim claim, StoredError error) {

@@ -53,7 +53,7 @@ public final class Cron {
         List<String> typed = List.of(StringUtils.tokenizeToStringArray(PastedText.clean(text), " "));
         if (typed.equals(List.of("-"))) {
             throw new IllegalArgumentException(
-                    "switches a schedule off only in an application's properties. Over HTTP, delete the schedule");
+                    "switches a schedule off only in an application's properties. At run time, pause or delete the schedule");
         }
         boolean isMacro = typed.size() == 1 && typed.get(0).startsWith("@");
         List<String> fields = isMacro ? typed : sixFields(typed);

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,10 @@ final class PropertyRules {
     private static final Pattern SECRET = Pattern.compile("(?!.*\\$\\{)[\\x20-\\x7E]+");
 
     private static final int SHORTEST_SECRET = 16;
+    private static final int MOST_MDC_KEYS = 20;
+    private static final Pattern MDC_KEY = Pattern.compile("[\\w.-]{1,100}");
+    private static final Pattern CREDENTIAL =
+            Pattern.compile("(?i)passw|secret|token|credential|authorization|bearer|cookie|jwt|apikey|sessionid");
 
     private final List<String> problems = new ArrayList<>();
 
@@ -36,6 +41,7 @@ final class PropertyRules {
         PropertyRules rules = new PropertyRules();
         rules.checkDatabase(properties);
         rules.checkWorker(properties.worker());
+        rules.checkContext(properties.context());
         rules.checkQueues(properties.defaults(), properties.queues());
         properties.schedules().forEach(rules::checkSchedule);
         rules.checkHttp(properties.http());
@@ -64,6 +70,25 @@ final class PropertyRules {
         checkCount("worker.transactional-concurrency", worker.transactionalConcurrency());
         checkAtLeast("worker.poll-interval", worker.pollInterval(), Duration.ofMillis(10));
         checkAtLeast("worker.lease", worker.lease(), Duration.ofSeconds(1));
+    }
+
+    private void checkContext(RowcallProperties.Context context) {
+        require(
+                context.mdc().size() <= MOST_MDC_KEYS,
+                "context.mdc has more than " + MOST_MDC_KEYS + " keys; name fewer");
+        for (String key : context.mdc()) {
+            String problem = "context.mdc has " + ValidationException.quote(key);
+            require(
+                    MDC_KEY.matcher(key).matches(),
+                    problem + "; name each key in full, in up to 100 letters, digits, dots, dashes and underscores");
+            require(
+                    !CREDENTIAL.matcher(key.replaceAll("[._-]", "")).find(),
+                    problem + ", which looks like a credential. Anyone who can read jobs can read their headers;"
+                            + " carry the user's id instead");
+            require(
+                    !Set.of("jobId", "jobQueue", "jobAttempt").contains(key),
+                    problem + ", which Rowcall sets itself for each handler; remove it");
+        }
     }
 
     private void checkQueues(QueueProperties defaults, Map<String, QueueProperties> queues) {

@@ -32,6 +32,14 @@ public final class QueueNames {
         return name != null && VALID.matcher(name).matches();
     }
 
+    /** Returns the queue for the calls of a queue's {@code onFailure}. Jobs are stored under it, so it must not change. */
+    public static String failureQueueOf(String queue) {
+        String suffix = ".on-failure";
+        return isValid(queue + suffix)
+                ? queue + suffix
+                : String.format(Locale.ROOT, "%.60s-%08x%s", queue, queue.hashCode(), suffix);
+    }
+
     /** Throws if the name is not valid, with a message in the form that {@link QueueProperties#checkSyntax} expects. */
     static void check(String name) {
         if (!isValid(name)) {

@@ -2,6 +2,7 @@ package dev.rowcall.internal.config;
 
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -13,18 +14,21 @@ import org.springframework.util.unit.DataSize;
  * The properties under {@code rowcall.}. The annotation only generates IDE metadata. {@link PropertyReader} binds the
  * properties, so that it can report every problem at once.
  *
+ * @param enabled Whether Rowcall runs. If false it touches no database, and its beans throw when they are called.
  * @param schema Schema that holds Rowcall's tables, on the DataSource marked with RowcallDataSource or else the primary one.
  * @param maxPayload Largest payload or result, as JSON in UTF-8.
  * @param defaults Settings of every queue that does not give its own.
  * @param queues Settings by queue. Write a dotted name as queues[billing.invoices].
- * @param schedules Schedules by name, each with a cron expression and a queue, and optionally a zone and a payload.
+ * @param schedules Schedules by name, each with a cron expression and a queue, and optionally a zone and the jobs' fields.
  */
 @ConfigurationProperties("rowcall")
 public record RowcallProperties(
+        @DefaultValue("true") boolean enabled,
         @DefaultValue("rowcall") String schema,
         @DefaultValue Migration migration,
         @DefaultValue Notifications notifications,
         @DefaultValue WorkerProperties worker,
+        @DefaultValue Context context,
         @DefaultValue("1MB") DataSize maxPayload,
         @DefaultValue @NestedConfigurationProperty QueueProperties defaults,
         @DefaultValue Map<String, QueueProperties> queues,
@@ -84,6 +88,20 @@ public record RowcallProperties(
             @DefaultValue("1s") Duration pollInterval,
             @DefaultValue("15s") Duration lease,
             @DefaultValue("20s") Duration shutdownGrace) {}
+
+    /**
+     * What a job carries from its producer's thread to its handler's.
+     *
+     * @param mdc Keys of the MDC whose values are stored with each job, and are set while its handler runs.
+     * @param locale Whether the producer's locale, from LocaleContextHolder, is carried too.
+     */
+    public record Context(
+            @DefaultValue List<String> mdc,
+            @DefaultValue("false") boolean locale) {
+        public Context {
+            mdc = mdc.stream().map(String::strip).distinct().toList();
+        }
+    }
 
     /**
      * The HTTP API.

@@ -23,8 +23,12 @@ public final class ValidationException extends IllegalArgumentException {
 
     /** Returns the same error with {@code parent} in front of the field's name, for a field inside a larger input. */
     public ValidationException within(String parent) {
-        return new ValidationException(
-                parent + '.' + field, String.valueOf(getMessage()).substring(field.length() + 1), tooLarge, getCause());
+        return new ValidationException(parent + '.' + field, problem(), tooLarge, getCause());
+    }
+
+    /** The message without the field's name. */
+    String problem() {
+        return String.valueOf(getMessage()).substring(field.length() + 1);
     }
 
     public String field() {

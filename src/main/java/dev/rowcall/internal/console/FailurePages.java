@@ -43,7 +43,7 @@ final class FailurePages {
         return skipped <= 0
                 ? notice
                 : notice + " Left " + TextValues.plural(skipped, "job")
-                        + ", because another job has the unique key, a parent is cancelled, or it was being changed.";
+                        + ", because another job has the unique key, a parent is cancelled, its deadline has passed, or it was being changed.";
     }
 
     @GetMapping("/failures")
@@ -109,8 +109,7 @@ final class FailurePages {
         Map<String, FailedJobs.Selection> byQueue = new LinkedHashMap<>();
         dashboard
                 .selectedQueues(context)
-                .forEach(queue -> byQueue.put(
-                        queue, failedJobs.select(queue, filter.errorType(), filter.headers(), Instant.EPOCH, until)));
+                .forEach(queue -> byQueue.put(queue, failedJobs.select(queue, filter.toQuery(), Instant.EPOCH, until)));
         return byQueue;
     }
 

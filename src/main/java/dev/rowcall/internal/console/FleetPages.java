@@ -95,13 +95,38 @@ final class FleetPages {
                 .of(
                         "run the schedule " + name + " now",
                         () -> schedules
-                                .find(name)
-                                .filter(schedule -> context.caller().sees(schedule.queue()))
-                                .flatMap(schedules::runNow)
+                                .runNow(visibleSchedule(context, name))
                                 .orElseThrow(() -> ApiException.noSchedule(name)),
                         job -> "job " + job);
         return PageRenderer.redirect(
                 context, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+    }
+
+    @PostMapping("/schedules/{name}/pause")
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> pause(PageContext context, @PathVariable String name) {
+        visibleSchedule(context, name);
+        return PageRenderer.runAudited(
+                context,
+                "pause the schedule " + name,
+                () -> schedules.pause(name) ? "Paused " + name + '.' : "The schedule has been deleted.");
+    }
+
+    @PostMapping("/schedules/{name}/resume")
+    @RequiresScope(ADMIN)
+    ResponseEntity<byte[]> resume(PageContext context, @PathVariable String name) {
+        visibleSchedule(context, name);
+        return PageRenderer.runAudited(
+                context,
+                "resume the schedule " + name,
+                () -> schedules.resume(name) ? "Resumed " + name + '.' : "The schedule has been deleted.");
+    }
+
+    private StoredSchedule visibleSchedule(PageContext context, String name) {
+        return schedules
+                .find(name)
+                .filter(schedule -> context.caller().sees(schedule.queue()))
+                .orElseThrow(() -> ApiException.noSchedule(name));
     }
 
     /** A topic exists while a queue subscribes to it or publishes status events on it. */

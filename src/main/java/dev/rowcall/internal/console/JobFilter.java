@@ -1,5 +1,6 @@
 package dev.rowcall.internal.console;
 
+import dev.rowcall.JobQuery;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.NameMasking;
 import dev.rowcall.internal.http.TextValues;
@@ -10,16 +11,28 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The filter of a job list or a bulk action, apart from the queue and the state. */
-record JobFilter(@Nullable String errorType, Map<String, String> headers) {
+record JobFilter(@Nullable String tenant, @Nullable String errorType, Map<String, String> headers) {
 
     static JobFilter of(PageContext context) {
         String header = context.field("header").replaceFirst("\\s*:\\s*", ":");
         String errorType = context.field("errorType");
+        String tenant = context.field("tenant");
         return new JobFilter(
+                tenant.isEmpty() ? null : tenant,
                 errorType.isEmpty() ? null : errorType,
                 context.caller()
                         .masking()
                         .searchable(TextValues.headers(header.isEmpty() ? List.of() : List.of(header))));
+    }
+
+    JobQuery toQuery() {
+        JobQuery query = JobQuery.all();
+        query = tenant == null ? query : query.tenant(tenant);
+        query = errorType == null ? query : query.errorType(errorType);
+        for (Map.Entry<String, String> header : headers.entrySet()) {
+            query = query.header(header.getKey(), header.getValue());
+        }
+        return query;
     }
 
     /** Whether this header can be written in the filter syntax, {@code name:value}. */
@@ -32,7 +45,8 @@ record JobFilter(@Nullable String errorType, Map<String, String> headers) {
     /** Omits the headers' values, which must stay out of logs. */
     @Override
     public String toString() {
-        return (errorType == null ? "" : " with the error type " + ValidationException.quote(errorType))
+        return (tenant == null ? "" : " for the tenant " + ValidationException.quote(tenant))
+                + (errorType == null ? "" : " with the error type " + ValidationException.quote(errorType))
                 + headers.keySet().stream()
                         .map(name -> " by their header " + ValidationException.quote(name))
                         .collect(Collectors.joining());

@@ -1,19 +1,20 @@
 package dev.rowcall.internal.console;
 
 import static dev.rowcall.internal.config.ApiKey.Scope.READ;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
 import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
 import dev.rowcall.internal.monitoring.FleetStatus;
-import dev.rowcall.internal.monitoring.JobSearch;
 import java.time.Instant;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,24 +53,13 @@ final class JobPages {
             String state = context.field("state");
             String cursor = context.field("cursor");
             List<String> selected = context.field("queue").isEmpty() ? queues : dashboard.selectedQueues(context);
+            JobQuery query = filter.toQuery().limit(PAGE_SIZE).cursor(cursor.isEmpty() ? null : cursor);
             JobSearch.Page page = search.page(
-                    new JobSearch.Query(
-                            state.isEmpty()
-                                    ? EnumSet.allOf(JobState.class)
-                                    : EnumSet.of(TextValues.value("state", state, JobState.class)),
-                            filter.errorType(),
-                            filter.headers()),
-                    cursor.isEmpty() ? Long.MAX_VALUE : TextValues.cursor(cursor),
-                    PAGE_SIZE,
+                    state.isEmpty() ? query : query.states(TextValues.value("state", state, JobState.class)),
                     selected,
                     context::reserve);
             return PageRenderer.page(
-                    context,
-                    "jobs",
-                    new Listing(
-                            queues,
-                            page.jobs(),
-                            page.next() == null ? "" : page.next().toString()));
+                    context, "jobs", new Listing(queues, page.jobs(), requireNonNullElse(page.next(), "")));
         } catch (ValidationException e) {
             context.reject(e);
             return PageRenderer.page(context, "jobs", new Listing(queues, List.of(), ""));

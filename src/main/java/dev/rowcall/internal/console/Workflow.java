@@ -3,8 +3,8 @@ package dev.rowcall.internal.console;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.http.Caller;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.model.WorkflowNode;
-import dev.rowcall.internal.monitoring.JobSearch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

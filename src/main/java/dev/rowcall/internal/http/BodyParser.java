@@ -1,8 +1,8 @@
 package dev.rowcall.internal.http;
 
+import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
-import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.payload.PayloadCodec;
 import java.io.StringWriter;
 import java.util.HashMap;
@@ -121,8 +121,8 @@ final class BodyParser extends JsonParserDelegate {
             if (headers.put(name, getString()) != null) {
                 throw invalid("has " + ValidationException.quote(name) + " twice. Remove one.");
             }
-            if (headers.size() > JobValidator.MAX_HEADERS) {
-                throw invalid("number more than " + JobValidator.MAX_HEADERS + ". Move the rest to the payload.");
+            if (headers.size() > JobFields.MAX_HEADERS) {
+                throw invalid("number more than " + JobFields.MAX_HEADERS + ". Move the rest to the payload.");
             }
         }
         return headers;

@@ -2,9 +2,9 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.job.DefaultJobs;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
-import dev.rowcall.internal.monitoring.JobSearch;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpStatus;

@@ -16,6 +16,7 @@ record JobRequest(
         RawValue payload,
         @Nullable Duration delay,
         @Nullable Instant runAt,
+        @Nullable Instant expireAt,
         @Nullable Integer priority,
         @Nullable Map<String, String> headers,
         @Nullable String group,
@@ -40,6 +41,7 @@ record JobRequest(
         job = after == null ? job : job.after(after);
         job = delay == null ? job : job.delay(delay);
         job = runAt == null ? job : job.runAt(runAt);
+        job = expireAt == null ? job : job.expireAt(expireAt);
         job = priority == null ? job : job.priority(priority);
         for (Map.Entry<String, String> header :
                 requireNonNullElse(headers, Map.<String, String>of()).entrySet()) {

@@ -5,6 +5,7 @@ import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.ByteBudget;
@@ -13,15 +14,14 @@ import dev.rowcall.internal.http.Arguments.Body;
 import dev.rowcall.internal.http.Arguments.NoFields;
 import dev.rowcall.internal.http.Arguments.Query;
 import dev.rowcall.internal.job.DefaultJobs;
-import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.StoredJob;
 import dev.rowcall.internal.model.JobSummary;
-import dev.rowcall.internal.monitoring.JobSearch;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -37,8 +37,6 @@ import org.springframework.web.context.request.async.DeferredResult;
 /** The routes that read, list, cancel, retry and reschedule jobs. */
 @RestController
 final class JobRoutes {
-    private static final int DEFAULT_PAGE_SIZE = 100;
-    private static final int MAX_PAGE_SIZE = 1000;
     private static final Set<JobState> FINISHED = Set.of(JobState.SUCCEEDED, JobState.FAILED, JobState.CANCELLED);
 
     private final DefaultJobs jobs;
@@ -53,7 +51,7 @@ final class JobRoutes {
 
     @GetMapping("/jobs/{id}")
     @RequiresScope(READ)
-    DeferredResult<JobView> getJob(Caller caller, JobId id, @Query JobQuery query, HttpServletRequest request) {
+    DeferredResult<JobView> getJob(Caller caller, JobId id, @Query WaitQuery query, HttpServletRequest request) {
         LongPoll poll = new LongPoll(request, query.waitFor());
         JobSummary summary = id.find(search, caller);
         CompletableFuture<StoredJob> job;
@@ -80,7 +78,8 @@ final class JobRoutes {
             caller.requireQueue(queue);
         }
         if (query.key() != null) {
-            if (queue == null || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null))) {
+            if (queue == null
+                    || !query.equals(new SearchQuery(queue, query.key(), null, null, null, null, null, null))) {
                 throw new ValidationException(
                         "key", "finds one job of one queue. Send it with queue, and nothing else.");
             }
@@ -92,17 +91,9 @@ final class JobRoutes {
                     null);
         }
         JobSearch.Page page = search.page(
-                new JobSearch.Query(
-                        query.state() == null ? EnumSet.allOf(JobState.class) : EnumSet.copyOf(query.state()),
-                        query.errorType(),
-                        caller.masking().searchable(TextValues.headers(requireNonNullElse(query.header(), List.of())))),
-                query.cursor() == null ? Long.MAX_VALUE : TextValues.cursor(query.cursor()),
-                JobValidator.count("limit", requireNonNullElse(query.limit(), DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE),
-                search.queues(queue == null ? caller::sees : queue::equals),
-                share::take);
+                query.toJobQuery(caller), search.queues(queue == null ? caller::sees : queue::equals), share::take);
         return new JobPage(
-                page.jobs().stream().map(job -> JobView.of(job, caller)).toList(),
-                page.next() == null ? null : page.next().toString());
+                page.jobs().stream().map(job -> JobView.of(job, caller)).toList(), page.next());
     }
 
     @PostMapping("/jobs/{id}/cancel")
@@ -128,7 +119,7 @@ final class JobRoutes {
                 "retry the jobs [" + id.value() + ']',
                 "Retried 1 job.",
                 jobs::retry,
-                "Only a failed or cancelled job can be retried, and not while another has its unique key or a parent is cancelled.");
+                "Only a failed or cancelled job can be retried, and not after its expireAt, while another has its unique key, or while a parent is cancelled.");
     }
 
     @PostMapping("/jobs/{id}/reschedule")
@@ -159,16 +150,31 @@ final class JobRoutes {
         }
     }
 
-    record JobQuery(@JsonProperty("wait") @Nullable Duration waitFor) {}
+    record WaitQuery(@JsonProperty("wait") @Nullable Duration waitFor) {}
 
     record SearchQuery(
             @Nullable String queue,
             @Nullable String key,
+            @Nullable String tenant,
             @Nullable List<JobState> state,
             @Nullable String errorType,
             @Nullable List<String> header,
             @Nullable String cursor,
-            @Nullable Integer limit) {}
+            @Nullable Integer limit) {
+        JobQuery toJobQuery(Caller caller) {
+            JobQuery query = JobQuery.all().cursor(cursor);
+            query = tenant == null ? query : query.tenant(tenant);
+            query = state == null ? query : query.states(state.toArray(JobState[]::new));
+            query = errorType == null ? query : query.errorType(errorType);
+            query = limit == null ? query : query.limit(limit);
+            Map<String, String> headers = TextValues.headers(requireNonNullElse(header, List.of()));
+            for (Map.Entry<String, String> wanted :
+                    caller.masking().searchable(headers).entrySet()) {
+                query = query.header(wanted.getKey(), wanted.getValue());
+            }
+            return query;
+        }
+    }
 
     record JobPage(List<JobView> jobs, @Nullable String next) {}
 

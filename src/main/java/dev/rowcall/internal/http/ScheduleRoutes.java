@@ -4,6 +4,7 @@ import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
 import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
@@ -11,22 +12,25 @@ import dev.rowcall.internal.http.Arguments.Body;
 import dev.rowcall.internal.http.Arguments.NoFields;
 import dev.rowcall.internal.http.Arguments.Query;
 import dev.rowcall.internal.model.StoredSchedule;
+import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.schedule.ScheduleService;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.util.RawValue;
 
-/** The routes that create, read and delete schedules. A key reaches only the schedules of its own queues. */
+/** The routes that create, read, pause and delete schedules. A key reaches only the schedules of its own queues. */
 @RestController
 final class ScheduleRoutes {
     private static final int PAGE_SIZE = 20;
@@ -57,11 +61,14 @@ final class ScheduleRoutes {
                 requireNonNullElse(body.zone(), "UTC"),
                 body.queue(),
                 body.payload() == null ? "null" : String.valueOf(body.payload().rawValue()),
+                body.tenant(),
+                requireNonNullElse(body.priority(), JobFields.DEFAULT_PRIORITY),
+                requireNonNullElse(body.headers(), Map.of()),
                 null);
         audit.run(
                 "put the schedule %s, with %s for the queue %s"
                         .formatted(name, ValidationException.quote(body.cron()), body.queue()),
-                () -> schedules.put(name, schedule));
+                () -> schedules.put(name, schedule, Map.of()));
         return ScheduleView.of(find(caller, name));
     }
 
@@ -91,6 +98,22 @@ final class ScheduleRoutes {
         audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
 
+    @PostMapping("/schedules/{name}/pause")
+    @RequiresScope(ADMIN)
+    ScheduleView pauseSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
+        find(caller, name);
+        audit.run("pause the schedule " + name, () -> schedules.pause(name));
+        return ScheduleView.of(find(caller, name));
+    }
+
+    @PostMapping("/schedules/{name}/resume")
+    @RequiresScope(ADMIN)
+    ScheduleView resumeSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
+        find(caller, name);
+        audit.run("resume the schedule " + name, () -> schedules.resume(name));
+        return ScheduleView.of(find(caller, name));
+    }
+
     private StoredSchedule find(Caller caller, String name) {
         return schedules
                 .find(name)
@@ -111,7 +134,10 @@ final class ScheduleRoutes {
             String cron,
             @Nullable String zone,
             String queue,
-            @Nullable RawValue payload) {}
+            @Nullable RawValue payload,
+            @Nullable String tenant,
+            @Nullable Integer priority,
+            @Nullable Map<String, String> headers) {}
 
     record PageQuery(@Nullable String cursor) {}
 
@@ -124,6 +150,10 @@ final class ScheduleRoutes {
             String zone,
             String queue,
             RawValue payload,
+            @Nullable String tenant,
+            int priority,
+            Map<String, String> headers,
+            boolean paused,
             boolean configured,
             @Nullable Instant lastTick,
             List<Instant> nextTicks) {
@@ -134,10 +164,14 @@ final class ScheduleRoutes {
                     schedule.zone(),
                     schedule.queue(),
                     new RawValue(schedule.payload()),
+                    schedule.tenant(),
+                    schedule.priority(),
+                    PayloadCodec.readHeaders(schedule.headers()),
+                    schedule.paused(),
                     schedule.configured(),
                     schedule.lastTick(),
                     Stream.iterate(schedule.nextTick(), ScheduleService.cron(schedule.cron(), schedule.zone())::next)
-                            .limit(TICKS_SHOWN)
+                            .limit(schedule.paused() ? 0 : TICKS_SHOWN)
                             .toList());
         }
     }

@@ -71,14 +71,6 @@ public final class TextValues {
         return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
     }
 
-    public static long cursor(String cursor) {
-        if (!cursor.matches("\\d{1,16}")) {
-            throw new ValidationException(
-                    "cursor", "is " + ValidationException.quote(cursor) + "; pass the last page's next as it came.");
-        }
-        return Long.parseLong(cursor);
-    }
-
     static String stateName(JobState state) {
         return state.name().toLowerCase(Locale.ROOT);
     }

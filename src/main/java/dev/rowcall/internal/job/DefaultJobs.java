@@ -2,17 +2,17 @@ package dev.rowcall.internal.job;
 
 import dev.rowcall.Enqueued;
 import dev.rowcall.JobInfo;
-import dev.rowcall.JobState;
+import dev.rowcall.JobPage;
+import dev.rowcall.JobQuery;
+import dev.rowcall.JobQueue;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.runtime.AfterCommit;
-import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
-import dev.rowcall.internal.settings.QueueSettingsCache;
-import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobStore;
 import dev.rowcall.internal.store.WaitingJob;
 import dev.rowcall.internal.store.connection.HostDatabase;
@@ -37,7 +37,8 @@ public final class DefaultJobs implements Jobs {
     private final CompletionWatcher completions;
     private final Unblocker unblocker;
     private final Notifier notifier;
-    private final QueueSettingsCache settings;
+    private final JobSearch search;
+    private final JobCanceller canceller;
 
     DefaultJobs(
             Enqueuer enqueuer,
@@ -47,7 +48,8 @@ public final class DefaultJobs implements Jobs {
             CompletionWatcher completions,
             Unblocker unblocker,
             Notifier notifier,
-            QueueSettingsCache settings) {
+            JobSearch search,
+            JobCanceller canceller) {
         this.enqueuer = enqueuer;
         this.store = store;
         this.reader = reader;
@@ -55,7 +57,13 @@ public final class DefaultJobs implements Jobs {
         this.completions = completions;
         this.unblocker = unblocker;
         this.notifier = notifier;
-        this.settings = settings;
+        this.search = search;
+        this.canceller = canceller;
+    }
+
+    @Override
+    public <P> Enqueued enqueue(JobQueue<P> queue, P payload) {
+        return enqueue(NewJob.of(queue, payload));
     }
 
     @Override
@@ -95,7 +103,7 @@ public final class DefaultJobs implements Jobs {
 
     public Optional<StoredJob> findStored(String queue, String key) {
         QueueNames.require(queue);
-        JobValidator.key("key", key);
+        JobFields.key("key", key);
         return host.read(() -> store.find(queue, key)).map(reader::read);
     }
 
@@ -136,25 +144,18 @@ public final class DefaultJobs implements Jobs {
     }
 
     @Override
+    public JobPage list(JobQuery query) {
+        return search.list(query);
+    }
+
+    @Override
     public boolean cancel(long id) {
-        return host.write(() -> {
-            while (true) {
-                Optional<String> queue = store.cancel(id, settings.defaults());
-                if (queue.isPresent()) {
-                    AfterCommit.run(() -> {
-                        completions.mayHaveEnded(id);
-                        unblocker.trigger();
-                        notifier.send(new Notification(Notification.Kind.CANCELLED, queue.get(), 0));
-                    });
-                    return true;
-                }
-                JobState state = store.find(id).map(JobRow::state).orElse(JobState.SUCCEEDED);
-                if (state == JobState.SUCCEEDED || state == JobState.CANCELLED) {
-                    return state == JobState.CANCELLED;
-                }
-                // The job was retried during the statement, which therefore saw it in neither table. Try again.
-            }
-        });
+        return canceller.cancel(id);
+    }
+
+    @Override
+    public long cancelAll(JobQuery query) {
+        return canceller.cancelAll(query);
     }
 
     @Override

@@ -1,10 +1,8 @@
 package dev.rowcall.internal.job;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rowcall.Enqueued;
-import dev.rowcall.JobInterceptor;
 import dev.rowcall.NewJob;
+import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.ordering.Dependencies;
@@ -12,15 +10,18 @@ import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.EnqueueStore;
 import dev.rowcall.internal.store.WaitingJob;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -37,6 +38,7 @@ public final class Enqueuer {
     private final QueueSettingsCache settings;
     private final ApplicationBeans application;
     private final Tracing tracing;
+    private final CarriedContext context;
     private final DroppedMessages dropped;
 
     Enqueuer(
@@ -49,6 +51,7 @@ public final class Enqueuer {
             QueueSettingsCache settings,
             ApplicationBeans application,
             Tracing tracing,
+            CarriedContext context,
             DroppedMessages dropped) {
         this.store = store;
         this.host = host;
@@ -59,11 +62,12 @@ public final class Enqueuer {
         this.settings = settings;
         this.application = application;
         this.tracing = tracing;
+        this.context = context;
         this.dropped = dropped;
     }
 
     public Enqueued enqueue(NewJob job, Producer producer) {
-        return traced(job.queue(), producer, trace -> List.of(toRow(intercepted(job), trace, producer)))
+        return traced(job.queue(), producer, trace -> List.of(toRow(application.intercept(job), trace, producer)))
                 .get(0);
     }
 
@@ -75,7 +79,7 @@ public final class Enqueuer {
             List<EnqueueStore.Row> rows = new ArrayList<>(jobs.size());
             for (NewJob job : jobs) {
                 try {
-                    rows.add(toRow(intercepted(job), trace, producer));
+                    rows.add(toRow(application.intercept(job), trace, producer));
                 } catch (ValidationException e) {
                     throw e.within("jobs[" + rows.size() + "]");
                 }
@@ -98,7 +102,7 @@ public final class Enqueuer {
             Map<String, String> added = new HashMap<>(trace);
             added.put("rowcall-topic", topic);
             return subscribers.stream()
-                    .map(queue -> toRow(intercepted(jobOn.apply(queue)), queue, added, producer))
+                    .map(queue -> toRow(application.intercept(jobOn.apply(queue)), queue, added, producer))
                     .toList();
         });
     }
@@ -106,16 +110,6 @@ public final class Enqueuer {
     private List<Enqueued> traced(
             String destination, Producer producer, Function<Map<String, String>, List<EnqueueStore.Row>> jobs) {
         return tracing.enqueue(destination, producer.trace(), trace -> insert(jobs.apply(trace), producer.sees()));
-    }
-
-    private NewJob intercepted(NewJob given) {
-        NewJob job = given;
-        for (JobInterceptor interceptor : application.interceptors()) {
-            job = requireNonNull(
-                    interceptor.onEnqueue(job),
-                    () -> interceptor.getClass().getName() + ".onEnqueue returned null. Return a job, or throw.");
-        }
-        return job;
     }
 
     private EnqueueStore.Row toRow(NewJob job, Map<String, String> added, Producer producer) {
@@ -126,19 +120,18 @@ public final class Enqueuer {
     private EnqueueStore.Row toRow(NewJob job, String queue, Map<String, String> added, Producer producer) {
         QueueNames.require(queue);
         boolean isMessage = producer.sendsMessages();
-        PayloadCodec.Written payload =
-                isMessage ? codec.writeMessage(job.payload()) : codec.write("payload", job.payload());
-        Map<String, String> headers =
-                isMessage ? JobValidator.storable(job.headers()) : JobValidator.headers(job.headers());
-        if (!added.isEmpty()) {
-            headers = new HashMap<>(added);
-            headers.putAll(job.headers());
+        PayloadCodec.Written payload = isMessage ? codec.writeMessage(job.payload()) : codec.writePayload(job);
+        Map<String, String> headers = new HashMap<>(added);
+        headers.putAll(codec.classHeader(job));
+        if (!isMessage) {
+            context.captureInto(headers);
         }
+        headers.putAll(isMessage ? JobFields.storable(job.headers()) : JobFields.headers(job.headers()));
         return new EnqueueStore.Row(
                 queue,
                 payload.json(),
                 payload.bytes(),
-                JobValidator.priority(job.priority()),
+                JobFields.priority(job.priority()),
                 PayloadCodec.writeHeaders(headers),
                 job.runAt().map(time -> JobValidator.time("runAt", time)).orElse(null),
                 JobValidator.duration("delay", job.delay()),
@@ -161,8 +154,18 @@ public final class Enqueuer {
                     && jobs.stream().anyMatch(job -> job.constraints().blocks())) {
                 AfterCommit.run(unblocker::trigger);
             }
+            announceDeadlines(jobs);
             return enqueued;
         };
         return jobs.size() == 1 ? host.writeOneStatement(insert) : host.write(insert);
+    }
+
+    private void announceDeadlines(List<EnqueueStore.Row> jobs) {
+        jobs.stream()
+                .map(job -> job.constraints().expireAt())
+                .filter(Objects::nonNull)
+                .min(Comparator.naturalOrder())
+                .map(first -> new Notification(Notification.Kind.DEADLINE, "-", first.getEpochSecond() * 1_000_000))
+                .ifPresent(notification -> AfterCommit.run(() -> notifier.send(notification)));
     }
 }

@@ -2,13 +2,16 @@ package dev.rowcall.internal.job;
 
 import org.springframework.context.annotation.Import;
 
-/** The beans for single jobs. */
+/** The beans that enqueue, find and change jobs. */
 @Import({
     DefaultJobs.class,
     Enqueuer.class,
     JobReader.class,
     CompletionWatcher.class,
     Tracing.class,
+    CarriedContext.class,
+    JobSearch.class,
+    JobCanceller.class,
     DroppedMessages.class
 })
 public final class JobBeans {}

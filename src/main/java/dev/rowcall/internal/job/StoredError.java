@@ -2,13 +2,17 @@ package dev.rowcall.internal.job;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.JobError;
+import dev.rowcall.internal.config.StorableText;
 import dev.rowcall.internal.payload.PayloadMismatch;
+import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -33,6 +37,15 @@ public record StoredError(
         } catch (Throwable unreadable) {
             return new StoredError(type, "Its message could not be read", null);
         }
+    }
+
+    /** Reads an error to which the database has added the attempt and the time. */
+    public static JobError read(JsonNode error) {
+        return new JobError(
+                error.get("attempt").intValue(),
+                OffsetDateTime.parse(error.get("at").stringValue()).toInstant(),
+                error.get("type").stringValue(),
+                error.get("message").stringValue());
     }
 
     /** The exception and its causes. The length is limited, because causes may form a cycle. */

@@ -10,7 +10,6 @@ import dev.rowcall.JobWait;
 import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.store.JobRow;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -114,6 +113,11 @@ public final class StoredJob implements JobInfo {
     }
 
     @Override
+    public Optional<Instant> expireAt() {
+        return Optional.ofNullable(row.constraints().expireAt());
+    }
+
+    @Override
     public Optional<Instant> startedAt() {
         return Optional.ofNullable(row.startedAt());
     }
@@ -130,23 +134,17 @@ public final class StoredJob implements JobInfo {
 
     @Override
     public List<JobError> errors() {
-        return storedErrors()
-                .map(error -> new JobError(
-                        error.get("attempt").intValue(),
-                        OffsetDateTime.parse(error.get("at").stringValue()).toInstant(),
-                        error.get("type").stringValue(),
-                        error.get("message").stringValue()))
-                .toList();
+        return storedErrors().map(StoredError::read).toList();
     }
 
     @Override
     public <T> @Nullable T payload(Class<T> type) {
-        return codec.read(row.payload(), type);
+        return codec.read(row.payload(), row.headers(), type);
     }
 
     @Override
     public <T> @Nullable T result(Class<T> type) {
-        return codec.read(row.result(), type);
+        return codec.read(row.result(), null, type);
     }
 
     /** The stack trace of each of the {@link #errors}, or an empty string for an error without a trace. */

@@ -1,5 +1,5 @@
 /**
- * Single jobs: enqueue, find, await, cancel and retry.
+ * Jobs: enqueue, find, list, await, cancel and retry.
  * It may use {@code ordering} and the packages below that.
  */
 @NullMarked

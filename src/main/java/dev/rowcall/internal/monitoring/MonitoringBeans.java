@@ -2,6 +2,6 @@ package dev.rowcall.internal.monitoring;
 
 import org.springframework.context.annotation.Import;
 
-/** The beans behind the meters, the health indicators, the console's figures and the search. */
-@Import({JobMeters.class, QueueDepths.class, SnapshotAge.class, Readiness.class, FleetStatus.class, JobSearch.class})
+/** The beans behind the meters, the health indicators and the console's figures. */
+@Import({JobMeters.class, QueueDepths.class, SnapshotAge.class, Readiness.class, FleetStatus.class})
 public final class MonitoringBeans {}

@@ -1,5 +1,5 @@
 /**
- * What operators see: meters, health, the state of the fleet and the search for jobs. It changes no job.
+ * What operators see: meters, health and the state of the fleet. It changes no job.
  * It may use {@code queue} and the packages below that.
  */
 @NullMarked

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.payload;
 
+import dev.rowcall.NewJob;
 import dev.rowcall.internal.config.ValidationException;
 import java.io.Writer;
 import java.nio.CharBuffer;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.util.unit.DataSize;
 import tools.jackson.core.JacksonException;
@@ -22,6 +24,7 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.type.TypeFactory;
 
@@ -29,6 +32,9 @@ import tools.jackson.databind.type.TypeFactory;
 public final class PayloadCodec {
 
     public static final int MAX_DEPTH = 200;
+
+    /** The header with the class of a payload that is a subtype of its declared type. See {@link Subtypes}. */
+    public static final String CLASS_HEADER = "rowcall-payload-class";
 
     /** JSON that this factory accepts can be stored, and read again by a mapper with Jackson's default limits. */
     private static final JsonFactory STRICT = JsonFactory.builder()
@@ -39,6 +45,7 @@ public final class PayloadCodec {
     private static final ObjectReader HEADERS = JsonMapper.shared().readerForMapOf(String.class);
 
     private final JsonMapper mapper;
+    private final Subtypes subtypes;
     private final long maxBytes;
 
     /** Earlier versions wrote the names of months and days in the JVM's locale, and their jobs must still be read. */
@@ -49,6 +56,7 @@ public final class PayloadCodec {
         Locale locale = PayloadMapper.locale(application);
         Locale ofApplication = application.serializationConfig().getLocale();
         this.mapper = PayloadMapper.copyOf(application, locale);
+        this.subtypes = new Subtypes(mapper);
         this.inJvmLocale = locale.equals(ofApplication)
                 ? null
                 : SingletonSupplier.of(() -> PayloadMapper.copyOf(application, ofApplication));
@@ -56,12 +64,48 @@ public final class PayloadCodec {
 
     /** {@code field} names the value in errors. */
     public Written write(String field, @Nullable Object value) {
-        return write(field, value, maxBytes);
+        return write(field, mapper.writer(), value, maxBytes);
+    }
+
+    /** Writes the job's payload, as the type that its queue declares if it has one. */
+    public Written writePayload(NewJob job) {
+        Object payload = job.payload();
+        JavaType declared = declaredType(job);
+        return payload == null || declared == null
+                ? write("payload", payload)
+                : write(
+                        "payload",
+                        mapper.writerFor(subtypes.specialize(declared, payload.getClass())),
+                        payload,
+                        maxBytes);
+    }
+
+    /** The headers that the job needs so that its payload is read back as the same class. */
+    public Map<String, String> classHeader(NewJob job) {
+        Object payload = job.payload();
+        JavaType declared = declaredType(job);
+        return payload == null || declared == null
+                ? Map.of()
+                : subtypes.nameToStore(declared, payload.getClass())
+                        .map(name -> Map.of(CLASS_HEADER, name))
+                        .orElse(Map.of());
+    }
+
+    private @Nullable JavaType declaredType(NewJob job) {
+        JavaType declared = job.payloadType().map(mapper::constructType).orElse(null);
+        Object payload = job.payload();
+        if (declared != null && payload != null && !ClassUtils.isAssignableValue(declared.getRawClass(), payload)) {
+            throw new ValidationException(
+                    "payload",
+                    "is a %s, and the queue '%s' takes a %s."
+                            .formatted(payload.getClass().getName(), job.queue(), declared.toCanonical()));
+        }
+        return declared;
     }
 
     /** Allows twice the usual size, so that a message of the largest size has room for its quotes and escapes. */
     public Written writeMessage(@Nullable Object value) {
-        return write("payload", value, 2 * maxBytes + 2);
+        return write("payload", mapper.writer(), value, 2 * maxBytes + 2);
     }
 
     /** Whether the text is one JSON value that can be a payload. */
@@ -73,10 +117,10 @@ public final class PayloadCodec {
         }
     }
 
-    private Written write(String field, @Nullable Object value, long limit) {
+    private Written write(String field, ObjectWriter writer, @Nullable Object value, long limit) {
         BoundedWriter out = new BoundedWriter(field, limit);
         try {
-            mapper.writeValue(out, value);
+            writer.writeValue(out, value);
             String json = out.text.toString();
             int bytes = StandardCharsets.UTF_8
                     .newEncoder()
@@ -110,7 +154,7 @@ public final class PayloadCodec {
     }
 
     public Reader readerFor(ResolvableType type) {
-        return new Reader(mapper.readerFor(javaType(type)), inJvmLocale);
+        return new Reader(mapper.readerFor(javaType(type)));
     }
 
     /** The reasons, with remedies, why JSON could never be read into the type or a part of it. Empty if none. */
@@ -118,8 +162,15 @@ public final class PayloadCodec {
         return PayloadTypeCheck.problems(mapper, javaType(type));
     }
 
-    public <T> @Nullable T read(@Nullable String json, Class<T> type) {
-        return json == null ? null : new Reader(mapper.readerFor(type), inJvmLocale).read(json);
+    /** Like {@link #problemsWith}, for events. An abstract type is fine, since each job names its event's class. */
+    public List<String> problemsWithEvent(ResolvableType type) {
+        JavaType declared = javaType(type);
+        return declared.isAbstract() && subtypes.needsClassName(declared) ? List.of() : problemsWith(type);
+    }
+
+    /** {@code headers} are those of the job whose payload this is, as JSON, or null. */
+    public <T> @Nullable T read(@Nullable String json, @Nullable String headers, Class<T> type) {
+        return json == null ? null : new Reader(mapper.readerFor(type)).read(json, headers);
     }
 
     public static Map<String, String> readHeaders(@Nullable String json) {
@@ -162,14 +213,22 @@ public final class PayloadCodec {
     public record Written(String json, int bytes) {}
 
     /** Reads JSON into one type. */
-    public static final class Reader {
-
+    public final class Reader {
         private final ObjectReader reader;
-        private final @Nullable Supplier<JsonMapper> inJvmLocale;
 
-        private Reader(ObjectReader reader, @Nullable Supplier<JsonMapper> inJvmLocale) {
+        private Reader(ObjectReader reader) {
             this.reader = reader;
-            this.inJvmLocale = inJvmLocale;
+        }
+
+        /** Reads a job's payload, as the subtype that the job's headers name, if any. */
+        @SuppressWarnings("TypeParameterUnusedInFormals")
+        public <T> T read(String json, @Nullable String headers) {
+            String className = headers != null && headers.contains(CLASS_HEADER)
+                    ? readHeaders(headers).get(CLASS_HEADER)
+                    : null;
+            return className == null
+                    ? read(json)
+                    : new Reader(reader.forType(subtypes.resolve(reader.getValueType(), className))).read(json);
         }
 
         @SuppressWarnings("TypeParameterUnusedInFormals")

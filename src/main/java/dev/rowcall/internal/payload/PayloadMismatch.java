@@ -21,13 +21,22 @@ public final class PayloadMismatch extends IllegalArgumentException {
         this.type = type;
     }
 
+    PayloadMismatch(JavaType type, String missingClass, Throwable cause) {
+        super(
+                "The payload is a %s, and this process has no such subtype of %s. Deploy the class under that name until its jobs have run."
+                        .formatted(missingClass, type.toCanonical()),
+                cause);
+        this.type = type;
+    }
+
     /**
      * Returns the message with map keys and Jackson's reason added. Both may reveal the payload, so this text is stored
      * with the job and must not be logged.
      */
     public String withValue() {
-        JacksonException cause = (JacksonException) requireNonNull(getCause());
-        return describe(type, cause, true) + ": " + cause.getOriginalMessage();
+        return getCause() instanceof JacksonException cause
+                ? describe(type, cause, true) + ": " + cause.getOriginalMessage()
+                : requireNonNull(getMessage());
     }
 
     private static String describe(JavaType type, JacksonException cause, boolean withKeys) {

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.queue;
 
+import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
@@ -109,7 +110,8 @@ public final class DefaultQueues implements Queues {
                 : JobValidator.time("failedAfter", failedAfter)
                         .truncatedTo(ChronoUnit.MICROS)
                         .plus(1, ChronoUnit.MICROS);
-        return failedJobs.select(queue, errorType, Map.of(), from, pool.now()).retry();
+        JobQuery query = errorType == null ? JobQuery.all() : JobQuery.all().errorType(errorType);
+        return failedJobs.select(queue, query, from, pool.now()).retry();
     }
 
     /** Counts the jobs that are in each of these states, up to 100,000. */

@@ -1,16 +1,15 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.JobQuery;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.ordering.Unblocker;
-import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.FailedJobStore;
+import dev.rowcall.internal.store.SearchStore;
 import java.time.Instant;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Counts, retries and cancels failed jobs in bulk. */
 public final class FailedJobs {
@@ -27,17 +26,14 @@ public final class FailedJobs {
         this.unblocker = unblocker;
     }
 
-    /**
-     * Selects the queue's jobs that failed between the two times, both included, and that have these headers.
-     *
-     * @param errorType the type of a job's last error, or null for any
-     */
-    public Selection select(
-            String queue, @Nullable String errorType, Map<String, String> headers, Instant from, Instant until) {
+    /** Selects the queue's jobs that failed between the two times, both included, with the query's tenant, error and headers. */
+    public Selection select(String queue, JobQuery query, Instant from, Instant until) {
+        SearchStore.Filter checked = JobSearch.filterOf(query.queue(queue));
         return new Selection(new FailedJobStore.Filter(
-                QueueNames.require(queue),
-                JobValidator.errorType(errorType),
-                PayloadCodec.writeHeaders(JobValidator.storable(headers)),
+                queue,
+                checked.tenant(),
+                checked.errorType(),
+                checked.headers(),
                 from,
                 JobValidator.time("until", until)));
     }

@@ -1,6 +1,9 @@
 package dev.rowcall.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rowcall.JobInterceptor;
+import dev.rowcall.NewJob;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
@@ -31,6 +34,17 @@ public final class ApplicationBeans {
 
     public List<JobInterceptor> interceptors() {
         return interceptors.get();
+    }
+
+    /** Passes a new job through every interceptor's {@code onEnqueue}. */
+    public NewJob intercept(NewJob given) {
+        NewJob job = given;
+        for (JobInterceptor interceptor : interceptors()) {
+            job = requireNonNull(
+                    interceptor.onEnqueue(job),
+                    () -> interceptor.getClass().getName() + ".onEnqueue returned null. Return a job, or throw.");
+        }
+        return job;
     }
 
     /** With metrics switched off, this is a registry that records nothing. */

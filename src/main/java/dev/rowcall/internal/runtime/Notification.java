@@ -10,7 +10,8 @@ import java.util.Optional;
 /**
  * A hint that a queue has changed. Any notification may be lost, so none carries a fact that polling would not find.
  *
- * @param since for {@code READY}, the earliest due time among the jobs, in microseconds since 1970
+ * @param since for {@code READY}, the earliest due time among the jobs; for {@code DEADLINE}, the earliest deadline. In
+ *     microseconds since 1970
  */
 public record Notification(Kind kind, String queue, long since) {
 
@@ -26,6 +27,10 @@ public record Notification(Kind kind, String queue, long since) {
         CANCELLED,
         /** The queue's settings have changed, or the queue was paused or resumed. */
         CHANGED,
+        /** A job with an {@code expireAt} was enqueued. */
+        DEADLINE,
+        /** A schedule has a new next tick. */
+        TICK,
         /** Notifications may have been missed, for any queue. This kind never leaves its process. */
         MISSED,
         /** A listener tests whether notifications reach it. */

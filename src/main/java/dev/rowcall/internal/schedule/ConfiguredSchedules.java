@@ -47,7 +47,7 @@ public final class ConfiguredSchedules {
     }
 
     public void storeAtStart(long processId) {
-        schedules.store(active, fingerprint);
+        schedules.storeConfigured(active, fingerprint);
         store.forgetRemoved(
                 fingerprint,
                 properties.schedules().keySet().stream()
@@ -59,7 +59,7 @@ public final class ConfiguredSchedules {
     /** Restores the schedules that were deleted, or that a process which has since stopped had redefined. */
     public void storeChanged(long processId) {
         if (!active.isEmpty()) {
-            schedules.store(store.outdated(processId, fingerprint), fingerprint);
+            schedules.storeConfigured(store.outdated(processId, fingerprint), fingerprint);
         }
     }
 }

@@ -6,12 +6,16 @@ import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.payload.PayloadCodec;
+import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.store.ScheduleStore;
+import dev.rowcall.internal.store.TickStore;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,16 +23,25 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import tools.jackson.databind.util.RawValue;
 
-/** Stores and reads schedules. */
+/** Stores and reads schedules, for the {@code Schedules} bean, the HTTP API and the console. */
 public final class ScheduleService {
-
     private final ScheduleStore store;
+    private final TickStore ticks;
+    private final HostDatabase host;
     private final PrivatePool pool;
     private final PayloadCodec codec;
     private final Notifier notifier;
 
-    ScheduleService(ScheduleStore store, PrivatePool pool, PayloadCodec codec, Notifier notifier) {
+    ScheduleService(
+            ScheduleStore store,
+            TickStore ticks,
+            HostDatabase host,
+            PrivatePool pool,
+            PayloadCodec codec,
+            Notifier notifier) {
         this.store = store;
+        this.ticks = ticks;
+        this.host = host;
         this.pool = pool;
         this.codec = codec;
         this.notifier = notifier;
@@ -38,18 +51,52 @@ public final class ScheduleService {
         return Cron.parse(expression, Cron.zone(zone));
     }
 
-    /** Creates or replaces a schedule that belongs to no configuration. */
-    public void put(String name, ScheduleProperties schedule) {
-        schedule.check((field, problem) -> {
+    /**
+     * Creates or replaces a schedule that belongs to no configuration.
+     *
+     * @param reservedHeaders Rowcall's own headers for the schedule's jobs
+     */
+    public void put(String name, ScheduleProperties given, Map<String, String> reservedHeaders) {
+        given.check((field, problem) -> {
             throw new ValidationException(field, problem + '.');
         });
-        store(Map.of(QueueNames.require("name", name), asStored(schedule)), 0);
+        ScheduleProperties schedule = asStored(given);
+        refuseIfConfigured(name);
+        host.write(() -> {
+            store.put(toRow(name, schedule, reservedHeaders, store.now()));
+            announce();
+            return true;
+        });
     }
 
     public Optional<StoredSchedule> find(String name) {
-        return store.list(QueueNames.require("name", name), 1).stream()
-                .filter(found -> found.name().equals(name))
-                .findAny();
+        QueueNames.require("name", name);
+        return host.read(() -> store.find(name));
+    }
+
+    public boolean pause(String name) {
+        QueueNames.require("name", name);
+        return host.write(() -> store.find(name).isPresent() && store.pause(name));
+    }
+
+    public boolean resume(String name) {
+        QueueNames.require("name", name);
+        return host.write(() -> {
+            for (Optional<StoredSchedule> found = store.find(name); found.isPresent(); found = store.find(name)) {
+                StoredSchedule schedule = found.get();
+                if (store.resume(
+                        schedule, cron(schedule.cron(), schedule.zone()).next(store.now()))) {
+                    announce();
+                    return true;
+                }
+            }
+            return false;
+        });
+    }
+
+    public boolean delete(String name) {
+        refuseIfConfigured(name);
+        return host.write(() -> store.find(name).isPresent() && store.delete(name));
     }
 
     /** Lists schedules in order of name, starting at {@code from}. */
@@ -71,14 +118,10 @@ public final class ScheduleService {
     /** Enqueues one extra job, and returns its id. Empty if the schedule has been deleted since it was read. */
     public Optional<Long> runNow(StoredSchedule schedule) {
         Instant now = pool.now();
-        Optional<Long> id = store.runNow(schedule, now);
+        Optional<Long> id = ticks.runNow(schedule, now);
         notifier.send(new Notification(
                 Notification.Kind.READY, schedule.queue(), TimeUnit.SECONDS.toMicros(now.getEpochSecond())));
         return id;
-    }
-
-    public void delete(String name) {
-        store.delete(name);
     }
 
     /** The schedule in the form that is stored, which a version 1 replica can read too. */
@@ -88,26 +131,50 @@ public final class ScheduleService {
                 Cron.zone(given.zone()).getId(),
                 given.queue(),
                 codec.write("payload", new RawValue(given.payload())).json(),
+                given.tenant(),
+                given.priority(),
+                given.headers(),
                 given.sharedWith());
     }
 
-    /** {@code fingerprint} identifies the configuration that the schedules come from, and is 0 for none. */
-    void store(Map<String, ScheduleProperties> schedules, long fingerprint) {
-        if (schedules.isEmpty()) {
-            return;
+    /** {@code fingerprint} identifies the configuration that the schedules come from. */
+    void storeConfigured(Map<String, ScheduleProperties> schedules, long fingerprint) {
+        if (!schedules.isEmpty()) {
+            Instant now = pool.now();
+            List<StoredSchedule> rows = new ArrayList<>();
+            schedules.forEach((name, schedule) -> rows.add(toRow(name, schedule, Map.of(), now)));
+            store.storeConfigured(rows, fingerprint);
+            announce();
         }
-        Instant now = pool.now();
-        List<StoredSchedule> stored = new ArrayList<>();
-        schedules.forEach((name, given) -> stored.add(new StoredSchedule(
+    }
+
+    private void refuseIfConfigured(String name) {
+        if (find(name).filter(StoredSchedule::configured).isPresent()) {
+            throw new IllegalStateException(
+                    "The schedule '" + name + "' is in a running application's rowcall.schedules. Change it there.");
+        }
+    }
+
+    private void announce() {
+        AfterCommit.run(() -> notifier.send(new Notification(Notification.Kind.TICK, "-", 0)));
+    }
+
+    private static StoredSchedule toRow(
+            String name, ScheduleProperties schedule, Map<String, String> reservedHeaders, Instant now) {
+        Map<String, String> headers = new HashMap<>(schedule.headers());
+        headers.putAll(reservedHeaders);
+        return new StoredSchedule(
                 name,
-                given.cron(),
-                given.zone(),
-                given.queue(),
-                given.payload(),
-                cron(given.cron(), given.zone()).next(now),
+                schedule.cron(),
+                schedule.zone(),
+                schedule.queue(),
+                schedule.payload(),
+                schedule.tenant(),
+                schedule.priority(),
+                PayloadCodec.writeHeaders(headers),
+                cron(schedule.cron(), schedule.zone()).next(now),
                 null,
-                fingerprint != 0)));
-        store.store(stored, fingerprint);
-        notifier.send(new Notification(Notification.Kind.CHANGED, "-", 0));
+                false,
+                false);
     }
 }

@@ -8,7 +8,7 @@ import dev.rowcall.internal.runtime.CoalescingTask;
 import dev.rowcall.internal.runtime.FailureLog;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
-import dev.rowcall.internal.store.ScheduleStore;
+import dev.rowcall.internal.store.TickStore;
 import dev.rowcall.internal.store.WaitingJob;
 import jakarta.annotation.PostConstruct;
 import jakarta.annotation.PreDestroy;
@@ -24,7 +24,7 @@ public final class ScheduleTicker implements Notifier.Subscriber {
 
     private static final Duration LOST_RACE_PAUSE = Duration.ofMillis(20);
 
-    private final ScheduleStore store;
+    private final TickStore store;
     private final ConfiguredSchedules configured;
     private final Notifier notifier;
     private final FailureLog failureLog;
@@ -33,7 +33,7 @@ public final class ScheduleTicker implements Notifier.Subscriber {
     private @Nullable Instant firstCheckAt;
 
     ScheduleTicker(
-            ScheduleStore store,
+            TickStore store,
             ConfiguredSchedules configured,
             Notifier notifier,
             FailureLog failureLog,
@@ -58,23 +58,23 @@ public final class ScheduleTicker implements Notifier.Subscriber {
 
     @Override
     public void onNotification(Notification notification) {
-        if (notification.kind() == Notification.Kind.CHANGED || notification.kind() == Notification.Kind.MISSED) {
+        if (notification.kind() == Notification.Kind.TICK || notification.kind() == Notification.Kind.MISSED) {
             task.trigger();
         }
     }
 
     private void tick() {
         task.triggerIn(notifier.fallbackInterval());
-        List<ScheduleStore.Tick> ticks = store.next(configured.fingerprint()).stream()
+        List<TickStore.Tick> ticks = store.next(configured.fingerprint()).stream()
                 .filter(this::isReadable)
                 .toList();
         if (ticks.isEmpty()) {
             return;
         }
-        ScheduleStore.Tick first = ticks.get(0);
+        TickStore.Tick first = ticks.get(0);
         Instant upSince = requireNonNullElse(firstCheckAt, first.now());
         firstCheckAt = upSince;
-        List<ScheduleStore.Tick> due =
+        List<TickStore.Tick> due =
                 ticks.stream().filter(tick -> !tick.at().isAfter(tick.now())).toList();
         if (due.isEmpty()) {
             task.triggerIn(Duration.between(first.now(), first.at()));
@@ -90,7 +90,7 @@ public final class ScheduleTicker implements Notifier.Subscriber {
     }
 
     /** A newer JVM may have stored a time zone that this JVM lacks. Such a schedule is left to other processes. */
-    private boolean isReadable(ScheduleStore.Tick tick) {
+    private boolean isReadable(TickStore.Tick tick) {
         try {
             ScheduleService.cron(tick.cron(), tick.zone());
             return true;

@@ -76,9 +76,11 @@ public final class ProcessRegistration {
         this.failureLog = failureLog;
         this.queues = configured.given();
         List<DeclarationStore.Declaration> own = new ArrayList<>();
-        queues.forEach(
-                (name, given) -> own.add(new DeclarationStore.Declaration(name, configured.isWorked(name), given)));
-        schedules.active().forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, false, given)));
+        queues.forEach((name, given) -> own.add(new DeclarationStore.Declaration(
+                name, configured.isWorked(name), given, configured.failureQueueOf(name))));
+        schedules
+                .active()
+                .forEach((name, given) -> own.add(new DeclarationStore.Declaration(name, false, given, null)));
         this.declarations = new DeclarationStore(pool, application, properties, own);
     }
 

@@ -49,14 +49,14 @@ public final class ClaimStore {
                 WHERE queue = :queue AND state = 'ready' AND lane = start.lane
                     AND (run_at, id) >= (rowcall.time_of(start.run_at), start.id)
                     AND run_at <= statement_timestamp() AND losses < :lossesBelow
-                    AND coalesce(retried_at, created_at) > (SELECT statement_timestamp() - rowcall.interval_of(:expireAfter))
+                    AND %s
                 ORDER BY run_at, id
                 LIMIT :fromEach
                 FOR UPDATE SKIP LOCKED
             ) ready
             WHERE (SELECT NOT (paused OR outdated OR has_tenants) FROM gate)
             LIMIT :limit
-            """;
+            """.formatted(JobSql.NOT_EXPIRED);
 
     /** Keeps the candidates that the claimant has room for. They are a prefix, so that the jobs stay in order. */
     private static final String CHOSEN = """

@@ -12,6 +12,7 @@ import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Stores this process's row, and its declared queues and schedules. Make changes in {@link #exclusively}. */
 public final class DeclarationStore {
@@ -26,9 +27,10 @@ public final class DeclarationStore {
             ), installed AS (
                 INSERT INTO rowcall.installation (max_payload) VALUES (:maxPayload) ON CONFLICT DO NOTHING
             )
-            INSERT INTO rowcall.declaration (process_id, kind, name, handles, settings)
-            SELECT :id, kind, name, handles = 1, settings::jsonb
-            FROM unnest(:kinds::text[], :names::text[], :handles::bigint[], :settings::text[]) AS given (kind, name, handles, settings)
+            INSERT INTO rowcall.declaration (process_id, kind, name, handles, settings, failure_queue)
+            SELECT :id, kind, name, handles = 1, settings::jsonb, failure_queue
+            FROM unnest(:kinds::text[], :names::text[], :handles::bigint[], :settings::text[], :failureQueues::text[])
+                AS given (kind, name, handles, settings, failure_queue)
             ON CONFLICT DO NOTHING
             """;
 
@@ -161,6 +163,7 @@ public final class DeclarationStore {
                 .texts("names", declarations, Declaration::name)
                 .longs("handles", declarations, declaration -> declaration.handles() ? 1 : 0)
                 .texts("settings", declarations, declaration -> QueueStore.write(declaration.settings()))
+                .texts("failureQueues", declarations, Declaration::failureQueue)
                 .run();
     }
 
@@ -230,8 +233,13 @@ public final class DeclarationStore {
      *
      * @param handles whether the process takes the queue's jobs
      * @param settings {@link QueueProperties} or {@link ScheduleProperties}
+     * @param failureQueue the queue for the calls of the handler's {@code onFailure}, if it has that method
      */
-    public record Declaration(String name, boolean handles, Record settings) {
+    public record Declaration(
+            String name,
+            boolean handles,
+            Record settings,
+            @Nullable String failureQueue) {
 
         private String kind() {
             return settings instanceof ScheduleProperties ? "schedule" : "queue";

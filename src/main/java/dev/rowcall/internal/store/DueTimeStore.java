@@ -21,11 +21,12 @@ public final class DueTimeStore {
 
     private static final int PAGES_PER_BATCH = 2000;
 
-    /** The requested queues. A job that was enqueued before its queue's {@code born_after} has expired. */
+    /** The requested queues. A job has expired if it was enqueued by {@code born_after}, or its deadline is by {@code dead_by}. */
     private static final String REQUESTED_QUEUES = """
             asked AS MATERIALIZED (
                 SELECT queue, place, paused, coalesce(
-                    statement_timestamp() - CASE WHEN skips_expired = 1 THEN (settings ->> 'expireAfter')::interval END, '-infinity') AS born_after
+                    statement_timestamp() - CASE WHEN skips_expired = 1 THEN (settings ->> 'expireAfter')::interval END, '-infinity') AS born_after,
+                    CASE WHEN skips_expired = 1 THEN statement_timestamp() END AS dead_by
                 FROM unnest(:queues::text[], :skipsExpired::bigint[]) WITH ORDINALITY AS given (queue, skips_expired, place)
                 LEFT JOIN LATERAL (SELECT paused, settings FROM rowcall.queue WHERE name = given.queue LIMIT 1) stored ON true
             )""";
@@ -53,7 +54,7 @@ public final class DueTimeStore {
                     WHERE queue = asked.queue AND state = 'ready' AND lane = level AND (run_at, id) >= (
                         rowcall.time_of((:fromRunAts::bigint[])[asked.place * 20 - level]),
                         (:fromIds::bigint[])[asked.place * 20 - level])
-                        AND coalesce(retried_at, created_at) > born_after
+                        AND coalesce(retried_at, created_at) > born_after AND (expire_at <= dead_by) IS NOT TRUE
                     ORDER BY run_at, id LIMIT 1
                 ) head ON true
             ) found
@@ -63,13 +64,14 @@ public final class DueTimeStore {
     private static final String SCAN_PAGES = """
             WITH %s, ready AS MATERIALIZED (
                 -- The concatenation keeps the planner from using the index.
-                SELECT queue, lane, run_at, id, coalesce(retried_at, created_at) AS born FROM rowcall.job
+                SELECT queue, lane, run_at, id, coalesce(retried_at, created_at) AS born, expire_at FROM rowcall.job
                 WHERE ctid >= rowcall.page_start(:page) AND ctid < rowcall.page_start(:page + :pages) AND state || '' = 'ready'
             )
             SELECT queue, lane, head[1], head[2], :page + :pages < rowcall.pages('rowcall.job') AS goes_on
             FROM (SELECT) one LEFT JOIN (
                 SELECT queue, lane, min(ARRAY[rowcall.micros(run_at), id]) AS head
-                FROM ready JOIN asked USING (queue) WHERE born > born_after GROUP BY queue, lane) heads ON true
+                FROM ready JOIN asked USING (queue) WHERE born > born_after AND (expire_at <= dead_by) IS NOT TRUE
+                GROUP BY queue, lane) heads ON true
             """.formatted(REQUESTED_QUEUES);
 
     private final Sql sql;
@@ -151,7 +153,7 @@ public final class DueTimeStore {
      * One queue to look at.
      *
      * @param from where to start in each lane
-     * @param skipsExpired whether to pass over the jobs that have waited past the queue's {@code expire-after}
+     * @param skipsExpired whether to pass over the jobs that have expired
      */
     record Search(String queue, List<IndexKey> from, boolean skipsExpired) {}
 

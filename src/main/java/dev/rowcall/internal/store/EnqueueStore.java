@@ -44,18 +44,19 @@ public final class EnqueueStore {
             %s RETURNING id, %s
             """.formatted(JobSql.insertJobs(), JobSql.WAITING_JOB);
 
-    /** Inserts jobs of which at least one has a key, a group, a tenant or parents. */
+    /** Inserts jobs of which at least one has a key, a group, a tenant, parents or a deadline. */
     private static final String INSERT_CONSTRAINED = """
             WITH numbered AS MATERIALIZED (
                 SELECT *, nextval('rowcall.job_id_seq') AS new_id,
                     coalesce(run_at::timestamptz, statement_timestamp() + rowcall.interval_of(delay)) AS due_at
                 FROM unnest(:queues::text[], :payloads::text[], :priorities::bigint[], :headers::text[], :runAts::text[], :delays::bigint[],
-                    :lines::text[], :keys::text[], :windows::bigint[], :windowsOnly::bigint[], :tenants::text[], :parents::text[])
-                    WITH ORDINALITY AS given (queue, payload, priority, headers, run_at, delay, line, key, key_window, window_only, tenant, parents, place)
+                    :lines::text[], :keys::text[], :windows::bigint[], :windowsOnly::bigint[], :tenants::text[], :parents::text[], :deadlines::text[])
+                    WITH ORDINALITY AS given (
+                        queue, payload, priority, headers, run_at, delay, line, key, key_window, window_only, tenant, parents, deadline, place)
                 ORDER BY place
             ), added AS MATERIALIZED (
                 SELECT place, queue, new_id, due_at, rowcall.add_job(new_id, queue, payload::json, due_at, priority::integer, headers::jsonb,
-                    line, key, rowcall.interval_of(key_window), window_only = 1, tenant, parents::bigint[]) AS id
+                    line, key, rowcall.interval_of(key_window), window_only = 1, tenant, parents::bigint[], deadline::timestamptz) AS id
                 -- Without a fixed order of keys, two batches with the same keys could deadlock.
                 FROM numbered ORDER BY key, queue, place
             )
@@ -146,6 +147,7 @@ public final class EnqueueStore {
                     .longs("windows", constraints, job -> MICROSECONDS.convert(job.uniqueWindow()))
                     .longs("windowsOnly", constraints, job -> job.windowOnly() ? 1 : 0)
                     .texts("tenants", constraints, JobConstraints::tenant)
+                    .texts("deadlines", constraints, job -> Objects.toString(job.expireAt(), null))
                     .texts(
                             "parents",
                             constraints,

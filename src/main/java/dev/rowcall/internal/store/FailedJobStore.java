@@ -20,6 +20,7 @@ public final class FailedJobStore {
                 SELECT FROM rowcall.finished_job
                 WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
                     AND (:errorType::text IS NULL OR cause = :errorType::text) AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)
+                    AND (:tenant::text IS NULL OR tenant = :tenant::text)
                 LIMIT :cap) capped
             """;
 
@@ -27,7 +28,7 @@ public final class FailedJobStore {
     private static final String RETRY_OR_CANCEL_BATCH = """
             WITH stretch AS MATERIALIZED (
                 -- This bounds what one batch reads, however few of the jobs match.
-                SELECT id, finished_at, cause, headers, sum(pg_column_size(payload)) OVER so_far - pg_column_size(payload) AS before
+                SELECT id, finished_at, cause, headers, tenant, sum(pg_column_size(payload)) OVER so_far - pg_column_size(payload) AS before
                 FROM rowcall.finished_job
                 WHERE queue = :queue AND state = 'failed' AND finished_at BETWEEN :from::timestamptz AND :until::timestamptz
                     AND (finished_at, id) > (:from::timestamptz, :fromId)
@@ -40,7 +41,7 @@ public final class FailedJobStore {
                     WHERE state NOT IN ('succeeded', 'cancelled') AND id = ANY (ARRAY(
                         SELECT id FROM stretch
                         WHERE before < :bytes AND (:errorType::text IS NULL OR cause = :errorType::text)
-                            AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)))
+                            AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb) AND (:tenant::text IS NULL OR tenant = :tenant::text)))
                     FOR UPDATE SKIP LOCKED) matching) AS count
             FROM (SELECT * FROM stretch WHERE before < :bytes ORDER BY finished_at DESC, id DESC LIMIT 1) last
             """;
@@ -129,6 +130,7 @@ public final class FailedJobStore {
     private SqlStatement statement(String text, Filter filter) {
         return sql.query(text)
                 .param("queue", filter.queue())
+                .nullable("tenant", filter.tenant())
                 .nullable("errorType", filter.errorType())
                 .nullable("headers", filter.headers())
                 .param("from", filter.from())
@@ -144,6 +146,7 @@ public final class FailedJobStore {
      */
     public record Filter(
             String queue,
+            @Nullable String tenant,
             @Nullable String errorType,
             @Nullable String headers,
             Instant from,

@@ -18,7 +18,7 @@ public final class FifoBatchClaim {
             WITH behind AS MATERIALIZED (
                 SELECT ctid, id, payload_bytes + coalesce(octet_length(headers::text), 0) AS bytes,
                     claim IS NULL AND run_at <= statement_timestamp()
-                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                        AND %s
                         AND (SELECT true FROM rowcall.edge WHERE child = id AND state IN ('cut', 'open') LIMIT 1) IS NULL AS free
                 -- With an equality on line, not a range, the planner may sort by primary key and read all jobs.
                 FROM rowcall.job WHERE queue = :queue AND (state = 'blocked' OR follows)
@@ -35,7 +35,7 @@ public final class FifoBatchClaim {
                 lapses_at = statement_timestamp() + rowcall.interval_of(:visibility), receipt = :token, receipt_attempt = attempts + 1
             WHERE ctid = ANY (ARRAY(SELECT ctid FROM counted WHERE unbroken AND bytes <= :maxBytes))
             RETURNING id
-            """;
+            """.formatted(JobSql.NOT_EXPIRED);
 
     private final ReceiptStore receipts;
     private final Sql sql;

@@ -4,11 +4,12 @@ import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a job depends on other jobs. Each key is null if the job has none.
+ * When a job may run, and how it depends on other jobs. Each key is null if the job has none.
  *
  * @param uniqueWindow how long the unique key stays taken, whatever becomes of the job
  * @param windowOnly whether the job may take the key from an unfinished job whose window has passed
@@ -20,9 +21,10 @@ public record JobConstraints(
         Duration uniqueWindow,
         boolean windowOnly,
         @Nullable String tenant,
-        List<Long> after) {
+        List<Long> after,
+        @Nullable Instant expireAt) {
     public static final JobConstraints NONE =
-            new JobConstraints(null, null, null, Duration.ZERO, false, null, List.of());
+            new JobConstraints(null, null, null, Duration.ZERO, false, null, List.of(), null);
 
     /** Whether the job starts out blocked. */
     public boolean blocks() {
@@ -51,6 +53,7 @@ public record JobConstraints(
                 Duration.ZERO,
                 false,
                 row.getString("tenant"),
-                Sql.ids(row, "parents"));
+                Sql.ids(row, "parents"),
+                Sql.instantOrNull(row, "expire_at"));
     }
 }

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.JobState;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.model.JobSummary;
 import dev.rowcall.internal.store.connection.HostDatabase;
@@ -9,13 +10,16 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** Reads and changes single jobs, in the caller's transaction unless a method says otherwise. */
 public final class JobStore {
-    private static final String FIND = "SELECT * FROM rowcall.job_detail WHERE id = :id";
+    private static final String FIND = JobSql.JOB_DETAIL + " WHERE id = :id";
 
     private static final String SUMMARY = """
             SELECT queue, state, octet_length(concat(payload, result, headers, errors)) AS bytes FROM rowcall.any_job WHERE id = :id
@@ -44,6 +48,14 @@ public final class JobStore {
 
     private static final String CANCEL =
             "SELECT queue FROM rowcall.cancel(:id, NULL, :defaults::jsonb) AS queue WHERE queue IS NOT NULL";
+
+    private static final String CANCEL_ALL = """
+            -- The locks come first, so that the next statement sees the states in which the jobs will stay.
+            SELECT FROM rowcall.job WHERE id = ANY (:ids::bigint[]) ORDER BY id FOR UPDATE;
+            SELECT FROM rowcall.finished_job WHERE id = ANY (:ids::bigint[]) ORDER BY id FOR UPDATE;
+            SELECT id, rowcall.cancel(id, NULL, :defaults::jsonb) FROM unnest(:ids::bigint[]) AS given (id)
+            WHERE (SELECT state FROM rowcall.any_job WHERE id = given.id LIMIT 1) = ANY (:states::text[])
+            """;
 
     private static final String RETRY = """
             SELECT queue, true AS due, rowcall.micros(statement_timestamp()) AS run_at
@@ -124,6 +136,17 @@ public final class JobStore {
                 .param("id", id)
                 .param("defaults", QueueStore.write(defaults))
                 .optional(row -> row.getString(1));
+    }
+
+    /** Cancels those of the jobs that are still in one of these states, and returns the queue of each. */
+    public Map<Long, String> cancelAll(List<Long> ids, Set<JobState> states, QueueSettings defaults) {
+        Map<Long, String> queues = sql.query(CANCEL_ALL)
+                .longs("ids", ids)
+                .texts("states", states, state -> state.name().toLowerCase(Locale.ROOT))
+                .param("defaults", QueueStore.write(defaults))
+                .map(row -> row.getLong(1), row -> row.getString(2));
+        queues.values().removeIf(Objects::isNull);
+        return queues;
     }
 
     public Optional<WaitingJob> retry(long id) {

@@ -20,7 +20,7 @@ import java.util.function.Predicate;
  */
 public final class OutcomeStore {
 
-    /** Deletes jobs that succeeded or failed, and writes their history, dead letters and status events. */
+    /** Deletes jobs that succeeded or failed, and writes their history, dead letters, status events and hooks. */
     private static final String FINISH = """
             WITH ended AS MATERIALIZED (
                 SELECT held.*, given.outcome, given.result::json, given.keep, given.target,

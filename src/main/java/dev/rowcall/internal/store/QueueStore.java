@@ -26,7 +26,8 @@ import tools.jackson.databind.node.ObjectNode;
 /** The queues' names, stored settings and pauses. */
 public final class QueueStore {
 
-    private static final String ALL_QUEUES = """
+    /** A query named {@code named}, with the name of every queue, and also '' and null. */
+    static final String NAMED_QUEUES = """
             -- A queue that only jobs name has no row. Such queues are searched for between the stored names, with one
             -- index probe each. That also keeps the probes out of the busy queues' dead index entries.
             WITH RECURSIVE named (name, next) AS (
@@ -39,6 +40,9 @@ public final class QueueStore {
                     (SELECT queue FROM rowcall.finished_job WHERE queue > name AND queue < next ORDER BY queue LIMIT 1)), next
                 FROM named WHERE name IS NOT NULL
             )
+            """;
+
+    private static final String ALL_QUEUES = NAMED_QUEUES + """
             SELECT name, configured, overrides, revision, paused, annotations, created_at,
                 EXISTS (SELECT FROM rowcall.move WHERE source = name AND state = 'RUNNING') AS moving
 

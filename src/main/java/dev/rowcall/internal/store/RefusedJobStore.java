@@ -23,7 +23,7 @@ public final class RefusedJobStore {
                 WHERE :newId AND turn.queue = held.queue AND turn.line = held.line AND job_id = held.id
             ), ended AS (
                 SELECT kept_as AS id, queue, 'failed'::text AS outcome, lane, attempts, run_at, created_at, started_at, worker, receipt,
-                    watched, line, key, tenant, CASE WHEN :withData THEN payload ELSE 'null' END AS payload, NULL::json AS result,
+                    watched, line, key, tenant, expire_at, CASE WHEN :withData THEN payload ELSE 'null' END AS payload, NULL::json AS result,
                     CASE WHEN :withData THEN headers END AS headers,
                     rowcall.with_error(rowcall.with_error(errors, attempts, :earlier::jsonb), attempts, :error::jsonb) AS all_errors
                 FROM held
@@ -38,6 +38,9 @@ public final class RefusedJobStore {
                 format('Job %s, which it ran after, has failed and is kept as job %s', :id::bigint, :keptAs::bigint)), '{}')
             FROM rowcall.edge WHERE parent = :id AND state = 'open'
             """;
+
+    private static final String ENQUEUE_HOOK =
+            "SELECT rowcall.enqueue_failure_hook(id, queue, errors -> -1) FROM rowcall.finished_job WHERE id = :id";
 
     private final Sql sql;
 
@@ -67,6 +70,11 @@ public final class RefusedJobStore {
                     .run();
         }
         return keptAs;
+    }
+
+    /** Enqueues the call of {@code onFailure} for a job that {@link #fail} has put into the history. */
+    public boolean enqueueHook(long keptAs) {
+        return sql.query(ENQUEUE_HOOK).param("id", keptAs).returnsRows();
     }
 
     /** How the job goes into the history. */

@@ -1,7 +1,10 @@
 package dev.rowcall.internal.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rowcall.JobState;
 import dev.rowcall.internal.model.WorkflowNode;
+import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.util.Collection;
@@ -9,8 +12,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Autowired;
 
 /** Searches jobs, newest first. Ids never change, so paging by id returns each job once, whatever its state. */
 public final class SearchStore {
@@ -19,6 +24,17 @@ public final class SearchStore {
 
     /** About how many bytes a job's other fields add to a response. */
     private static final int ROW_BYTES = 400;
+
+    /** The end of a statement whose query {@code stretch} has the next jobs by id. */
+    private static final String MATCHES = """
+            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
+                SELECT id FROM stretch
+                WHERE (:anyQueue OR queue = ANY (:queues::text[]))
+                    AND CASE WHEN state = 'ready' AND run_at > statement_timestamp() THEN 'scheduled' ELSE state END = ANY (:states::text[])
+                    AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)
+                    AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)
+                ORDER BY id DESC LIMIT :limit) AS ids
+            """;
 
     private static final String SEARCH = """
             -- No index lists a queue's jobs by id, because it would slow down every job. So if the queues have few
@@ -50,14 +66,7 @@ public final class SearchStore {
                     WHERE (SELECT count(*) FROM few_finished) = :step AND id < :before ORDER BY id DESC LIMIT :step)
                 ) seen ORDER BY id DESC LIMIT :step
             )
-            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
-                SELECT id FROM stretch
-                WHERE queue = ANY (:queues::text[])
-                    AND CASE WHEN state = 'ready' AND run_at > statement_timestamp() THEN 'scheduled' ELSE state END = ANY (:states::text[])
-                    AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)
-                    AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)
-                ORDER BY id DESC LIMIT :limit) AS ids
-            """;
+            """ + MATCHES;
 
     private static final String SEARCH_FAILED = """
             WITH stretch AS MATERIALIZED (
@@ -77,6 +86,25 @@ public final class SearchStore {
                 SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
             """;
 
+    private static final String SEARCH_TENANT = """
+            WITH stretch AS MATERIALIZED (
+                SELECT * FROM (
+                    -- With an equality instead of BETWEEN, the planner may sort by the primary key and read all jobs.
+                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
+                    WHERE (:waiting OR :blocked OR :running) AND tenant <> '' AND tenant BETWEEN :tenant::text AND :tenant::text
+                        AND (tenant, id) < (:tenant::text, :before)
+                    ORDER BY tenant DESC, id DESC LIMIT :step)
+                    UNION ALL
+                    SELECT finished.* FROM unnest(:states::text[]) AS wanted CROSS JOIN LATERAL (
+                        SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
+                        WHERE tenant <> '' AND tenant = :tenant::text AND state BETWEEN wanted AND wanted AND (state, id) < (wanted, :before)
+                        ORDER BY state DESC, id DESC LIMIT :step) finished
+                ) seen ORDER BY id DESC LIMIT :step
+            )
+            """ + MATCHES;
+
+    private static final String QUEUE_NAMES = QueueStore.NAMED_QUEUES + "SELECT name FROM named WHERE name <> ''";
+
     private static final String MEASURE_PAGE = """
             -- One job at a time, so that no job past the byte limit is read.
             WITH RECURSIVE page (place, bytes) AS (
@@ -91,8 +119,8 @@ public final class SearchStore {
 
     private static final String READ_PAGE = """
             SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS page (id, place)
-            LEFT JOIN LATERAL (SELECT * FROM rowcall.job_detail WHERE id = page.id LIMIT 1) job ON true ORDER BY place
-            """;
+            LEFT JOIN LATERAL (%s WHERE id = page.id LIMIT 1) job ON true ORDER BY place
+            """.formatted(JobSql.JOB_DETAIL);
 
     private static final String WORKFLOW_NODES = """
             SELECT asked AS id, job.queue, job.state,
@@ -104,15 +132,43 @@ public final class SearchStore {
 
     private final Sql sql;
 
-    SearchStore(PrivatePool pool) {
-        this.sql = pool.maintenanceSql();
+    private final HostDatabase host;
+
+    @Autowired
+    SearchStore(PrivatePool pool, HostDatabase host) {
+        this(pool.maintenanceSql(), host);
+    }
+
+    private SearchStore(Sql sql, HostDatabase host) {
+        this.sql = sql;
+        this.host = host;
+    }
+
+    /** Gives the work a store that runs in the caller's transaction, which must be open. */
+    public <T> T inCallersTransaction(Function<SearchStore, T> work) {
+        return IndexPlans.during(host.sql(), () -> work.apply(new SearchStore(host.sql(), host)));
+    }
+
+    /** Fills in the queues that exist, if the filter is for any queue. Only a search by tenant can do without them. */
+    public Filter withQueues(Filter filter) {
+        return filter.queues() != null || filter.tenant() != null
+                ? filter
+                : new Filter(
+                        sql.query(QUEUE_NAMES).list(row -> row.getString(1)),
+                        null,
+                        filter.states(),
+                        filter.errorType(),
+                        filter.headers());
     }
 
     /** Searches one batch of up to {@code batchSize} jobs with ids below {@code before}. */
     public Found search(Filter filter, long before, int batchSize, int limit) {
 
-        return sql.query(filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH)
-                .texts("queues", filter.queues())
+        boolean onlyFailed = filter.states().equals(Set.of(JobState.FAILED));
+        return sql.query(filter.tenant() != null ? SEARCH_TENANT : onlyFailed ? SEARCH_FAILED : SEARCH)
+                .param("anyQueue", filter.queues() == null)
+                .texts("queues", requireNonNullElse(filter.queues(), List.of()))
+                .nullable("tenant", filter.tenant())
                 .texts("states", filter.states(), state -> state.name().toLowerCase(Locale.ROOT))
                 .param(
                         "waiting",
@@ -160,11 +216,14 @@ public final class SearchStore {
     /**
      * Which jobs to list.
      *
+     * @param queues null for any queue
+     * @param tenant null for any tenant, or none
      * @param errorType the type of a job's last error, or null for any
      * @param headers a JSON object of headers that a job must have, or null
      */
     public record Filter(
-            Collection<String> queues,
+            @Nullable Collection<String> queues,
+            @Nullable String tenant,
             Set<JobState> states,
             @Nullable String errorType,
             @Nullable String headers) {}

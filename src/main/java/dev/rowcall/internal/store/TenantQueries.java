@@ -37,7 +37,7 @@ final class TenantQueries {
             WITH RECURSIVE claimable AS NOT MATERIALIZED (
                 SELECT * FROM rowcall.job
                 WHERE queue = :queue AND state = 'ready' AND run_at <= statement_timestamp() AND losses < :lossesBelow
-                    AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                    AND %1$s
             ), promoted AS (
                 -- A delayed job is promoted, or indexed under its tenant, only once it has been seen to be due.
                 UPDATE rowcall.job SET seen_due_at = statement_timestamp() WHERE ctid = ANY (ARRAY(
@@ -46,7 +46,7 @@ final class TenantQueries {
                         AND (run_at, id) >= (rowcall.time_of(:delayedRunAt), :delayedId) AND run_at <= statement_timestamp()
                     ORDER BY run_at, id LIMIT :promotes FOR UPDATE SKIP LOCKED))
                 RETURNING tenant, run_at, id
-            ), %s
+            ), %2$s
             SELECT *, rowcall.micros(statement_timestamp()) AS now, rowcall.micros(clock_timestamp() - statement_timestamp()) AS elapsed
             FROM (
                 SELECT false AS was_delayed, tenant, rowcall.micros(run_at) AS run_at, id, jobs FROM found
@@ -57,7 +57,8 @@ final class TenantQueries {
                 SELECT NULL, NULL, NULL, NULL, 0) head
             """;
 
-    private static final String HEADS_BY_NAME = HEADS_TEMPLATE.formatted("""
+    private static final String HEADS_BY_NAME =
+            HEADS_TEMPLATE.formatted(JobSql.NOT_EXPIRED, """
             probed (tenant, run_at, id, wrapped) AS (
                 SELECT :served::text COLLATE "C", NULL::timestamptz, NULL::bigint, false
                 UNION ALL
@@ -67,7 +68,7 @@ final class TenantQueries {
                     SELECT turn, run_at, id FROM rowcall.tenant_job
                     WHERE queue = :queue AND lane = :priority + 10 AND turn > probed.tenant
                         AND (run_at, id) >= (rowcall.time_of(:runAt), :id) AND losses < :lossesBelow
-                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                        AND %1$s
                     ORDER BY turn, run_at, id LIMIT 1) next ON true
                 WHERE NOT wrapped OR (probed.tenant < :served AND next.turn <= :served)
             ), found AS (
@@ -78,9 +79,9 @@ final class TenantQueries {
                     ORDER BY run_at, id LIMIT 1) plain ON true
                 WHERE coalesce(plain.id, probed.id) IS NOT NULL
                 LIMIT :most
-            )""");
+            )""".formatted(JobSql.NOT_EXPIRED));
 
-    private static final String HEADS_BY_TIME = HEADS_TEMPLATE.formatted("""
+    private static final String HEADS_BY_TIME = HEADS_TEMPLATE.formatted(JobSql.NOT_EXPIRED, """
             found AS (
                 SELECT DISTINCT ON (tenant) tenant, run_at, id, count(*) OVER (PARTITION BY tenant) AS jobs FROM (
                     (SELECT tenant, run_at, id FROM claimable WHERE lane = :priority + 10 AND (run_at, id) >= (rowcall.time_of(:runAt), :id)
@@ -99,17 +100,17 @@ final class TenantQueries {
                     SELECT id, run_at FROM rowcall.tenant_job
                     WHERE name <> '' AND queue = :queue AND lane = :priority + 10 AND turn = name
                         AND (run_at, id) >= (rowcall.time_of(head.run_at), head.id) AND losses < :lossesBelow
-                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                        AND %1$s
                     ORDER BY run_at, id LIMIT :share FOR UPDATE SKIP LOCKED) of_tenant
                 UNION ALL
                 SELECT * FROM (
                     SELECT id, run_at FROM rowcall.job
                     WHERE name = '' AND queue = :queue AND state = 'ready' AND lane = :priority AND run_at <= statement_timestamp()
                         AND (run_at, id) >= (rowcall.time_of(head.run_at), head.id) AND losses < :lossesBelow
-                        AND coalesce(retried_at, created_at) > statement_timestamp() - rowcall.interval_of(:expireAfter)
+                        AND %1$s
                     ORDER BY run_at, id LIMIT :share FOR UPDATE SKIP LOCKED) of_none
             ) own
-            """;
+            """.formatted(JobSql.NOT_EXPIRED);
 
     private final Sql sql;
     private final ClaimRequest request;

@@ -16,6 +16,7 @@ final class Attempt {
     private volatile boolean completing;
     private volatile @Nullable String result;
     private volatile @Nullable Execution execution;
+    private volatile @Nullable Throwable failure;
     private long startedAt;
     private long endedAt;
 
@@ -81,6 +82,16 @@ final class Attempt {
 
     void setResult(@Nullable String json) {
         result = json;
+    }
+
+    /** The exception that has failed this attempt, for the test kit. */
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+
+    void setFailure(Throwable thrown) {
+        failure = thrown;
     }
 
     WorkerQueue queue() {

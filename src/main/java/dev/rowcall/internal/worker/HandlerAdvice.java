@@ -33,6 +33,7 @@ import org.springframework.util.ReflectionUtils;
 final class HandlerAdvice implements MethodInterceptor {
 
     private final HandlerBean handler;
+    private final String methodName;
     private final String queue;
     private final boolean transactional;
     private final List<String> adviceNames;
@@ -40,6 +41,7 @@ final class HandlerAdvice implements MethodInterceptor {
 
     private HandlerAdvice(HandlerBean handler, String queue, boolean transactional, List<String> adviceNames) {
         this.handler = handler;
+        this.methodName = handler.method().getName();
         this.queue = queue;
         this.transactional = transactional;
         this.adviceNames = adviceNames;
@@ -49,7 +51,7 @@ final class HandlerAdvice implements MethodInterceptor {
     static Optional<String> findProblem(HandlerBean handler, boolean transactional) {
         Class<?> target = handler.targetClass();
         // Matching by simple name also finds the annotations of Jakarta, Spring Retry and Resilience4j.
-        return Stream.<AnnotatedElement>of(AopUtils.getMostSpecificMethod(handler.handleMethod(), target), target)
+        return Stream.<AnnotatedElement>of(AopUtils.getMostSpecificMethod(handler.method(), target), target)
                 .flatMap(element ->
                         MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream())
                 .map(annotation -> annotation.getType().getSimpleName())
@@ -72,7 +74,7 @@ final class HandlerAdvice implements MethodInterceptor {
     /** Returns the function that calls the handler. If the handler has unknown advice, that function checks it. */
     static Handler.Body body(HandlerBean handler, ConfigurableBeanFactory beans, String queue, boolean transactional) {
         List<Advised> proxies = proxies(handler.instance());
-        Method handle = AopUtils.getMostSpecificMethod(handler.handleMethod(), handler.targetClass());
+        Method handle = AopUtils.getMostSpecificMethod(handler.method(), handler.targetClass());
         List<String> adviceNames = proxies.stream()
                 .flatMap(proxy -> Stream.of(proxy.getAdvisors()))
                 .filter(advisor -> !(advisor instanceof PointcutAdvisor selective)
@@ -117,10 +119,12 @@ final class HandlerAdvice implements MethodInterceptor {
     /** Runs after all other advice, just before the handler's own code. */
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        Object argument = invocation.getMethod().getName().equals("handle") && invocation.getArguments().length == 1
+        Object argument = invocation.getMethod().getName().equals(methodName) && invocation.getArguments().length == 1
                 ? invocation.getArguments()[0]
                 : null;
-        List<?> jobs = argument instanceof List<?> batch ? new ArrayList<>(batch) : Collections.singletonList(argument);
+        List<?> jobs = argument instanceof List<?> batch
+                ? new ArrayList<>(batch)
+                : Collections.singletonList(argument instanceof HookCall hook ? hook.job() : argument);
         if (jobs.isEmpty()
                 || !(jobs.get(0) instanceof RunningJob job)
                 || !job.queue().equals(queue)) {
@@ -135,9 +139,9 @@ final class HandlerAdvice implements MethodInterceptor {
 
     private IllegalStateException adviceError(String what) {
         return new IllegalStateException(
-                ("The advice %s around the handler %s %s. Remove that advice from handle. To retry, use the"
+                ("The advice %s around the handler %s %s. Remove that advice from %s. To retry, use the"
                                 + " queue's max-attempts; to skip a job, return from the handler or from a JobInterceptor.")
-                        .formatted(adviceNames, handler.name(), what));
+                        .formatted(adviceNames, handler.name(), what, methodName));
     }
 
     /** Tracks which jobs of one call got through the advice to the handler, and what the handler threw. */

@@ -82,6 +82,7 @@ final class HandlerFailures {
     /** Handles a failed commit. If the database refuses the job's completion, a retry cannot help, so the job fails. */
     void couldNotComplete(Attempt attempt, Throwable thrown) {
         Outcome success = policy.succeeded(attempt.claim(), attempt.result());
+        attempt.setFailure(thrown);
         Optional<String> cause = Optional.empty();
         try {
             if (DatabaseErrors.mayBeOfOneRow(thrown) && !attempt.hasEnded()) {
@@ -108,8 +109,13 @@ final class HandlerFailures {
         Duration delay = outcome.delay();
         if (!completer.end(attempt, outcome)) {
             warnIfSucceeded(List.of(attempt), thrown);
-        } else if (outcome.kind() != Outcome.Kind.SNOOZED
-                && shouldLog(attempt, (delay == null ? "failed for good with " : "failed with ") + causeOf(thrown))) {
+            return;
+        }
+        if (outcome.kind() == Outcome.Kind.SNOOZED) {
+            return;
+        }
+        attempt.setFailure(thrown);
+        if (shouldLog(attempt, (delay == null ? "failed for good with " : "failed with ") + causeOf(thrown))) {
             String next = delay == null
                     ? "for good"
                     : "and will be retried in " + String.format(Locale.ROOT, "%.1fs", delay.toMillis() / 1000.0);

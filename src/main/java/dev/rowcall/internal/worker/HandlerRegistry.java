@@ -1,5 +1,6 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.ApplicationEventHandler;
 import dev.rowcall.BatchJobHandler;
 import dev.rowcall.JobHandler;
 import dev.rowcall.internal.config.ConfigurationException;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -22,8 +24,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.aop.scope.ScopedObject;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.ScopeNotActiveException;
 import org.springframework.core.ResolvableType;
@@ -64,6 +64,13 @@ public final class HandlerRegistry {
         return handlers.obtain().stream().map(Handler::queue).collect(Collectors.toCollection(TreeSet::new));
     }
 
+    /** The queues whose handler has an {@code onFailure}. */
+    Set<String> queuesWithHook() {
+        return handlers.obtain().stream()
+                .flatMap(handler -> Stream.ofNullable(handler.hookOf()))
+                .collect(Collectors.toSet());
+    }
+
     /** Creates an empty {@link WorkerQueue} for each handler. */
     List<WorkerQueue> newQueues() {
         return handlers.obtain().stream()
@@ -80,7 +87,7 @@ public final class HandlerRegistry {
                 .flatMap(contract -> HandlerBean.allIn(beans, contract))
                 .forEach(handler -> {
                     try {
-                        add(handler, problem -> problems.add("Handler " + handler.name() + ' ' + problem));
+                        add(handler);
                     } catch (ScopeNotActiveException e) {
                         problems.add(
                                 ("Handler %s has a scope, such as a request's, that is not active where jobs run. Make it a"
@@ -92,53 +99,55 @@ public final class HandlerRegistry {
         return List.copyOf(found);
     }
 
-    private void add(HandlerBean handler, Consumer<String> report) {
+    private void add(HandlerBean handler) {
         if (handler.isBlankMock()) {
             LOG.info("Handler {} is a mock that names no queue, so its jobs wait", handler.name());
             return;
         }
-        Class<?> target = handler.targetClass();
-        DeclaredTransactions transactions = new DeclaredTransactions(beans, host);
-        Optional<HandlerTransaction> declared = transactions.declaredBy(target, handler.handleMethod(), report);
-        HandlerAdvice.findProblem(handler, declared.isPresent()).ifPresent(report);
-        String queue = handler.queue();
-        if (!QueueNames.isValid(queue)) {
-            report.accept("names the queue %s; %s.".formatted(ValidationException.quote(queue), QueueNames.RULE));
-        } else if (beanByQueue.putIfAbsent(queue, handler.name()) != null) {
-            problems.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
-                    .formatted(queue, beanByQueue.get(queue), handler.name()));
-        }
-        ResolvableType payload = payloadType(handler, target);
+        Consumer<String> report = problem -> problems.add("Handler " + handler.name() + ' ' + problem);
+        ResolvableType payload = handler.payloadType(beans);
         if (payload.resolve() == null) {
             report.accept("does not say what its payload is. Declare it as %s<YourPayload>."
                     .formatted(handler.contract().getSimpleName()));
+        } else if (handler.instance() instanceof ApplicationEventHandler) {
+            EventForwarder.problemWith(payload.toClass())
+                    .ifPresentOrElse(
+                            problem -> report.accept("listens for " + problem),
+                            () -> codec.problemsWithEvent(payload).forEach(report));
+        } else {
+            codec.problemsWith(payload).forEach(report);
         }
-        codec.problemsWith(payload).forEach(report);
+        String queue = handler.queue();
+        if (!QueueNames.isValid(queue)) {
+            report.accept("names the queue %s; %s.".formatted(ValidationException.quote(queue), QueueNames.RULE));
+        }
+        addMethod(handler, payload, report);
+        if (QueueNames.isValid(queue)) {
+            handler.hook()
+                    .ifPresent(hook -> addMethod(
+                            hook,
+                            payload,
+                            problem -> problems.add("The onFailure of handler " + handler.name() + ' ' + problem)));
+        }
+    }
+
+    private void addMethod(HandlerBean handler, ResolvableType payload, Consumer<String> report) {
+        DeclaredTransactions transactions = new DeclaredTransactions(beans, host);
+        Optional<HandlerTransaction> declared =
+                transactions.declaredBy(handler.targetClass(), handler.method(), report);
+        HandlerAdvice.findProblem(handler, declared.isPresent()).ifPresent(report);
+        String queue = handler.queue();
+        if (QueueNames.isValid(queue) && beanByQueue.putIfAbsent(queue, handler.name()) != null) {
+            problems.add("Queue '%s' has two handlers: %s and %s. Remove one, or give it its own queue."
+                    .formatted(queue, beanByQueue.get(queue), handler.name()));
+        }
         found.add(new Handler(
                 queue,
                 HandlerAdvice.body(handler, beans, queue, declared.isPresent()),
-                handler.contract() == BatchJobHandler.class,
+                handler.contract() == BatchJobHandler.class && handler.hookOf() == null,
+                handler.hookOf(),
                 codec.readerFor(payload),
                 declared.orElseGet(transactions::forCompleteWith),
                 declared.isPresent()));
-    }
-
-    /** Finds the payload type. A generic class gets its type argument only from its {@code @Bean} method. */
-    private ResolvableType payloadType(HandlerBean handler, Class<?> target) {
-        Class<?> contract = handler.contract();
-        String name = handler.bean() instanceof ScopedObject
-                ? ScopedProxyUtils.getTargetBeanName(handler.name())
-                : handler.name();
-        ResolvableType ofClass = ResolvableType.forClass(target).as(contract).getGeneric();
-        if (target.getTypeParameters().length == 0 && ofClass.resolve() != null && !ofClass.hasUnresolvableGenerics()) {
-            return ofClass;
-        }
-        ResolvableType ofBean = beans.containsBeanDefinition(name)
-                ? beans.getMergedBeanDefinition(name)
-                        .getResolvableType()
-                        .as(contract)
-                        .getGeneric()
-                : ResolvableType.NONE;
-        return ofBean.resolve() != null ? ofBean : ofClass;
     }
 }

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Runs due jobs on the calling thread, through the same claims, transactions and outcomes as a real worker. */
@@ -54,34 +55,38 @@ public final class InlineWorker {
         this.queues = SingletonSupplier.of(handlers::newQueues);
     }
 
-    /** Runs jobs until none is due, and returns the number of attempts. */
-    public synchronized int drain() {
-        Map<Long, Integer> runsByJob = new HashMap<>();
-        int attempts = 0;
+    /** Runs jobs until none is due. */
+    public synchronized Drain drain() {
+        Drain drain = new Drain();
         // The lease is long because no heartbeat is sent while a handler waits at a breakpoint.
         workers.beat(id, Duration.ofHours(1), tokens, WorkerStatus.NONE);
         try {
-            for (int before = -1; before < attempts; ) {
-                before = attempts;
+            for (int before = -1; before < drain.attempts; ) {
+                before = drain.attempts;
+                drain.rateAllowsIn = Durations.LONGEST;
                 unblocker.runNow();
-                for (WorkerQueue queue : queues.obtain()) {
-                    attempts += runNext(queue, runsByJob);
-                }
+                queues.obtain().forEach(queue -> runNext(queue, drain));
             }
-            return attempts;
+            return drain;
         } finally {
             workers.remove(id);
         }
     }
 
-    private int runNext(WorkerQueue queue, Map<Long, Integer> runsByJob) {
+    private void runNext(WorkerQueue queue, Drain drain) {
         queue.wake();
+        // The test kit moves due times back, and tells no cursor.
+        queue.cursor().rewind(0);
         ClaimResult result = claimer.claim(
                 queue.name(), queue.cursor(), held.claimantFor(new Demand(queue, 1, queue.jobsPerCall(), 0)));
         List<Attempt> attempts = held.hold(queue, result);
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
-            return runNext(queue, runsByJob);
+            runNext(queue, drain);
+            return;
+        }
+        if (result.retryIn() != null) {
+            drain.rateAllowsIn = Durations.clamp(result.retryIn(), Duration.ZERO, drain.rateAllowsIn);
         }
         if (!attempts.isEmpty()) {
             executor.execute(new Execution(queue, attempts), Durations.UNLIMITED);
@@ -89,13 +94,37 @@ public final class InlineWorker {
                 completer.flush();
             }
         }
-        for (Attempt attempt : attempts) {
+        attempts.forEach(drain::count);
+    }
+
+    /** What one call of {@link #drain} has done. */
+    public static final class Drain {
+        private final Map<Long, Integer> runsByJob = new HashMap<>();
+        private int attempts;
+        private @Nullable Throwable firstFailure;
+        private Duration rateAllowsIn = Durations.LONGEST;
+
+        public int attempts() {
+            return attempts;
+        }
+
+        public @Nullable Throwable firstFailure() {
+            return firstFailure;
+        }
+
+        /** When the first queue that its rate has stopped may claim again. Very long if there is none. */
+        public Duration rateAllowsIn() {
+            return rateAllowsIn;
+        }
+
+        private void count(Attempt attempt) {
+            attempts++;
+            firstFailure = firstFailure == null ? attempt.failure() : firstFailure;
             if (runsByJob.merge(attempt.claim().id(), 1, Integer::sum) == MAX_RUNS_PER_JOB) {
                 throw new IllegalStateException(
                         "Job %s on %s has run %s times in one drain and is due again. Snooze it for longer than zero."
-                                .formatted(attempt.claim().id(), queue.name(), MAX_RUNS_PER_JOB));
+                                .formatted(attempt.claim().id(), attempt.claim().queue(), MAX_RUNS_PER_JOB));
             }
         }
-        return attempts.size();
     }
 }

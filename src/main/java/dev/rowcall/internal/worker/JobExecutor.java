@@ -3,6 +3,7 @@ package dev.rowcall.internal.worker;
 import dev.rowcall.Job;
 import dev.rowcall.JobInterceptor;
 import dev.rowcall.internal.attempt.RetryPolicy;
+import dev.rowcall.internal.job.CarriedContext;
 import dev.rowcall.internal.job.Tracing;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.payload.PayloadMismatch;
@@ -64,7 +65,7 @@ final class JobExecutor {
             Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(execution.attempts()));
             while (!parts.isEmpty()) {
                 HandlerCall call = new HandlerCall(execution, parts.remove(), timeout);
-                threads.runClean(() -> call.run(parts));
+                threads.runClean(() -> call.runInProducersContext(parts));
             }
         } catch (Throwable thrown) {
             failures.couldNotRecord(execution.attempts(), thrown);
@@ -90,8 +91,22 @@ final class JobExecutor {
             this.handler = execution.queue().handler();
         }
 
+        void runInProducersContext(Deque<List<Attempt>> parts) {
+            if (!CarriedContext.mayBeIn(attempts.get(0).job().headers())) {
+                run(parts);
+                return;
+            }
+            Runnable undo = CarriedContext.restore(
+                    attempts.stream().map(attempt -> attempt.job().headers()).toList());
+            try {
+                run(parts);
+            } finally {
+                undo.run();
+            }
+        }
+
         /** Ends the attempts, or pushes onto {@code parts} those that need another call to get an outcome. */
-        void run(Deque<List<Attempt>> parts) {
+        private void run(Deque<List<Attempt>> parts) {
             ReadOnlySessions readOnly = host.readOnlySessions();
             if (readOnly.isSuspected() && execution.queue().settings().maxAttempts() == 1) {
                 // A job with one attempt cannot be handed back if it meets a read-only connection, so discard those.
@@ -213,11 +228,8 @@ final class JobExecutor {
             PayloadMismatch mismatch = null;
             for (Attempt attempt : attempts) {
                 try {
-                    jobs.add(new RunningJob(
-                            attempt,
-                            handler.payloads().read(attempt.job().payload()),
-                            jobServices,
-                            this::completeWith));
+                    jobs.add(
+                            new RunningJob(attempt, handler.payloadOf(attempt.job()), jobServices, this::completeWith));
                 } catch (PayloadMismatch e) {
                     mismatch = e;
                     failures.fail(attempt, e);

@@ -1,12 +1,14 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.Job;
+import dev.rowcall.internal.attempt.RetryPolicy;
 import dev.rowcall.internal.job.IdempotencyKeys;
 import dev.rowcall.internal.ordering.Dependencies;
 import dev.rowcall.internal.payload.PayloadCodec;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
@@ -14,12 +16,12 @@ import org.springframework.core.ResolvableType;
 final class RunningJob implements Job<Object> {
 
     private final Attempt attempt;
-    private final Object payload;
+    private final Supplier<Object> payload;
     private final Services services;
     private final BiConsumer<Attempt, Runnable> completion;
     private @Nullable Checkpoints checkpoints;
 
-    RunningJob(Attempt attempt, Object payload, Services services, BiConsumer<Attempt, Runnable> completion) {
+    RunningJob(Attempt attempt, Supplier<Object> payload, Services services, BiConsumer<Attempt, Runnable> completion) {
         this.attempt = attempt;
         this.payload = payload;
         this.services = services;
@@ -47,12 +49,22 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public Object payload() {
-        return payload;
+        return payload.get();
     }
 
     @Override
     public int attempt() {
         return attempt.claim().attempt();
+    }
+
+    @Override
+    public boolean isLastAttempt() {
+        return services.policy().isLastAttempt(attempt.claim());
+    }
+
+    @Override
+    public Optional<String> tenant() {
+        return Optional.ofNullable(attempt.job().tenant());
     }
 
     @Override
@@ -113,5 +125,5 @@ final class RunningJob implements Job<Object> {
     }
 
     /** The beans that a job's methods call. */
-    record Services(PayloadCodec codec, ProgressService progress, Dependencies dependencies) {}
+    record Services(PayloadCodec codec, ProgressService progress, Dependencies dependencies, RetryPolicy policy) {}
 }

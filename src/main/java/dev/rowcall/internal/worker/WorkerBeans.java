@@ -23,7 +23,7 @@ public final class WorkerBeans {
 
     @Bean
     ConfiguredQueues configuredQueues(RowcallProperties properties, HandlerRegistry handlers) {
-        return new ConfiguredQueues(properties, handlers.queues());
+        return new ConfiguredQueues(properties, handlers.queues(), handlers.queuesWithHook());
     }
 
     /** Makes this process known to the others, even if it runs no handlers. */

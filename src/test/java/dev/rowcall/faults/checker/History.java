@@ -24,6 +24,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
  * @param lives by id
  * @param produced the ids that committed orders noted, by serial
  * @param effects the ledger, by job id
+ * @param heard what the hook and the event listeners have written
  * @param clockOffset the database's time, in nanoseconds since 1970, less the monotonic clock's
  */
 public record History(
@@ -33,6 +34,7 @@ public record History(
         Map<Long, Life> lives,
         Map<Long, List<Long>> produced,
         Map<Long, List<Long>> effects,
+        List<Heard> heard,
         long clockOffset) {
 
     private static final String JOBS = """
@@ -41,7 +43,7 @@ public record History(
             (date_part('epoch', created_at) * 1e6)::bigint, (date_part('epoch', started_at) * 1e6)::bigint,
             ARRAY(SELECT error ->> 'type' FROM jsonb_array_elements(errors) AS error),
                 (date_part('epoch', finished_at) * 1e6)::bigint
-        FROM rowcall.any_job
+        FROM rowcall.any_job WHERE queue NOT LIKE '%.%' -- Hooks and listeners are judged by what they wrote.
         """;
 
     public static History read(Rig rig, Testimony testimony) throws IOException {
@@ -81,6 +83,9 @@ public record History(
                 lives,
                 pairs(jdbc, "SELECT serial, job_id FROM produced"),
                 effects,
+                jdbc.query(
+                        "SELECT * FROM heard",
+                        (row, n) -> new Heard(row.getString(1), row.getLong(2), row.getString(3))),
                 clockOffset);
     }
 
@@ -131,4 +136,11 @@ public record History(
         });
         return pairs;
     }
+
+    /**
+     * The effect of one hook or listener.
+     *
+     * @param about the failed job's id, or the event's serial
+     */
+    record Heard(String queue, long about, String error) {}
 }

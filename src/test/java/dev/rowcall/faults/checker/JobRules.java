@@ -7,6 +7,8 @@ import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
 import dev.rowcall.faults.worker.WorkerApplication;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -73,7 +75,10 @@ record JobRules(History history) {
                 "overlap: %s ran twice at once, and was never taken from its worker",
                 !overlaps(life.runs()) || mayOverlap(life),
                 "early: %s started before it was due",
-                !isEarly(life));
+                !isEarly(life),
+                "expiry: %s was claimed after its deadline, or expired before it",
+                life.claimedMicros() <= deadline(life)
+                        && (!life.hadError("expired") || life.finishedMicros() >= deadline(life)));
         return kept.entrySet().stream()
                 .filter(rule -> !rule.getValue())
                 .map(rule -> rule.getKey().formatted(life));
@@ -90,6 +95,7 @@ record JobRules(History history) {
             case "failed" -> life.attempts() >= life.station().maxAttempts() || givesUp(life);
             case "cancelled" ->
                 testimony.cancels.containsKey(life.id())
+                        || life.hadError("expired")
                         || (life.hadError("superseded")
                                 && life.option("debounce").isPresent())
                         || history.parents(life).stream()
@@ -97,6 +103,13 @@ record JobRules(History history) {
                                 .anyMatch(parent -> parent == null || history.mayHaveBeenCancelled(parent));
             default -> true;
         };
+    }
+
+    /** In microseconds since 1970. */
+    private static long deadline(Life life) {
+        return life.option("expireAt")
+                .map(time -> ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse(time)))
+                .orElse(Long.MAX_VALUE);
     }
 
     private static boolean givesUp(Life life) {

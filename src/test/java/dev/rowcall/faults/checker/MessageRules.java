@@ -1,6 +1,7 @@
 package dev.rowcall.faults.checker;
 
 import dev.rowcall.faults.worker.Journal;
+import dev.rowcall.faults.worker.Listeners;
 import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
 import java.util.ArrayList;
@@ -11,10 +12,11 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** The promises about jobs that something else makes: a topic, a job's end, a handler or a schedule. */
+/** The promises about jobs that something else makes: a topic, a job's end, an application event, a handler or a schedule. */
 record MessageRules(History history) {
     Stream<String> violations() {
-        return Stream.of(topics(), events(), followUps(), ticks()).flatMap(violations -> violations);
+        return Stream.of(topics(), events(), followUps(), ticks(), hooks(), listeners())
+                .flatMap(violations -> violations);
     }
 
     private Stream<String> topics() {
@@ -38,6 +40,34 @@ record MessageRules(History history) {
                         .filter(life -> life.is("succeeded") || life.is("failed"))
                         .map(Life::id),
                 history.all().map(Life::about).filter(id -> id != 0));
+    }
+
+    /** Nobody retries or cancels a code, so each ends once, and its hook must have taken effect once with its last error. */
+    private Stream<String> hooks() {
+        Stream<String> wrongErrors = heardBy(Listeners.HOOKS)
+                .filter(hook -> !history.lives().get(hook.about()).hadError(hook.error()))
+                .map(hook -> "hook: " + hook + " has an error that its job has not");
+        return Stream.concat(
+                wrongErrors,
+                differences(
+                        "hook",
+                        history.on(Station.CODES)
+                                .filter(life -> life.is("failed") || life.is("cancelled"))
+                                .map(Life::id),
+                        heardBy(Listeners.HOOKS).map(History.Heard::about)));
+    }
+
+    /** An event is published in the transaction of each code. */
+    private Stream<String> listeners() {
+        return Stream.of(Listeners.OF_THE_CLASS, Listeners.OF_THE_INTERFACE)
+                .flatMap(queue -> differences(
+                        "listener",
+                        history.on(Station.CODES).map(Life::serial),
+                        heardBy(queue).map(History.Heard::about)));
+    }
+
+    private Stream<History.Heard> heardBy(String queue) {
+        return history.heard().stream().filter(heard -> heard.queue().equals(queue));
     }
 
     private Stream<String> followUps() {

@@ -19,7 +19,8 @@ public record Report(History history) {
     /** Those that a run without faults would not show. */
     public Map<String, Long> met() {
         Map<String, Long> met = new LinkedHashMap<>();
-        for (String type : List.of("worker lost", "timeout", "visibility lapsed", "superseded", "parent cancelled")) {
+        for (String type :
+                List.of("worker lost", "timeout", "visibility lapsed", "superseded", "parent cancelled", "expired")) {
             met.put(
                     "jobs with the error `" + type + "`",
                     history.all().filter(life -> life.hadError(type)).count());
@@ -65,6 +66,10 @@ public record Report(History history) {
                         + testimony.faults.stream()
                                 .collect(Collectors.groupingBy(
                                         Testimony.Span::fault, TreeMap::new, Collectors.counting())));
+        rows.put(
+                "effects of hooks and event listeners",
+                history.heard().stream()
+                        .collect(Collectors.groupingBy(History.Heard::queue, TreeMap::new, Collectors.counting())));
         rows.putAll(met());
         rows.put("from a death to a job's next start", recoveries(false));
         rows.put("the same, with no other fault in the way", recoveries(true));

@@ -3,6 +3,8 @@ package dev.rowcall.faults.load;
 import dev.rowcall.faults.worker.Order;
 import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -26,7 +28,9 @@ final class Orders {
         List<Order.Item> items;
         if (kind < 16) {
             items = some(random.nextInt(50, 250), () -> item(Station.IMPORTS, random, 0, Map.of()));
-        } else if (kind < 36) {
+        } else if (kind < 22) {
+            items = some(random.nextInt(1, 8), () -> code(random));
+        } else if (kind < 38) {
             items = some(random.nextInt(1, 8), () -> payment(random));
         } else if (kind < 56) {
             // A group of its own too, which no later order would wake if Rowcall forgot to.
@@ -103,6 +107,24 @@ final class Orders {
         return recent.get((int)
                 (Math.max(0, remembered.get() - 1 - random.nextInt(random.nextBoolean() ? 10 : REMEMBERED))
                         % REMEMBERED));
+    }
+
+    /** Many fail at their only attempt, and many are due close to their deadline, on either side. */
+    private Order.Item code(Random random) {
+        Task task = task(random, 100);
+        return new Order.Item(
+                Station.CODES.queue(),
+                random.nextInt(4) == 0 ? new Task(task.serial(), task.millis(), Task.Fate.ALWAYS_FAILS) : task,
+                random.nextInt(1500),
+                4,
+                Map.of(
+                        "expireAt",
+                        Instant.now()
+                                .plusMillis(random.nextInt(4000))
+                                .truncatedTo(ChronoUnit.MILLIS)
+                                .toString()),
+                List.of(),
+                false);
     }
 
     private Order.Item payment(Random random) {

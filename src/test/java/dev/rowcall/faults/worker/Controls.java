@@ -16,6 +16,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.availability.ReadinessState;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcUtils;
@@ -34,8 +35,15 @@ class Controls {
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
     private final ApplicationAvailability availability;
+    private final ApplicationEventPublisher events;
 
-    Controls(Jobs jobs, JdbcTemplate jdbc, TransactionTemplate transactions, ApplicationAvailability availability) {
+    Controls(
+            Jobs jobs,
+            JdbcTemplate jdbc,
+            TransactionTemplate transactions,
+            ApplicationAvailability availability,
+            ApplicationEventPublisher events) {
+        this.events = events;
         this.jobs = jobs;
         this.jdbc = jdbc;
         this.transactions = transactions;
@@ -53,6 +61,10 @@ class Controls {
     List<Order.Made> produce(@RequestBody Order order) {
         return transactions.execute(transaction -> {
             List<Order.Made> made = enqueue(order.items());
+            order.items().stream()
+                    .filter(item -> item.destination().equals(Station.CODES.queue()))
+                    .forEach(item ->
+                            events.publishEvent(new Order.Placed(item.task().serial())));
             jdbc.update(
                     "INSERT INTO produced SELECT * FROM unnest(?::bigint[], ?::bigint[])",
                     made.stream()

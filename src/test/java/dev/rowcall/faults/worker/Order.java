@@ -2,6 +2,7 @@ package dev.rowcall.faults.worker;
 
 import dev.rowcall.NewJob;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
@@ -10,7 +11,7 @@ public record Order(List<Item> items, int openMillis, boolean rollsBack) {
     /**
      * One job, or a message to all that subscribe to a topic.
      *
-     * @param options any of group, debounce, unique and tenant
+     * @param options any of group, debounce, unique, expireAt and tenant
      * @param afterPrevious whether it also runs after the item before it
      */
     public record Item(
@@ -30,12 +31,18 @@ public record Order(List<Item> items, int openMillis, boolean rollsBack) {
                     case "group" -> job.group(option.getValue());
                     case "debounce" -> job.debounce(option.getValue());
                     case "unique" -> job.unique(option.getValue());
+                    case "expireAt" -> job.expireAt(Instant.parse(option.getValue()));
                     default -> job.tenant(option.getValue());
                 };
             }
             return job;
         }
     }
+
+    /** What the application publishes. */
+    interface Event {}
+
+    record Placed(long serial) implements Event {}
 
     /** A job that an order has made, or else the one that had its unique key. */
     public record Made(long serial, long id, boolean created) {}

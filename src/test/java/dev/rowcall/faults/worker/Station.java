@@ -18,7 +18,9 @@ public enum Station {
     ONCE(Style.PLAIN, 1),
     /** The only one that is purged. */
     SCRATCH(Style.TRANSACTIONAL, 6, "global-concurrency=" + Station.CAP),
-    POISON(Style.PLAIN, 2);
+    POISON(Style.PLAIN, 2),
+    /** Its jobs have deadlines and a failure hook, and each order for it also publishes an application event. */
+    CODES(Style.TRANSACTIONAL, 1);
 
     public static final String TOPIC = "news";
     public static final List<Station> SUBSCRIBERS = List.of(MAILS, PARTNER);

@@ -16,6 +16,7 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.ClassUtils;
 import tools.jackson.databind.JsonNode;
 
 /** An application with Rowcall in it, as a team would write one. It runs in a process of its own until its input ends. */
@@ -29,8 +30,12 @@ public class WorkerApplication {
     /** No key keeps a row from being written twice. That is Rowcall's job. */
     public static final String TABLES = """
         CREATE TABLE produced (serial bigint, job_id bigint);
-        CREATE TABLE ledger (job_id bigint, run_began bigint)
+        CREATE TABLE ledger (job_id bigint, run_began bigint);
+        CREATE TABLE heard (queue text, about bigint, error text)
         """;
+
+    /** False under the jar of the last release. */
+    private static final boolean HAS_LISTENERS = ClassUtils.isPresent("dev.rowcall.FailedJob", null);
 
     private static final List<String> PROPERTIES = List.of(
             "spring.main.banner-mode=off",
@@ -52,7 +57,11 @@ public class WorkerApplication {
             "rowcall.defaults.timeout=10s");
 
     public static void main(String[] arguments) throws IOException {
-        new SpringApplicationBuilder(WorkerApplication.class)
+        SpringApplicationBuilder application = new SpringApplicationBuilder(WorkerApplication.class);
+        if (HAS_LISTENERS) {
+            application.sources(Listeners.class).properties(Listeners.PROPERTIES.toArray(String[]::new));
+        }
+        application
                 .properties(Stream.concat(
                                 PROPERTIES.stream(), Stream.of(Station.values()).flatMap(Station::properties))
                         .toArray(String[]::new))
@@ -71,7 +80,8 @@ public class WorkerApplication {
 
     private static void addHandler(GenericApplicationContext beans, Station station) {
         Class<?> type = switch (station.style()) {
-            case TRANSACTIONAL -> InTransaction.class;
+            case TRANSACTIONAL ->
+                station == Station.CODES && HAS_LISTENERS ? Listeners.Hooked.class : InTransaction.class;
             case BATCH -> Batch.class;
             case PLAIN, COMPLETES_WITH -> Plain.class;
             case OVER_HTTP -> null;

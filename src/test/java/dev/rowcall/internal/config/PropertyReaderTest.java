@@ -47,7 +47,7 @@ class PropertyReaderTest {
         assertThat(properties.worker())
                 .isEqualTo(new RowcallProperties.WorkerProperties(
                         true, 64, null, Duration.ofSeconds(1), Duration.ofSeconds(15), Duration.ofSeconds(20)));
-        ConfiguredQueues queues = new ConfiguredQueues(properties, Set.of("q"));
+        ConfiguredQueues queues = new ConfiguredQueues(properties, Set.of("q"), Set.of());
         assertThat(queues.settings().get("q"))
                 .isEqualTo(new QueueSettings(
                         10,
@@ -151,7 +151,7 @@ class PropertyReaderTest {
                         "ROWCALL_WORKER_SHUTDOWN_GRACE",
                         "1"));
 
-        ConfiguredQueues queues = new ConfiguredQueues(properties, Set.of("billing.invoices", "send_mail"));
+        ConfiguredQueues queues = new ConfiguredQueues(properties, Set.of("billing.invoices", "send_mail"), Set.of());
 
         assertThat(queues.settings()).containsOnlyKeys("billing.invoices", "send_mail", "elsewhere");
         assertThat(queues.settings().get("billing.invoices"))
@@ -170,7 +170,7 @@ class PropertyReaderTest {
     @Test
     void aVariableThatFitsTwoQueuesIsRefused() throws IOException {
         RowcallProperties properties = read("", Map.of("ROWCALL_QUEUES_AB_TIMEOUT", "5"));
-        assertThatThrownBy(() -> new ConfiguredQueues(properties, Set.of("a.b", "a-b")))
+        assertThatThrownBy(() -> new ConfiguredQueues(properties, Set.of("a.b", "a-b"), Set.of()))
                 .hasMessageContaining("[a-b, a.b]");
     }
 
@@ -254,7 +254,7 @@ class PropertyReaderTest {
 
         assertThat(properties.queues().get("q").topics()).containsExactly("c");
         assertThat(properties.schedules().get("s"))
-                .isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true", null));
+                .isEqualTo(new ScheduleProperties("@daily", "UTC", "q", "true", null, 4, Map.of(), null));
     }
 
     @Test
@@ -321,8 +321,9 @@ class PropertyReaderTest {
                         "5/s"));
 
         assertThat(properties.schedules())
-                .isEqualTo(
-                        Map.of("nightly-report", new ScheduleProperties("0 3 * * *", "UTC", "reports", "null", null)));
+                .isEqualTo(Map.of(
+                        "nightly-report",
+                        new ScheduleProperties("0 3 * * *", "UTC", "reports", "null", null, 4, Map.of(), null)));
         assertThat(properties.http().keys()).containsOnlyKeys("billing-app");
         assertThat(properties.queues())
                 .isEqualTo(Map.of("order-mail", QueueProperties.of(Map.of("maxAttempts", 3, "rate", "5/s"))));

@@ -26,7 +26,7 @@ record Codec(PayloadCodec json) {
     }
 
     <T> T read(String text, Class<T> type) {
-        return json.read(text, type);
+        return json.read(text, null, type);
     }
 
     <T> T read(String text, TypeReference<T> type) {

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.dao.DataAccessException;
@@ -194,8 +193,7 @@ public final class HostDatabase {
     /** Whether Rowcall's statements would join a transaction of this manager. */
     public boolean isManagedBy(TransactionManager manager) {
         // The JDBC, JPA and Hibernate managers all have this property, but no type in common that declares it.
-        BeanWrapper bean =
-                PropertyAccessorFactory.forBeanPropertyAccess(AopProxyUtils.ultimateSingletonTarget(manager));
+        BeanWrapper bean = PropertyAccessorFactory.forBeanPropertyAccess(Proxies.targetOf(manager));
         return bean.isReadableProperty("dataSource")
                 && bean.getPropertyValue("dataSource") instanceof DataSource managed
                 && unwrapProxy(managed).equals(dataSource);

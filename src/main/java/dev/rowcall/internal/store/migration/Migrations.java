@@ -9,10 +9,14 @@ import dev.rowcall.internal.store.connection.DatabaseErrors;
 import dev.rowcall.internal.store.connection.PoolSettings;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import java.sql.Connection;
 import java.time.Duration;
+import java.util.List;
 import javax.sql.DataSource;
 import org.flywaydb.core.api.FlywayException;
+import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.util.StringUtils;
 
 /** Migrates the schema, and refuses a database that Rowcall cannot use. Keeps one connection until closed. */
@@ -65,6 +69,7 @@ public final class Migrations implements AutoCloseable {
         record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
         Server server;
         try {
+            refuseOtherDatabases();
             server = sql.query(SERVER_FACTS)
                     .param("schema", properties.schema())
                     .single(row -> new Server(
@@ -101,6 +106,7 @@ public final class Migrations implements AutoCloseable {
         }
         try {
             checkVersion();
+            buildMissingIndexes();
             sql.query(STORE_MAX_PAYLOAD)
                     .param("bytes", properties.maxPayload().toBytes())
                     .run();
@@ -117,12 +123,45 @@ public final class Migrations implements AutoCloseable {
         connection.close();
     }
 
-    private void migrate() {
+    /** Asks the application's own pool, because Rowcall's connections are opened with PostgreSQL's options. */
+    private void refuseOtherDatabases() {
+        String url = connector.settings().url();
+        if (url != null && url.matches("(?i)jdbc:(.+:)?(postgres|pgsql).*")) {
+            return;
+        }
+        String product = new JdbcTemplate(dataSource)
+                .execute((Connection borrowed) -> borrowed.getMetaData().getDatabaseProductName());
+        if (!"PostgreSQL".equals(product)) {
+            throw new ConfigurationException(
+                    ("The DataSource leads to %s, and Rowcall needs PostgreSQL. Point spring.datasource.url at PostgreSQL, or mark a"
+                                    + " second DataSource with @RowcallDataSource. In a test, use Testcontainers, or set rowcall.enabled=false.")
+                            .formatted(product));
+        }
+    }
+
+    private Connector asOwner() {
         RowcallProperties.Migration migration = properties.migration();
         Credentials credentials = StringUtils.hasText(migration.username())
                 ? Credentials.of(migration.username(), migration.password())
                 : null;
-        Connector migrating = new Connector(dataSource, migration.url(), credentials, Duration.ZERO);
+        return new Connector(dataSource, migration.url(), credentials, Duration.ZERO);
+    }
+
+    private void buildMissingIndexes() {
+        List<String> missing =
+                IndexBuilder.missing(sql).stream().map(IndexBuilder.Index::name).toList();
+        if (!missing.isEmpty() && properties.migration().enabled()) {
+            new IndexBuilder(asOwner(), properties.schema()).start();
+        } else if (!missing.isEmpty()) {
+            LoggerFactory.getLogger(Migrations.class)
+                    .warn(
+                            "The indexes {} are not built yet, so searches by tenant and the expiry of jobs are slow. Run the migration again.",
+                            missing);
+        }
+    }
+
+    private void migrate() {
+        Connector migrating = asOwner();
         try {
             MigrationRetries retries =
                     new MigrationRetries(new LockBlockers(sql), properties.schema(), MIGRATION_TIMEOUT);

@@ -4,6 +4,9 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rowcall.JobQuery;
+import dev.rowcall.JobState;
+import dev.rowcall.NewJob;
 import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.internal.config.ConfigurationException;
@@ -66,6 +69,29 @@ class MigrationLocksTest extends DatabaseTest {
 
         replicas.forEach(replica -> replica.join().enqueue("q", 2));
         assertThat(db.jobs("true")).isEqualTo(3);
+    }
+
+    @Test
+    void aLargeHistoryIsIndexedAfterTheMigrationWhileJobsFinish() throws SQLException {
+        db.seeding().addHistory("old", JobState.SUCCEEDED, Duration.ZERO, 100_000);
+        String isBuilding =
+                "SELECT count(*) FROM pg_stat_progress_create_index WHERE datname = current_database() AND phase LIKE 'waiting%'";
+        Connection report = closing(db.holdSnapshot());
+
+        CompletableFuture<App> first = CompletableFuture.supplyAsync(app().leavingLoggingAlone()::start);
+        eventually(() -> assertThat(db.number(isBuilding)).isOne());
+        app().leavingLoggingAlone().handler("q", Integer.class, job -> {}).start();
+        app.awaitState(app.jobs().enqueue(NewJob.of("q", 1).tenant("acme")).id(), JobState.SUCCEEDED);
+        assertThat(app.jobs().list(JobQuery.all().tenant("acme")).jobs()).hasSize(1);
+
+        // The interrupted build leaves an invalid index, which the next start replaces.
+        db.texts(
+                "SELECT pg_cancel_backend(pid)::text FROM pg_stat_progress_create_index WHERE datname = current_database()");
+        first.join();
+        report.rollback();
+        assertThat(db.texts("SELECT name FROM rowcall.missing_index")).containsExactly("finished_job_of_tenant");
+        app().start();
+        assertThat(db.texts("SELECT name FROM rowcall.missing_index")).isEmpty();
     }
 
     @Test

@@ -1,4 +1,4 @@
-package dev.rowcall.ordering;
+package dev.rowcall.recipes;
 
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +10,7 @@ import dev.rowcall.NewJob;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Docs;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,11 +39,15 @@ class RecipesTest extends DatabaseTest {
 
     @Test
     void thePagesCodeIsWhatRunsHere() throws IOException {
-        String here = Files.readString(Path.of("src/test/java/dev/rowcall/ordering/RecipesTest.java"))
-                .replaceAll("\\s", "");
+        StringBuilder here = new StringBuilder();
+        for (File test : new File("src/test/java/dev/rowcall/recipes").listFiles()) {
+            here.append(Files.readString(test.toPath())
+                    .replace("static class", "class")
+                    .replaceAll("\\s", ""));
+        }
 
         assertThat(Docs.blocks("java", Path.of("docs/recipes.md")))
-                .hasSize(4)
+                .hasSize(11)
                 .allSatisfy(block -> assertThat(here).contains(block.replaceAll("\\s", "")));
     }
 

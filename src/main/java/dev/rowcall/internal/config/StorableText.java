@@ -1,9 +1,9 @@
-package dev.rowcall.internal.job;
+package dev.rowcall.internal.config;
 
 import java.util.regex.Pattern;
 
 /** PostgreSQL's text cannot hold U+0000, and its driver turns half of a surrogate pair into a question mark. */
-final class StorableText {
+public final class StorableText {
 
     private static final Pattern UNSTORABLE = Pattern.compile("[\\x00\\p{Cs}]");
 
@@ -14,7 +14,7 @@ final class StorableText {
     }
 
     /** Truncates and repairs text that must be stored whatever it contains. */
-    static String sanitize(String text, int maxLength) {
+    public static String sanitize(String text, int maxLength) {
         String kept = text.length() > maxLength ? text.substring(0, maxLength) + "..." : text;
         return UNSTORABLE.matcher(kept).replaceAll("\uFFFD");
     }
