@@ -13,9 +13,6 @@ rowcall:
     payments:
       concurrency: 4
       timeout: 1m
-      events: {topic: payments.failed, states: failed}
-    payment-failures:
-      topics: payments.failed
   schedules:
     nightly-report: {cron: "30 2 * * *", zone: Europe/Berlin, queue: reports}
   http:

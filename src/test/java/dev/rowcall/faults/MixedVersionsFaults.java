@@ -89,10 +89,7 @@ class MixedVersionsFaults {
         // Back to the old process, which has run since before the migration.
         Handover fromTheNewBuild = new Handover(fresh);
         traffic.sendTo(old);
-        api(fresh, "PUT", "/schedules/" + PAUSED, Map.of("cron", "* * * * * *", "queue", "ticks"))
-                .is(200);
-        api(fresh, "POST", "/schedules/" + PAUSED + "/pause", Map.of()).is(200);
-        List<Long> ticksBeforeThePause = ticks(PAUSED);
+        List<Long> ticksBeforeThePause = pauseASchedule(fresh);
         fresh.retire().terminate(Duration.ZERO);
         long failedByTheOld = failAt(old);
         fromTheNewBuild.finishAt(old);
@@ -123,9 +120,7 @@ class MixedVersionsFaults {
 
         assertEveryJobWasDoneOnce();
         assertThat(ticks(PAUSED)).isEqualTo(ticksBeforeThePause);
-        assertThat(ids("SELECT about FROM heard"))
-                .as("the jobs whose hook has run")
-                .containsExactly(failedByTheOld);
+        assertThat(ids("SELECT about FROM heard")).containsExactly(failedByTheOld);
         assertInOrder(traffic.inGroups());
         assertInOrder(traffic.parentsAndChildren());
         assertTheLimitsHeld();
@@ -135,6 +130,13 @@ class MixedVersionsFaults {
                 .extracting(node -> node.exits().size())
                 .as("processes that have ended")
                 .containsExactly(2, 1, 0);
+    }
+
+    private List<Long> pauseASchedule(Node node) {
+        api(node, "PUT", "/schedules/" + PAUSED, Map.of("cron", "* * * * * *", "queue", "ticks"))
+                .is(200);
+        api(node, "POST", "/schedules/" + PAUSED + "/pause", Map.of()).is(200);
+        return ticks(PAUSED);
     }
 
     /** Fails a job whose handler has a hook only in this build. */

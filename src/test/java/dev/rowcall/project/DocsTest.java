@@ -55,7 +55,7 @@ class DocsTest extends DatabaseTest {
             import org.springframework.transaction.support.*;
             record Payment(long order) {}
             record Order(long id) {}
-            interface Ledger { void record(Payment payment); void recordAll(List<Payment> payments); }
+            interface Ledger { void record(Payment payment); void recordAll(List<Payment> payments); void reverse(Payment payment, String why); }
             interface Bank { String charge(Payment payment, String idempotencyKey) throws IOException; }
             abstract class Statements { Jobs jobs; Queues queues; Schedules schedules; Payment payment; Order order; Ledger ledger; String account, customer, deliveryId, page; List<String> rows; }
             """;

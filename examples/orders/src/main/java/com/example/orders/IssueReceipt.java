@@ -1,19 +1,15 @@
 package com.example.orders;
 
+import dev.rowcall.ApplicationEventHandler;
 import dev.rowcall.Job;
-import dev.rowcall.JobHandler;
 import dev.rowcall.PermanentFailure;
-import dev.rowcall.Snooze;
-import java.time.Duration;
 import java.util.UUID;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Takes effect exactly once: the receipt commits with the job's completion, so it needs no check for a duplicate. */
 @Component
-class IssueReceipt implements JobHandler<UUID> {
-
-    static final String QUEUE = "receipts";
+class IssueReceipt implements ApplicationEventHandler<OrderPaid> {
 
     private final Orders orders;
     private final Receipts receipts;
@@ -25,20 +21,14 @@ class IssueReceipt implements JobHandler<UUID> {
 
     @Override
     public String queue() {
-        return QUEUE;
+        return "receipts";
     }
 
     @Override
     @Transactional
-    public void handle(Job<UUID> job) {
-        Order order = orders.findById(job.payload())
-                .orElseThrow(() -> new PermanentFailure("Order " + job.payload() + " does not exist."));
-
-        switch (order.status()) {
-            // Any other exception would spend the receipt's attempts on the gateway's outage.
-            case PLACED -> throw new Snooze(Duration.ofSeconds(10));
-            case PAID -> receipts.save(new Receipt(order));
-            case DECLINED -> job.result("No receipt: the payment was declined.");
-        }
+    public void handle(Job<OrderPaid> job) {
+        UUID id = job.payload().orderId();
+        Order order = orders.findById(id).orElseThrow(() -> new PermanentFailure("Order " + id + " does not exist."));
+        receipts.save(new Receipt(order));
     }
 }

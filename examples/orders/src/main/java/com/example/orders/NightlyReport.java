@@ -3,6 +3,7 @@ package com.example.orders;
 import dev.rowcall.Enqueued;
 import dev.rowcall.Job;
 import dev.rowcall.JobHandler;
+import dev.rowcall.JobQueue;
 import dev.rowcall.Jobs;
 import dev.rowcall.NewJob;
 import java.util.Arrays;
@@ -14,6 +15,9 @@ import org.springframework.transaction.annotation.Transactional;
 /** A schedule starts it each night. It fans out to one job for each status, and a last job joins their results. */
 @Component
 class NightlyReport implements JobHandler<Void> {
+
+    static final JobQueue<Order.Status> PARTS = JobQueue.of("report-parts", Order.Status.class);
+    static final JobQueue<String> TOTALS = JobQueue.of("report-totals", String.class);
 
     record Total(Order.Status status, long cents) {}
 
@@ -33,9 +37,9 @@ class NightlyReport implements JobHandler<Void> {
     @Transactional
     public void handle(Job<Void> job) {
         List<Enqueued> parts = jobs.enqueueAll(Arrays.stream(Order.Status.values())
-                .map(status -> NewJob.of("report-parts", status))
+                .map(status -> NewJob.of(PARTS, status))
                 .toList());
-        jobs.enqueue(NewJob.of("report-totals", "Orders as of " + job.headers().getOrDefault("rowcall-tick", "now"))
+        jobs.enqueue(NewJob.of(TOTALS, "Orders as of " + job.headers().getOrDefault("rowcall-tick", "now"))
                 .after(parts.stream().map(Enqueued::id).toList()));
     }
 
@@ -49,7 +53,7 @@ class NightlyReport implements JobHandler<Void> {
 
         @Override
         public String queue() {
-            return "report-parts";
+            return PARTS.name();
         }
 
         @Override
@@ -62,7 +66,7 @@ class NightlyReport implements JobHandler<Void> {
     static class Join implements JobHandler<String> {
         @Override
         public String queue() {
-            return "report-totals";
+            return TOTALS.name();
         }
 
         @Override

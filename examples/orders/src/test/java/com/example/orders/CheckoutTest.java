@@ -13,8 +13,8 @@ import dev.rowcall.Jobs;
 import dev.rowcall.test.AutoConfigureRowcallTester;
 import dev.rowcall.test.RowcallTester;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -27,7 +27,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Jobs run on the real database, but only when a test calls {@code drain()}. */
+/** Jobs run on the real database, but only when a test calls {@code drain()} or {@code advance()}. */
 @SpringBootTest(
         properties = {
             "orders.passwords.shop=test",
@@ -67,11 +67,10 @@ class CheckoutTest {
     }
 
     @Test
-    void anOrderEnqueuesAPaymentAndAReceipt() {
+    void anOrderEnqueuesAPayment() {
         UUID id = checkout.place("teapot", 2450).id();
 
-        assertThat(rowcall.enqueued("payments", Payment.class)).containsExactly(new Payment(id, 2450));
-        assertThat(rowcall.enqueued("receipts", UUID.class)).containsExactly(id);
+        assertThat(rowcall.enqueued(ChargePayment.PAYMENTS)).containsExactly(new Payment(id, 2450));
     }
 
     @Test
@@ -82,18 +81,16 @@ class CheckoutTest {
         });
 
         assertThat(orders.findById(id)).isEmpty();
-        assertThat(rowcall.enqueued("payments", Payment.class)).isEmpty();
-        assertThat(rowcall.enqueued("receipts", UUID.class)).isEmpty();
+        assertThat(rowcall.enqueued(ChargePayment.PAYMENTS)).isEmpty();
     }
 
     @Test
     void aPaidOrderGetsItsReceipt() {
         UUID id = checkout.place("teapot", 2450).id();
 
-        rowcall.drain();
-        assertThat(status(id)).isEqualTo(Order.Status.PAID);
+        rowcall.drainOrThrow();
 
-        runNow("receipts");
+        assertThat(status(id)).isEqualTo(Order.Status.PAID);
         assertThat(receipts.findByOrderId(id).orElseThrow().text()).startsWith("Received 24.50 for teapot");
     }
 
@@ -104,20 +101,19 @@ class CheckoutTest {
         rowcall.drain();
 
         assertThat(status(id)).isEqualTo(Order.Status.DECLINED);
-        assertThat(rowcall.enqueued("payments", Payment.class)).isEmpty();
+        assertThat(rowcall.jobs("receipts")).isEmpty();
+        assertThat(rowcall.enqueued(ChargePayment.PAYMENTS)).isEmpty();
     }
 
     @Test
-    void anUnansweredChargeIsRetriedWithTheSameKeyWhileItsReceiptWaits() throws IOException {
+    void anUnansweredChargeIsRetriedWithTheSameKey() throws IOException {
         doThrow(new IOException("timed out")).doCallRealMethod().when(gateway).charge(anyString(), anyLong());
         UUID id = checkout.place("teapot", 2450).id();
 
-        runNow("receipts");
+        rowcall.drain();
         assertThat(status(id)).isEqualTo(Order.Status.PLACED);
-        assertThat(rowcall.enqueued("receipts", UUID.class)).containsExactly(id);
 
-        runNow("payments");
-        runNow("receipts");
+        rowcall.advance(Duration.ofMinutes(10));
         assertThat(receipts.findByOrderId(id)).isPresent();
 
         ArgumentCaptor<String> keys = ArgumentCaptor.captor();
@@ -130,7 +126,7 @@ class CheckoutTest {
         doThrow(new IOException("timed out")).when(gateway).charge(anyString(), anyLong());
         UUID id = checkout.place("teapot", 2450).id();
 
-        IntStream.range(0, 10).forEach(attempt -> runNow("payments"));
+        rowcall.advance(Duration.ofDays(1));
 
         assertThat(jobs.find(orders.findById(id).orElseThrow().failedPayment())
                         .orElseThrow()
@@ -147,17 +143,10 @@ class CheckoutTest {
         checkout.place("kettle", 3000);
         rowcall.drain();
 
-        jobs.enqueue("reports", null);
-
-        assertThat(rowcall.drain()).isGreaterThanOrEqualTo(5);
+        assertThat(rowcall.advance(Duration.ofHours(25))).isGreaterThanOrEqualTo(5);
         assertThat(log)
                 .contains(
                         "Total[status=PLACED, cents=0], Total[status=PAID, cents=5450], Total[status=DECLINED, cents=0]");
-    }
-
-    private void runNow(String queue) {
-        rowcall.makeDue(queue);
-        rowcall.drain();
     }
 
     private Order.Status status(UUID id) {

@@ -1,13 +1,12 @@
 package com.example.orders;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.mockito.ArgumentMatchers.argThat;
 import static org.mockito.Mockito.mock;
-import static org.mockito.Mockito.verifyNoInteractions;
+import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
 import dev.rowcall.PermanentFailure;
-import dev.rowcall.Snooze;
 import dev.rowcall.test.TestJob;
 import java.util.Optional;
 import java.util.UUID;
@@ -28,23 +27,17 @@ class IssueReceiptTest {
     }
 
     @Test
-    void anUnpaidOrderSnoozesItsReceipt() {
-        assertThatThrownBy(() -> handler.handle(TestJob.of(order.id()))).isInstanceOf(Snooze.class);
-    }
+    void aPaidOrderGetsAReceipt() {
+        order.pay("charge-1");
 
-    @Test
-    void aDeclinedOrderGetsNoReceipt() {
-        order.decline();
-        TestJob<UUID> job = TestJob.of(order.id());
+        handler.handle(TestJob.of(new OrderPaid(order.id())));
 
-        handler.handle(job);
-
-        assertThat(job.result()).isEqualTo("No receipt: the payment was declined.");
-        verifyNoInteractions(receipts);
+        verify(receipts).save(argThat(receipt -> receipt.text().startsWith("Received 24.50 for teapot")));
     }
 
     @Test
     void anUnknownOrderIsNotRetried() {
-        assertThatThrownBy(() -> handler.handle(TestJob.of(UUID.randomUUID()))).isInstanceOf(PermanentFailure.class);
+        assertThatThrownBy(() -> handler.handle(TestJob.of(new OrderPaid(UUID.randomUUID()))))
+                .isInstanceOf(PermanentFailure.class);
     }
 }

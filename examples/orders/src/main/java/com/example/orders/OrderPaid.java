@@ -1,0 +1,6 @@
+package com.example.orders;
+
+import java.util.UUID;
+
+/** A Spring event. Its publisher does not know who listens. */
+record OrderPaid(UUID orderId) {}
