@@ -3,10 +3,10 @@
 -- architecture.md says what the tables and columns mean.
 
 -- Inserts a job whose values have been checked. Returns its id, or that of the job that has its unique key.
--- From V2.3__lines_and_wakes.sql.
-CREATE OR REPLACE FUNCTION rowcall.add_job(
+-- From V2.7__deadlines_and_tenants.sql.
+CREATE FUNCTION rowcall.add_job(
     new_id bigint, queue_name text, body json, due timestamptz, priority integer, new_headers jsonb,
-    line_name text, key_name text, key_window interval, window_only boolean, tenant_name text, parents bigint[]
+    line_name text, key_name text, key_window interval, window_only boolean, tenant_name text, parents bigint[], deadline timestamptz
 ) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     holder bigint;
@@ -17,9 +17,9 @@ BEGIN
             RETURN holder;
         END IF;
     END IF;
-    INSERT INTO rowcall.job (id, queue, payload, payload_bytes, run_at, lane, headers, line, key, tenant, watched, state)
+    INSERT INTO rowcall.job (id, queue, payload, payload_bytes, run_at, lane, headers, line, key, tenant, watched, expire_at, state)
     VALUES (new_id, queue_name, body, octet_length(body::text), due, priority + 10 * (tenant_name IS NOT NULL)::integer,
-        new_headers, line_name, key_name, tenant_name, parents <> '{}',
+        new_headers, line_name, key_name, tenant_name, parents <> '{}', deadline,
         CASE WHEN line_name = '' AND parents = '{}' THEN 'ready' ELSE 'blocked' END);
     IF line_name <> '' THEN
         INSERT INTO rowcall.wake (queue, line, first_id) VALUES (queue_name, line_name, new_id)
@@ -33,17 +33,33 @@ BEGIN
 END
 $$;
 
--- Puts a status event on the topic of the job's queue, if that queue announces this state. It is called in the
--- statement that finishes the job.
--- From V1.1__topics_and_schedules.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
-CREATE FUNCTION rowcall.announce(
+-- The same, for a job without a deadline.
+-- From V2.7__deadlines_and_tenants.sql.
+CREATE OR REPLACE FUNCTION rowcall.add_job(
+    new_id bigint, queue_name text, body json, due timestamptz, priority integer, new_headers jsonb,
+    line_name text, key_name text, key_window interval, window_only boolean, tenant_name text, parents bigint[]
+) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN rowcall.add_job(
+        new_id, queue_name, body, due, priority, new_headers, line_name, key_name, key_window, window_only, tenant_name, parents, NULL);
+END
+$$;
+
+-- Puts a status event on the topic of the job's queue, if that queue announces this state, and enqueues a failed job's
+-- hook. It is called in the statement that finishes the job.
+-- From V2.5__failure_hooks.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
+CREATE OR REPLACE FUNCTION rowcall.announce(
     job_id bigint, queue_name text, job_state text, job_attempts integer, job_payload json, job_result json, job_errors jsonb
-) RETURNS boolean LANGUAGE plpgsql AS $$
+) RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     topic text := (
-        SELECT announcing_queue.topic FROM rowcall.announcing_queue WHERE name = queue_name AND settings #> '{events,states}' ? job_state);
+        SELECT settings #>> '{events,topic}' FROM rowcall.queue WHERE name = queue_name AND settings #> '{events,states}' ? job_state);
     event json;
 BEGIN
+    IF job_state = 'failed' THEN
+        PERFORM rowcall.enqueue_failure_hook(job_id, queue_name, job_errors -> -1);
+    END IF;
     IF topic IS NULL THEN
         RETURN false;
     END IF;
@@ -64,9 +80,13 @@ BEGIN
 END
 $$;
 
--- From V1.1__topics_and_schedules.sql.
-CREATE VIEW rowcall.announcing_queue AS
-SELECT name, settings, settings #>> '{events,topic}' AS topic FROM rowcall.queue WHERE settings #>> '{events,topic}' IS NOT NULL;
+-- The queues whose jobs' ends are announced: on a topic, or else only to a hook. A version 1 replica calls "announce" for
+-- every queue in this view, and so enqueues the hooks of the jobs that it fails.
+-- From V2.5__failure_hooks.sql.
+CREATE OR REPLACE VIEW rowcall.announcing_queue AS
+SELECT name, settings, settings #>> '{events,topic}' AS topic FROM rowcall.queue WHERE settings #>> '{events,topic}' IS NOT NULL
+UNION ALL
+SELECT name, NULL, NULL FROM rowcall.declaration WHERE failure_queue IS NOT NULL;
 
 -- From V1__jobs_queues_and_workers.sql.
 CREATE VIEW rowcall.any_job AS
@@ -89,16 +109,17 @@ END
 $$;
 
 -- Cancels a live or failed job, and returns its queue. Null also when the job was retried while this ran.
--- From V1.4__enqueue_cancel_and_retry.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
-CREATE FUNCTION rowcall.cancel(job_id bigint, error jsonb, defaults jsonb) RETURNS text LANGUAGE plpgsql AS $$
+-- From V2.7__deadlines_and_tenants.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
+CREATE OR REPLACE FUNCTION rowcall.cancel(job_id bigint, error jsonb, defaults jsonb) RETURNS text
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     ended rowcall.finished_job;
 BEGIN
     WITH live AS (DELETE FROM rowcall.job WHERE id = job_id RETURNING *)
     INSERT INTO rowcall.finished_job (id, queue, state, priority, attempts, run_at, created_at, started_at, worker,
-        watched, line, key, tenant, payload, headers, errors)
+        watched, line, key, tenant, expire_at, payload, headers, errors)
     SELECT id, queue, 'cancelled', lane % 10, attempts, run_at, created_at, started_at, worker,
-        watched, line, key, tenant, payload, headers, rowcall.with_error(errors, attempts, error)
+        watched, line, key, tenant, expire_at, payload, headers, rowcall.with_error(errors, attempts, error)
     FROM live RETURNING * INTO ended;
     IF NOT FOUND THEN
         UPDATE rowcall.finished_job SET state = 'cancelled', cause = NULL, finished_at = statement_timestamp()
@@ -106,6 +127,9 @@ BEGIN
     END IF;
     IF FOUND THEN
         PERFORM rowcall.announce(job_id, ended.queue, 'cancelled', ended.attempts, ended.payload, NULL, ended.errors);
+        IF error ->> 'type' = 'expired' THEN
+            PERFORM rowcall.enqueue_failure_hook(job_id, ended.queue, rowcall.with_error(NULL, ended.attempts, error) -> 0);
+        END IF;
         DELETE FROM rowcall.finished_job WHERE id = job_id AND rowcall.setting(ended.queue, 'keepSucceeded', defaults)::interval = '0';
     END IF;
     RETURN ended.queue;
@@ -243,6 +267,28 @@ BEGIN
         ELSE format('sql READY %s %s', queue, floor(date_part('epoch', due))::bigint * 1000000)
     END);
     RETURN job_id;
+END
+$$;
+
+-- Enqueues the call of onFailure for a job that has failed or expired, if its queue's handler has that method. The job may
+-- be in either table: a statement that deletes it in a WITH query calls this before the deletion has run.
+-- From V2.5__failure_hooks.sql.
+CREATE FUNCTION rowcall.enqueue_failure_hook(failed_id bigint, queue_name text, error jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    hook_queue text := (SELECT failure_queue FROM rowcall.declaration WHERE name = queue_name AND failure_queue IS NOT NULL LIMIT 1);
+BEGIN
+    IF hook_queue IS NULL THEN
+        RETURN;
+    END IF;
+    WITH hook AS (
+        INSERT INTO rowcall.job (queue, payload, payload_bytes, lane, tenant, run_at, headers)
+        SELECT hook_queue, payload, octet_length(payload::text), priority + 10 * (tenant IS NOT NULL)::integer, tenant, statement_timestamp(),
+            (coalesce(headers, '{}') - 'rowcall-idempotency-key')
+                || jsonb_build_object('rowcall-failed-job', failed_id::text, 'rowcall-failure', (error - 'trace')::text)
+        FROM rowcall.any_job WHERE id = failed_id LIMIT 1
+        RETURNING id
+    )
+    INSERT INTO rowcall.wake (queue, job_id) SELECT hook_queue, id FROM hook;
 END
 $$;
 
@@ -537,6 +583,18 @@ BEGIN
 END
 $$;
 
+-- The next tick of a paused schedule never comes. As a trigger, this also holds when a version 1 replica stores the schedule.
+-- From V2.6__schedule_options.sql.
+CREATE FUNCTION rowcall.keep_paused() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    new.next_tick := '9999-01-01Z';
+    RETURN new;
+END
+$$;
+
+-- From V2.6__schedule_options.sql.
+CREATE TRIGGER keep_paused BEFORE UPDATE ON rowcall.schedule FOR EACH ROW WHEN (new.paused) EXECUTE FUNCTION rowcall.keep_paused();
+
 -- Upkeep has long since ended the leases that lapsed before this, and their index entries are dead.
 -- From V1__jobs_queues_and_workers.sql.
 CREATE FUNCTION rowcall.leases_count_from() RETURNS timestamptz STABLE RETURN statement_timestamp() - interval '10 seconds';
@@ -597,9 +655,13 @@ SELECT ctid AS address, queue, line, job_id, held, idle_since, waiting_from, lea
             AND xid::text::bigint = ANY (unseen_older)) END) AS search_from
 FROM rowcall.turn;
 
--- From V1.1__topics_and_schedules.sql.
-CREATE VIEW rowcall.live_schedule AS
-SELECT * FROM rowcall.schedule WHERE sets IS NULL OR sets && ARRAY(SELECT schedule_set FROM rowcall.worker);
+-- The schedules that were made at run time, or that a running process has in its properties.
+-- From V2.6__schedule_options.sql.
+CREATE OR REPLACE VIEW rowcall.live_schedule AS
+SELECT * FROM rowcall.schedule
+WHERE sets IS NULL OR sets && ARRAY(SELECT schedule_set FROM rowcall.worker) OR (
+    SELECT true FROM rowcall.declaration JOIN rowcall.process ON id = process_id
+    WHERE kind = 'schedule' AND name = schedule.name AND NOT stopped AND renewed_at + lease > statement_timestamp() LIMIT 1);
 
 -- Locks a job unless it is running, or another transaction has it, which may stay open for long.
 -- From V1.2__unblocking.sql.
@@ -641,6 +703,18 @@ CREATE FUNCTION rowcall.micros(span interval) RETURNS bigint IMMUTABLE RETURN da
 
 -- From V1__jobs_queues_and_workers.sql.
 CREATE FUNCTION rowcall.micros(at timestamptz) RETURNS bigint STABLE RETURN date_part('epoch', at) * 1e6;
+
+-- The indexes that the schema should have and has not. Building one reads its whole table, which a migration may do only if
+-- the table is small. IndexBuilder builds the rest afterwards, without blocking writes.
+-- From V2.7__deadlines_and_tenants.sql.
+CREATE VIEW rowcall.missing_index AS
+SELECT name, indexed, definition FROM (VALUES
+    ('job_deadline', 'job', '(expire_at) WHERE expire_at IS NOT NULL'),
+    -- No claim has this predicate, so the planner cannot use these two for one.
+    ('job_of_tenant', 'job', '(tenant, id) WHERE tenant <> '''''),
+    ('finished_job_of_tenant', 'finished_job', '(tenant, state, id) WHERE tenant <> ''''')
+) wanted (name, indexed, definition)
+WHERE NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('rowcall.' || name) AND indisvalid);
 
 -- Up to so many tenants that have a job to claim, in the order of their turns after the one that was served last.
 -- Jobs with no tenant have the turn '', at the point where the round starts again.
@@ -780,16 +854,18 @@ BEGIN
 END
 $$;
 
--- Makes a failed or cancelled job live again, and returns its queue. Null if another job has its unique key, or a
--- parent that it still needs is cancelled or purged.
--- From V1.4__enqueue_cancel_and_retry.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
-CREATE FUNCTION rowcall.retry(retried bigint, in_bulk boolean) RETURNS text LANGUAGE plpgsql AS $$
+-- Makes a failed or cancelled job live again, and returns its queue. Null if its deadline has passed, another job has its
+-- unique key, or a parent that it still needs is cancelled or purged.
+-- From V2.7__deadlines_and_tenants.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
+CREATE OR REPLACE FUNCTION rowcall.retry(retried bigint, in_bulk boolean) RETURNS text
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     patience text := current_setting('lock_timeout');
     holder bigint;
     ended record;
 BEGIN
-    SELECT queue, line, key INTO ended FROM rowcall.finished_job WHERE id = retried AND state <> 'succeeded' FOR UPDATE;
+    SELECT queue, line, key INTO ended FROM rowcall.finished_job
+    WHERE id = retried AND state <> 'succeeded' AND (expire_at <= statement_timestamp()) IS NOT TRUE FOR UPDATE;
     IF NOT FOUND OR EXISTS (
         SELECT FROM rowcall.edge WHERE child = retried AND state IN ('cut', 'open')
             AND ((SELECT state FROM rowcall.finished_job WHERE id = parent) = 'cancelled'
@@ -813,9 +889,9 @@ BEGIN
     -- Watched, because children may have been enqueued while it was failed.
     WITH revived AS (DELETE FROM rowcall.finished_job WHERE id = retried RETURNING *)
     INSERT INTO rowcall.job (id, queue, lane, attempts, forgiven, run_at, retried_at, created_at, watched, line, key, tenant,
-        payload, payload_bytes, headers, errors, state)
+        expire_at, payload, payload_bytes, headers, errors, state)
     SELECT id, queue, priority + 10 * (tenant IS NOT NULL)::integer, attempts, attempts, statement_timestamp(), statement_timestamp(),
-        created_at, true, line, key, tenant, payload, octet_length(payload::text), headers, errors,
+        created_at, true, line, key, tenant, expire_at, payload, octet_length(payload::text), headers, errors,
         CASE WHEN line <> '' OR EXISTS (SELECT FROM rowcall.edge WHERE child = retried AND state IN ('cut', 'open'))
             THEN 'blocked' ELSE 'ready' END
     FROM revived;
@@ -1069,9 +1145,11 @@ $$;
 
 -- Tenants' ready jobs, by turn. Those that are not known to be due have the turn '', so that a search for the next
 -- tenant passes none that has nothing to run. "NOT IN" keeps the planner from using job_ready for these searches.
--- From V1.3__fairness_and_limits.sql.
-CREATE VIEW rowcall.tenant_job AS
-SELECT ctid AS address, *, CASE WHEN run_at <= coalesce(seen_due_at, created_at) THEN tenant ELSE '' END AS turn
+-- From V2.7__deadlines_and_tenants.sql.
+CREATE OR REPLACE VIEW rowcall.tenant_job AS
+SELECT ctid AS address, id, run_at, created_at, retried_at, seen_due_at, started_at, first_leased_at, worker_id, lapses_at, claim,
+    receipt, receipt_attempt, attempts, forgiven, losses, payload_bytes, lane, watched, follows, queue, line, key, tenant, state,
+    worker, payload, headers, errors, CASE WHEN run_at <= coalesce(seen_due_at, created_at) THEN tenant ELSE '' END AS turn, expire_at
 FROM rowcall.job WHERE tenant IS NOT NULL AND state NOT IN ('blocked', 'running');
 
 -- From V1__jobs_queues_and_workers.sql.

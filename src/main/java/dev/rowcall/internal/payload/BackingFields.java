@@ -22,6 +22,7 @@ import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.PropertyName;
 import tools.jackson.databind.deser.BeanDeserializerBuilder;
+import tools.jackson.databind.deser.CreatorProperty;
 import tools.jackson.databind.deser.SettableBeanProperty;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.introspect.AnnotatedField;
@@ -105,7 +106,9 @@ final class BackingFields extends ValueDeserializerModifier {
         builder.getProperties().forEachRemaining(properties::add);
         for (SettableBeanProperty property : properties) {
             Matcher name = IS_PREFIX.matcher(property.getName());
-            if (property.getType().hasRawClass(boolean.class) && !property.isCreatorProperty() && name.matches()) {
+            if (property.getType().hasRawClass(boolean.class)
+                    && !(property instanceof CreatorProperty)
+                    && name.matches()) {
                 String initial = name.group().startsWith("i") ? name.group(1).toLowerCase(Locale.ROOT) : name.group(1);
                 PropertyName written = PropertyName.construct(initial + name.group(2));
                 if (!builder.hasProperty(written)) {

@@ -1,20 +1,26 @@
 package dev.rowcall.internal.payload;
 
+import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.deser.bean.BeanDeserializerBase;
 import tools.jackson.databind.deser.std.DelegatingDeserializer;
+import tools.jackson.databind.introspect.AnnotatedClass;
 import tools.jackson.databind.util.ClassUtil;
 import tools.jackson.databind.util.NameTransformer;
 import tools.jackson.databind.util.TokenBuffer;
@@ -30,11 +36,20 @@ final class KnownFields extends ValueDeserializerModifier {
     @Override
     public ValueDeserializer<?> modifyDeserializer(
             DeserializationConfig config, BeanDescription.Supplier description, ValueDeserializer<?> deserializer) {
-        if (!(deserializer instanceof BeanDeserializerBase bean) || !isBuiltFromNamedFields(bean)) {
+        if (!(deserializer instanceof BeanDeserializerBase bean)
+                || !isBuiltFromNamedFields(bean)
+                || takesAnyField(description.get())) {
             return deserializer;
         }
         Set<String> names = new HashSet<>(description.get().getIgnoredPropertyNames());
-        bean.collectAllPropertyNamesTo(names);
+        List<UnwrappedPart> parts = new ArrayList<>();
+        bean.properties().forEachRemaining(property -> {
+            names.add(property.getName());
+            property.findAliases(config).forEach(alias -> names.add(alias.getSimpleName()));
+            Optional.ofNullable(property.getMember())
+                    .map(member -> config.getAnnotationIntrospector().findUnwrappingNameTransformer(config, member))
+                    .ifPresent(renaming -> parts.add(new UnwrappedPart(property.getType(), renaming)));
+        });
         // A computed getter is written too, and its value may be the only field in this class's own JSON.
         description.get().findProperties().forEach(property -> names.add(property.getName()));
         JsonIgnoreProperties.Value ignored =
@@ -42,14 +57,22 @@ final class KnownFields extends ValueDeserializerModifier {
         if (ignored != null) {
             names.addAll(ignored.getIgnored());
         }
-        return new CheckingDeserializer(bean, names);
+        return new CheckingDeserializer(bean, names, parts);
+    }
+
+    private static boolean takesAnyField(BeanDescription description) {
+        AnnotatedClass type = description.getClassInfo();
+        return description.findAnySetterAccessor() != null
+                || Stream.concat(type.getConstructors().stream(), type.getFactoryMethods().stream())
+                        .flatMap(creator ->
+                                IntStream.range(0, creator.getParameterCount()).mapToObj(creator::getParameter))
+                        .anyMatch(parameter -> parameter.hasAnnotation(JsonAnySetter.class));
     }
 
     private static boolean isBuiltFromNamedFields(BeanDeserializerBase bean) {
         Class<?> type = bean.handledType();
         return PayloadMapper.isBuiltIn(bean)
                 && bean.getPropertyCount() > 0
-                && !bean.hasAnySetter()
                 && !bean.getValueInstantiator().canCreateUsingDelegate()
                 // Jackson has special code for these classes, which runs only if their deserializer is not wrapped.
                 && !ClassUtil.isNonStaticInnerClass(type)
@@ -60,15 +83,17 @@ final class KnownFields extends ValueDeserializerModifier {
     static final class CheckingDeserializer extends DelegatingDeserializer {
 
         private final Set<String> names;
+        private final List<UnwrappedPart> parts;
 
-        private CheckingDeserializer(ValueDeserializer<?> bean, Set<String> names) {
+        private CheckingDeserializer(ValueDeserializer<?> bean, Set<String> names, List<UnwrappedPart> parts) {
             super(bean);
             this.names = names;
+            this.parts = parts;
         }
 
         @Override
         protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> bean) {
-            return bean instanceof BeanDeserializerBase ? new CheckingDeserializer(bean, names) : bean;
+            return bean instanceof BeanDeserializerBase ? new CheckingDeserializer(bean, names, parts) : bean;
         }
 
         /** A {@code @JsonUnwrapped} part needs no check, because its enclosing object has been checked. */
@@ -83,7 +108,7 @@ final class KnownFields extends ValueDeserializerModifier {
         @Override
         public Object deserialize(JsonParser parser, DeserializationContext context) {
             JsonToken token = parser.isExpectedStartObjectToken() ? parser.nextToken() : parser.currentToken();
-            if (token != JsonToken.PROPERTY_NAME || knows(parser.currentName())) {
+            if (token != JsonToken.PROPERTY_NAME || knows(parser.currentName(), context)) {
                 return _delegatee.deserialize(parser, context);
             }
             TokenBuffer object = context.bufferForInputBuffering(parser);
@@ -94,7 +119,7 @@ final class KnownFields extends ValueDeserializerModifier {
                 object.copyCurrentStructure(parser);
             }
             object.writeEndObject();
-            if (found.stream().noneMatch(this::knows)) {
+            if (found.stream().noneMatch(name -> knows(name, context))) {
                 return context.reportInputMismatch(
                         this,
                         "%s has none of the object's fields: %s. Was the job meant for another queue?",
@@ -109,19 +134,21 @@ final class KnownFields extends ValueDeserializerModifier {
             }
         }
 
-        private boolean knows(String name) {
-            if (names.contains(name)) {
-                return true;
-            }
-            BeanDeserializerBase bean = (BeanDeserializerBase) _delegatee;
-            // The bean deserializer also knows the fields of the class's @JsonUnwrapped parts.
-            return bean.hasProperty(name) || (bean.isCaseInsensitive() && hasNameInAnyCase(bean, name));
+        private boolean knows(String name, DeserializationContext context) {
+            return names.contains(name)
+                    || (((BeanDeserializerBase) _delegatee).isCaseInsensitive()
+                            && names.stream().anyMatch(name::equalsIgnoreCase))
+                    || parts.stream().anyMatch(part -> part.knows(name, context));
         }
+    }
 
-        private boolean hasNameInAnyCase(BeanDeserializerBase bean, String name) {
-            Set<String> all = new HashSet<>(names);
-            bean.collectAllPropertyNamesTo(all);
-            return all.stream().anyMatch(name::equalsIgnoreCase);
+    /** A {@code @JsonUnwrapped} field, whose own fields stand in the enclosing object. */
+    private record UnwrappedPart(JavaType type, NameTransformer renaming) {
+        boolean knows(String name, DeserializationContext context) {
+            String own = renaming.reverse(name);
+            return own != null
+                    && (!(context.findNonContextualValueDeserializer(type) instanceof CheckingDeserializer part)
+                            || part.knows(own, context));
         }
     }
 }

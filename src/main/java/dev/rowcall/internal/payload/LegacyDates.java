@@ -30,7 +30,6 @@ import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.deser.std.DelegatingDeserializer;
 import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.jdk.JDKKeySerializers;
-import tools.jackson.databind.ser.std.DelegatingSerializer;
 
 /**
  * Preserves what Jackson loses from the types that are older than {@code java.time}: the zone of a {@code Calendar},
@@ -89,7 +88,7 @@ final class LegacyDates {
         }
     }
 
-    private static final class Writer extends DelegatingSerializer {
+    private static final class Writer extends WrappingSerializer {
 
         private final JsonFormat.Value format;
 
@@ -99,13 +98,13 @@ final class LegacyDates {
         }
 
         @Override
-        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> original) {
+        ValueSerializer<Object> wrap(ValueSerializer<?> original) {
             return new Writer(original, format);
         }
 
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
-            ValueSerializer<?> original = context.handleSecondaryContextualization(_delegatee, field);
+            ValueSerializer<?> original = context.handleSecondaryContextualization(wrapped, field);
             return field != null && holdsUtilDates(field.getType())
                     ? original
                     : new Writer(original, findFormatOverrides(context, field, handledType()));
@@ -133,9 +132,9 @@ final class LegacyDates {
             } else if (value instanceof Date day && isMidnight(day)) {
                 Instant midnight =
                         day.toLocalDate().atStartOfDay(zone(format, context)).toInstant();
-                _delegatee.serialize(new Date(midnight.toEpochMilli()), out, context);
+                wrapped.serialize(new Date(midnight.toEpochMilli()), out, context);
             } else {
-                _delegatee.serialize(value, out, context);
+                wrapped.serialize(value, out, context);
             }
         }
 

@@ -19,7 +19,6 @@ import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.ser.ValueSerializerModifier;
 import tools.jackson.databind.ser.jdk.JDKKeySerializers;
-import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.ClassUtil;
 
 /**
@@ -65,7 +64,7 @@ final class MapKeys extends ValueSerializerModifier {
     }
 
     /** Writes a key with {@code toString()}, after checking that the text reads back as the same key. */
-    static final class CheckingSerializer extends DelegatingSerializer {
+    static final class CheckingSerializer extends WrappingSerializer {
 
         private final JavaType type;
         private final JsonMapper application;
@@ -83,13 +82,13 @@ final class MapKeys extends ValueSerializerModifier {
         }
 
         @Override
-        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> original) {
+        ValueSerializer<Object> wrap(ValueSerializer<?> original) {
             return new CheckingSerializer(original, type, application);
         }
 
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
-            return hasOwnKeyReader(context.getConfig(), field) ? _delegatee : this;
+            return hasOwnKeyReader(context.getConfig(), field) ? wrapped : this;
         }
 
         @Override
@@ -97,7 +96,7 @@ final class MapKeys extends ValueSerializerModifier {
             if (!survivesRoundTrip(key)) {
                 throw DatabindException.from(out, problemWith(type.getRawClass()));
             }
-            _delegatee.serialize(key, out, context);
+            wrapped.serialize(key, out, context);
         }
 
         /** Tests a key made from a sample text. Returns false if the key's class does not accept that text. */

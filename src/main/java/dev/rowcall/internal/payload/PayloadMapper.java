@@ -59,7 +59,8 @@ public final class PayloadMapper {
                 // Otherwise a final field would be written, but read back with its initial value.
                 .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
                 // Otherwise an empty list would be read back as null, and a null as the field's initial value.
-                .changeDefaultPropertyInclusion(inclusion -> JsonInclude.Value.ALL_ALWAYS)
+                .changeDefaultPropertyInclusion(inclusion ->
+                        JsonInclude.Value.construct(JsonInclude.Include.ALWAYS, JsonInclude.Include.ALWAYS))
                 .enable(SerializationFeature.WRITE_EMPTY_JSON_ARRAYS)
                 // Otherwise a list of one element would be written in a form that is not read as a list.
                 .disable(SerializationFeature.WRITE_SINGLE_ELEM_ARRAYS_UNWRAPPED);
@@ -79,6 +80,7 @@ public final class PayloadMapper {
                         module(new HiddenFields()),
                         module(new JpaEntities()),
                         module(new MapKeys(application)),
+                        module(new EnumNames.Keys()),
                         module(new ZonedTimes()),
                         module(new ZonedTimes.Reading()),
                         module(new LegacyDates.Writing()),

@@ -38,7 +38,6 @@ import tools.jackson.databind.jsontype.TypeIdResolver;
 import tools.jackson.databind.jsontype.impl.SimpleNameIdResolver;
 import tools.jackson.databind.jsontype.impl.TypeNameIdResolver;
 import tools.jackson.databind.ser.bean.BeanSerializerBase;
-import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.ClassUtil;
 
 /**
@@ -171,7 +170,7 @@ final class PayloadTypeCheck {
             return false;
         }
         ValueSerializer<?> serializer = writing.findValueSerializer(place.type());
-        while (serializer instanceof DelegatingSerializer) {
+        while (serializer.getDelegatee() != null) {
             serializer = serializer.getDelegatee();
         }
         return serializer instanceof BeanSerializerBase || serializer instanceof RefusingSerializer;

@@ -12,7 +12,6 @@ import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.jsontype.TypeSerializer;
 import tools.jackson.databind.ser.ValueSerializerModifier;
-import tools.jackson.databind.ser.std.DelegatingSerializer;
 import tools.jackson.databind.util.NameTransformer;
 
 /**
@@ -39,7 +38,7 @@ final class TypeIds extends ValueSerializerModifier {
                         && method.getDeclaringClass() != ValueSerializer.class);
     }
 
-    private static final class TypeIdSerializer extends DelegatingSerializer {
+    private static final class TypeIdSerializer extends WrappingSerializer {
 
         private final JavaType type;
         private volatile @Nullable TypeSerializer ids;
@@ -50,7 +49,7 @@ final class TypeIds extends ValueSerializerModifier {
         }
 
         @Override
-        protected ValueSerializer<Object> newDelegatingInstance(ValueSerializer<?> serializer) {
+        ValueSerializer<Object> wrap(ValueSerializer<?> serializer) {
             return new TypeIdSerializer(serializer, type);
         }
 
@@ -58,13 +57,13 @@ final class TypeIds extends ValueSerializerModifier {
         @Override
         public ValueSerializer<?> createContextual(SerializationContext context, @Nullable BeanProperty field) {
             return field != null && field.getAnnotation(JsonTypeInfo.class) != null
-                    ? context.handleSecondaryContextualization(_delegatee, field)
+                    ? context.handleSecondaryContextualization(wrapped, field)
                     : super.createContextual(context, field);
         }
 
         @Override
         public ValueSerializer<Object> unwrappingSerializer(NameTransformer prefix) {
-            return _delegatee.unwrappingSerializer(prefix);
+            return wrapped.unwrappingSerializer(prefix);
         }
 
         /** Jackson calls this method only where it expects no type id. Elsewhere it calls {@code serializeWithType}. */
@@ -75,7 +74,7 @@ final class TypeIds extends ValueSerializerModifier {
                 found = context.findTypeSerializer(type);
                 ids = found;
             }
-            _delegatee.serializeWithType(value, out, context, found);
+            wrapped.serializeWithType(value, out, context, found);
         }
     }
 }

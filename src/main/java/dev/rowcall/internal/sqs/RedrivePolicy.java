@@ -3,10 +3,10 @@ package dev.rowcall.internal.sqs;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.NameMasking;
+import dev.rowcall.internal.payload.PayloadCodec;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.JsonNodeFactory;
@@ -149,13 +149,11 @@ record RedrivePolicy(String target, int maxReceiveCount) {
                 .toList();
     }
 
-    @SuppressWarnings("UnusedException")
     private static JsonNode parseObject(String attribute, String text) {
-        try {
-            return JsonMapper.shared().readTree(text).asObject();
-        } catch (JacksonException e) {
-            throw SqsError.INVALID_PARAMETER.because(
-                    attribute + " is " + ValidationException.quote(text) + ", which is not a JSON object.");
+        if (PayloadCodec.isJson(text) && JsonMapper.shared().readTree(text) instanceof ObjectNode object) {
+            return object;
         }
+        throw SqsError.INVALID_PARAMETER.because(
+                attribute + " is " + ValidationException.quote(text) + ", which is not a JSON object.");
     }
 }

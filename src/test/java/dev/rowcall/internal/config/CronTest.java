@@ -120,7 +120,7 @@ class CronTest {
             0 0 L-31 * *     | names a day that never comes
             0 0 * * MON#6    | names a day that never comes
             0 0 1\u00AD5 * * | is not a cron expression
-            ' - '            | switches a schedule off only in an application's properties. Over HTTP, delete
+            ' - '            | switches a schedule off only in an application's properties. At run time, pause
             61 * * * *       | is not a cron expression
             @reboot          | is not a cron expression
             """)
