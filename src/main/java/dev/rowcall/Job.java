@@ -34,8 +34,8 @@ public interface Job<P> {
     int attempt();
 
     /**
-     * Returns whether the job fails for good if this attempt fails. To act on a failure, prefer
-     * {@link JobHandler#onFailure}, which also runs after a timeout or a crash.
+     * Returns whether this attempt is the last of the queue's {@code max-attempts}. To act on a failure, prefer
+     * {@link JobHandler#onFailure}, which also runs after a timeout, a crash or the job's deadline.
      */
     boolean isLastAttempt();
 

@@ -48,6 +48,8 @@ class ConsoleAccessTest extends DatabaseTest {
             new Action("/failures/retry", "admin", "errorType=a&" + CONFIRMED),
             new Action("/failures/cancel", "admin", "errorType=b&" + CONFIRMED),
             new Action("/schedules/secret/run", "admin", ""),
+            new Action("/schedules/secret/pause", "admin", ""),
+            new Action("/schedules/secret/resume", "admin", ""),
             new Action("/queues/secret/purge", "admin", "state=ready&" + CONFIRMED));
 
     record Action(String path, String scope, String form) {}

@@ -43,6 +43,8 @@ class HttpKeysTest extends DatabaseTest {
             new Row("put /schedules/{name}", "admin", "{'cron': '0 0 29 2 *', 'queue': 'billing.invoices'}"),
             new Row("get /schedules/{name}", "read", ""),
             new Row("get /schedules", "read", ""),
+            new Row("post /schedules/{name}/pause", "admin", ""),
+            new Row("post /schedules/{name}/resume", "admin", ""),
             new Row("delete /schedules/{name}", "admin", ""));
 
     private Api api;
@@ -143,7 +145,7 @@ class HttpKeysTest extends DatabaseTest {
             if (row.route().matches(".*/(complete|fail|extend|release)")) {
                 assertThat(answer.is(409).text("/detail")).contains("is gone");
             } else if (row.route().contains("{")) {
-                answer.is(row.route().matches(".*\\{id}.*|(get|delete).*\\{name}") ? 404 : 403);
+                answer.is(row.route().matches(".*\\{id}.*|(get|delete|post).*\\{name}.*") ? 404 : 403);
             } else {
                 assertThat(answer.is(200).body()).contains("billing.invoices").doesNotContain("secret");
             }

@@ -51,6 +51,23 @@ class DeadlineTest extends DatabaseTest {
     }
 
     @Test
+    void anOldReceiptDoesNotTakeAJobBackAfterItsDeadline() {
+        Api api = api();
+        db.refusals().refuseFinishing("53300");
+        Instant deadline = in(Duration.ofSeconds(3));
+        long id = app.jobs().enqueue(NewJob.of("q", 1).expireAt(deadline)).id();
+        String receipt = api.claim("q", "{}").get(0).get("receipt").asString();
+        api.post("/jobs/" + id + "/release", "{'receipt': '" + receipt + "'}").is(204);
+        eventually(() -> assertThat(db.now()).isAfter(deadline));
+
+        api.post("/jobs/" + id + "/extend", "{'receipt': '" + receipt + "', 'visibility': 900}")
+                .is(409);
+
+        db.refusals().acceptFinishing();
+        assertExpired(id);
+    }
+
+    @Test
     void aWaitingJobIsCancelledAtItsDeadlineAndItsGroupMovesOn() {
         app(NO_POLLING).handler("q", Integer.class, job -> {}).start();
         Instant deadline = in(Duration.ofSeconds(1));

@@ -134,6 +134,55 @@ class ListAndCancelAllTest extends DatabaseTest {
     }
 
     @Test
+    void aHandlerThatCancelsAllOfItsTenantSparesItsOwnJob() {
+        app().transactional(
+                        "offboarding",
+                        Integer.class,
+                        job -> job.result(app.jobs().cancelAll(ACME)))
+                .start();
+        app.jobs().enqueue(NewJob.of("q", 1).tenant("acme"));
+
+        long id = app.jobs().enqueue(NewJob.of("offboarding", 2).tenant("acme")).id();
+
+        assertThat(app.awaitState(id, JobState.SUCCEEDED).result(Long.class)).isOne();
+        assertThat(payloads(ACME.states(JobState.CANCELLED))).containsExactly(1);
+    }
+
+    @Test
+    void aHandlerThatCancelsItsOwnJobInItsTransactionSpendsItsAttempts() {
+        app("rowcall.queues.q.max-attempts=2", "rowcall.queues.q.backoff=1ms")
+                .transactional("q", Integer.class, job -> app.jobs().cancel(job.id()))
+                .start();
+
+        assertThat(app.awaitState(app.enqueue("q", 1), JobState.FAILED).errors())
+                .hasSize(2)
+                .allMatch(error -> error.message().contains("was cancelled"));
+    }
+
+    @Test
+    void callsOfOnFailureAreCancelledOnlyIfTheirQueueIsNamed() {
+        app(NO_WORKER_LOG)
+                .testKit()
+                .hooked(
+                        "q",
+                        Integer.class,
+                        job -> {
+                            throw new PermanentFailure("no");
+                        },
+                        job -> {
+                            throw new IllegalStateException("later");
+                        })
+                .start();
+        app.jobs().enqueue(NewJob.of("q", 1).tenant("acme"));
+        app.tester().drain();
+
+        assertThat(app.jobs().cancelAll(ACME)).isOne();
+        assertThat(db.texts("SELECT queue FROM rowcall.jobs WHERE state = 'scheduled'"))
+                .containsExactly("q.on-failure");
+        assertThat(app.jobs().cancelAll(ACME.queue("q.on-failure"))).isOne();
+    }
+
+    @Test
     void bothJoinTheCallersTransactionAndLeaveItsSettingsAlone() {
         app().start().jobs().enqueue(NewJob.of("q", 1).tenant("acme"));
 

@@ -3,7 +3,9 @@ package dev.rowcall.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.JsonTypeName;
 import dev.rowcall.JobQueue;
 import dev.rowcall.JobState;
 import dev.rowcall.Jobs;
@@ -15,10 +17,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.core.ParameterizedTypeReference;
+import tools.jackson.databind.annotation.JsonDeserialize;
 
 class TypedQueuesTest extends DatabaseTest {
     record Payment(long order) {}
@@ -36,6 +40,101 @@ class TypedQueuesTest extends DatabaseTest {
 
     static class Dog extends Animal {
         public int tricks;
+    }
+
+    record Kennel(Animal resident) {}
+
+    @JsonTypeInfo(use = JsonTypeInfo.Id.NAME)
+    @JsonSubTypes(@JsonSubTypes.Type(Cat.class))
+    static class Pet {}
+
+    @JsonTypeName("cat")
+    static class Cat extends Pet {
+        public int lives = 9;
+    }
+
+    static class Kitten extends Cat {
+        public int weeks = 3;
+    }
+
+    @JsonDeserialize(builder = Parcel.Builder.class)
+    static class Parcel {
+        public int weight;
+
+        static class Builder {
+            public int weight;
+
+            public Parcel build() {
+                return fill(new Parcel());
+            }
+
+            <T extends Parcel> T fill(T parcel) {
+                parcel.weight = weight;
+                return parcel;
+            }
+        }
+    }
+
+    @JsonDeserialize(builder = Tracked.Builder.class)
+    static class Tracked extends Parcel {
+        public String number = "";
+
+        static class Builder extends Parcel.Builder {
+            public String number;
+
+            @Override
+            public Tracked build() {
+                Tracked parcel = fill(new Tracked());
+                parcel.number = number;
+                return parcel;
+            }
+        }
+    }
+
+    @Test
+    void aSubclassThatABuilderMakesArrivesWithItsFields() {
+        Jobs jobs = app().testKit().start().jobs();
+        JobQueue<Parcel> parcels = JobQueue.of("parcels", Parcel.class);
+        Tracked tracked = new Tracked();
+        tracked.number = "T1";
+
+        jobs.enqueue(parcels, tracked);
+
+        assertThat(((Tracked) app.tester().enqueued(parcels).get(0)).number).isEqualTo("T1");
+    }
+
+    @Test
+    void aSubclassWhoseFieldsWouldBeLostIsRefusedWhereverItIs() {
+        Jobs jobs = app().start().jobs();
+        Dog dog = new Dog();
+        Map<String, NewJob> byLostField = Map.of(
+                "$.resident.tricks", NewJob.of(JobQueue.of("q", Kennel.class), new Kennel(dog)),
+                "$[*].tricks",
+                        NewJob.of(
+                                JobQueue.of("q", new ParameterizedTypeReference<List<Animal>>() {}),
+                                List.of(new Animal(), dog)),
+                "$.a.tricks",
+                        NewJob.of(
+                                JobQueue.of("q", new ParameterizedTypeReference<Map<String, Animal>>() {}),
+                                Map.of("a", dog)),
+                "$.tricks",
+                        NewJob.of(
+                                JobQueue.of("q", new ParameterizedTypeReference<Optional<Animal>>() {}),
+                                Optional.of(dog)),
+                "$.body.tricks",
+                        NewJob.of(
+                                JobQueue.of("q", new ParameterizedTypeReference<Envelope<Animal>>() {}),
+                                new Envelope<>(dog)),
+                "$.weeks", NewJob.of(JobQueue.of("q", Pet.class), new Kitten()));
+
+        byLostField.forEach((path, job) -> assertThatIllegalArgumentException()
+                .as(path)
+                .isThrownBy(() -> jobs.enqueue(job))
+                .withMessageContaining("'" + path + "'"));
+        jobs.enqueue(JobQueue.of("q", new ParameterizedTypeReference<List<Pet>>() {}), List.of(new Cat()));
+        jobs.enqueue(JobQueue.of("q", new ParameterizedTypeReference<List<Dog>>() {}), List.of(dog));
+
+        assertThat(db.jobs("true")).isEqualTo(2);
     }
 
     @Test

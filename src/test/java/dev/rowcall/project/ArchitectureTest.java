@@ -83,6 +83,9 @@ class ArchitectureTest {
                 // It knows java.sql.Date and Timestamp as types in a payload.
                 .and()
                 .haveNameNotMatching(".*\\.LegacyDates.*")
+                // It stands in for Spring Boot's DataSource.
+                .and()
+                .haveNameNotMatching(".*\\.NoDatabaseAutoConfiguration.*")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.sql", "org.springframework.jdbc..", "org.postgresql..")

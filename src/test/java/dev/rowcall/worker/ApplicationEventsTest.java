@@ -8,6 +8,7 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.rowcall.ApplicationEventHandler;
 import dev.rowcall.Job;
 import dev.rowcall.JobError;
+import dev.rowcall.JobHandler;
 import dev.rowcall.JobQuery;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.DatabaseTest;
@@ -115,6 +116,23 @@ class ApplicationEventsTest extends DatabaseTest {
     }
 
     @Test
+    void aTransactionCannotCommitIfAnErrorHandlerHidesThatItsEventWasNotStored() {
+        app().testKit().beans(OnAny.class, Asynchronous.class).start();
+        app.bean(SimpleApplicationEventMulticaster.class).setErrorHandler(thrown -> {});
+        record Unreadable(Runnable task) implements OrderEvent {}
+
+        assertThatThrownBy(() -> app.inTransaction(transaction -> {
+                    app.enqueue("q", 1);
+                    publish(new Unreadable(null));
+                }))
+                .isInstanceOf(IllegalStateException.class)
+                .cause()
+                .hasMessageContaining("$.task");
+
+        assertThat(db.jobs("true")).isZero();
+    }
+
+    @Test
     void anEventWhoseClassIsGoneFailsItsJobAndNamesTheClass() {
         app(NO_WORKER_LOG).testKit().beans(OnAny.class).start();
         publish(new Shipped(1));
@@ -162,6 +180,13 @@ class ApplicationEventsTest extends DatabaseTest {
     }
 
     @Test
+    void aListenerThatIsDeclaredAsAPlainHandlerGetsAnEventDuringTheStart() {
+        app().beans(EarlyPublisher.class, Undeclared.class).start();
+
+        eventually(() -> assertThat(app.bean(OnAny.class).heard).containsExactly(new Shipped(1)));
+    }
+
+    @Test
     void aListenerForSpringsOwnEventsStopsTheStart() {
         assertThat(app().beans(OnEverything.class, OnSprings.class).refusal())
                 .contains("listens for java.lang.Object", "ContextRefreshedEvent, an ApplicationEvent");
@@ -170,6 +195,13 @@ class ApplicationEventsTest extends DatabaseTest {
     static class EarlyPublisher {
         EarlyPublisher(ApplicationEventPublisher events) {
             events.publishEvent(new Shipped(1));
+        }
+    }
+
+    static class Undeclared {
+        @Bean
+        JobHandler<OrderEvent> listener() {
+            return new OnAny();
         }
     }
 

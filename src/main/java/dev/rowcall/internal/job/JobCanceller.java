@@ -5,6 +5,7 @@ import dev.rowcall.JobState;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.runtime.AfterCommit;
+import dev.rowcall.internal.runtime.CurrentJobs;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -14,6 +15,7 @@ import dev.rowcall.internal.store.JobStore;
 import dev.rowcall.internal.store.SearchStore;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -83,17 +85,21 @@ final class JobCanceller {
         long count = 0;
         for (Long next = Long.MAX_VALUE; next != null; ) {
             long before = next;
-            Batch batch = host.write(() -> search.inCallersTransaction(own -> cancelBatch(own, filter, before)));
+            Batch batch = host.write(() -> search.inCallersTransaction(
+                    own -> cancelBatch(own, filter, query.queue().isPresent(), before)));
             count += batch.cancelled();
             next = batch.next();
         }
         return count;
     }
 
-    private Batch cancelBatch(SearchStore own, SearchStore.Filter filter, long before) {
+    private Batch cancelBatch(SearchStore own, SearchStore.Filter filter, boolean withHooks, long before) {
         SearchStore.Found found = own.search(filter, before, BatchWalk.ROWS, JOBS_PER_BATCH);
+        // A handler that cancelled its own job would be interrupted or rolled back, with the rest left undone.
+        List<Long> others =
+                found.ids().stream().filter(id -> !CurrentJobs.include(id)).toList();
         Map<Long, String> cancelled =
-                found.ids().isEmpty() ? Map.of() : store.cancelAll(found.ids(), filter.states(), settings.defaults());
+                others.isEmpty() ? Map.of() : store.cancelAll(others, filter.states(), withHooks, settings.defaults());
         if (!cancelled.isEmpty()) {
             announceAfterCommit(cancelled);
         }

@@ -10,6 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -64,20 +66,44 @@ public final class PayloadCodec {
 
     /** {@code field} names the value in errors. */
     public Written write(String field, @Nullable Object value) {
-        return write(field, mapper.writer(), value, maxBytes);
+        return write(field, out -> mapper.writeValue(out, value), maxBytes);
     }
 
     /** Writes the job's payload, as the type that its queue declares if it has one. */
     public Written writePayload(NewJob job) {
         Object payload = job.payload();
         JavaType declared = declaredType(job);
-        return payload == null || declared == null
-                ? write("payload", payload)
-                : write(
-                        "payload",
-                        mapper.writerFor(subtypes.specialize(declared, payload.getClass())),
-                        payload,
-                        maxBytes);
+        if (payload == null || declared == null) {
+            return write("payload", payload);
+        }
+        // Given a container's type, Jackson would write only those fields of an element that the declared class has.
+        ObjectWriter writer = declared.isContainerType() || declared.isReferenceType()
+                ? mapper.writer()
+                : mapper.writerFor(subtypes.specialize(declared, payload.getClass()));
+        AtomicBoolean holdsSubclass = new AtomicBoolean();
+        Written written =
+                write("payload", out -> holdsSubclass.set(LostFields.writeAndWatch(writer, out, payload)), maxBytes);
+        if (holdsSubclass.get()) {
+            refuseLostFields(written.json(), new Reader(mapper.readerFor(declared)), writeHeaders(classHeader(job)));
+        }
+        return written;
+    }
+
+    private void refuseLostFields(String json, Reader reader, @Nullable String headers) {
+        Object readBack;
+        try {
+            readBack = reader.read(json, headers);
+        } catch (PayloadMismatch e) {
+            // That is no silent loss: the handler's attempt fails with this error.
+            return;
+        }
+        LostFields.between(json, mapper.writeValueAsString(readBack)).ifPresent(path -> {
+            throw new ValidationException(
+                    "payload",
+                    ("would lose its field %s, which belongs to a subclass that the JSON does not name. Annotate the"
+                                    + " declared class with @JsonTypeInfo, and give each subclass a name of its own.")
+                            .formatted(ValidationException.quote(path)));
+        });
     }
 
     /** The headers that the job needs so that its payload is read back as the same class. */
@@ -105,7 +131,7 @@ public final class PayloadCodec {
 
     /** Allows twice the usual size, so that a message of the largest size has room for its quotes and escapes. */
     public Written writeMessage(@Nullable Object value) {
-        return write("payload", mapper.writer(), value, 2 * maxBytes + 2);
+        return write("payload", out -> mapper.writeValue(out, value), 2 * maxBytes + 2);
     }
 
     /** Whether the text is one JSON value that can be a payload. */
@@ -117,10 +143,10 @@ public final class PayloadCodec {
         }
     }
 
-    private Written write(String field, ObjectWriter writer, @Nullable Object value, long limit) {
+    private Written write(String field, Consumer<Writer> writing, long limit) {
         BoundedWriter out = new BoundedWriter(field, limit);
         try {
-            writer.writeValue(out, value);
+            writing.accept(out);
             String json = out.text.toString();
             int bytes = StandardCharsets.UTF_8
                     .newEncoder()

@@ -14,6 +14,7 @@ import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.deser.AbstractDeserializer;
 import tools.jackson.databind.deser.bean.BeanDeserializer;
+import tools.jackson.databind.deser.bean.BuilderBasedDeserializer;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.util.ClassUtil;
 
@@ -34,7 +35,6 @@ final class Subtypes {
 
     /** The type to write the value as: its own class, with the declared type's arguments. */
     JavaType specialize(JavaType declared, Class<?> actual) {
-        // Jackson writes each element of a container by its own class already.
         return declared.isContainerType() || declared.isReferenceType()
                 ? declared
                 : declared.hasGenericTypes()
@@ -84,7 +84,8 @@ final class Subtypes {
                         found instanceof KnownFields.CheckingDeserializer ? found.getDelegatee() : found;
                 // An abstract class with a factory or a builder chooses its implementation itself.
                 return actual instanceof AbstractDeserializer
-                        || (actual instanceof BeanDeserializer && ClassUtil.isConcrete(actual.handledType()));
+                        || (actual instanceof BeanDeserializer && ClassUtil.isConcrete(actual.handledType()))
+                        || (actual instanceof BuilderBasedDeserializer && type.isConcrete());
             } catch (JacksonException e) {
                 // The check of the handler's type reports this.
                 return false;

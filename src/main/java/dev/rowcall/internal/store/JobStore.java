@@ -54,7 +54,9 @@ public final class JobStore {
             SELECT FROM rowcall.job WHERE id = ANY (:ids::bigint[]) ORDER BY id FOR UPDATE;
             SELECT FROM rowcall.finished_job WHERE id = ANY (:ids::bigint[]) ORDER BY id FOR UPDATE;
             SELECT id, rowcall.cancel(id, NULL, :defaults::jsonb) FROM unnest(:ids::bigint[]) AS given (id)
-            WHERE (SELECT state FROM rowcall.any_job WHERE id = given.id LIMIT 1) = ANY (:states::text[])
+            WHERE (
+                SELECT state = ANY (:states::text[]) AND (:withHooks OR headers ->> 'rowcall-failed-job' IS NULL)
+                FROM rowcall.any_job WHERE id = given.id LIMIT 1)
             """;
 
     private static final String RETRY = """
@@ -138,11 +140,17 @@ public final class JobStore {
                 .optional(row -> row.getString(1));
     }
 
-    /** Cancels those of the jobs that are still in one of these states, and returns the queue of each. */
-    public Map<Long, String> cancelAll(List<Long> ids, Set<JobState> states, QueueSettings defaults) {
+    /**
+     * Cancels those of the jobs that are still in one of these states, and returns the queue of each.
+     *
+     * @param withHooks whether to cancel calls of {@code onFailure} too
+     */
+    public Map<Long, String> cancelAll(
+            List<Long> ids, Set<JobState> states, boolean withHooks, QueueSettings defaults) {
         Map<Long, String> queues = sql.query(CANCEL_ALL)
                 .longs("ids", ids)
                 .texts("states", states, state -> state.name().toLowerCase(Locale.ROOT))
+                .param("withHooks", withHooks)
                 .param("defaults", QueueStore.write(defaults))
                 .map(row -> row.getLong(1), row -> row.getString(2));
         queues.values().removeIf(Objects::isNull);

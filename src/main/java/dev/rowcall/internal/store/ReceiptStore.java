@@ -29,6 +29,7 @@ public final class ReceiptStore {
                     lapses_at > rowcall.leases_count_from() + interval '1 second' AS counted,
                     rowcall.micros(statement_timestamp() - started_at) AS ran
                 FROM rowcall.job WHERE id = given.id AND receipt = given.token
+                    AND (claim IS NOT NULL OR expire_at IS NULL OR expire_at > statement_timestamp())
                 FOR UPDATE
             ) held
             """;

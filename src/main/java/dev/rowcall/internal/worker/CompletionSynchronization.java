@@ -20,15 +20,22 @@ final class CompletionSynchronization implements TransactionSynchronization {
     private final TransactionalCompleter store;
     private final RetryPolicy policy;
     private final HeldJobs held;
+    private final JobCompleter completer;
     private @Nullable TransactionStatus status;
     private @Nullable PlatformTransactionManager committer;
     private boolean failed;
 
-    CompletionSynchronization(List<Attempt> attempts, TransactionalCompleter store, RetryPolicy policy, HeldJobs held) {
+    CompletionSynchronization(
+            List<Attempt> attempts,
+            TransactionalCompleter store,
+            RetryPolicy policy,
+            HeldJobs held,
+            JobCompleter completer) {
         this.attempts = attempts;
         this.store = store;
         this.policy = policy;
         this.held = held;
+        this.completer = completer;
     }
 
     /** Whether the handler's work succeeded and the transaction then failed to commit. */
@@ -57,9 +64,12 @@ final class CompletionSynchronization implements TransactionSynchronization {
             List<Attempt> lost = attempts.stream()
                     .filter(attempt -> !completed.contains(attempt.claim().id()))
                     .toList();
-            lost.stream().filter(Attempt::tryEnd).forEach(held::onLost);
-            throw new IllegalStateException("Job " + lost.get(0).claim().id()
-                    + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
+            IllegalStateException refusal =
+                    new IllegalStateException("Job " + lost.get(0).claim().id()
+                            + " was cancelled, timed out or went to another worker, so this attempt cannot commit");
+            // If this very transaction cancelled a job, the rollback gives it back, and the attempt must count.
+            lost.forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), refusal)));
+            throw refusal;
         }
     }
 
@@ -77,10 +87,10 @@ final class CompletionSynchronization implements TransactionSynchronization {
     }
 
     /** Creates the synchronization for one transaction. */
-    record Factory(TransactionalCompleter store, RetryPolicy policy, HeldJobs held) {
+    record Factory(TransactionalCompleter store, RetryPolicy policy, HeldJobs held, JobCompleter completer) {
 
         CompletionSynchronization create(List<Attempt> attempts) {
-            return new CompletionSynchronization(attempts, store, policy, held);
+            return new CompletionSynchronization(attempts, store, policy, held, completer);
         }
     }
 }

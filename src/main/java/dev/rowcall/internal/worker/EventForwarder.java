@@ -18,8 +18,11 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.PayloadApplicationEvent;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Turns a published event into one job for each {@link ApplicationEventHandler} of its type. */
 public final class EventForwarder implements ApplicationListener<ApplicationEvent> {
@@ -52,6 +55,34 @@ public final class EventForwarder implements ApplicationListener<ApplicationEven
 
     @Override
     public void onApplicationEvent(ApplicationEvent published) {
+        if (published instanceof ContextRefreshedEvent) {
+            // Only now is the class of every bean known.
+            listenersByEventClass.clear();
+        }
+        try {
+            forward(published);
+        } catch (RuntimeException e) {
+            // A multicaster with an ErrorHandler keeps the exception from the publisher.
+            refuseCommit(e);
+            throw e;
+        }
+    }
+
+    private static void refuseCommit(RuntimeException cause) {
+        if (TransactionSynchronizationManager.isSynchronizationActive()) {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void beforeCommit(boolean readOnly) {
+                    // Not an UnexpectedRollbackException, after which Spring would skip the rollback.
+                    throw new IllegalStateException(
+                            "The transaction is rolled back, because an event that it published could not be stored",
+                            cause);
+                }
+            });
+        }
+    }
+
+    private void forward(ApplicationEvent published) {
         Object event = published instanceof PayloadApplicationEvent<?> wrapper ? wrapper.getPayload() : published;
         List<NewJob> newJobs = listenersFor(event.getClass()).stream()
                 .filter(listener -> listener.takes(event, published))
@@ -70,7 +101,7 @@ public final class EventForwarder implements ApplicationListener<ApplicationEven
         if (known != null) {
             return known;
         }
-        List<Listener> found = Stream.of(beans.getBeanNamesForType(ApplicationEventHandler.class))
+        List<Listener> found = Stream.of(beans.getBeanNamesForType(JobHandler.class))
                 .filter(name -> !ScopedProxyUtils.isScopedTarget(name) && mayListenFor(name, event))
                 .map(name -> new HandlerBean(name, beans.getBean(name), JobHandler.class, null))
                 .filter(handler -> handler.bean() instanceof ApplicationEventHandler && !handler.isBlankMock())
@@ -88,9 +119,11 @@ public final class EventForwarder implements ApplicationListener<ApplicationEven
                 ? beans.getMergedBeanDefinition(name).getResolvableType()
                 : ResolvableType.NONE;
         Class<?> listensFor = bean.as(JobHandler.class).getGeneric().toClass();
+        boolean isListener = beans.isTypeMatch(name, ApplicationEventHandler.class);
+        // A @Bean method that is declared to return a JobHandler may return a listener.
         return listensFor == Object.class
-                ? !ApplicationEvent.class.isAssignableFrom(event)
-                : listensFor.isAssignableFrom(event);
+                ? isListener && !ApplicationEvent.class.isAssignableFrom(event)
+                : (isListener || bean.toClass().isInterface()) && listensFor.isAssignableFrom(event);
     }
 
     /** Replaces the type variables that a handler's class has bound. */

@@ -8,6 +8,7 @@ import dev.rowcall.internal.job.Tracing;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.payload.PayloadMismatch;
 import dev.rowcall.internal.runtime.ApplicationBeans;
+import dev.rowcall.internal.runtime.CurrentJobs;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.OpenTransaction;
 import dev.rowcall.internal.store.connection.ReadOnlySessions;
@@ -169,6 +170,8 @@ final class JobExecutor {
         private @Nullable Throwable invoke() {
             try {
                 new TransactionLabel(host, worker, timeout).enter();
+                CurrentJobs.enter(id ->
+                        attempts.stream().anyMatch(attempt -> attempt.claim().id() == id));
                 List<RunningJob> jobs = readPayloads();
                 List<JobInterceptor> interceptors = application.interceptors();
                 tracing.handle(
@@ -181,6 +184,7 @@ final class JobExecutor {
                 return thrown;
             } finally {
                 TransactionLabel.leave();
+                CurrentJobs.leave();
             }
         }
 

@@ -69,7 +69,6 @@ public final class Migrations implements AutoCloseable {
         record Server(int major, String encoding, boolean shadows, boolean readOnly) {}
         Server server;
         try {
-            refuseOtherDatabases();
             server = sql.query(SERVER_FACTS)
                     .param("schema", properties.schema())
                     .single(row -> new Server(
@@ -78,6 +77,7 @@ public final class Migrations implements AutoCloseable {
                             row.getBoolean("shadows"),
                             row.getBoolean("read_only")));
         } catch (DataAccessException e) {
+            refuseOtherDatabases();
             throw connector.unreachable(e);
         }
         if (server.major() < OLDEST_POSTGRESQL) {
@@ -129,8 +129,14 @@ public final class Migrations implements AutoCloseable {
         if (url != null && url.matches("(?i)jdbc:(.+:)?(postgres|pgsql).*")) {
             return;
         }
-        String product = new JdbcTemplate(dataSource)
-                .execute((Connection borrowed) -> borrowed.getMetaData().getDatabaseProductName());
+        String product;
+        try {
+            product = new JdbcTemplate(dataSource)
+                    .execute((Connection borrowed) -> borrowed.getMetaData().getDatabaseProductName());
+        } catch (DataAccessException e) {
+            // The caller reports that the database cannot be reached.
+            return;
+        }
         if (!"PostgreSQL".equals(product)) {
             throw new ConfigurationException(
                     ("The DataSource leads to %s, and Rowcall needs PostgreSQL. Point spring.datasource.url at PostgreSQL, or mark a"
