@@ -38,7 +38,8 @@ public final class TickBurst implements Scenario {
     public void run(Bench bench) throws Exception {
         int count = bench.size(100_000, 5000);
         bench.warmUp(name(), List.of(ROWCALL), any -> measure(bench, count / 5));
-        List<Result> result = List.of(bench.turn("measured", count, schedules -> measure(bench, schedules)));
+        Result measured = bench.turn("measured", count, schedules -> measure(bench, schedules));
+        List<Result> result = List.of(measured);
         String burst = "%,d schedules with one tick".formatted(count);
         bench.report()
                 .value(
