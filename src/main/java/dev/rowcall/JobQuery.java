@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
  * never select every tenant's jobs.
  */
 public final class JobQuery {
-    private static final JobQuery ALL = new JobQuery(null, null, Set.of(JobState.values()), null, Map.of(), 100, null);
+    private static final JobQuery ALL = new JobQuery(null, null, Set.of(JobState.values()), null, Map.of(), null, null);
 
     private final @Nullable String queue;
     private final @Nullable String tenant;
     private final Set<JobState> states;
     private final @Nullable String errorType;
     private final Map<String, String> headers;
-    private final int limit;
+    private final @Nullable Integer limit;
     private final @Nullable String cursor;
 
     private JobQuery(
@@ -32,7 +32,7 @@ public final class JobQuery {
             Set<JobState> states,
             @Nullable String errorType,
             Map<String, String> headers,
-            int limit,
+            @Nullable Integer limit,
             @Nullable String cursor) {
         this.queue = queue;
         this.tenant = tenant;
@@ -108,12 +108,12 @@ public final class JobQuery {
     }
 
     public int limit() {
-        return limit;
+        return limit == null ? 100 : limit;
     }
 
-    /** Continues after the page whose {@link JobPage#next} this is. Null gives the first page. */
+    /** Continues after the page whose {@link JobPage#next} this is. Null or an empty string gives the first page. */
     public JobQuery cursor(@Nullable String next) {
-        return new JobQuery(queue, tenant, states, errorType, headers, limit, next);
+        return new JobQuery(queue, tenant, states, errorType, headers, limit, "".equals(next) ? null : next);
     }
 
     public Optional<String> cursor() {
@@ -131,6 +131,6 @@ public final class JobQuery {
     }
 
     private List<?> values() {
-        return List.of(queue(), tenant(), states, errorType(), headers, limit, cursor());
+        return List.of(queue(), tenant(), states, errorType(), headers, Optional.ofNullable(limit), cursor());
     }
 }

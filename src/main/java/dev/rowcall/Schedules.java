@@ -1,6 +1,7 @@
 package dev.rowcall;
 
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -21,6 +22,9 @@ public interface Schedules {
     void put(String name, String cron, ZoneId zone, NewJob job);
 
     Optional<ScheduleInfo> find(String name);
+
+    /** Returns all schedules whose jobs have this tenant, in order of name. */
+    List<ScheduleInfo> list(String tenant);
 
     /**
      * Stops the schedule's ticks until {@link #resume} is called. Jobs that it has already enqueued still run.

@@ -13,6 +13,7 @@ ALTER TABLE ${schema}.schedule
     ADD paused boolean NOT NULL DEFAULT false;
 
 CREATE INDEX schedule_due_by_queue ON ${schema}.schedule (queue, next_tick);
+CREATE INDEX schedule_of_tenant ON ${schema}.schedule (tenant) WHERE tenant IS NOT NULL;
 
 CREATE TRIGGER keep_paused BEFORE UPDATE ON ${schema}.schedule FOR EACH ROW WHEN (new.paused) EXECUTE FUNCTION ${schema}.keep_paused();
 

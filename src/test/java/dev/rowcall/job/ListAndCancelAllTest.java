@@ -3,6 +3,7 @@ package dev.rowcall.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.rowcall.JobInfo;
 import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.Jobs;
@@ -10,12 +11,15 @@ import dev.rowcall.NewJob;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class ListAndCancelAllTest extends DatabaseTest {
     private static final JobQuery ACME = JobQuery.all().tenant("acme");
@@ -85,6 +89,24 @@ class ListAndCancelAllTest extends DatabaseTest {
     }
 
     @Test
+    void aPageThatAControllerReturnsHasEachJobsFactsAndNoPayload() {
+        startWithJobsOfTwoTenants();
+
+        JsonNode job = JsonMapper.shared()
+                .valueToTree(app.jobs().list(ACME.states(JobState.FAILED).cursor("")))
+                .at("/jobs/0");
+
+        assertThat(Stream.of("/queue", "/state", "/tenant", "/errors/0/message")
+                        .map(field -> job.at(field).asString()))
+                .containsExactly("q", "FAILED", "acme", "no");
+        assertThat(job.propertyNames())
+                .containsExactlyInAnyOrderElementsOf(Stream.of(JobInfo.class.getMethods())
+                        .filter(method -> method.getParameterCount() == 0)
+                        .map(Method::getName)
+                        .toList());
+    }
+
+    @Test
     void pagesHoldEveryJobOnceAndAreFullHoweverFewJobsMatch() {
         app().start();
         app.jobs()
@@ -112,7 +134,7 @@ class ListAndCancelAllTest extends DatabaseTest {
 
         assertThat(app.jobs().cancelAll(ACME.states(JobState.SUCCEEDED))).isZero();
         assertThat(app.jobs().cancelAll(ACME.states(JobState.SCHEDULED))).isOne();
-        assertThat(app.jobs().cancelAll(ACME.limit(1))).isEqualTo(2);
+        assertThat(app.jobs().cancelAll(ACME)).isEqualTo(2);
         assertThat(app.jobs().cancelAll(ACME)).isZero();
 
         assertThat(payloads(JobQuery.all().states(JobState.CANCELLED))).containsExactly(4, 3, 2);
@@ -208,8 +230,14 @@ class ListAndCancelAllTest extends DatabaseTest {
 
         app.inTransaction(transaction -> {
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> jobs.cancelAll(JobQuery.all().limit(5).cursor("9")))
+                    .isThrownBy(() -> jobs.cancelAll(JobQuery.all()))
                     .withMessageContaining("no filter");
+            for (JobQuery page : List.of(ACME.limit(100), ACME.cursor("9"))) {
+                assertThatIllegalArgumentException()
+                        .isThrownBy(() -> jobs.cancelAll(page))
+                        .withMessageContaining("a limit or a cursor");
+            }
+            assertThatIllegalArgumentException().isThrownBy(() -> jobs.cancelAll(null));
             assertThatIllegalArgumentException().isThrownBy(() -> JobQuery.all().tenant(null));
             assertThatIllegalArgumentException().isThrownBy(() -> JobQuery.all().states());
             assertThatIllegalArgumentException()

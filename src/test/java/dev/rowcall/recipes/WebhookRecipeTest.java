@@ -82,7 +82,10 @@ class WebhookRecipeTest extends DatabaseTest {
 
         @Transactional
         public void onFailure(FailedJob<Delivery> job) {
-            endpoints.disable(job.payload().endpoint(), job.error().message());
+            // A delivery that waited too long on our side says nothing about the endpoint.
+            if (!job.error().type().equals("expired")) {
+                endpoints.disable(job.payload().endpoint(), job.error().message());
+            }
         }
 
         /** The header is a number of seconds, or a date. */

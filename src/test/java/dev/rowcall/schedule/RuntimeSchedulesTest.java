@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class RuntimeSchedulesTest extends DatabaseTest {
     private static final String EVERY_SECOND = "* * * * * *";
@@ -40,6 +41,30 @@ class RuntimeSchedulesTest extends DatabaseTest {
         eventually(() -> assertThat(
                         db.jobs("tenant = 'acme' AND priority = 8 AND headers ->> 'k' = 'v' AND state = 'succeeded'"))
                 .isPositive());
+    }
+
+    @Test
+    void aTenantsSchedulesAreListedAndAControllerMayReturnThem() {
+        Schedules schedules = app().start().schedules();
+        schedules.put("weekly", "0 9 * * MON", BERLIN, REPORT);
+        schedules.put("daily", "0 9 * * *", BERLIN, REPORT);
+        schedules.put("theirs", "0 9 * * *", BERLIN, REPORT.tenant("other"));
+
+        JsonNode listed = JsonMapper.shared().valueToTree(schedules.list("acme"));
+
+        assertThat(listed.findValuesAsString("name")).containsExactly("daily", "weekly");
+        assertThat(listed.get(0).propertyNames())
+                .containsExactlyInAnyOrder(
+                        "name",
+                        "cron",
+                        "zone",
+                        "queue",
+                        "tenant",
+                        "priority",
+                        "headers",
+                        "paused",
+                        "nextTick",
+                        "lastTick");
     }
 
     @Test

@@ -3,9 +3,11 @@ package dev.rowcall.internal.config;
 import static java.util.Objects.requireNonNull;
 
 import java.time.DateTimeException;
+import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.Month;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
@@ -14,6 +16,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.scheduling.support.CronExpression;
 import org.springframework.util.StringUtils;
 
@@ -29,6 +33,11 @@ public final class Cron {
     private static final List<Integer> FIELD_SIZES = List.of(60, 60, 24, 31, 12);
 
     private static final Pattern YEARS = Pattern.compile("[\\d*?,/-]+");
+    private static final Pattern FULL_NAME = Pattern.compile(
+            Stream.<Enum<?>>concat(Stream.of(DayOfWeek.values()), Stream.of(Month.values()))
+                    .map(Enum::name)
+                    .collect(Collectors.joining("|")),
+            Pattern.CASE_INSENSITIVE);
     private static final int MAX_LENGTH = 500;
     private static final String FIELD_COUNT =
             "must have five fields (minute, hour, day of month, month, day of week), or six with the second first";
@@ -50,7 +59,7 @@ public final class Cron {
         if (text.length() > MAX_LENGTH) {
             throw new IllegalArgumentException(FIELD_COUNT + ", in at most " + MAX_LENGTH + " characters");
         }
-        List<String> typed = List.of(StringUtils.tokenizeToStringArray(PastedText.clean(text), " "));
+        List<String> typed = List.of(StringUtils.tokenizeToStringArray(shorten(PastedText.clean(text)), " "));
         if (typed.equals(List.of("-"))) {
             throw new IllegalArgumentException(
                     "switches a schedule off only in an application's properties. At run time, pause or delete the schedule");
@@ -124,6 +133,14 @@ public final class Cron {
 
     private LocalDateTime nextLocal(LocalDateTime time) {
         return requireNonNull(calendar.next(time));
+    }
+
+    /** Rewrites "Monday, Friday" as "Mon,Fri". */
+    private static String shorten(String text) {
+        return FULL_NAME
+                .matcher(text)
+                .replaceAll(name -> name.group().substring(0, 3))
+                .replaceAll(", +", ",");
     }
 
     /** Returns the six fields that Spring expects, from the second to the day of the week. */

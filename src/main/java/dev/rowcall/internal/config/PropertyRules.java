@@ -80,7 +80,8 @@ final class PropertyRules {
             String problem = "context.mdc has " + ValidationException.quote(key);
             require(
                     MDC_KEY.matcher(key).matches(),
-                    problem + "; name each key in full, in up to 100 letters, digits, dots, dashes and underscores");
+                    problem
+                            + "; name each key in full, in up to 100 letters, digits, dots, dashes and underscores, with commas between keys");
             require(
                     !CREDENTIAL.matcher(key.replaceAll("[._-]", "")).find(),
                     problem + ", which looks like a credential. Anyone who can read jobs can read their headers;"

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** Cancels one job, or all that match a query, in the caller's transaction. */
 final class JobCanceller {
@@ -70,7 +71,14 @@ final class JobCanceller {
 
     /** Goes from the newest job to the oldest, so that no cancel releases a job that is yet to be cancelled. */
     long cancelAll(JobQuery query) {
-        if (query.limit(JobQuery.all().limit()).cursor(null).equals(JobQuery.all())) {
+        Assert.notNull(query, "query is null.");
+        // Setting its own limit changes a query only if it had none.
+        if (query.limit(query.limit()).equals(query) || query.cursor().isPresent()) {
+            throw new ValidationException(
+                    "query",
+                    "has a limit or a cursor, but cancelAll would cancel every match. Leave them out, or cancel a page's jobs one by one.");
+        }
+        if (query.equals(JobQuery.all())) {
             throw new ValidationException(
                     "query",
                     "has no filter, and would cancel every job. Name a queue, a tenant, a state, an error type or a header.");

@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** Lists jobs in pages, newest first. */
 public final class JobSearch {
@@ -77,6 +78,7 @@ public final class JobSearch {
 
     /** Lists the matching jobs as the caller's transaction sees them, however long it takes to fill the page. */
     JobPage list(JobQuery query) {
+        Assert.notNull(query, "query is null.");
         Request request = Request.of(query, filterOf(query));
         Page page = host.read(() -> store.inCallersTransaction(own -> page(own, request, Long.MAX_VALUE, bytes -> {})));
         return new JobPage(List.copyOf(page.jobs()), Optional.ofNullable(page.next()));

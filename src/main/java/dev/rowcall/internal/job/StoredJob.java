@@ -2,6 +2,8 @@ package dev.rowcall.internal.job;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.JobError;
 import dev.rowcall.JobInfo;
 import dev.rowcall.JobProgress;
@@ -18,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Implements {@link JobInfo} over a row, and parses the row's JSON only on demand. */
+/** Implements {@link JobInfo} over a row, and parses the row's JSON only on demand. A controller may return it as JSON. */
+@JsonIgnoreProperties("finished")
 public final class StoredJob implements JobInfo {
 
     private final JobRow row;
@@ -33,106 +36,127 @@ public final class StoredJob implements JobInfo {
     }
 
     @Override
+    @JsonProperty
     public long id() {
         return row.id();
     }
 
     @Override
+    @JsonProperty
     public String idempotencyKey() {
         return IdempotencyKeys.of(id(), createdAt(), headers());
     }
 
     @Override
+    @JsonProperty
     public String queue() {
         return row.queue();
     }
 
     @Override
+    @JsonProperty
     public JobState state() {
         return row.state();
     }
 
     @Override
+    @JsonProperty
     public int priority() {
         return row.priority();
     }
 
     @Override
+    @JsonProperty
     public int attempts() {
         return row.attempts();
     }
 
     @Override
+    @JsonProperty
     public Map<String, String> headers() {
         return PayloadCodec.readHeaders(row.headers());
     }
 
     @Override
+    @JsonProperty
     public Optional<String> group() {
         return Optional.ofNullable(row.constraints().group());
     }
 
     @Override
+    @JsonProperty
     public Optional<String> debounce() {
         return Optional.ofNullable(row.constraints().debounce());
     }
 
     @Override
+    @JsonProperty
     public Optional<String> unique() {
         return Optional.ofNullable(row.constraints().unique());
     }
 
     @Override
+    @JsonProperty
     public Optional<String> tenant() {
         return Optional.ofNullable(row.constraints().tenant());
     }
 
     @Override
+    @JsonProperty
     public List<Long> parents() {
         return row.constraints().after();
     }
 
     @Override
+    @JsonProperty
     public Optional<JobWait> waitingFor() {
         return waitingFor;
     }
 
     @Override
+    @JsonProperty
     public Optional<JobProgress> progress() {
         return Optional.ofNullable(row.progress());
     }
 
     @Override
+    @JsonProperty
     public Instant createdAt() {
         return row.createdAt();
     }
 
     @Override
+    @JsonProperty
     public Instant runAt() {
         return row.runAt();
     }
 
     @Override
+    @JsonProperty
     public Optional<Instant> expireAt() {
         return Optional.ofNullable(row.constraints().expireAt());
     }
 
     @Override
+    @JsonProperty
     public Optional<Instant> startedAt() {
         return Optional.ofNullable(row.startedAt());
     }
 
     @Override
+    @JsonProperty
     public Optional<Instant> finishedAt() {
         return Optional.ofNullable(row.finishedAt());
     }
 
     @Override
+    @JsonProperty
     public Optional<String> worker() {
         return Optional.ofNullable(row.worker());
     }
 
     @Override
+    @JsonProperty
     public List<JobError> errors() {
         return storedErrors().map(StoredError::read).toList();
     }

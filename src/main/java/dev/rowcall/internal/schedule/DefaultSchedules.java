@@ -1,5 +1,7 @@
 package dev.rowcall.internal.schedule;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rowcall.NewJob;
 import dev.rowcall.ScheduleInfo;
 import dev.rowcall.Schedules;
@@ -10,6 +12,7 @@ import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.runtime.ApplicationBeans;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +52,13 @@ public final class DefaultSchedules implements Schedules {
     }
 
     @Override
+    public List<ScheduleInfo> list(String tenant) {
+        return schedules.ofTenant(require("tenant", tenant)).stream()
+                .<ScheduleInfo>map(stored -> new Info(stored, codec))
+                .toList();
+    }
+
+    @Override
     public boolean pause(String name) {
         return schedules.pause(name);
     }
@@ -84,53 +94,65 @@ public final class DefaultSchedules implements Schedules {
         return value;
     }
 
+    /** A controller may return it as JSON. */
+    @JsonIgnoreProperties({"stored", "codec"})
     private record Info(StoredSchedule stored, PayloadCodec codec) implements ScheduleInfo {
         @Override
+        @JsonProperty
         public String name() {
             return stored.name();
         }
 
         @Override
+        @JsonProperty
         public String cron() {
             return stored.cron();
         }
 
         @Override
+        @JsonProperty
         public ZoneId zone() {
             return ZoneId.of(stored.zone());
         }
 
         @Override
+        @JsonProperty
         public String queue() {
             return stored.queue();
         }
 
         @Override
+        @JsonProperty
         public Optional<String> tenant() {
             return Optional.ofNullable(stored.tenant());
         }
 
         @Override
+        @JsonProperty
         public int priority() {
             return stored.priority();
         }
 
         @Override
+        @JsonProperty
         public Map<String, String> headers() {
             return PayloadCodec.readHeaders(stored.headers());
         }
 
         @Override
+        @JsonProperty
         public boolean paused() {
             return stored.paused();
         }
 
         @Override
+        @JsonProperty
         public Optional<Instant> nextTick() {
             return paused() ? Optional.empty() : Optional.of(stored.nextTick());
         }
 
         @Override
+        @JsonProperty
         public Optional<Instant> lastTick() {
             return Optional.ofNullable(stored.lastTick());
         }
@@ -143,7 +165,7 @@ public final class DefaultSchedules implements Schedules {
         /** Omits the payload, which must stay out of logs. */
         @Override
         public String toString() {
-            return "Schedule %s on %s".formatted(name(), queue());
+            return "Schedule %s on %s at '%s'%s".formatted(name(), queue(), cron(), paused() ? ", paused" : "");
         }
     }
 }

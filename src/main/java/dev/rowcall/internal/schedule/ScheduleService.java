@@ -1,6 +1,7 @@
 package dev.rowcall.internal.schedule;
 
 import dev.rowcall.internal.config.Cron;
+import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ScheduleProperties;
 import dev.rowcall.internal.config.ValidationException;
@@ -72,6 +73,11 @@ public final class ScheduleService {
     public Optional<StoredSchedule> find(String name) {
         QueueNames.require("name", name);
         return host.read(() -> store.find(name));
+    }
+
+    List<StoredSchedule> ofTenant(String tenant) {
+        JobFields.key("tenant", tenant);
+        return host.read(() -> store.ofTenant(tenant));
     }
 
     public boolean pause(String name) {

@@ -42,6 +42,7 @@ public final class ScheduleStore {
             """;
 
     private static final String FIND = READ + "WHERE name = :name";
+    private static final String OF_TENANT = READ + "WHERE tenant = :tenant ORDER BY name";
     private static final String LIST = READ + "WHERE name >= :from ORDER BY name LIMIT :limit";
 
     /** The trigger {@code keep_paused} moves the next tick out of reach. */
@@ -91,6 +92,11 @@ public final class ScheduleStore {
     /** Reads a schedule in the caller's transaction, unless no live process has it in its configuration any more. */
     public Optional<StoredSchedule> find(String name) {
         return callers.query(FIND).param("name", name).optional(ScheduleStore::read);
+    }
+
+    /** Like {@link #find}, for all of a tenant's schedules. */
+    public List<StoredSchedule> ofTenant(String tenant) {
+        return callers.query(OF_TENANT).param("tenant", tenant).list(ScheduleStore::read);
     }
 
     /** Creates or replaces a schedule that belongs to no configuration, in the caller's transaction. */

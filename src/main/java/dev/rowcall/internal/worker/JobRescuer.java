@@ -7,6 +7,7 @@ import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.runtime.AfterCommit;
 import dev.rowcall.internal.store.LostTransactions;
+import dev.rowcall.internal.store.Outcome;
 import dev.rowcall.internal.store.WorkerStore;
 import java.util.List;
 import org.slf4j.Logger;
@@ -46,6 +47,16 @@ class JobRescuer {
         long recovered = owned.stream().filter(recorded::has).count();
         if (recovered > 0) {
             LOG.warn("Worker {} fell silent; took back its {} jobs", silent.name(), recovered);
+            List<String> failed = owned.stream()
+                    .filter(claim -> recorded.kindOf(claim) == Outcome.Kind.FAILED)
+                    .map(claim -> claim.id() + " on " + claim.queue())
+                    .toList();
+            if (!failed.isEmpty()) {
+                LOG.error(
+                        "{} jobs failed for good, because their last attempt ended with that worker. The first is job {}",
+                        failed.size(),
+                        failed.get(0));
+            }
             if (!locksAreFree) {
                 LOG.warn(
                         "Worker {} has open transactions that this database user may not end, so their locks stay until"

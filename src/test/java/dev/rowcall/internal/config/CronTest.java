@@ -49,7 +49,14 @@ class CronTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"0 9 * * 0", "0 9 * * 7", " 0  9\t* * sun\n", "0 0 9 ? * SUN", "0 9 * * 0-0", "0 9 * JAN-DEC SUN"
+            strings = {
+                "0 9 * * 0",
+                "0 9 * * 7",
+                " 0  9\t* * sun\n",
+                "0 0 9 ? * SUN",
+                "0 9 * * 0-0",
+                "0 9 * JAN-DEC SUN",
+                "0 9 * January, march Sunday"
             })
     void sundayMayBeWrittenInManyWays(String cron) {
         assertThat(ticks(cron, "2027-01-01T00:00:00Z", 2))
