@@ -73,9 +73,9 @@ public interface Jobs {
     boolean cancel(long id);
 
     /**
-     * Cancels every job that matches, as {@link #cancel} does. Without a
-     * transaction, the jobs are cancelled in batches, and each batch commits by itself. It spares the job whose handler
-     * calls it, and the calls of {@link JobHandler#onFailure}, unless the query names their queue.
+     * Cancels every job that matches, as {@link #cancel} does. Without a transaction, the jobs are cancelled in batches,
+     * and each batch commits by itself. It always spares the job whose handler calls it. It spares the calls of
+     * {@link JobHandler#onFailure} too, unless the query names their queue.
      *
      * @return the number of jobs that this call has cancelled
      * @throws IllegalArgumentException if the query has no filter, or has a limit or a cursor

@@ -95,7 +95,7 @@ final class FleetPages {
                 .of(
                         "run the schedule " + name + " now",
                         () -> schedules
-                                .runNow(visibleSchedule(context, name))
+                                .runNow(context.caller().findSchedule(schedules, name))
                                 .orElseThrow(() -> ApiException.noSchedule(name)),
                         job -> "job " + job);
         return PageRenderer.redirect(
@@ -105,7 +105,7 @@ final class FleetPages {
     @PostMapping("/schedules/{name}/pause")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> pause(PageContext context, @PathVariable String name) {
-        visibleSchedule(context, name);
+        context.caller().findSchedule(schedules, name);
         return PageRenderer.runAudited(
                 context,
                 "pause the schedule " + name,
@@ -115,18 +115,11 @@ final class FleetPages {
     @PostMapping("/schedules/{name}/resume")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> resume(PageContext context, @PathVariable String name) {
-        visibleSchedule(context, name);
+        context.caller().findSchedule(schedules, name);
         return PageRenderer.runAudited(
                 context,
                 "resume the schedule " + name,
                 () -> schedules.resume(name) ? "Resumed " + name + '.' : "The schedule has been deleted.");
-    }
-
-    private StoredSchedule visibleSchedule(PageContext context, String name) {
-        return schedules
-                .find(name)
-                .filter(schedule -> context.caller().sees(schedule.queue()))
-                .orElseThrow(() -> ApiException.noSchedule(name));
     }
 
     /** A topic exists while a queue subscribes to it or publishes status events on it. */

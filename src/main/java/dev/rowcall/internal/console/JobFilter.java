@@ -4,6 +4,7 @@ import dev.rowcall.JobQuery;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.NameMasking;
 import dev.rowcall.internal.http.TextValues;
+import dev.rowcall.internal.job.JobSearch;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -26,13 +27,7 @@ record JobFilter(@Nullable String tenant, @Nullable String errorType, Map<String
     }
 
     JobQuery toQuery() {
-        JobQuery query = JobQuery.all();
-        query = tenant == null ? query : query.tenant(tenant);
-        query = errorType == null ? query : query.errorType(errorType);
-        for (Map.Entry<String, String> header : headers.entrySet()) {
-            query = query.header(header.getKey(), header.getValue());
-        }
-        return query;
+        return JobSearch.query(tenant, errorType, headers);
     }
 
     /** Whether this header can be written in the filter syntax, {@code name:value}. */

@@ -51,9 +51,9 @@ final class JobPages {
         try {
             JobFilter filter = JobFilter.of(context);
             String state = context.field("state");
-            String cursor = context.field("cursor");
+
             List<String> selected = context.field("queue").isEmpty() ? queues : dashboard.selectedQueues(context);
-            JobQuery query = filter.toQuery().limit(PAGE_SIZE).cursor(cursor.isEmpty() ? null : cursor);
+            JobQuery query = filter.toQuery().limit(PAGE_SIZE).cursor(context.field("cursor"));
             JobSearch.Page page = search.page(
                     state.isEmpty() ? query : query.states(TextValues.value("state", state, JobState.class)),
                     selected,

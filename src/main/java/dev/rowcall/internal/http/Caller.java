@@ -2,6 +2,8 @@ package dev.rowcall.internal.http;
 
 import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.model.StoredSchedule;
+import dev.rowcall.internal.schedule.ScheduleService;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.EnumSet;
 import java.util.List;
@@ -39,6 +41,14 @@ public record Caller(Kind kind, String name, Set<ApiKey.Scope> scopes, List<Stri
 
     public void requireQueue(String queue) {
         requireName("queue", queue);
+    }
+
+    /** Finds a schedule. One for a queue that the caller does not see counts as missing. */
+    public StoredSchedule findSchedule(ScheduleService schedules, String name) {
+        return schedules
+                .find(name)
+                .filter(schedule -> sees(schedule.queue()))
+                .orElseThrow(() -> ApiException.noSchedule(name));
     }
 
     /** A topic's name must match the key's patterns as a queue's would. */

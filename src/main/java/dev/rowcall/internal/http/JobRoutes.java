@@ -162,17 +162,11 @@ final class JobRoutes {
             @Nullable String cursor,
             @Nullable Integer limit) {
         JobQuery toJobQuery(Caller caller) {
-            JobQuery query = JobQuery.all().cursor(cursor);
-            query = tenant == null ? query : query.tenant(tenant);
-            query = state == null ? query : query.states(state.toArray(JobState[]::new));
-            query = errorType == null ? query : query.errorType(errorType);
-            query = limit == null ? query : query.limit(limit);
             Map<String, String> headers = TextValues.headers(requireNonNullElse(header, List.of()));
-            for (Map.Entry<String, String> wanted :
-                    caller.masking().searchable(headers).entrySet()) {
-                query = query.header(wanted.getKey(), wanted.getValue());
-            }
-            return query;
+            JobQuery query = JobSearch.query(tenant, errorType, caller.masking().searchable(headers))
+                    .cursor(cursor);
+            query = state == null ? query : query.states(state.toArray(JobState[]::new));
+            return limit == null ? query : query.limit(limit);
         }
     }
 

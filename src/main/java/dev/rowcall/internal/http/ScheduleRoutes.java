@@ -69,14 +69,14 @@ final class ScheduleRoutes {
                 "put the schedule %s, with %s for the queue %s"
                         .formatted(name, ValidationException.quote(body.cron()), body.queue()),
                 () -> schedules.put(name, schedule, Map.of()));
-        return ScheduleView.of(find(caller, name));
+        return ScheduleView.of(caller.findSchedule(schedules, name));
     }
 
     @GetMapping("/schedules/{name}")
     @RequiresScope(READ)
     ScheduleView getSchedule(Caller caller, @PathVariable String name, HttpServletRequest request) {
-        return ScheduleView.of(
-                payloads.read(request, 1, () -> List.of(find(caller, name))).get(0));
+        return ScheduleView.of(payloads.read(request, 1, () -> List.of(caller.findSchedule(schedules, name)))
+                .get(0));
     }
 
     @GetMapping("/schedules")
@@ -94,31 +94,24 @@ final class ScheduleRoutes {
     @RequiresScope(ADMIN)
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void deleteSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
-        refuseIfConfigured(find(caller, name));
+        refuseIfConfigured(caller.findSchedule(schedules, name));
         audit.run("delete the schedule " + name, () -> schedules.delete(name));
     }
 
     @PostMapping("/schedules/{name}/pause")
     @RequiresScope(ADMIN)
     ScheduleView pauseSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
-        find(caller, name);
+        caller.findSchedule(schedules, name);
         audit.run("pause the schedule " + name, () -> schedules.pause(name));
-        return ScheduleView.of(find(caller, name));
+        return ScheduleView.of(caller.findSchedule(schedules, name));
     }
 
     @PostMapping("/schedules/{name}/resume")
     @RequiresScope(ADMIN)
     ScheduleView resumeSchedule(Caller caller, AuditLog audit, @PathVariable String name, @Body NoFields body) {
-        find(caller, name);
+        caller.findSchedule(schedules, name);
         audit.run("resume the schedule " + name, () -> schedules.resume(name));
-        return ScheduleView.of(find(caller, name));
-    }
-
-    private StoredSchedule find(Caller caller, String name) {
-        return schedules
-                .find(name)
-                .filter(schedule -> caller.sees(schedule.queue()))
-                .orElseThrow(() -> ApiException.noSchedule(name));
+        return ScheduleView.of(caller.findSchedule(schedules, name));
     }
 
     private static void refuseIfConfigured(StoredSchedule schedule) {

@@ -120,17 +120,17 @@ public final class Enqueuer {
     private EnqueueStore.Row toRow(NewJob job, String queue, Map<String, String> added, Producer producer) {
         QueueNames.require(queue);
         boolean isMessage = producer.sendsMessages();
-        PayloadCodec.Written payload = isMessage ? codec.writeMessage(job.payload()) : codec.writePayload(job);
+        PayloadCodec.Payload payload = isMessage ? codec.writeMessage(job.payload()) : codec.writePayload(job);
         Map<String, String> headers = new HashMap<>(added);
-        headers.putAll(codec.classHeader(job));
+        headers.putAll(payload.headers());
         if (!isMessage) {
             context.captureInto(headers);
         }
         headers.putAll(isMessage ? JobFields.storable(job.headers()) : JobFields.headers(job.headers()));
         return new EnqueueStore.Row(
                 queue,
-                payload.json(),
-                payload.bytes(),
+                payload.written().json(),
+                payload.written().bytes(),
                 JobFields.priority(job.priority()),
                 PayloadCodec.writeHeaders(headers),
                 job.runAt().map(time -> JobValidator.time("runAt", time)).orElse(null),

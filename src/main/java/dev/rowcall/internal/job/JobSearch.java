@@ -15,6 +15,7 @@ import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
@@ -44,6 +45,17 @@ public final class JobSearch {
         this.reader = reader;
         this.host = host;
         this.settings = settings;
+    }
+
+    /** A query for a request's filters, of which a null one is left out. */
+    public static JobQuery query(@Nullable String tenant, @Nullable String errorType, Map<String, String> headers) {
+        JobQuery query = JobQuery.all();
+        query = tenant == null ? query : query.tenant(tenant);
+        query = errorType == null ? query : query.errorType(errorType);
+        for (Map.Entry<String, String> header : headers.entrySet()) {
+            query = query.header(header.getKey(), header.getValue());
+        }
+        return query;
     }
 
     /** The queues that exist now and pass the test, in order of name. */

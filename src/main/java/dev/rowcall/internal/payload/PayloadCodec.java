@@ -70,23 +70,29 @@ public final class PayloadCodec {
     }
 
     /** Writes the job's payload, as the type that its queue declares if it has one. */
-    public Written writePayload(NewJob job) {
+    public Payload writePayload(NewJob job) {
         Object payload = job.payload();
-        JavaType declared = declaredType(job);
+        JavaType declared = job.payloadType().map(mapper::constructType).orElse(null);
         if (payload == null || declared == null) {
-            return write("payload", payload);
+            return new Payload(write("payload", payload), Map.of());
         }
-        // Given a container's type, Jackson would write only those fields of an element that the declared class has.
-        ObjectWriter writer = declared.isContainerType() || declared.isReferenceType()
-                ? mapper.writer()
-                : mapper.writerFor(subtypes.specialize(declared, payload.getClass()));
+        if (!ClassUtils.isAssignableValue(declared.getRawClass(), payload)) {
+            throw new ValidationException(
+                    "payload",
+                    "is a %s, and the queue '%s' takes a %s."
+                            .formatted(payload.getClass().getName(), job.queue(), declared.toCanonical()));
+        }
+        ObjectWriter writer = subtypes.writerFor(declared, payload.getClass());
         AtomicBoolean holdsSubclass = new AtomicBoolean();
         Written written =
                 write("payload", out -> holdsSubclass.set(LostFields.writeAndWatch(writer, out, payload)), maxBytes);
+        Map<String, String> headers = subtypes.nameToStore(declared, payload.getClass())
+                .map(name -> Map.of(CLASS_HEADER, name))
+                .orElse(Map.of());
         if (holdsSubclass.get()) {
-            refuseLostFields(written.json(), new Reader(mapper.readerFor(declared)), writeHeaders(classHeader(job)));
+            refuseLostFields(written.json(), new Reader(mapper.readerFor(declared)), writeHeaders(headers));
         }
-        return written;
+        return new Payload(written, headers);
     }
 
     private void refuseLostFields(String json, Reader reader, @Nullable String headers) {
@@ -106,32 +112,9 @@ public final class PayloadCodec {
         });
     }
 
-    /** The headers that the job needs so that its payload is read back as the same class. */
-    public Map<String, String> classHeader(NewJob job) {
-        Object payload = job.payload();
-        JavaType declared = declaredType(job);
-        return payload == null || declared == null
-                ? Map.of()
-                : subtypes.nameToStore(declared, payload.getClass())
-                        .map(name -> Map.of(CLASS_HEADER, name))
-                        .orElse(Map.of());
-    }
-
-    private @Nullable JavaType declaredType(NewJob job) {
-        JavaType declared = job.payloadType().map(mapper::constructType).orElse(null);
-        Object payload = job.payload();
-        if (declared != null && payload != null && !ClassUtils.isAssignableValue(declared.getRawClass(), payload)) {
-            throw new ValidationException(
-                    "payload",
-                    "is a %s, and the queue '%s' takes a %s."
-                            .formatted(payload.getClass().getName(), job.queue(), declared.toCanonical()));
-        }
-        return declared;
-    }
-
     /** Allows twice the usual size, so that a message of the largest size has room for its quotes and escapes. */
-    public Written writeMessage(@Nullable Object value) {
-        return write("payload", out -> mapper.writeValue(out, value), 2 * maxBytes + 2);
+    public Payload writeMessage(@Nullable Object value) {
+        return new Payload(write("payload", out -> mapper.writeValue(out, value), 2 * maxBytes + 2), Map.of());
     }
 
     /** Whether the text is one JSON value that can be a payload. */
@@ -237,6 +220,9 @@ public final class PayloadCodec {
 
     /** JSON, and its size in UTF-8. */
     public record Written(String json, int bytes) {}
+
+    /** A job's payload, and the headers that the job needs so that it is read back as the same class. */
+    public record Payload(Written written, Map<String, String> headers) {}
 
     /** Reads JSON into one type. */
     public final class Reader {

@@ -11,6 +11,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.deser.AbstractDeserializer;
 import tools.jackson.databind.deser.bean.BeanDeserializer;
@@ -33,13 +34,11 @@ final class Subtypes {
         this.mapper = mapper;
     }
 
-    /** The type to write the value as: its own class, with the declared type's arguments. */
-    JavaType specialize(JavaType declared, Class<?> actual) {
+    /** Given a container's type, Jackson would write only those fields of an element that the declared class has. */
+    ObjectWriter writerFor(JavaType declared, Class<?> actual) {
         return declared.isContainerType() || declared.isReferenceType()
-                ? declared
-                : declared.hasGenericTypes()
-                        ? mapper.getTypeFactory().constructSpecializedType(declared, actual, true)
-                        : mapper.constructType(actual);
+                ? mapper.writer()
+                : mapper.writerFor(specialize(declared, actual));
     }
 
     /** The class name that a reader will need, if any. Throws if no reader could build that class. */
@@ -91,6 +90,13 @@ final class Subtypes {
                 return false;
             }
         });
+    }
+
+    /** The value's own class, with the declared type's arguments. */
+    private JavaType specialize(JavaType declared, Class<?> actual) {
+        return declared.hasGenericTypes()
+                ? mapper.getTypeFactory().constructSpecializedType(declared, actual, true)
+                : mapper.constructType(actual);
     }
 
     private List<String> problemsWith(JavaType declared, Class<?> actual) {

@@ -1,12 +1,12 @@
 package dev.rowcall.internal.queue;
 
-import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.QueueStats;
 import dev.rowcall.Queues;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.model.QueueLoopException;
@@ -110,8 +110,9 @@ public final class DefaultQueues implements Queues {
                 : JobValidator.time("failedAfter", failedAfter)
                         .truncatedTo(ChronoUnit.MICROS)
                         .plus(1, ChronoUnit.MICROS);
-        JobQuery query = errorType == null ? JobQuery.all() : JobQuery.all().errorType(errorType);
-        return failedJobs.select(queue, query, from, pool.now()).retry();
+        return failedJobs
+                .select(queue, JobSearch.query(null, errorType, Map.of()), from, pool.now())
+                .retry();
     }
 
     /** Counts the jobs that are in each of these states, up to 100,000. */

@@ -34,16 +34,17 @@ public final class DefaultSchedules implements Schedules {
     public void put(String name, String cron, ZoneId zone, NewJob given) {
         NewJob job = application.intercept(require("job", given));
         refuseOtherOptions(job);
+        PayloadCodec.Payload payload = codec.writePayload(job);
         ScheduleProperties schedule = new ScheduleProperties(
                 require("cron", cron),
                 require("zone", zone).getId(),
                 job.queue(),
-                codec.writePayload(job).json(),
+                payload.written().json(),
                 job.tenant().orElse(null),
                 job.priority(),
                 job.headers(),
                 null);
-        schedules.put(name, schedule, codec.classHeader(job));
+        schedules.put(name, schedule, payload.headers());
     }
 
     @Override

@@ -62,7 +62,7 @@ public final class ScheduleService {
             throw new ValidationException(field, problem + '.');
         });
         ScheduleProperties schedule = asStored(given);
-        refuseIfConfigured(name);
+        findToChange(name);
         host.write(() -> {
             store.put(toRow(name, schedule, reservedHeaders, store.now()));
             announce();
@@ -101,8 +101,7 @@ public final class ScheduleService {
     }
 
     public boolean delete(String name) {
-        refuseIfConfigured(name);
-        return host.write(() -> store.find(name).isPresent() && store.delete(name));
+        return findToChange(name).isPresent() && host.write(() -> store.delete(name));
     }
 
     /** Lists schedules in order of name, starting at {@code from}. */
@@ -154,11 +153,14 @@ public final class ScheduleService {
         }
     }
 
-    private void refuseIfConfigured(String name) {
-        if (find(name).filter(StoredSchedule::configured).isPresent()) {
+    /** Like {@link #find}, but throws if the schedule is in an application's properties. */
+    private Optional<StoredSchedule> findToChange(String name) {
+        Optional<StoredSchedule> found = find(name);
+        if (found.filter(StoredSchedule::configured).isPresent()) {
             throw new IllegalStateException(
                     "The schedule '" + name + "' is in a running application's rowcall.schedules. Change it there.");
         }
+        return found;
     }
 
     private void announce() {

@@ -12,8 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ApplicationListener;
@@ -101,9 +99,7 @@ public final class EventForwarder implements ApplicationListener<ApplicationEven
         if (known != null) {
             return known;
         }
-        List<Listener> found = Stream.of(beans.getBeanNamesForType(JobHandler.class))
-                .filter(name -> !ScopedProxyUtils.isScopedTarget(name) && mayListenFor(name, event))
-                .map(name -> new HandlerBean(name, beans.getBean(name), JobHandler.class, null))
+        List<Listener> found = HandlerBean.named(name -> mayListenFor(name, event), beans, JobHandler.class)
                 .filter(handler -> handler.bean() instanceof ApplicationEventHandler && !handler.isBlankMock())
                 .map(handler -> new Listener(handler, handler.payloadType(beans)))
                 .filter(listener -> listener.type().toClass().isAssignableFrom(event)

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -42,8 +43,13 @@ record HandlerBean(
 
     /** Finds the handler beans. It skips the target of a scoped proxy, which is a bean too. */
     static Stream<HandlerBean> allIn(ListableBeanFactory beans, Class<?> contract) {
+        return named(name -> true, beans, contract);
+    }
+
+    /** Like {@link #allIn}, but makes only the beans whose names pass the test. */
+    static Stream<HandlerBean> named(Predicate<String> wanted, ListableBeanFactory beans, Class<?> contract) {
         return Stream.of(beans.getBeanNamesForType(contract))
-                .filter(name -> !ScopedProxyUtils.isScopedTarget(name))
+                .filter(name -> !ScopedProxyUtils.isScopedTarget(name) && wanted.test(name))
                 .map(name -> new HandlerBean(name, beans.getBean(name), contract, null))
                 .filter(handler -> contract.isInstance(handler.bean()));
     }
