@@ -43,8 +43,9 @@ class RandomFaults {
                                 SEED,
                                 rig.cluster().jdbc().queryForObject("SHOW server_version", String.class),
                                 TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began))));
-                assertThat(history.violations().keySet())
-                        .as("broken rules, with -Dfaults.seed=%d", SEED)
+                assertThat(history.violations().values().stream()
+                                .flatMap(ofRule -> ofRule.stream().limit(3)))
+                        .as("the first violations of each rule, with -Dfaults.seed=%d", SEED)
                         .isEmpty();
                 assertThat(report.met().get("jobs with the error `worker lost`"))
                         .isPositive();
