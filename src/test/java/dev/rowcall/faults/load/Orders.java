@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** Makes up orders. Some keys are few, so that transactions meet on them. */
 final class Orders {
     private static final int REMEMBERED = 200;
+    private static final long NO_SUCH_JOB = 1L << 50;
     private final AtomicLong serials = new AtomicLong();
     /** The latest jobs that others may run after, and that the operator may act on. */
     private final AtomicLongArray recent = new AtomicLongArray(REMEMBERED);
@@ -141,9 +142,9 @@ final class Orders {
                 false);
     }
 
-    /** A chain whose first job runs after some that are under way already. */
+    /** A chain whose first job runs after some that are under way already, or names one that is gone, as after a purge. */
     private List<Order.Item> workflow(Random random) {
-        List<Long> parents = Stream.generate(() -> recentJob(random))
+        List<Long> parents = Stream.generate(() -> random.nextInt(10) == 0 ? NO_SUCH_JOB : recentJob(random))
                 .limit(random.nextInt(4))
                 .filter(id -> id != 0)
                 .distinct()
