@@ -16,7 +16,7 @@ final class Producers {
 
     /** The connection's trouble, or a parent that has been purged. */
     private static final String FAIR_REFUSAL =
-            "(?s)(?!.*(deadlock|violates|BadSqlGrammar))(org\\.springframework\\..*|\\S+: \\S*after names job.*)";
+            "(?s)(?!.*(deadlock|violates|BadSqlGrammar))(org\\.springframework\\..*|\\S+ValidationException: \\S*after names job.*)";
 
     private final AtomicLong committed = new AtomicLong();
     private final AtomicLong nextAt = new AtomicLong(System.nanoTime());
