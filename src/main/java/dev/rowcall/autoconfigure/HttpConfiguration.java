@@ -8,8 +8,10 @@ import dev.rowcall.internal.http.HttpApi;
 import dev.rowcall.internal.http.Standalone;
 import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.sqs.SqsApi;
+import jakarta.servlet.http.HttpServlet;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletContextInitializer;
+import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -36,7 +38,14 @@ class HttpConfiguration {
 
     @Bean
     ServletContextInitializer rowcallSqs(PrivateContext engine, ObjectProvider<Standalone> standalone) {
-        return SqsApi.servlet(engine, prefix(standalone));
+        ServletRegistrationBean<HttpServlet> servlet = SqsApi.servlet(engine, prefix(standalone));
+        if (standalone.getIfAvailable() == null) {
+            return servlet;
+        }
+        return context -> {
+            servlet.onStartup(context);
+            SqsApi.atRoot(servlet).onStartup(context);
+        };
     }
 
     @Bean

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -100,6 +101,25 @@ class ReceiptsTest extends DatabaseTest {
         assertThat(app.awaitState(id, JobState.FAILED).errors())
                 .extracting(JobError::type)
                 .containsExactly("visibility lapsed", "visibility lapsed");
+    }
+
+    @Test
+    void aJobThatKeepsLapsingDoesNotStarveTheOthers() {
+        Api api = api();
+        app.enqueueNumbers("q", 3);
+
+        List<Integer> claimed = Stream.generate(() -> {
+                    int payload = api.claim("q", "{'max': 1, 'visibility': '10ms'}")
+                            .get(0)
+                            .get("payload")
+                            .intValue();
+                    awaitJobs("state = 'running'", 0);
+                    return payload;
+                })
+                .limit(7)
+                .toList();
+
+        assertThat(claimed).containsExactly(0, 0, 1, 1, 2, 2, 0);
     }
 
     @Test

@@ -15,6 +15,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -136,12 +137,63 @@ class FifoTest extends DatabaseTest {
 
         sqs.client().purgeQueue(queue -> queue.queueUrl(url));
         assertThat(send.apply("a")).isNotEqualTo(second);
+        db.aging().ageUniqueKeys(Duration.ofMinutes(5));
         sqs.set(url, "DeduplicationScope=messageGroup");
         assertThat(List.of("c", "d", "c").stream().map(send).distinct()).hasSize(2);
         assertThat(sqs.receive(url))
                 .hasSize(3)
                 .map(message -> message.attributesAsStrings().get("MessageDeduplicationId"))
                 .containsOnly("2d711642b726b04401627ca9fbac32f5c8530fb1903cc4db02258717921a4881");
+    }
+
+    @Test
+    void aChangeOfTheScopeKeepsTheWindowsOfEarlierMessages() {
+        BinaryOperator<String> send = (group, id) -> sqs.send(
+                        url, "x", message -> message.messageGroupId(group).messageDeduplicationId(id))
+                .messageId();
+        String inQueue = send.apply("a", "1");
+
+        sqs.set(url, "DeduplicationScope=messageGroup");
+        assertThat(List.of(send.apply("a", "1"), send.apply("b", "1"))).containsOnly(inQueue);
+        String inGroup = send.apply("a", "2");
+        assertThat(send.apply("b", "2")).isNotEqualTo(inGroup);
+
+        sqs.set(url, "DeduplicationScope=queue");
+        assertThat(sqs.sendBatch(url, Sqs.entry("e", "x").messageGroupId("a").messageDeduplicationId("2"))
+                        .successful()
+                        .get(0)
+                        .messageId())
+                .isEqualTo(inGroup);
+        assertThat(db.unfinishedJobs()).isEqualTo(3);
+    }
+
+    @Test
+    void anExpiredHandleIsRefusedWhateverBecameOfItsMessage() {
+        sqs.create("letters.fifo");
+        sqs.set(url, Sqs.redrive("letters.fifo", 2));
+        sqs.sendInGroup(url, "a", "a1", "a2");
+        Function<Integer, Message> receive = visibility -> sqs.receive(
+                        url, request -> request.maxNumberOfMessages(1).visibilityTimeout(visibility))
+                .get(0);
+
+        Message expired = receive.apply(0);
+        refused(Sqs.INVALID, () -> sqs.delete(url, expired));
+        Message current = receive.apply(600);
+        refused(Sqs.INVALID, () -> sqs.delete(url, expired));
+        sqs.delete(url, current);
+        sqs.delete(url, current);
+        refused(Sqs.INVALID, () -> sqs.delete(url, expired));
+
+        receive.apply(0);
+        Message deadLetter = receive.apply(0);
+        refused(Sqs.INVALID, () -> sqs.delete(url, deadLetter));
+    }
+
+    @Test
+    void aGroupWhoseMessageLapsesGoesBehindTheGroupsThatWait() {
+        List.of("bad", "b", "c").forEach(group -> sqs.sendInGroup(url, group, group));
+
+        assertThat(sqs.receiveEachAndDeleteAllBut("bad", url, 4)).containsExactly("bad", "b", "c", "bad");
     }
 
     @Test

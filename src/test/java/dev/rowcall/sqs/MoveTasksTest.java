@@ -43,6 +43,30 @@ class MoveTasksTest extends DatabaseTest {
     }
 
     @Test
+    void aTaskMovesTheMessagesWhoseVisibilityHasJustLapsed() {
+        String letters = sqs.create("letters");
+        String url = sqs.create("q", Sqs.redrive("letters", 1));
+        sqs.client().startMessageMoveTask(task -> task.sourceArn(Sqs.arn("letters")));
+        assertThat(awaitTask("letters", task -> task.status().equals("COMPLETED"))
+                        .approximateNumberOfMessagesMoved())
+                .isZero();
+        app.enqueueNumbers("q", 2);
+        sqs.receive(url, request -> request.visibilityTimeout(0));
+        assertThat(sqs.receive(letters)).hasSize(2);
+        app.enqueueNumbers("q", 4);
+        assertThat(sqs.receive(url)).hasSize(4);
+        db.aging().lapseVisibilities();
+
+        sqs.client().startMessageMoveTask(task -> task.sourceArn(Sqs.arn("letters")));
+
+        ListMessageMoveTasksResultEntry task =
+                awaitTask("letters", latest -> latest.status().equals("COMPLETED"));
+        assertThat(List.of(task.approximateNumberOfMessagesToMove(), task.approximateNumberOfMessagesMoved()))
+                .containsOnly(6L);
+        assertThat(db.jobs("queue = 'q' AND state = 'ready'")).isEqualTo(6);
+    }
+
+    @Test
     void eachMessageGoesBackToItsOwnSourceInOrderAsANewOne() {
         String letters = sqs.create("letters.fifo");
         List<String> urls = Stream.of("a.fifo", "b.fifo")

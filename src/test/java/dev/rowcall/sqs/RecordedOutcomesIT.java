@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.rowcall.fixture.ChildProcess;
+import dev.rowcall.fixture.Http;
 import dev.rowcall.fixture.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,6 +38,7 @@ class RecordedOutcomesIT {
     private final TestDatabase db = new TestDatabase();
     private final AtomicInteger names = new AtomicInteger();
     private ChildProcess service;
+    private String address;
     private Sqs sqs;
     private String url;
 
@@ -48,13 +50,13 @@ class RecordedOutcomesIT {
                                 Stream.of("-jar", System.getProperty("jar.prefix") + "-exec.jar", "--server.port=0"),
                                 db.properties().stream().map(property -> "--" + property))
                         .toList());
-        String address = Pattern.compile("http://localhost:\\d+")
+        address = Pattern.compile("http://localhost:\\d+")
                 .matcher(service.awaitOutput("Rowcall is ready").output())
                 .results()
                 .findFirst()
                 .orElseThrow()
                 .group();
-        sqs = Sqs.at(address + "/sqs", "with no key configured", "any credentials pass");
+        sqs = Sqs.at(address, "with no key configured", "any credentials pass");
     }
 
     @BeforeEach
@@ -71,6 +73,37 @@ class RecordedOutcomesIT {
 
     private String name() {
         return "q" + names.incrementAndGet();
+    }
+
+    @Test
+    void theServiceAnswersAtItsRootAndUnderItsPathWithUrlsToMatch() {
+        String queue = name();
+        assertThat(sqs.create(queue)).isEqualTo(address + "/000000000000/" + queue);
+        try (Sqs underPath = Sqs.at(address + "/sqs", "any", "any")) {
+            assertThat(underPath.create(queue)).isEqualTo(address + "/sqs/000000000000/" + queue);
+        }
+        String[] send = {"X-Amz-Target", "AmazonSQS.SendMessage"};
+
+        Http.call("POST", address + "/123456789012/" + queue, "{\"MessageBody\": \"x\"}", send)
+                .join()
+                .is(200);
+
+        assertThat(sqs.awaitOne(queue).body()).isEqualTo("x");
+        assertThat(Http.call("POST", address + "/", "Action=ListQueues")
+                        .join()
+                        .is(400)
+                        .body())
+                .contains("Query protocol");
+        assertThat(Http.call("GET", address + "/", "").join().is(303).headers().get("location"))
+                .containsExactly("console");
+        Http.call("POST", url, "{\"MessageBody\": \"x\"}", send[0], send[1], "Origin", "https://elsewhere.example")
+                .join()
+                .is(403);
+    }
+
+    @Test
+    void aMalformedTaskHandleIsAnInvalidParameter() {
+        refused(Sqs.INVALID, () -> sqs.client().cancelMessageMoveTask(task -> task.taskHandle("foobared")));
     }
 
     @Test
@@ -206,6 +239,13 @@ class RecordedOutcomesIT {
         sqs.delete(url, message);
 
         assertThat(sqs.receive(url)).isEmpty();
+    }
+
+    @Test
+    void aMessageThatHasLapsedOnceComesBeforeNewerOnesAndThenAfterThem() {
+        List.of("bad", "b", "c", "d").forEach(body -> sqs.send(url, body));
+
+        assertThat(sqs.receiveEachAndDeleteAllBut("bad", url, 6)).containsExactly("bad", "bad", "b", "c", "d", "bad");
     }
 
     @Test

@@ -139,6 +139,21 @@ record Sqs(SqsClient client) implements AutoCloseable {
                 .messages();
     }
 
+    /** Receives one message at a time, and lets the visibility timeout of those with the bad body expire. */
+    List<String> receiveEachAndDeleteAllBut(String bad, String url, int receives) {
+        return Stream.generate(() -> {
+                    Message message = awaitOne(url);
+                    if (message.body().equals(bad)) {
+                        changeVisibility(url, message, 0);
+                    } else {
+                        delete(url, message);
+                    }
+                    return message.body();
+                })
+                .limit(receives)
+                .toList();
+    }
+
     Message awaitOne(String url) {
         List<Message> messages =
                 receive(url, request -> request.maxNumberOfMessages(1).waitTimeSeconds(20));

@@ -9,6 +9,7 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.job.StoredError;
 import dev.rowcall.internal.model.Claim;
+import dev.rowcall.internal.model.ConsumerClaim;
 import dev.rowcall.internal.model.WorkerId;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.Outcome;
@@ -66,11 +67,15 @@ public final class RetryPolicy {
         return retryOrFail(claim, Outcome.Kind.RECOVERED, error, null);
     }
 
-    /** Retries with no backoff, because the job has already waited for its visibility timeout. */
-    public Outcome expired(Claim claim) {
+    /**
+     * Retries with no backoff, because the job has already waited for its visibility timeout. As on SQS, a job without a
+     * group keeps its place the first time. Otherwise it goes to the back, so that it cannot starve the other jobs.
+     */
+    public Outcome expired(ConsumerClaim held) {
         StoredError error =
                 new StoredError("visibility lapsed", "The consumer neither ended nor extended its claim in time", null);
-        return retryOrFail(claim, Outcome.Kind.RETRIED, error, null);
+        boolean keepsItsPlace = !held.grouped() && held.claim().spent() <= 1;
+        return retryOrFail(held.claim(), Outcome.Kind.RETRIED, error, keepsItsPlace ? null : Duration.ZERO);
     }
 
     /** Handles a failure that a consumer reports. The consumer's {@code retryIn}, if any, replaces the backoff. */

@@ -27,7 +27,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,18 +109,19 @@ public final class ReceiptService {
         return stale;
     }
 
-    /** Completes the allowed jobs, and returns the receipts of the others. Stale receipts are ignored. */
-    public Set<Receipt> completeIf(Holder holder, Collection<Receipt> receipts, Predicate<ConsumerClaim> allowed) {
+    /**
+     * Completes the jobs whose visibility timeout has not expired, and returns the receipts of those whose timeout has.
+     * A receipt is in neither set if it has completed its job before, or if the job was cancelled or purged.
+     */
+    public Set<Receipt> completeInTime(Holder holder, Collection<Receipt> receipts) {
         return inTransaction(transaction -> {
-            List<ConsumerClaim> valid = lock(holder, receipts);
-            transaction.endAttempts(
-                    holder.name(),
-                    valid.stream().filter(allowed).toList(),
-                    held -> policy.succeeded(held.claim(), null));
-            return valid.stream()
-                    .filter(allowed.negate())
-                    .map(held -> Receipt.of(held.claim()))
-                    .collect(Collectors.toSet());
+            List<ConsumerClaim> running = lock(holder, receipts).stream()
+                    .filter(ConsumerClaim::running)
+                    .toList();
+            transaction.endAttempts(holder.name(), running, held -> policy.succeeded(held.claim(), null));
+            Set<Receipt> others = new HashSet<>(receipts);
+            running.forEach(held -> others.remove(Receipt.of(held.claim())));
+            return others.isEmpty() ? others : store.outlived(others);
         });
     }
 
@@ -190,7 +190,7 @@ public final class ReceiptService {
             transaction.endAttempts(
                     holder.name(),
                     expiring.stream().filter(ConsumerClaim::running).toList(),
-                    held -> policy.expired(held.claim()));
+                    policy::expired);
             return changed;
         });
     }
@@ -225,7 +225,7 @@ public final class ReceiptService {
     boolean expire(long from) {
         return attempts.inTransaction(transaction -> {
             List<ConsumerClaim> expired = store.expired(from);
-            RecordedOutcomes recorded = transaction.endAttempts("", expired, held -> policy.expired(held.claim()));
+            RecordedOutcomes recorded = transaction.endAttempts("", expired, policy::expired);
             return expired.stream().map(ConsumerClaim::claim).anyMatch(recorded::has);
         });
     }

@@ -16,12 +16,16 @@ import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Claimant;
+import dev.rowcall.internal.store.ReceiptStore;
 import dev.rowcall.internal.store.RedriveStore;
 import dev.rowcall.internal.store.ScanCursor;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +38,11 @@ public final class RedriveService {
 
     public static final int MOST_PER_SECOND = 500;
 
+    private static final long PATIENCE_MICROS = TimeUnit.SECONDS.toMicros(5);
     private static final ReceiptService.Holder HOLDER = new ReceiptService.Holder("a move task", queue -> true);
 
     private final RedriveStore store;
+    private final ReceiptStore held;
     private final JobClaimer claimer;
     private final ReceiptService receipts;
     private final QueueSettingsCache settings;
@@ -47,6 +53,7 @@ public final class RedriveService {
 
     RedriveService(
             RedriveStore store,
+            ReceiptStore held,
             JobClaimer claimer,
             ReceiptService receipts,
             QueueSettingsCache settings,
@@ -54,6 +61,7 @@ public final class RedriveService {
             Notifier notifier,
             PrivatePool pool) {
         this.store = store;
+        this.held = held;
         this.claimer = claimer;
         this.receipts = receipts;
         this.settings = settings;
@@ -65,6 +73,7 @@ public final class RedriveService {
     /** Starts a redrive that writes only to the allowed queues. Empty if the source already has one running. */
     public Optional<RedriveTask> start(
             String source, @Nullable String destination, @Nullable Integer perSecond, List<String> allowed) {
+        endLapsedAttempts();
         Optional<RedriveTask> started =
                 pool.onMaintenanceConnection(() -> store.start(source, destination, perSecond, allowed));
         notifier.send(new Notification(Notification.Kind.CHANGED, source, 0));
@@ -91,13 +100,40 @@ public final class RedriveService {
         }
     }
 
+    /**
+     * A job whose visibility timeout has just expired is in its dead-letter queue, or due there again, only once its
+     * attempt has been ended. A redrive that counted its jobs before that would leave them behind.
+     */
+    private void endLapsedAttempts() {
+        // Another process may have changed a queue's max-attempts a moment ago.
+        settings.refreshForRequest();
+        ReceiptStore.Next next = firstLapsedSince(0);
+        long began = next.now();
+        while (next.expiresAt() != null && next.expiresAt() <= began && next.now() - began < PATIENCE_MICROS) {
+            long from = next.expiresAt();
+            if (!pool.onMaintenanceConnection(() -> receipts.expire(from))) {
+                // A reaper has locked these jobs, and is about to commit.
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+            }
+            next = firstLapsedSince(from);
+        }
+    }
+
+    private ReceiptStore.Next firstLapsedSince(long from) {
+        return pool.onMaintenanceConnection(() -> held.next(from, Duration.ZERO));
+    }
+
     private void moveBatch(RedriveTask redrive) {
+        if (redrive.total() == 0) {
+            store.stepped(redrive, 0, RedriveTask.State.COMPLETED);
+            return;
+        }
         int limit = (int)
                 Math.min(requireNonNullElse(redrive.perSecond(), MOST_PER_SECOND), redrive.total() - redrive.moved());
         ClaimResult result = claimer.claim(
                 redrive.source(),
                 ScanCursor.ofClaims(),
-                Claimant.consumer(HOLDER.name(), tokens.nextLong(), null, 1, Math.max(1, limit), ClaimMode.GROUPS));
+                Claimant.consumer(HOLDER.name(), tokens.nextLong(), null, 1, limit, ClaimMode.GROUPS));
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
         }

@@ -17,6 +17,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
@@ -76,6 +77,11 @@ public final class JobSearch {
         QueueNames.require(queue);
         JobFields.key("key", key);
         return host.read(() -> jobs.summary(jobs.newestWithKey(queue, key)));
+    }
+
+    /** Those of the unique keys that are taken for a window which has not passed. */
+    public Set<String> keysInTheirWindow(String queue, List<String> keys) {
+        return host.read(() -> jobs.keysInTheirWindow(queue, keys));
     }
 
     /**

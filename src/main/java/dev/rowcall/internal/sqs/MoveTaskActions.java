@@ -3,6 +3,7 @@ package dev.rowcall.internal.sqs;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.internal.config.ApiKey;
+import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.consumer.RedriveService;
 import dev.rowcall.internal.model.RedriveTask;
 import java.util.List;
@@ -87,16 +88,19 @@ record MoveTaskActions(QueueDirectory directory, RedriveService redrives) implem
 
     private Object cancel(SqsRequest request, Input input) {
         request.caller().require(ApiKey.Scope.ADMIN);
-        return Handles.read(RequestRules.required("TaskHandle", input.taskHandle()))
-                .flatMap(handle -> directory
-                        .find(request, handle.getKey())
-                        .flatMap(source -> request.audit()
-                                .of(
-                                        "cancel the move task %s of %s".formatted(handle.getValue(), source.name()),
-                                        () -> redrives.cancel(source.name(), handle.getValue()),
-                                        cancelled -> cancelled.isPresent()
-                                                ? "done"
-                                                : "Nothing was cancelled, because it is not running.")))
+        Map.Entry<String, String> handle = Handles.read(RequestRules.required("TaskHandle", input.taskHandle()))
+                .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
+                        "TaskHandle is " + ValidationException.quote(input.taskHandle())
+                                + "; pass the handle that StartMessageMoveTask or ListMessageMoveTasks returned."));
+        return directory
+                .find(request, handle.getKey())
+                .flatMap(source -> request.audit()
+                        .of(
+                                "cancel the move task %s of %s".formatted(handle.getValue(), source.name()),
+                                () -> redrives.cancel(source.name(), handle.getValue()),
+                                cancelled -> cancelled.isPresent()
+                                        ? "done"
+                                        : "Nothing was cancelled, because it is not running."))
                 .map(task -> Map.of("ApproximateNumberOfMessagesMoved", task.moved()))
                 .orElseThrow(() -> SqsError.NOT_FOUND.because("No task with this handle is running."));
     }

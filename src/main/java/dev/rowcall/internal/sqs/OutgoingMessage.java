@@ -25,9 +25,6 @@ record OutgoingMessage(
 
     static final String TRACE_HEADER = MessageAttributes.RESERVED_PREFIX + "trace";
     static final String SENDER_HEADER = MessageAttributes.RESERVED_PREFIX + "sender";
-    static final String DEDUPLICATION_ID_HEADER = MessageAttributes.RESERVED_PREFIX + "deduplication-id";
-
-    private static final Duration DEDUPLICATION_WINDOW = Duration.ofMinutes(5);
     private static final int MAX_TRACE_LENGTH = 1024;
 
     int size() {
@@ -72,10 +69,10 @@ record OutgoingMessage(
         for (Map.Entry<String, String> header : headers.entrySet()) {
             job = job.header(header.getKey(), header.getValue());
         }
-        return withKeys(job, queue, body);
+        return withIds(job, queue, body);
     }
 
-    private NewJob withKeys(NewJob job, SqsQueue queue, String body) {
+    private NewJob withIds(NewJob job, SqsQueue queue, String body) {
         String group = RequestRules.token("MessageGroupId", messageGroupId);
         String given = RequestRules.token("MessageDeduplicationId", messageDeduplicationId);
         if (!queue.isFifo() && given != null) {
@@ -84,14 +81,8 @@ record OutgoingMessage(
         if (!queue.isFifo()) {
             return group == null ? job : job.tenant(group);
         }
-        String deduplicationId = given == null ? Hashes.sha256(body) : given;
-        // Hashed, because the two ids together may be too long for a unique key.
-        String key = queue.annotation("DeduplicationScope").equals("queue")
-                ? deduplicationId
-                : Hashes.sha256(group + ' ' + deduplicationId);
         return job.group(requireNonNull(group))
-                .unique(key, DEDUPLICATION_WINDOW)
-                .header(DEDUPLICATION_ID_HEADER, deduplicationId);
+                .header(Deduplication.ID_HEADER, given == null ? Hashes.sha256(body) : given);
     }
 
     private Duration delay(SqsQueue queue) {

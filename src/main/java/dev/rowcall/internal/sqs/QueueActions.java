@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Creates, finds, changes, purges and deletes queues. */
-record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttributes attributes)
+record QueueActions(
+        QueueDirectory directory, DefaultQueues queues, QueueAttributes attributes, Deduplication deduplication)
         implements Action.Group {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+(\\.fifo)?");
@@ -113,6 +114,7 @@ record QueueActions(QueueDirectory directory, DefaultQueues queues, QueueAttribu
         }
         Map<String, String> validated = attributes.validate(request, queue.name(), input.attributes());
         QueueChange change = attributes.toChange(request, queue.name(), validated);
+        deduplication.noteChange(change);
         request.audit()
                 .run(
                         AuditLog.change(queue.name(), validated, Set.of()),

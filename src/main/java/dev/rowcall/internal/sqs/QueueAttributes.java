@@ -43,7 +43,7 @@ record QueueAttributes(QueueDirectory directory, DefaultQueues queues) {
             "Policy");
 
     private static final List<String> FIFO_ONLY =
-            List.of("FifoQueue", "ContentBasedDeduplication", "DeduplicationScope", "FifoThroughputLimit");
+            List.of("FifoQueue", "ContentBasedDeduplication", Deduplication.SCOPE, "FifoThroughputLimit");
 
     private static final Map<String, ToLongFunction<QueueStats>> DEPTHS = Map.of(
             "ApproximateNumberOfMessages", stats -> stats.ready() + stats.blocked(),
@@ -155,7 +155,7 @@ record QueueAttributes(QueueDirectory directory, DefaultQueues queues) {
             case "KmsDataKeyReusePeriodSeconds" -> number(name, text, 60, 86_400);
             case "FifoQueue" -> choice(name, text, "true");
             case "ContentBasedDeduplication" -> choice(name, text, "true", "false");
-            case "DeduplicationScope" -> choice(name, text, "queue", "messageGroup");
+            case Deduplication.SCOPE -> choice(name, text, "queue", "messageGroup");
             case "FifoThroughputLimit" -> choice(name, text, "perQueue", "perMessageGroupId");
             case REDRIVE -> text.isEmpty() ? "" : RedrivePolicy.parse(text).toJson(request);
             case RedrivePolicy.ALLOW_POLICY -> text.isEmpty() ? "" : RedrivePolicy.validatedAllowPolicy(text);

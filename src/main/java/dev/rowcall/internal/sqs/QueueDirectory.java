@@ -4,6 +4,7 @@ import dev.rowcall.internal.config.ApiKey;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.settings.QueueSettingsCache;
+import jakarta.servlet.http.HttpServletRequest;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,9 @@ record QueueDirectory(QueueSettingsCache settings, boolean isFresh) {
 
     /** Reads only the last segment of the URL, so that a bare name or a URL from AWS works too. */
     SqsQueue byUrl(SqsRequest request, @Nullable String url) {
-        String path = url == null ? request.http().getPathInfo() : url.strip();
+        HttpServletRequest http = request.http();
+        String path =
+                url != null ? url.strip() : RootFilter.isAtRoot(http) ? http.getServletPath() : http.getPathInfo();
         String trimmed =
                 RequestRules.required("QueueUrl", path == null ? null : StringUtils.trimTrailingCharacter(path, '/'));
         return byName(request, trimmed.substring(trimmed.lastIndexOf('/') + 1));

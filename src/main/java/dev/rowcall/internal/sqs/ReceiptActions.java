@@ -43,9 +43,13 @@ record ReceiptActions(QueueDirectory directory, ReceiptService receipts) impleme
         return entries.response(entry -> output(entry, !expired.contains(given.get(entry))));
     }
 
-    /** Returns the expired FIFO receipts, which SQS rejects. A stale receipt succeeds and deletes nothing. */
+    /** Returns the expired FIFO receipts, which SQS rejects. On a standard queue a stale receipt succeeds, and deletes nothing. */
     private Set<Receipt> complete(SqsRequest request, SqsQueue queue, Collection<Receipt> given) {
-        return receipts.completeIf(holder(request, queue), given, claim -> claim.running() || !queue.isFifo());
+        if (queue.isFifo()) {
+            return receipts.completeInTime(holder(request, queue), given);
+        }
+        receipts.complete(holder(request, queue), given, null, false);
+        return Set.of();
     }
 
     private Object change(SqsRequest request, Entry entry) {

@@ -147,9 +147,7 @@ record ReceiveActions(
         if (queue.isFifo()) {
             // Clients expect both ids on every message, and a job enqueued from Java or SQL may have neither.
             all.put("MessageGroupId", id);
-            all.put(
-                    "MessageDeduplicationId",
-                    source == null ? headers.getOrDefault(OutgoingMessage.DEDUPLICATION_ID_HEADER, id) : id);
+            all.put("MessageDeduplicationId", source == null ? headers.getOrDefault(Deduplication.ID_HEADER, id) : id);
             all.put("SequenceNumber", MessageIds.sequenceNumber(job.claim().id()));
         }
         Optional.ofNullable(envelope.group())

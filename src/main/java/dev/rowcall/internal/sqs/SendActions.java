@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
 /** Enqueues a job for each message. */
-record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, DataSize maxPayload)
+record SendActions(
+        QueueDirectory directory, Enqueuer enqueuer, Deduplication deduplication, MessageIds ids, DataSize maxPayload)
         implements Action.Group {
 
     @Override
@@ -28,10 +29,8 @@ record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, 
     private Output send(SqsRequest request, OutgoingMessage message) {
         SqsQueue queue = directory.byUrl(request, ApiKey.Scope.PRODUCE, message.queueUrl());
         message.checkQueueType(queue);
-        return output(
-                queue,
-                message,
-                enqueuer.enqueue(message.toJob(request, queue, maxPayload.toBytes()), producer(request)));
+        List<NewJob> job = deduplication.withKeys(queue, List.of(message.toJob(request, queue, maxPayload.toBytes())));
+        return output(queue, message, enqueuer.enqueue(job.get(0), producer(request)));
     }
 
     private BatchEntries.Response sendBatch(SqsRequest request, BatchInput input) {
@@ -45,8 +44,8 @@ record SendActions(QueueDirectory directory, Enqueuer enqueuer, MessageIds ids, 
         entries.all().forEach(message -> message.checkQueueType(queue));
         List<NewJob> jobs = List.copyOf(entries.map(message -> message.toJob(request, queue, maxPayload.toBytes()))
                 .values());
-        Iterator<Enqueued> enqueued =
-                enqueuer.enqueueAll(jobs, producer(request)).iterator();
+        Iterator<Enqueued> enqueued = enqueuer.enqueueAll(deduplication.withKeys(queue, jobs), producer(request))
+                .iterator();
         return entries.response(message -> output(queue, message, enqueued.next()));
     }
 

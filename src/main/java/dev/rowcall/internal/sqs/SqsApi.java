@@ -1,14 +1,19 @@
 package dev.rowcall.internal.sqs;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.runtime.PrivateContext;
 import dev.rowcall.internal.settings.QueueSettingsCache;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServlet;
 import java.util.List;
 import java.util.Map;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -27,6 +32,7 @@ import tools.jackson.databind.json.JsonMapper;
     SqsEndpoint.class,
     SqsErrorHandler.class,
     MessageIds.class,
+    Deduplication.class,
     QueueAttributes.class,
     SendActions.class,
     ReceiveActions.class,
@@ -61,6 +67,16 @@ public final class SqsApi {
     public static ServletRegistrationBean<HttpServlet> servlet(PrivateContext engine, String prefix) {
         return new PrivateServlet(engine, SqsApi.class, "There is no such route.")
                 .register("rowcallSqs", prefix + "/sqs/*");
+    }
+
+    /** The filter comes after the service's own, which refuse other sites' pages. */
+    public static FilterRegistrationBean<Filter> atRoot(ServletRegistrationBean<HttpServlet> servlet) {
+        FilterRegistrationBean<Filter> registration =
+                new FilterRegistrationBean<>(new RootFilter(requireNonNull(servlet.getServlet())));
+        registration.setName("rowcallSqsAtRoot");
+        registration.setMatchAfter(true);
+        registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC);
+        return registration;
     }
 
     @Bean

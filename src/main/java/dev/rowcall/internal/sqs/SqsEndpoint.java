@@ -16,7 +16,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class SqsEndpoint {
 
-    private static final String TARGET = "X-Amz-Target";
+    static final String TARGET = "X-Amz-Target";
 
     private static final String QUERY_PROTOCOL_ERROR = """
             <?xml version="1.0"?>

@@ -27,7 +27,7 @@ record SqsQueue(StoredQueue stored, QueueSettings settings) {
             "false",
             "ContentBasedDeduplication",
             "false",
-            "DeduplicationScope",
+            Deduplication.SCOPE,
             "queue",
             "FifoThroughputLimit",
             "perQueue");

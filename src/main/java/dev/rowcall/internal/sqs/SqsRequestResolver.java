@@ -56,7 +56,9 @@ final class SqsRequestResolver implements HandlerMethodArgumentResolver {
         HttpServletRequest request = requireNonNull(webRequest.getNativeRequest(HttpServletRequest.class));
         Optional<Signature> given = Signature.of(request);
         Origin origin = Origin.of(request);
-        String endpoint = origin.url() + request.getContextPath() + request.getServletPath();
+        String endpoint = origin.url()
+                + request.getContextPath()
+                + (RootFilter.isAtRoot(request) ? "" : request.getServletPath());
         if (admitsAnyone) {
             return new SqsRequest(
                     request,

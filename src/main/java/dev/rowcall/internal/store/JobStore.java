@@ -42,6 +42,11 @@ public final class JobStore {
             WHERE idle_since IS NULL
             """;
 
+    private static final String KEYS_IN_THEIR_WINDOW = """
+            SELECT given FROM unnest(:keys::text[]) AS given
+            WHERE (SELECT until FROM rowcall.unique_key WHERE queue = :queue AND key = given) > statement_timestamp()
+            """;
+
     private static final String UNFINISHED_IDS = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
 
     private static final String CANCEL =
@@ -101,6 +106,13 @@ public final class JobStore {
     /** The id of the newest job with this unique or debounce key, or 0. */
     public long newestWithKey(String queue, String key) {
         return newestWithKey(sql, queue, key);
+    }
+
+    public Set<String> keysInTheirWindow(String queue, List<String> keys) {
+        return Set.copyOf(sql.query(KEYS_IN_THEIR_WINDOW)
+                .param("queue", queue)
+                .texts("keys", keys)
+                .list(row -> row.getString(1)));
     }
 
     /** Two committed ids, each 0 for none: the newest job with this unique or debounce key, and this group's head. */

@@ -23,6 +23,7 @@ public final class ReceiptStore {
             SELECT held.* FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
             CROSS JOIN LATERAL (
                 SELECT id, queue, tenant, receipt AS claim, receipt_attempt AS attempts, receipt_attempt - forgiven AS spent,
+                    rowcall.group_of(line) IS NOT NULL AS grouped,
                     claim IS NOT NULL AS running, attempts < receipt_attempt AS released, watched OR line <> '' AS followed,
                     -- After an outage, running_job omits jobs whose timeout expired long ago. The extra second covers
                     -- this transaction.
@@ -47,6 +48,14 @@ public final class ReceiptStore {
             WHERE done.receipt = given.token AND done.state = 'succeeded'
             """;
 
+    private static final String OUTLIVED = """
+            SELECT id, token FROM unnest(:ids::bigint[], :tokens::bigint[]) AS given (id, token)
+            WHERE coalesce(
+                (SELECT true FROM rowcall.job WHERE id = given.id),
+                (SELECT state = 'failed' OR (state = 'succeeded' AND receipt IS DISTINCT FROM token) FROM rowcall.finished_job WHERE id = given.id),
+                (SELECT failed FROM rowcall.gone WHERE job_id = given.id))
+            """;
+
     private static final String NEXT_EXPIRY = """
             SELECT rowcall.micros(statement_timestamp()), (
                 SELECT rowcall.micros(lapses_at) FROM rowcall.job
@@ -57,7 +66,7 @@ public final class ReceiptStore {
 
     private static final String LOCK_EXPIRED = """
             SELECT id, queue, tenant, claim, attempts, attempts - forgiven AS spent, true AS running, false AS counted, false AS released,
-                watched OR line <> '' AS followed,
+                watched OR line <> '' AS followed, rowcall.group_of(line) IS NOT NULL AS grouped,
                 rowcall.micros(statement_timestamp() - started_at) AS ran
             FROM rowcall.job
             WHERE lapses_at BETWEEN rowcall.time_of(:from) AND statement_timestamp()
@@ -140,6 +149,11 @@ public final class ReceiptStore {
                 .map(row -> new Receipt(row.getLong(1), row.getLong(2)), row -> row.getString(3));
     }
 
+    /** Of these receipts, which hold no job, those whose job has gone on: it waits or runs, has failed, or another completed it. */
+    public Set<Receipt> outlived(Collection<Receipt> receipts) {
+        return Set.copyOf(statement(OUTLIVED, receipts).list(row -> new Receipt(row.getLong(1), row.getLong(2))));
+    }
+
     /** The first visibility timeout to expire from {@code from} (microseconds since 1970) to now plus {@code ahead}. */
     public Next next(long from, Duration ahead) {
         return sql.query(NEXT_EXPIRY)
@@ -182,6 +196,7 @@ public final class ReceiptStore {
         return new ConsumerClaim(
                 ClaimRows.claim(row),
                 row.getString("tenant"),
+                row.getBoolean("grouped"),
                 row.getBoolean("running"),
                 row.getBoolean("counted"),
                 row.getBoolean("released"),
