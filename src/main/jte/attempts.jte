@@ -20,7 +20,7 @@
     !{JobError error = errors.get(i);}
     <div>
       <h3>${error.attempt() == 0 ? "Before any attempt" : "Attempt " + error.attempt()}
-        <a class="bad" href="${context.url("/jobs", "queue", job.queue(), "errorType", error.type())}">${error.type()}</a>
+        <a class="bad" href="${context.url("/jobs", "queue", job.queue(), "error", error.type())}">${error.type()}</a>
         <span class="hint">@template.time(context, error.at())</span></h3>
       <p class="message">${error.message()}</p>
       @if(!traces.get(i).isEmpty())

@@ -4,29 +4,10 @@
 @param QueuePages.Board board
 @param String queue = ""
 <section id="diagnoses" class="card diagnoses" aria-label="What needs attention" data-live>
-  @for(Diagnosis diagnosis : board.diagnoses())
-    <div class="diagnosis ${Formats.name(diagnosis.level())}">
-      <div>
-        <h2>
-          <span class="unseen">${Formats.name(diagnosis.level())}:</span>
-          @if(queue.isEmpty() && !diagnosis.queue().isEmpty())@template.queueLink(context, diagnosis.queue())@endif
-          ${diagnosis.finding()}
-        </h2>
-        <p>${diagnosis.remedy()}</p>
-      </div>
-      <div class="buttons">
-        @for(Diagnosis.Button button : diagnosis.buttons())
-          @if(button.kind() == Diagnosis.Kind.ADMIN_ACTION && context.isAdmin())
-            @template.form(context = context, action = button.path(), content = @`<button class="primary">${button.label()}</button>`)
-          @elseif(button.kind() == Diagnosis.Kind.LINK || context.isAdmin())
-            <a class="button" href="${context.url(button.path())}">${button.label()}</a>
-          @endif
-        @endfor
-      </div>
-    </div>
-  @else
+  @template.diagnoses(context, board.diagnoses(), queue.isEmpty())
+  @if(board.diagnoses().isEmpty())
     <div class="diagnosis fine"><div><h2>Nothing needs attention</h2></div></div>
-  @endfor
+  @endif
 </section>
 <section id="tiles" class="tiles" aria-label="Totals" data-live>
   <a href="${context.url("/jobs", "queue", queue, "state", "ready")}"><span class="state ready">ready</span><b>${board.total(QueueStats::ready)}</b></a>
@@ -45,7 +26,7 @@
         <h2>${chart.title()}</h2>
         <span class="state succeeded">${Formats.number(chart.total().succeeded())} succeeded</span>
         <span class="state failed">${Formats.number(chart.total().failed())} failed</span>
-        <span class="hint reading">attempts in each ${Formats.seconds(chart.barSeconds())}</span>
+        <span class="hint reading">attempts in each ${Formats.seconds(chart.barSeconds())}, times in UTC</span>
       </figcaption>
       <div class="chart" aria-hidden="true" data-start="${chart.start()}" data-step="${chart.barSeconds()}"
            data-succeeded="${chart.series(AttemptCounts::succeeded)}" data-failed="${chart.series(AttemptCounts::failed)}"></div>

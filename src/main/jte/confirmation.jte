@@ -1,5 +1,6 @@
 @param PageContext context
 @param Confirmation page
+
 @template.layout(context = context, title = page.question(), content = @`
   <div class="card dialog">
     <h1>${page.question()}</h1>
@@ -9,15 +10,15 @@
       @endfor
     </ul>
     @template.form(context = context, action = context.request().getPathInfo(), content = @`
-      @for(String name : Confirmation.fieldsToResend(context))
-        @for(String value : context.fields(name))
-          <input type="hidden" name="${name}" value="${value}">
+      @for(var field : page.fields().entrySet())
+        @for(String value : field.getValue())
+          <input type="hidden" name="${field.getKey()}" value="${value}">
         @endfor
       @endfor
-      <input type="hidden" name="confirmed" value="${context.now().toString()}">
+      <input type="hidden" name="impact" value="${page.impact().text()}">
       <div class="buttons">
         <button class="danger">${page.button()}</button>
-        <a id="go-back" class="button" href="${context.url(context.returnPath())}">Go back</a>
+        <a class="button" href="${context.goBackUrl(page.typed())}">Go back</a>
       </div>
     `)
   </div>

@@ -1,13 +1,14 @@
 @import dev.rowcall.internal.model.FailureCause
 @import java.util.List
+@import java.util.stream.Collectors
 @param PageContext context
 @param List<FailureCause> page
 @template.layout(context = context, title = "Failures", section = "Failures", content = @`
   <div class="heading">
     <h1>Failures @if(!context.field("queue").isEmpty())<span class="hint">on</span> @template.queueLink(context, context.field("queue"))@endif</h1>
-    <p class="hint">Jobs with no attempt left, by their last error; up to ${FailureCause.MOST} causes for each queue</p>
+    <p class="hint">Jobs with no attempt left, by the exception at the root of their last error. # stands for a number or an id</p>
   </div>
-  <div id="causes" data-live>
+  <div id="causes" class="stack" data-live>
     @if(page.isEmpty())
       @template.empty(title = "No failed jobs", content = @`
         <p>A job shows here once it has spent all its attempts. Until then it is among the
@@ -17,26 +18,24 @@
       <div class="card table">
         <table>
           <thead>
-            <tr><th>Cause and latest message</th><th>Queue</th><th class="number">Jobs</th><th>Latest</th>@if(context.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
+            <tr><th>Cause</th><th>Queue</th><th class="number">Jobs</th><th>Latest</th>@if(context.isAdmin())<th><span class="unseen">Actions</span></th>@endif</tr>
           </thead>
           <tbody>
             @for(FailureCause cause : page)
+              !{JobFilter filter = JobFilter.ofCause(cause);}
               <tr>
                 <td class="wide">
-                  <a class="line strong" title="${cause.type()}"
-                     href="${context.url("/jobs", "queue", cause.queue(), "state", "failed", "errorType", cause.type())}">${Formats.errorType(cause.type())}</a>
-                  <span class="line hint">${Formats.truncate(cause.message(), 200)}</span>
+                  <a class="line strong" title="${cause.type()}" href="${context.url(filter.path())}">${Formats.errorType(cause.type())}</a>
+                  <span class="message hint">${Formats.truncate(cause.message(), 200)}</span>
                 </td>
                 <td>@template.queueLink(context, cause.queue())</td>
                 <td class="number bad" data-label="jobs">${Formats.capped(cause.count(), FailureCause.CAP)}</td>
-                <td class="nowrap"><a href="${context.url("/jobs/" + cause.id())}">@template.time(context, cause.failedAt())</a></td>
+                <td class="nowrap"><a href="${context.jobUrl(cause.id())}">@template.time(context, cause.failedAt())</a></td>
                 @if(context.isAdmin())
                   <td class="number">
-                    @template.form(context = context, action = "/failures/retry", content = @`
-                      <input type="hidden" name="queue" value="${cause.queue()}">
-                      <input type="hidden" name="errorType" value="${cause.type()}">
+                    @template.form(context = context, action = filter.path("/failures/retry"), content = @`
                       <button>Retry all…</button>
-                      <button formaction="${context.url("/failures/cancel")}">Cancel all…</button>
+                      <button formaction="${context.url(filter.path("/failures/cancel"))}">Cancel all…</button>
                     `)
                   </td>
                 @endif
@@ -45,6 +44,9 @@
           </tbody>
         </table>
       </div>
+      @if(page.stream().collect(Collectors.groupingBy(FailureCause::queue, Collectors.counting())).values().stream().anyMatch(causes -> causes >= FailureCause.MOST))
+        <p class="hint">A queue with more than ${FailureCause.MOST} causes may have some that are not listed. Its list of failed jobs has them all.</p>
+      @endif
     @endif
   </div>
 `)

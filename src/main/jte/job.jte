@@ -1,44 +1,43 @@
-@import dev.rowcall.JobState
-@import dev.rowcall.JobWait
 @import dev.rowcall.internal.job.StoredJob
 @import java.time.Duration
-@import java.util.List
 @import java.util.Optional
 @import java.util.TreeMap
 @param PageContext context
 @param JobPages.JobPage page
 !{StoredJob job = page.job();}
+!{String live = job.isFinished() ? null : "true";}
 @template.layout(context = context, title = "Job " + job.id(), section = "Jobs", content = @`
-  <div id="job" class="stack" data-live="${job.isFinished() ? null : "true"}">
-    <div class="heading">
-      <h1>Job #${job.id()} <span class="hint">on</span> @template.queueLink(context, job.queue())
-        <span id="state" class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></h1>
-      @if(context.isAdmin())
-        <div class="buttons">
-          @if(JobForms.canReschedule(job.state()))
-            @template.form(context = context, action = "/jobs/" + job.id() + "/reschedule", content = @`
-              <div class="buttons">
-                <input name="due" value="${context.inputValue("due", "")}" placeholder="now, 10m or 2030-01-31 09:00Z" aria-label="When it is due" size="28" required>
-                <button>Reschedule</button>
+  <a class="back" href="${context.url(context.listPath().orElse(JobFilter.NONE.with("queue", job.queue()).path()))}">
+    ← ${context.listPath().isPresent() ? "Back to the list" : "Jobs of " + job.queue()}</a>
+  <div class="heading top-aligned">
+    <h1 id="title" data-live="${live}">Job #${job.id()} <span class="hint">on</span> @template.queueLink(context, job.queue())
+      <span id="state" class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></h1>
+    @if(context.isAdmin())
+      <div id="actions" class="buttons top-aligned" data-live="${live}">
+        @if(JobForms.canReschedule(job.state()))
+          @template.form(context = context, action = "/jobs/" + job.id() + "/reschedule", content = @`
+            <div class="inline-form">
+              <div>
+                @template.input(context = context, name = "due", value = context.inputValue("due", ""), label = "When it is due", required = true,
+                  placeholder = "now, 10m or 2030-01-31 09:00")
+                <span id="due-about" class="line hint">In UTC, unless you add a zone</span>
               </div>
-            `)
-          @endif
-          @if(JobForms.canRetry(job.state()))
-            @template.form(context = context, action = "/jobs/retry?id=" + job.id(), content = @`<button class="primary">Retry</button>`)
-          @endif
-          @if(JobForms.canCancel(job.state()))
-            @template.form(context = context, action = "/jobs/cancel?id=" + job.id(), content = @`<button>Cancel…</button>`)
-          @endif
-        </div>
-      @endif
-    </div>
-    @if(!page.waitReason().isEmpty())
-      <p class="banner">
-        ${page.waitReason()}
-        @for(long other : job.waitingFor().map(JobWait::jobs).orElse(List.of()))
-          <a href="${context.url("/jobs/" + other)}">#${other}</a>
-        @endfor
-      </p>
+              <button>Reschedule</button>
+            </div>
+          `)
+        @endif
+        @if(JobForms.canRetry(job.state()))
+          @template.form(context = context, action = "/jobs/retry?id=" + job.id(), content = @`<button class="primary">Retry</button>`)
+        @endif
+        @if(JobForms.canCancel(job.state()))
+          @template.form(context = context, action = "/jobs/cancel?id=" + job.id(), content = @`<button>Cancel…</button>`)
+        @endif
+      </div>
+    @endif
+  </div>
+  <div id="job" class="stack" data-live="${live}">
+    @if(!page.waits().isEmpty())
+      <section id="waits" class="card diagnoses" aria-label="Why it is not running">@template.diagnoses(context, page.waits(), false)</section>
     @endif
     !{String failed = job.headers().get("rowcall-failed-job");}
     @if(failed != null)
@@ -99,7 +98,9 @@
         </section>
       @endif
     </div>
-    @template.steps(context, job)
+  </div>
+  <div id="job-steps" class="stack" data-live="${live}">@template.steps(context, job)</div>
+  <div id="job-history" class="stack" data-live="${live}">
     @template.workflow(context, page.workflow(), job.id())
     @template.attempts(context, job)
   </div>

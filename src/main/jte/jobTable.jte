@@ -4,12 +4,13 @@
 @import java.util.List
 @param PageContext context
 @param List<StoredJob> jobs
+@param JobFilter filter
 @param boolean selectable
 <div class="card table">
   <table>
     <thead>
       <tr>
-        @if(selectable)<th class="narrow"><input type="checkbox" id="all" aria-label="Select all on this page"></th>@endif
+        @if(selectable)<th class="narrow"><span class="unseen">Selected</span></th>@endif
         <th>Job</th><th>Queue</th><th>State</th><th>Payload and last error</th><th class="number">Attempts</th><th>When</th>
       </tr>
     </thead>
@@ -19,10 +20,13 @@
         <tr>
           @if(selectable)
             <td class="narrow">
-              @if(job.state() != JobState.SUCCEEDED)<input type="checkbox" name="id" value="${job.id()}" aria-label="Select job ${job.id()}">@endif
+              @if(job.state() != JobState.SUCCEEDED)
+                <label class="check"><input type="checkbox" name="id" value="${job.id()}" aria-label="Select job ${job.id()}"
+                                            checked="${context.typed("id").contains(Long.toString(job.id()))}"></label>
+              @endif
             </td>
           @endif
-          <td><a href="${context.url("/jobs/" + job.id())}">#${job.id()}</a></td>
+          <td><a href="${context.jobUrl(job.id())}">#${job.id()}</a></td>
           <td>@template.queueLink(context, job.queue())</td>
           <td><span class="state ${Formats.name(job.state())}">${Formats.name(job.state())}</span></td>
           <td class="wide">
@@ -30,7 +34,7 @@
             @if(!errors.isEmpty() && job.state() != JobState.SUCCEEDED)
               !{JobError last = errors.get(errors.size() - 1);}
               <span class="line bad">
-                <a class="bad" title="${last.type()}" href="${context.url("/jobs", "queue", job.queue(), "errorType", last.type())}">${Formats.errorType(last.type())}</a>:
+                <a class="bad" title="${last.type()}" href="${context.url(filter.with("error", last.type()).path())}">${Formats.errorType(last.type())}</a>:
                 ${Formats.truncate(last.message(), 160)}
               </span>
             @endif

@@ -16,7 +16,8 @@
   <link rel="stylesheet" href="${context.url("/assets/uPlot.min.css")}">
   <link rel="stylesheet" href="${context.url("/assets/console.css")}">
   <script defer src="${context.url("/assets/uPlot.iife.min.js")}"></script>
-  <script defer src="${context.url("/assets/console.js")}"></script>
+  <script type="module" src="${context.url("/assets/console.js")}"></script>
+  <script type="module" src="${context.url("/assets/refresh.js")}"></script>
 </head>
 <body data-sent-from="${context.isPost() ? context.url(context.returnPath()) : null}">
 <a class="skip" href="#main">Skip to content</a>
@@ -30,7 +31,7 @@
       @endfor
     </nav>
     <form role="search" action="${context.url("/find")}">
-      <input type="search" id="find" name="q" value="${context.field("q")}" placeholder="Find a job by id or key" aria-keyshortcuts="/" aria-label="Find a job by its id or key" maxlength="255">
+      <input type="search" id="find" name="q" value="${context.field("q")}" placeholder="Find a job by id, key or value" aria-keyshortcuts="/" aria-label="Find a job by its id, a key or a value" maxlength="255">
     </form>
   @endif
   @if(context.isAuthenticated() && context.caller().kind() != Caller.Kind.ANYONE)
@@ -43,15 +44,20 @@
   @endif
 </header>
 <main id="main">
-  <p id="stale" class="banner warning" role="status" hidden>This page could not be refreshed, so it is out of date. It keeps trying.</p>
   @if(!PageRenderer.notice(context).isEmpty())
     <p class="banner notice" role="status">${PageRenderer.notice(context)}</p>
   @endif
-  @if(context.problem() != null)
-    <p class="banner problem" role="alert">${context.problem().getMessage()}</p>
+  @if(!context.problems().isEmpty())
+    <div class="banner problem" role="alert">
+      @for(String problem : context.problems().values())<p>${problem}</p>@endfor
+    </div>
   @endif
   ${content}
 </main>
-<p id="held" class="banner" role="status" hidden>The refresh waits while you type or have text selected.</p>
+<div class="refresh" role="status">
+  <p id="stale" class="banner warning" hidden>This page could not be refreshed, so it is out of date. It keeps trying.</p>
+  <p id="held" class="banner" hidden>Part of this page is not refreshed while you type or have text selected.</p>
+  <p id="steadied" class="banner" hidden>This page has changed. Move the pointer away to see how.</p>
+</div>
 </body>
 </html>

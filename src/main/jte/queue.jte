@@ -19,15 +19,15 @@
   <section id="settings" class="card padded">
     <h2>Settings</h2>
     @if(context.isAdmin())
-      <p class="hint">What you type overrides the configuration for all replicas, through restarts. Empty a field to go back to the configured value.</p>
+      <p class="hint">What you type overrides the configuration for all replicas, through restarts. Empty a field to go back to the configured value.
+        A duration needs a unit, as in 30s, 5m, 12h or 7d.</p>
       @template.form(context = context, action = queue.path() + "/settings", content = @`
         <div class="fields">
           @for(SettingsText.Line setting : page.settings())
             <div>
               <label for="${setting.name()}">${setting.name()} @if(!page.override(setting).isEmpty())<span class="tag">overridden</span>@endif</label>
-              <input id="${setting.name()}" name="${setting.name()}" value="${context.inputValue(setting.name(), page.override(setting))}"
-                     placeholder="${page.override(setting).isEmpty() ? setting.value() : "as configured"}" aria-describedby="${setting.name()}-about"
-                     aria-invalid="${context.problem() != null && context.problem().field().startsWith(setting.name()) ? "true" : null}" autocomplete="off">
+              @template.input(context = context, name = setting.name(), value = context.inputValue(setting.name(), page.override(setting)),
+                placeholder = page.override(setting).isEmpty() ? setting.value() : "as configured")
               <input type="hidden" name="was.${setting.name()}" value="${context.inputValue("was." + setting.name(), page.override(setting))}">
               <p id="${setting.name()}-about" class="hint">${setting.about()}</p>
             </div>
@@ -52,7 +52,9 @@
         <h2>Send a test job</h2>
         @template.form(context = context, action = queue.path() + "/jobs", content = @`
           <label for="payload">Payload, as JSON</label>
-          <textarea id="payload" name="payload" rows="4" spellcheck="false" required>${context.inputValue("payload", "{}")}</textarea>
+          <textarea id="payload" name="payload" rows="4" spellcheck="false" required aria-describedby="payload-problem" autofocus="${context.hasFirstProblem("payload")}"
+                    aria-invalid="${context.problems().containsKey("payload") ? "true" : null}">${context.inputValue("payload", "{}")}</textarea>
+          @template.problem(context, "payload")
           <p class="hint">It is a real job, and its handler will run.</p>
           <button>Send</button>
         `)
@@ -62,12 +64,15 @@
       <section class="card padded">
         <h2>Purge</h2>
         @template.form(context = context, action = queue.path() + "/purge", content = @`
-          <fieldset>
+          <fieldset aria-describedby="state-problem">
             <legend>Delete the jobs that are</legend>
             @for(JobState state : JobState.values())
-              <label class="check"><input type="checkbox" name="state" value="${Formats.name(state)}"> ${Formats.name(state)}</label>
+              !{boolean isTicked = context.typed("state").contains(Formats.name(state));}
+              <label class="check"><input type="checkbox" name="state" value="${Formats.name(state)}" checked="${isTicked}"
+                                          autofocus="${isTicked || context.hasFirstProblem("state")}"> ${Formats.name(state)}</label>
             @endfor
           </fieldset>
+          @template.problem(context, "state")
           <p class="hint">You will see how many before any is deleted.</p>
           <button>Purge…</button>
         `)

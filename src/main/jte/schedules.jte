@@ -25,8 +25,8 @@
                 </th>
                 <td><code>${schedule.cron()}</code> <span class="hint">${schedule.zone()}</span></td>
                 <td data-label="queue">@template.queueLink(context, schedule.queue())</td>
-                <td data-label="last">@if(schedule.lastTick() == null)<span class="hint">none yet</span>@else @template.time(context, schedule.lastTick())@endif</td>
-                <td data-label="next">@if(schedule.paused())<span class="tag">paused</span>@else @template.time(context, schedule.nextTick())@endif</td>
+                <td data-label="last">@if(schedule.lastTick() == null)<span class="hint">none yet</span>@else @template.tick(context, schedule.lastTick(), schedule.zone())@endif</td>
+                <td data-label="next">@if(schedule.paused())<span class="tag warning">paused</span>@else @template.tick(context, schedule.nextTick(), schedule.zone())@endif</td>
                 @if(context.isAdmin())
                   <td class="number">
                     <div class="buttons">
@@ -43,7 +43,5 @@
       </div>
     @endif
   </div>
-  @if(!page.next().isEmpty())
-    <a class="button" rel="next" href="${context.url("/schedules", "from", page.next())}">More schedules</a>
-  @endif
+  @template.pager(context, page.links(), "Previous schedules", "More schedules")
 `)

@@ -27,8 +27,11 @@
               @elseif(isOpen && info.kind() == StepInfo.Kind.SIGNAL && JobForms.canCancel(job.state()) && context.isAdmin())
                 @template.form(context = context, action = "/jobs/" + job.id() + "/signal", content = @`
                   <input type="hidden" name="name" value="${info.name()}">
-                  <div class="buttons">
-                    <input name="value" value="${context.inputValue("value", "")}" placeholder="Its value, as JSON" aria-label="The value of the signal ${info.name()}" size="28" required>
+                  <div class="inline-form">
+                    <div>
+                      @template.input(context = context, name = "value", value = context.inputValue("value", ""), placeholder = "Its value, as JSON",
+                        label = "The value of the signal " + info.name(), required = true)
+                    </div>
                     <button class="primary">Send the signal</button>
                   </div>
                 `)

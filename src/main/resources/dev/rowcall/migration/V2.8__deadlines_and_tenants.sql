@@ -49,6 +49,7 @@ CREATE VIEW ${schema}.missing_index AS
 SELECT name, indexed, definition FROM (VALUES
     ('job_deadline', 'job', '(expire_at) WHERE expire_at IS NOT NULL'),
     ('edge_awaiting_end_by_parent', 'edge', '(parent) WHERE after_finished AND state NOT IN (''met'', ''failed'', ''cancelled'')'),
+    ('failed_job_by_cause_key', 'finished_job', '(queue, ${schema}.cause_key(errors), id) WHERE cause IS NOT NULL'),
     -- No claim has this predicate, so the planner cannot use these two for one.
     ('job_of_tenant', 'job', '(tenant, id) WHERE tenant <> '''''),
     ('finished_job_of_tenant', 'finished_job', '(tenant, state, id) WHERE tenant <> ''''')

@@ -31,7 +31,6 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 
 class ConsoleAccessTest extends DatabaseTest {
-    private static final String CONFIRMED = "confirmed=2099-01-01T00:00:00Z";
 
     private static final List<String> PAGES = List.of(
             "", "/queues/secret", "/jobs", "/jobs/1", "/find?q=key", "/failures", "/workers", "/schedules", "/topics");
@@ -45,13 +44,13 @@ class ConsoleAccessTest extends DatabaseTest {
             new Action("/jobs/2/reschedule", "admin", "due=1h"),
             new Action("/jobs/2/signal", "admin", "name=go&value=1"),
             new Action("/jobs/retry", "admin", "id=1"),
-            new Action("/jobs/cancel", "admin", "id=1&" + CONFIRMED),
-            new Action("/failures/retry", "admin", "errorType=a&" + CONFIRMED),
-            new Action("/failures/cancel", "admin", "errorType=b&" + CONFIRMED),
+            new Action("/jobs/cancel", "admin", "id=1"),
+            new Action("/failures/retry", "admin", "text=a"),
+            new Action("/failures/cancel", "admin", "text=b"),
             new Action("/schedules/secret/run", "admin", ""),
             new Action("/schedules/secret/pause", "admin", ""),
             new Action("/schedules/secret/resume", "admin", ""),
-            new Action("/queues/secret/purge", "admin", "state=ready&" + CONFIRMED));
+            new Action("/queues/secret/purge", "admin", "state=ready"));
 
     record Action(String path, String scope, String form) {}
 
@@ -114,11 +113,9 @@ class ConsoleAccessTest extends DatabaseTest {
                 .start();
         app.jobs().enqueue(NewJob.of("secret", "secret").group("secret").unique("key"));
         app.jobs().enqueue(NewJob.of("secret", "secret").delay(Duration.ofDays(1)));
-        app.enqueue("secret", "secret");
-        app.enqueue("secret", "secret");
+        app.enqueue("secret", "secret a");
+        app.enqueue("secret", "secret b");
         awaitJobs("state = 'failed'", 3);
-        db.seeding().setFailureCause(3, "a");
-        db.seeding().setFailureCause(4, "b");
         app.jobs().enqueue(NewJob.of("billing.invoices", 1).after(1));
         app.queues().pause("secret");
         awaitSettled();
@@ -189,6 +186,7 @@ class ConsoleAccessTest extends DatabaseTest {
 
             assertThat(users.get(action.scope())
                             .post(action.path(), action.form())
+                            .confirm()
                             .notice())
                     .as(action.path())
                     .isNotEmpty()
@@ -223,8 +221,8 @@ class ConsoleAccessTest extends DatabaseTest {
         startWithSecrets();
         ConsoleUser billing = key("billing");
         List<String> before = everythingStored();
-        for (String page :
-                Stream.concat(PAGES.stream(), Stream.of("/find?q=1", "/jobs/5")).toList()) {
+        for (String page : Stream.concat(PAGES.stream(), Stream.of("/find?q=1", "/jobs?workflow=5", "/jobs/5"))
+                .toList()) {
             billing.open(page).is(page.contains("secret") ? 403 : page.equals("/jobs/1") ? 404 : 200);
             assertThat(billing.answer()
                             .body()
@@ -239,9 +237,9 @@ class ConsoleAccessTest extends DatabaseTest {
         assertThat(billing.open("/").texts("#tiles .failed + b")).containsExactly("0");
         billing.open("/failures?queue=secret").is(403);
         billing.open("/jobs?queue=secret").is(403);
-        billing.post("/failures/retry", "queue=secret&" + CONFIRMED).is(403);
-        billing.post("/queues/billing.invoices/settings", "topics=secret").is(403);
-        ACTIONS.forEach(action -> billing.post(action.path(), action.form()));
+        billing.post("/failures/retry", "queue=secret").is(403);
+        billing.post("/queues/billing.invoices/settings", "topics=secret").is(400);
+        ACTIONS.forEach(action -> billing.post(action.path(), action.form()).confirm());
         assertThat(everythingStored()).isEqualTo(before);
     }
 

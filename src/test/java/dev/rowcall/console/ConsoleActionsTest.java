@@ -7,6 +7,9 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -18,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import tools.jackson.databind.JsonNode;
 
 @ExtendWith(OutputCaptureExtension.class)
 class ConsoleActionsTest extends DatabaseTest {
@@ -50,7 +54,7 @@ class ConsoleActionsTest extends DatabaseTest {
         failJobs("q", 3, "java.io.IOException", "a");
         assertThat(user.open("/failures").texts("tbody tr"))
                 .zipSatisfy(
-                        List.of("IOException it broke q 3", "IOException it broke other 1", "unknown it broke q 2"),
+                        List.of("IOException it broke q 3", "unknown it broke q 2", "IOException it broke other 1"),
                         (row, start) -> assertThat(row).startsWith(start));
 
         assertThat(user.press("Retry all…").text("h1")).isEqualTo("Retry 3 jobs?");
@@ -61,8 +65,8 @@ class ConsoleActionsTest extends DatabaseTest {
                 .containsExactly("4", "5", "6");
         assertThat(user.open("/failures").notice()).isEmpty();
         assertThat(log)
-                .contains(
-                        "The key 'all' at 127.0.0.1 asked to retry the failed jobs of 'q' with the error type 'java.io.IOException': Retried 3 jobs.");
+                .containsPattern(
+                        "The key 'all' at 127.0.0.1 asked to retry the failed jobs of 'q' with the cause '\\w{16}': Retried 3 jobs.");
     }
 
     @Test
@@ -75,7 +79,7 @@ class ConsoleActionsTest extends DatabaseTest {
         assertThat(user.follow("Older jobs").texts("tbody tr")).hasSize(11);
         assertThat(user.press("Cancel all that match…").press("Cancel 61 jobs").notice())
                 .isEqualTo("Cancelled 61 jobs.");
-        assertThat(user.text(".empty h2")).isEqualTo("No job matches");
+        assertThat(user.text(".empty h2")).isEqualTo("No older job matches");
         assertThat(user.open("/failures").texts("[data-label=jobs]")).containsExactly("2");
         assertThat(log).contains("by their header 'customer'").doesNotContain("private", Api.SECRET);
     }
@@ -101,19 +105,44 @@ class ConsoleActionsTest extends DatabaseTest {
     @Test
     void aJobIsRescheduledByATimeOrADelayAsPeopleTypeThem() {
         long id = app.enqueue("q", 1);
-        for (String time : List.of("2030-01-31 09:00:00 UTC", " 2030-01-31T10:00+01:00", "2030-01-31 09:00Z")) {
+        for (String time : List.of(
+                "2030-01-31 09:00:00 UTC",
+                " 2030-01-31T10:00+01:00",
+                "2030-01-31 09:00Z",
+                "2030-01-31 09:00",
+                "2030-1-31\u00A09:00 utc",
+                "2030-01-31 10:00 Europe/Berlin",
+                "2030-01-31T10:00:00.000+0100")) {
             assertThat(user.open("/jobs/1").press("Reschedule", "due", time).notice())
-                    .isEqualTo("It is due at 2030-01-31 09:00:00 UTC.");
+                    .startsWith("It is due at 2030-01-31 09:00:00 UTC (")
+                    .endsWith("but no worker or consumer serves its queue.");
         }
-        for (String delay : List.of("10m", "in 10 min", "10 Minutes", "9 min 60 s", "600", "600000ms", "PT10M")) {
+        for (String delay : List.of("10m", "in 10 min", "10 Minutes", "9 min 60 s", "600000ms", "PT10M")) {
             Instant before = db.now();
             user.press("Reschedule", "due", delay).is(200);
             assertThat(app.job(id).runAt())
                     .isBetween(before.plusSeconds(600), db.now().plusSeconds(600));
         }
-        assertThat(user.press("Reschedule", "due", "2030-01-31 09:00").is(400).text("[role=alert]"))
-                .contains("with an offset");
-        assertThat(user.page().select("[name=due]").val()).isEqualTo("2030-01-31 09:00");
+        Map.of(
+                        "600",
+                        "has no unit",
+                        "1M",
+                        "capital M",
+                        "2030-01-31",
+                        "is not a time",
+                        "31.01.2030 09:00",
+                        "is not a time",
+                        "2030-02-30 09:00",
+                        "is not a time",
+                        "2030-03-31 02:30 Europe/Berlin",
+                        "skip",
+                        "2030-10-27 02:30 Europe/Berlin",
+                        "show twice")
+                .forEach((typed, problem) -> {
+                    assertThat(user.press("Reschedule", "due", typed).is(400).text("#due-problem"))
+                            .contains(problem);
+                    assertThat(user.page().select("[name=due]").val()).isEqualTo(typed);
+                });
         assertThat(user.press("Reschedule", "due", "Now").text("#state")).isEqualTo("ready");
     }
 
@@ -153,14 +182,26 @@ class ConsoleActionsTest extends DatabaseTest {
     @Test
     void aSettingThatWouldRemoveJobsAsksFirst() {
         failJobs("q", 2, "x", "a");
+        db.aging().ageHistory(Duration.ofHours(2));
+        failJobs("q", 1, "x", "a");
+
         assertThat(user.open("/queues/q")
                         .press("Save settings", "keepFailed", "1h")
                         .texts("li"))
-                .containsExactly("The new keepFailed deletes up to 2 failed jobs: those that are older than it.");
+                .containsExactly(
+                        "keepFailed becomes 1 hour.",
+                        "The new keepFailed deletes 2 jobs now, and from then on every job that reaches that age.");
         assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("forever");
         user.press("Change settings");
         assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("1h");
-        assertThat(user.press("Save settings", "keepFailed", "2h").notice()).startsWith("Changed");
+        assertThat(user.press("Save settings", "keepFailed", "90m").notice())
+                .endsWith("keepFailed is 1 hour 30 minutes.");
+
+        long old = app.enqueue("q", 1);
+        db.aging().ageJobs(Duration.ofDays(8));
+        app.jobs().enqueue(NewJob.of("q", 2).after(old));
+        assertThat(user.press("Save settings", "expireAfter", "7d").text("li"))
+                .contains("cancels 1 job now", "It also cancels 1 job");
     }
 
     @Test
@@ -177,6 +218,58 @@ class ConsoleActionsTest extends DatabaseTest {
     }
 
     @Test
+    void aPurgeLeavesTheJobsThatCommitOrChangeAfterItsQuestion() throws SQLException {
+        List<Long> ids = app.enqueueNumbers("q", 4);
+        JsonNode running = api.claim("q", "{'max': 1}").get(0);
+        app.jobs().enqueue(NewJob.of("other", 0).after(ids.get(1)));
+        try (Connection late = db.connect()) {
+            late.setAutoCommit(false);
+            late.createStatement().execute("SELECT rowcall.enqueue('q', '1'::json) FROM generate_series(1, 500)");
+            user.open("/queues/q").press("Purge…", "state", "ready", "state", "scheduled");
+            late.commit();
+        }
+        api.show(running, "release");
+        app.jobs().reschedule(ids.get(3), db.now().plusSeconds(600));
+
+        assertThat(user.press("Purge").notice())
+                .isEqualTo(
+                        "Deleted 2 jobs of q. That also cancels 1 dependant. 1 job had moved on since you were asked.");
+
+        assertThat(db.jobs("queue = 'q'")).isEqualTo(502);
+    }
+
+    @Test
+    void anActionThatWouldCancelMoreDependantsThanItSaidAsksAgain() {
+        failJobs("q", 1, "x", "a");
+        long child = app.jobs().enqueue(NewJob.of("q", 0).after(1)).id();
+        app.jobs().enqueue(NewJob.of("q", 0).afterFinished(1));
+        assertThat(user.open("/failures").press("Cancel all…").text("h1")).isEqualTo("Cancel 1 job and 1 dependant?");
+        app.jobs().enqueue(NewJob.of("q", 0).after(1, child));
+
+        assertThat(user.press("Cancel 2 jobs").text("[role=alert], h1"))
+                .contains("Nothing was changed", "Cancel 1 job and 2 dependants?");
+        assertThat(db.jobs("state = 'cancelled'")).isZero();
+
+        assertThat(user.press("Cancel 3 jobs").notice()).isEqualTo("Cancelled 1 job. That also cancels 2 dependants.");
+        awaitJobs("state = 'cancelled'", 3);
+    }
+
+    @Test
+    void aFormActsOnceOnAllReplicasUnlessItIsChanged() {
+        ConsoleUser elsewhere = api().app().console();
+
+        assertThat(Stream.of(user, elsewhere)
+                        .map(replica -> replica.post("/queues/q/jobs", "once=page&payload=1")
+                                .notice()))
+                .containsOnly("Sent job 1.");
+        assertThat(user.post("/queues/q/jobs", "once=page&payload=2").notice()).isEqualTo("Sent job 2.");
+        assertThat(user.post("/queues/q/jobs", "once=next&payload=2").notice()).isEqualTo("Sent job 3.");
+        Stream.of(user, elsewhere)
+                .forEach(replica ->
+                        replica.post("/queues/q/jobs", "once=page&payload=%7B").is(400));
+    }
+
+    @Test
     void aQueueIsPausedAndSentATestJob(CapturedOutput log) {
         assertThat(user.open("/queues/q").press("Pause").text("h1")).isEqualTo("q paused");
         assertThat(user.press("Send", "payload", "{name: 'zoë'}").is(400).text("#payload"))
@@ -184,7 +277,7 @@ class ConsoleActionsTest extends DatabaseTest {
         assertThat(user.press("Send", "payload", " ").is(400).text("[role=alert]"))
                 .startsWith("payload");
         assertThat(user.press("Send", "payload", "{\"name\":\r\n\"zoë\"}\r\n").text("main"))
-                .contains("Sent job 1.", "Its queue is paused.");
+                .contains("Sent job 1.", "Its queue is paused");
         assertThat(app.job(1).payload(Map.class)).isEqualTo(Map.of("name", "zoë"));
         assertThat(log)
                 .contains("asked to pause q", "asked to send a test job to q: job 1")

@@ -91,8 +91,7 @@ class ConsolePagesTest extends DatabaseTest {
                         .gauges())
                 .extracting(Gauge::value)
                 .containsExactly(0.0, 0.0);
-        assertThat(user.open("/jobs/1").text(".banner:not([hidden])"))
-                .isEqualTo("No worker or consumer serves its queue.");
+        assertThat(user.open("/jobs/1").text("#waits h2")).isEqualTo("warning: No worker or consumer serves its queue");
 
         api.completeAll("emials", api.claim("emials", ""), false);
         app().handler("later", Integer.class, job -> gate.pass()).start();
@@ -154,8 +153,12 @@ class ConsolePagesTest extends DatabaseTest {
                         .forEach(n -> app.jobs().enqueue(NewJob.of("q", n).group(group))));
         ConsoleUser user = app.console();
         awaitFindings(user, "problem: q Failed jobs hold 2 groups", "warning: q It has 2 failed jobs");
-        assertThat(user.open("/jobs/2").text(".banner:not([hidden])"))
-                .isEqualTo("Another job is at the head of its group: #1");
+        assertThat(user.open("/jobs/2").texts("#waits :is(h2, button)"))
+                .containsExactly(
+                        "It waits behind job #1, which is failed",
+                        "problem: Job #1 on q has failed",
+                        "Retry #1",
+                        "Cancel #1…");
 
         user.open("/").press("Retry it");
         awaitFindings(user, "problem: q A failed job holds a group", "warning: q It has 1 failed job");
@@ -216,7 +219,9 @@ class ConsolePagesTest extends DatabaseTest {
         assertThat(user.open("/find?q=+order+7").text("h1")).startsWith("Job #" + keyed);
         assertThat(user.open("/find?q=account").text("h1")).startsWith("Job #" + grouped);
         assertThat(user.open("/find?q=%235").text("h1")).startsWith("Job #5 ");
-        assertThat(user.open("/find?q=5").texts(ids)).containsExactly("#5", "#" + numeric);
+        assertThat(user.open("/find?q=5").texts(ids)).containsExactly("#5", "#" + numeric, "#6");
+        app.queues().pause("q");
+        assertThat(user.open("/jobs/" + keyed).text("#waits")).contains("Its queue is paused", "It is due in 59 min");
     }
 
     @Test
@@ -264,13 +269,13 @@ class ConsolePagesTest extends DatabaseTest {
                 .containsExactly("parts #1 ready", "parts #2 ready", "join #3 blocked", "last #4 blocked");
         assertThat(user.page().select(".workflow rect").eachAttr("x")).containsExactly("4", "4", "224", "444");
         assertThat(user.page().select(".workflow path")).hasSize(4);
-        assertThat(user.text("main")).doesNotContain("larger than this");
+        assertThat(user.text("main")).doesNotContain("The drawing shows");
 
         long wide = app.jobs()
                 .enqueue(NewJob.of("join", 1).after(app.enqueueNumbers("parts", 500)))
                 .id();
-        assertThat(user.open("/jobs/" + wide).texts(".workflow a")).hasSize(11);
-        assertThat(user.text("main")).contains("larger than this");
+        assertThat(user.open("/jobs/" + wide).texts(".workflow a")).hasSize(6);
+        assertThat(user.text("#workflow")).contains("500 ready", "The drawing shows 6 jobs");
     }
 
     @Test
@@ -307,7 +312,7 @@ class ConsolePagesTest extends DatabaseTest {
         List<Runnable> visits = List.of(
                 () -> user.open("/"),
                 () -> user.open("/jobs/1"),
-                () -> user.open("/jobs?errorType=" + encoded),
+                () -> user.open("/jobs?error=" + encoded),
                 () -> user.open("/jobs?state=" + encoded),
                 () -> user.open("/find?q=no" + encoded),
                 () -> user.open("/failures"),

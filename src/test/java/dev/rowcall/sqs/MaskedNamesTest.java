@@ -138,6 +138,7 @@ class MaskedNamesTest extends DatabaseTest {
         ConsoleUser console = console();
         assertThat(console.open("/jobs/2").is(200).answer().body()).doesNotContain("payroll");
         console.open("/jobs?header=rowcall-topic:payroll-run").is(403);
+        assertThat(console.open("/find?q=payroll").text(".empty h2")).isEqualTo("Nothing found");
         Message message = team.receive("team-dead", request -> request.visibilityTimeout(0))
                 .get(0);
         assertThat(message.attributesAsStrings()).containsEntry("DeadLetterQueueSourceArn", Sqs.arn("(hidden)"));

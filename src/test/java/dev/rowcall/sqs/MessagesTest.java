@@ -8,10 +8,12 @@ import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
+import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Noise;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
@@ -90,6 +92,20 @@ class MessagesTest extends DatabaseTest {
         awaitJobs("result::text = '\"not JSON\"'", 1);
         assertThat(app.console().open("/jobs/" + job).text("main")).contains("berlin");
         eventually(() -> assertThat(app.runs("orders", "succeeded")).isOne());
+    }
+
+    @Test
+    void theConsoleFindsAMessageAndItsDeadLetterByTheMessageId() {
+        start(app());
+        sqs.create("letters");
+        String url = sqs.create("q", Sqs.redrive("letters", 1));
+        String search = "/find?q=" + sqs.send(url, "x").messageId().toUpperCase(Locale.ROOT);
+        ConsoleUser user = app.console();
+        assertThat(user.open(search).text("h1")).startsWith("Job #1 on q");
+
+        sqs.receive(url, request -> request.visibilityTimeout(0));
+
+        assertThat(user.open(search).text("h1")).startsWith("Job #2 on letters");
     }
 
     @Test

@@ -342,7 +342,7 @@ class SleepsAndSignalsTest extends DatabaseTest {
         long id = app.enqueue("q", 0);
         app.awaitState(id, JobState.SCHEDULED);
         ConsoleUser operator = app.console().open("/jobs/" + id);
-        assertThat(operator.text(".banner")).contains("waits for a signal at the step 'approval' until", "in 2 d 23 h");
+        assertThat(operator.text("#waits")).contains("waits for a signal at the step 'approval'", "in 2 d 23 h");
 
         assertThat(operator.press("Send the signal", "value", "{by: ada}")
                         .is(400)

@@ -112,6 +112,14 @@ public final class Durations {
         }
     }
 
+    /** Refuses any bare number but zero. Whoever types 7 into a form may mean days as well as seconds. */
+    public static void requireUnit(String typed) {
+        String text = normalize(typed);
+        if (BARE_NUMBER.matcher(text).matches() && new BigDecimal(text).signum() > 0) {
+            throw new IllegalArgumentException("has no unit; write %1$ss, %1$sm, %1$sh or %1$sd".formatted(text));
+        }
+    }
+
     private static String normalize(String typed) {
         String text = DIGIT_SEPARATOR.matcher(PastedText.clean(typed)).replaceAll("");
         if (text.length() > MAX_LENGTH) {
@@ -184,6 +192,6 @@ public final class Durations {
 
     private static IllegalArgumentException notADuration() {
         return new IllegalArgumentException(
-                "is not a duration; write a number of seconds, or numbers with units: 500ms, 30s, 5m, 1.5h, 1h30m, 7d");
+                "is not a duration; write numbers with units: 500ms, 30s, 5m, 1.5h, 1h30m, 7d");
     }
 }

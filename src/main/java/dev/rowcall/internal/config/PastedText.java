@@ -3,7 +3,7 @@ package dev.rowcall.internal.config;
 import java.util.regex.Pattern;
 
 /** Removes the Unicode characters that a paste from a web page or a word processor adds to an ASCII value. */
-final class PastedText {
+public final class PastedText {
     /** The soft hyphen is kept. Some editors show it, so removing it would silently turn "1-5" into 15. */
     private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cf}&&[^\\u00AD]]");
 
@@ -13,7 +13,7 @@ final class PastedText {
     private PastedText() {}
 
     /** Returns the text trimmed, with single plain spaces, plain hyphens and no zero-width characters. */
-    static String clean(String text) {
+    public static String clean(String text) {
         String visible = INVISIBLE.matcher(text).replaceAll("");
         return SPACES.matcher(DASH.matcher(visible).replaceAll("-"))
                 .replaceAll(" ")

@@ -18,7 +18,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 final class Assets {
     private static final Set<String> NAMES =
-            Set.of("console.css", "console.js", "icon.svg", "uPlot.iife.min.js", "uPlot.min.css");
+            Set.of("console.css", "console.js", "refresh.js", "icon.svg", "uPlot.iife.min.js", "uPlot.min.css");
 
     @GetMapping("/assets/{name}")
     @RequiresScope({})

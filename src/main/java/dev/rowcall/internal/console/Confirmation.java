@@ -1,37 +1,48 @@
 package dev.rowcall.internal.console;
 
-import dev.rowcall.internal.http.TextValues;
-import java.time.Instant;
+import dev.rowcall.internal.model.Moment;
+import java.util.Collection;
 import java.util.List;
-import java.util.Set;
-import org.springframework.http.ResponseEntity;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
- * A page that asks the user to confirm a form. Confirming submits the form again, with one more field.
+ * A page that asks the user to confirm a form. Confirming submits the form again, together with the impact.
  *
- * @param facts what the action will affect
+ * @param question if the button is empty, there is nothing to confirm, and this says why
+ * @param facts what the action will do
+ * @param fields what is submitted again
+ * @param typed what "Go back" fills into the form
  */
-record Confirmation(String question, List<String> facts, String button) {
-    private static final String CONFIRMED = "confirmed";
+record Confirmation(
+        String question,
+        List<String> facts,
+        String button,
+        Impact impact,
+        Map<String, List<String>> fields,
+        Map<String, List<String>> typed) {
 
-    static boolean isConfirmed(PageContext context) {
-        return !context.field(CONFIRMED).isEmpty();
+    static final String IMPACT_FIELD = "impact";
+
+    Confirmation(PageContext context, String question, List<String> facts, String button, Impact impact) {
+        this(question, facts, button, impact, context.ownFields(), Map.of());
     }
 
-    /** Returns when the confirmation page was shown, by the database's clock. */
-    static Instant askedAt(PageContext context) {
-        return TextValues.value(CONFIRMED, context.field(CONFIRMED), Instant.class);
+    static Confirmation needless(Moment moment, String notice) {
+        return new Confirmation(notice, List.of(), "", new Impact(moment, 0, 0, false), Map.of(), Map.of());
     }
 
-    /** Returns the names of the submitted fields, except those that the templates add to the form again. */
-    static List<String> fieldsToResend(PageContext context) {
-        Set<String> regenerated = context.applicationFields().keySet();
-        return context.fieldNames().stream()
-                .filter(name -> !name.equals("back") && !name.equals(CONFIRMED) && !regenerated.contains(name))
-                .toList();
+    /** Makes "Go back" fill these of the submitted fields into the form. */
+    Confirmation keeping(Collection<String> names) {
+        Map<String, List<String>> kept = new TreeMap<>(fields);
+        kept.keySet().retainAll(names);
+        return new Confirmation(question, facts, button, impact, fields, kept);
     }
 
-    ResponseEntity<byte[]> ask(PageContext context) {
-        return PageRenderer.page(context, "confirmation", this);
+    /** Submits these values in place of the form's. */
+    Confirmation with(String name, List<String> values) {
+        Map<String, List<String>> changed = new TreeMap<>(fields);
+        changed.put(name, values);
+        return new Confirmation(question, facts, button, impact, changed, typed);
     }
 }

@@ -4,6 +4,7 @@ import dev.rowcall.internal.http.Authenticator;
 import dev.rowcall.internal.http.PrivateServlet;
 import dev.rowcall.internal.http.SchedulePayloads;
 import dev.rowcall.internal.runtime.PrivateContext;
+import dev.rowcall.internal.sqs.MessageIds;
 import jakarta.servlet.http.HttpServlet;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.annotation.Import;
@@ -16,12 +17,18 @@ import org.springframework.http.converter.ByteArrayHttpMessageConverter;
     SessionCookies.class,
     ConsoleAuthInterceptor.class,
     DashboardQueries.class,
+    MessageIds.class,
+    JobSelector.class,
+    WaitDiagnoses.class,
+    FormActions.class,
     ByteArrayHttpMessageConverter.class,
     Assets.class,
     ErrorPages.class,
     SignInPages.class,
     QueuePages.class,
     QueueForms.class,
+    SettingsForm.class,
+    SearchPages.class,
     JobPages.class,
     JobForms.class,
     FailurePages.class,

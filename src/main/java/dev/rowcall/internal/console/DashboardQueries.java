@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 
 /** Reads the state of the queues and workers that a caller may see. */
@@ -50,6 +51,12 @@ final class DashboardQueries {
     /** Returns the caller's queues, in order of name. */
     List<String> queues(PageContext context) {
         return search.queues(context.caller()::sees);
+    }
+
+    /** Returns the caller's queues, or null if it may see every queue. */
+    @Nullable
+    List<String> queuesUnlessAll(PageContext context) {
+        return context.caller().seesAll() ? null : queues(context);
     }
 
     /** Returns the queue named by the field {@code queue}, or all the caller's queues if the field is empty. */

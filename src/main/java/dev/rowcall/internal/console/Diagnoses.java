@@ -96,7 +96,7 @@ final class Diagnoses {
             return diagnosis(
                     WARNING,
                     queue,
-                    describe(queue.limit(), queue.settings()),
+                    describe("It", queue.limit(), queue.settings()),
                     backlog
                             + (queue.limit().tenant().isEmpty()
                                     ? " More workers would not help."
@@ -117,7 +117,7 @@ final class Diagnoses {
         return Optional.empty();
     }
 
-    private static String describe(JobReader.Limit limit, QueueSettings settings) {
+    static String describe(String queue, JobReader.Limit limit, QueueSettings settings) {
         String tenant = "The tenant " + ValidationException.quote(limit.tenant());
         return switch (limit.reason()) {
             case TENANT_CONCURRENCY ->
@@ -125,8 +125,10 @@ final class Diagnoses {
                         + settings.tenantConcurrency().written();
             case TENANT_RATE ->
                 tenant + " is at the tenantRate of " + settings.tenantRate().written();
-            case RATE -> "It is at its limit, a rate of " + settings.rate().written();
-            default -> "It is at its limit, " + settings.globalConcurrency().written() + " running at once";
+            case RATE ->
+                queue + " is at its limit, a rate of " + settings.rate().written();
+            default ->
+                queue + " is at its limit, " + settings.globalConcurrency().written() + " running at once";
         };
     }
 

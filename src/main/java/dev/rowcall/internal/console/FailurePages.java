@@ -4,38 +4,48 @@ import static dev.rowcall.internal.config.ApiKey.Scope.ADMIN;
 import static dev.rowcall.internal.config.ApiKey.Scope.READ;
 
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.TextValues;
+import dev.rowcall.internal.model.ChosenJobs;
+import dev.rowcall.internal.model.Moment;
 import dev.rowcall.internal.monitoring.FleetStatus;
-import dev.rowcall.internal.monitoring.QueueDepths;
+import dev.rowcall.internal.queue.ActionPreviews;
 import dev.rowcall.internal.queue.FailedJobs;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Set;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/**
- * Shows failed jobs by cause, and retries or cancels all that match a filter. Jobs that fail after the confirmation
- * page was shown are left alone.
- */
+/** Shows failed jobs by cause, and retries or cancels all that match a filter. */
 @RestController
 final class FailurePages {
 
     private final FailedJobs failedJobs;
     private final FleetStatus fleet;
+    private final ActionPreviews previews;
     private final DashboardQueries dashboard;
+    private final JobSelector selector;
+    private final FormActions actions;
 
-    FailurePages(FailedJobs failedJobs, FleetStatus fleet, DashboardQueries dashboard) {
+    FailurePages(
+            FailedJobs failedJobs,
+            FleetStatus fleet,
+            ActionPreviews previews,
+            DashboardQueries dashboard,
+            JobSelector selector,
+            FormActions actions) {
         this.failedJobs = failedJobs;
         this.fleet = fleet;
+        this.previews = previews;
         this.dashboard = dashboard;
+        this.selector = selector;
+        this.actions = actions;
     }
 
     static String retriedNotice(long retried, long skipped) {
@@ -49,75 +59,69 @@ final class FailurePages {
     @GetMapping("/failures")
     @RequiresScope(READ)
     ResponseEntity<byte[]> causes(PageContext context) {
-        return PageRenderer.page(context, "failures", fleet.failureCauses(dashboard.selectedQueues(context)));
+        return PageRenderer.page(context, "failures", fleet.failureCauses(dashboard.selectedQueues(context), null));
     }
 
     @PostMapping("/failures/retry")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> retry(PageContext context) {
-        if (!Confirmation.isConfirmed(context)) {
-            return ask(context, "Retry", "Each is due at once, with a new set of attempts.");
-        }
-        return PageRenderer.runAudited(context, "retry " + describe(context), () -> {
-            Collection<FailedJobs.Selection> selections =
-                    matching(context, Confirmation.askedAt(context)).values();
-            long retried =
-                    selections.stream().mapToLong(FailedJobs.Selection::retry).sum();
-            long skipped =
-                    selections.stream().mapToLong(FailedJobs.Selection::count).sum();
-            return retriedNotice(retried, skipped);
-        });
+        JobSelector.Search search = search(context);
+        return actions.confirmAndRun(
+                context, moment -> ask(context, search, moment, false), "retry " + describe(context), impact -> {
+                    long retried = select(search, impact.moment()).retry();
+                    return retriedNotice(retried, impact.jobs() - retried);
+                });
     }
 
     @PostMapping("/failures/cancel")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> cancel(PageContext context) {
-        if (!Confirmation.isConfirmed(context)) {
-            return ask(
-                    context,
-                    "Cancel",
-                    "The groups that they hold move on, and jobs that run after them are cancelled too.");
-        }
-        return PageRenderer.runAudited(context, "cancel " + describe(context), () -> {
-            long cancelled = matching(context, Confirmation.askedAt(context)).values().stream()
-                    .mapToLong(FailedJobs.Selection::cancel)
-                    .sum();
-            return "Cancelled " + TextValues.plural(cancelled, "job") + '.';
-        });
+        JobSelector.Search search = search(context);
+        return actions.confirmAndRun(
+                context,
+                moment -> ask(context, search, moment, true),
+                "cancel " + describe(context),
+                impact -> "Cancelled "
+                        + TextValues.plural(select(search, impact.moment()).cancel(), "job") + '.'
+                        + impact.dependantsNotice());
     }
 
-    private ResponseEntity<byte[]> ask(PageContext context, String verb, String effect) {
-        Map<String, Long> counts = new LinkedHashMap<>();
-        matching(context, context.now()).forEach((queue, jobs) -> counts.put(queue, jobs.count()));
-        counts.values().removeIf(count -> count == 0);
-        if (counts.isEmpty()) {
-            return PageRenderer.redirect(context, "No failed job matches any more.");
+    private Confirmation ask(PageContext context, JobSelector.Search search, Moment moment, boolean cancels) {
+        Map<String, ChosenJobs> byQueue = select(search, moment).preview();
+        if (byQueue.isEmpty()) {
+            return Confirmation.needless(moment, "No failed job matches any more.");
         }
+        Impact impact = Impact.of(moment, byQueue.values(), cancels ? previews.dependants(byQueue.values()) : 0);
         List<String> facts = new ArrayList<>();
-        counts.forEach((queue, count) ->
-                facts.add(Formats.jobs(count, "failed") + " of " + queue + JobFilter.of(context) + '.'));
-        facts.add(effect);
-        LongSummaryStatistics all =
-                counts.values().stream().mapToLong(count -> count).summaryStatistics();
-        String action =
-                verb + (all.getMax() >= QueueDepths.CAP ? " at least " : " ") + TextValues.plural(all.getSum(), "job");
-        return new Confirmation(action + '?', facts, action).ask(context);
+        selector.causeOf(search).ifPresent(cause -> facts.add("The cause is " + cause));
+        byQueue.forEach((queue, jobs) -> facts.add(Formats.jobs(jobs, "failed") + " of " + queue
+                + JobFilter.of(context).describe(true) + '.'));
+        facts.addAll(impact.dependantsFact());
+        facts.add(cancels ? "The groups that they hold move on." : "Each is due at once, with a new set of attempts.");
+        facts.add("Jobs that fail from now on are left alone.");
+        String verb = cancels ? "Cancel " : "Retry ";
+        return new Confirmation(
+                        context,
+                        verb + impact.summary() + '?',
+                        facts,
+                        verb + impact.count(impact.jobs() + impact.dependants()),
+                        impact)
+                .keeping(Set.of("id"));
     }
 
-    private Map<String, FailedJobs.Selection> matching(PageContext context, Instant until) {
-        JobFilter filter = JobFilter.of(context);
-        Map<String, FailedJobs.Selection> byQueue = new LinkedHashMap<>();
-        dashboard
-                .selectedQueues(context)
-                .forEach(queue -> byQueue.put(queue, failedJobs.select(queue, filter.toQuery(), Instant.EPOCH, until)));
-        return byQueue;
+    private JobSelector.Search search(PageContext context) {
+        return selector.read(context, JobFilter.of(context))
+                .orElseThrow(() -> new ApiException(HttpStatus.BAD_REQUEST, "Nothing was changed."));
+    }
+
+    private FailedJobs.Selection select(JobSelector.Search search, Moment moment) {
+        return failedJobs.select(search.query(), search.clues(), search.queues(), moment);
     }
 
     private static String describe(PageContext context) {
+        JobFilter filter = JobFilter.of(context);
         return "the failed jobs of "
-                + (context.field("queue").isEmpty()
-                        ? "all their queues"
-                        : ValidationException.quote(context.field("queue")))
-                + JobFilter.of(context);
+                + (filter.has("queue") ? ValidationException.quote(filter.get("queue")) : "all their queues")
+                + filter.describe(false);
     }
 }

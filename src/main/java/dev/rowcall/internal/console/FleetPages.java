@@ -10,6 +10,7 @@ import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.SchedulePayloads;
+import dev.rowcall.internal.model.FormAnswer;
 import dev.rowcall.internal.model.StoredSchedule;
 import dev.rowcall.internal.model.WorkerInfo;
 import dev.rowcall.internal.model.WorkerLoad;
@@ -38,18 +39,21 @@ final class FleetPages {
     private final ScheduleService schedules;
     private final SchedulePayloads payloads;
     private final QueueSettingsCache settingsCache;
+    private final FormActions actions;
 
     FleetPages(
             DashboardQueries dashboard,
             FleetStatus fleet,
             ScheduleService schedules,
             SchedulePayloads payloads,
-            QueueSettingsCache settingsCache) {
+            QueueSettingsCache settingsCache,
+            FormActions actions) {
         this.dashboard = dashboard;
         this.fleet = fleet;
         this.schedules = schedules;
         this.payloads = payloads;
         this.settingsCache = settingsCache;
+        this.actions = actions;
     }
 
     @GetMapping("/workers")
@@ -77,7 +81,7 @@ final class FleetPages {
     @GetMapping("/schedules")
     @RequiresScope(READ)
     ResponseEntity<byte[]> schedules(PageContext context) {
-        String from = context.field("from").isEmpty() ? "" : QueueNames.require("from", context.field("from"));
+        String from = context.field("cursor").isEmpty() ? "" : QueueNames.require("cursor", context.field("cursor"));
         List<StoredSchedule> found = payloads.read(
                 context.request(), PAGE_SIZE + 1, () -> schedules.list(from, PAGE_SIZE + 1, context.caller()::sees));
         return PageRenderer.page(
@@ -85,28 +89,32 @@ final class FleetPages {
                 "schedules",
                 new SchedulePage(
                         found.stream().limit(PAGE_SIZE).toList(),
-                        found.size() > PAGE_SIZE ? found.get(PAGE_SIZE).name() : ""));
+                        PageLinks.of(
+                                context,
+                                "/schedules",
+                                found.size() > PAGE_SIZE ? found.get(PAGE_SIZE).name() : "")));
     }
 
     @PostMapping("/schedules/{name}/run")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> runNow(PageContext context, @PathVariable String name) {
-        long id = context.audit()
-                .of(
-                        "run the schedule " + name + " now",
-                        () -> schedules
-                                .runNow(context.caller().findSchedule(schedules, name))
-                                .orElseThrow(() -> ApiException.noSchedule(name)),
-                        job -> "job " + job);
-        return PageRenderer.redirect(
-                context, "/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+        return actions.runAndGo(context, () -> {
+            long id = context.audit()
+                    .of(
+                            "run the schedule " + name + " now",
+                            () -> schedules
+                                    .runNow(context.caller().findSchedule(schedules, name))
+                                    .orElseThrow(() -> ApiException.noSchedule(name)),
+                            job -> "job " + job);
+            return new FormAnswer("/jobs/" + id, "Made job " + id + ". The schedule's next tick stays as it was.");
+        });
     }
 
     @PostMapping("/schedules/{name}/pause")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> pause(PageContext context, @PathVariable String name) {
         context.caller().findSchedule(schedules, name);
-        return PageRenderer.runAudited(
+        return actions.run(
                 context,
                 "pause the schedule " + name,
                 () -> schedules.pause(name) ? "Paused " + name + '.' : "The schedule has been deleted.");
@@ -116,7 +124,7 @@ final class FleetPages {
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> resume(PageContext context, @PathVariable String name) {
         context.caller().findSchedule(schedules, name);
-        return PageRenderer.runAudited(
+        return actions.run(
                 context,
                 "resume the schedule " + name,
                 () -> schedules.resume(name) ? "Resumed " + name + '.' : "The schedule has been deleted.");
@@ -154,8 +162,7 @@ final class FleetPages {
     /** A worker, with only the queues and jobs that the caller may see. */
     record Worker(WorkerInfo info, List<String> handles, List<String> consumed, List<WorkerLoad> loads) {}
 
-    /** {@code next} is the name that the next page starts with, or empty. */
-    record SchedulePage(List<StoredSchedule> schedules, String next) {}
+    record SchedulePage(List<StoredSchedule> schedules, PageLinks links) {}
 
     /**
      * A row of the topics page.

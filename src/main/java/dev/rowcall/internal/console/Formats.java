@@ -1,18 +1,22 @@
 package dev.rowcall.internal.console;
 
 import dev.rowcall.StepInfo;
+import dev.rowcall.internal.config.Durations;
+import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.model.AttemptCounts;
+import dev.rowcall.internal.model.ChosenJobs;
 import dev.rowcall.internal.monitoring.QueueDepths;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
+import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Formats numbers, times and names for display. */
 final class Formats {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
-            .withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss VV", Locale.ROOT);
 
     private Formats() {}
 
@@ -32,6 +36,11 @@ final class Formats {
     /** Gives "1 failed job" or "2,000 ready jobs", with a plus sign as in {@link #depth}. */
     static String jobs(long depth, String kind) {
         return depth(depth) + ' ' + kind + (depth == 1 ? " job" : " jobs");
+    }
+
+    static String jobs(ChosenJobs jobs, String kind) {
+        return (jobs.isPartial() ? "at least " : "")
+                + TextValues.plural(jobs.ids().size(), kind + " job");
     }
 
     static String rate(double perMinute) {
@@ -74,7 +83,26 @@ final class Formats {
     }
 
     static String absolute(Instant time) {
-        return TIME.format(time);
+        return inZone(time, "UTC");
+    }
+
+    static String inZone(Instant time, String zone) {
+        return TIME.format(time.atZone(ZoneId.of(zone)));
+    }
+
+    /** Gives "1 day 12 hours" for "36h", and leaves a word such as "forever" as it is. */
+    static String spelledOut(String setting) {
+        Duration duration = Durations.parseLimit(setting);
+        if (duration.isZero() || duration.equals(Durations.UNLIMITED) || duration.toNanosPart() != 0) {
+            return setting;
+        }
+        return Stream.of(
+                        TextValues.plural(duration.toDays(), "day"),
+                        TextValues.plural(duration.toHoursPart(), "hour"),
+                        TextValues.plural(duration.toMinutesPart(), "minute"),
+                        TextValues.plural(duration.toSecondsPart(), "second"))
+                .filter(part -> !part.startsWith("0 "))
+                .collect(Collectors.joining(" "));
     }
 
     static String name(Enum<?> constant) {
@@ -94,6 +122,10 @@ final class Formats {
     /** Strips the package from a class name. */
     static String errorType(String type) {
         return type.replaceFirst("^([a-z][a-z0-9_]*\\.)+(?=[A-Z])", "");
+    }
+
+    static String error(String type, String message) {
+        return errorType(type) + (message.isBlank() ? "" : ": " + truncate(message.strip(), 200));
     }
 
     static String truncate(String text, int characters) {

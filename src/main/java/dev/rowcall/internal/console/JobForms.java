@@ -10,16 +10,19 @@ import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.JobSearch;
-import dev.rowcall.internal.job.JobValidator;
 import dev.rowcall.internal.job.SignalSender;
+import dev.rowcall.internal.model.ChosenJobs;
 import dev.rowcall.internal.model.JobSummary;
 import dev.rowcall.internal.payload.PayloadCodec;
-import java.time.Duration;
+import dev.rowcall.internal.queue.ActionPreviews;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -30,19 +33,30 @@ import tools.jackson.databind.util.RawValue;
 /** Handles the forms that retry, cancel, reschedule and signal jobs by id. */
 @RestController
 final class JobForms {
-    private static final Pattern DELAY_PART =
-            Pattern.compile("(\\d{1,9}) *(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?)\\b");
 
     private final DefaultJobs jobs;
     private final JobSearch search;
-    private final JobPages pages;
     private final SignalSender signals;
+    private final ActionPreviews previews;
+    private final FormActions actions;
+    private final JobPages pages;
+    private final WaitDiagnoses waits;
 
-    JobForms(DefaultJobs jobs, JobSearch search, JobPages pages, SignalSender signals) {
-        this.search = search;
+    JobForms(
+            DefaultJobs jobs,
+            JobSearch search,
+            SignalSender signals,
+            ActionPreviews previews,
+            FormActions actions,
+            JobPages pages,
+            WaitDiagnoses waits) {
         this.jobs = jobs;
-        this.pages = pages;
+        this.search = search;
         this.signals = signals;
+        this.previews = previews;
+        this.actions = actions;
+        this.pages = pages;
+        this.waits = waits;
     }
 
     static boolean canRetry(JobState state) {
@@ -61,80 +75,111 @@ final class JobForms {
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> retry(PageContext context) {
         List<Long> ids = selectedIds(context, JobForms::canRetry);
-        if (ids.isEmpty()) {
-            return PageRenderer.redirect(context, "Nothing was retried. Choose jobs that are failed or cancelled.");
-        }
-        if (ids.size() > 1 && !Confirmation.isConfirmed(context)) {
-            return ask(
-                    context,
-                    "Retry",
-                    ids,
-                    "Each is due at once, with a new set of attempts, even one that was cancelled.");
-        }
-        return PageRenderer.runAudited(context, "retry the jobs " + ids, () -> {
+        String none = "Nothing was retried. Choose jobs that are failed or cancelled.";
+        Supplier<String> retry = () -> {
             long retried = ids.stream().filter(jobs::retry).count();
-            return FailurePages.retriedNotice(retried, ids.size() - retried);
-        });
+            return ids.isEmpty() ? none : FailurePages.retriedNotice(retried, ids.size() - retried);
+        };
+        if (context.fields("id").size() <= 1
+                && context.field(Confirmation.IMPACT_FIELD).isEmpty()) {
+            return actions.run(context, "retry the jobs " + ids, retry);
+        }
+        return actions.confirmAndRun(
+                context,
+                moment -> ids.isEmpty()
+                        ? Confirmation.needless(moment, none)
+                        : ask(
+                                context,
+                                "Retry",
+                                ids,
+                                new Impact(moment, ids.size(), 0, false),
+                                "Each is due at once, with a new set of attempts, even one that was cancelled."),
+                "retry the jobs " + ids,
+                impact -> retry.get());
     }
 
     @PostMapping("/jobs/cancel")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> cancel(PageContext context) {
         List<Long> ids = selectedIds(context, JobForms::canCancel);
-        if (ids.isEmpty()) {
-            return PageRenderer.redirect(context, "Nothing was cancelled. Choose jobs that have not succeeded.");
-        }
-        if (!Confirmation.isConfirmed(context)) {
-            return ask(
-                    context,
-                    "Cancel",
-                    ids,
-                    "A running job is interrupted. Jobs that run after a cancelled one are cancelled too, unless they use afterFinished.");
-        }
-        return PageRenderer.runAudited(context, "cancel the jobs " + ids, () -> {
-            long cancelled = ids.stream().filter(jobs::cancel).count();
-            return "Cancelled " + TextValues.plural(cancelled, "job") + '.';
-        });
+        List<ChosenJobs> chosen = List.of(new ChosenJobs(ids, false));
+        return actions.confirmAndRun(
+                context,
+                moment -> ids.isEmpty()
+                        ? Confirmation.needless(moment, "Nothing was cancelled. Choose jobs that have not succeeded.")
+                        : ask(
+                                context,
+                                "Cancel",
+                                ids,
+                                Impact.of(moment, chosen, previews.dependants(chosen)),
+                                "A running job is interrupted, and a group moves on to its next job."),
+                "cancel the jobs " + ids,
+                // From the newest to the oldest, so that no cancel releases a job that is yet to be cancelled.
+                impact -> "Cancelled "
+                        + TextValues.plural(
+                                ids.stream()
+                                        .sorted(Comparator.reverseOrder())
+                                        .filter(jobs::cancel)
+                                        .count(),
+                                "job")
+                        + '.' + impact.dependantsNotice());
     }
 
     @PostMapping("/jobs/{id}/reschedule")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> reschedule(PageContext context, @PathVariable String id) {
         long job = JobId.parse(id).find(search, context.caller()).id();
-        try {
-            Instant time = dueTime(context);
-            return PageRenderer.runAudited(
-                    context,
-                    "reschedule job " + job,
-                    () -> jobs.reschedule(job, time)
-                            ? "It is due at " + Formats.absolute(time) + '.'
-                            : "Nothing was changed, because the job is not waiting.");
-        } catch (ValidationException e) {
-            context.reject(e);
+        Optional<Instant> typed =
+                context.read(DueTimes.FIELD, () -> DueTimes.parse(context.field(DueTimes.FIELD), context.now()));
+        if (typed.isEmpty()) {
             return pages.job(context, id);
         }
+        Instant time = typed.get();
+        String due = "%s (%s)".formatted(Formats.absolute(time), Formats.relative(time, context.now()));
+        Supplier<String> reschedule = () -> jobs.reschedule(job, time)
+                ? "It is due at " + due
+                        + search.summary(job)
+                                .flatMap(waits::whyNotWhenDue)
+                                .map(why -> ", but " + why)
+                                .orElse("") + '.'
+                : "Nothing was changed, because the job is not waiting.";
+        if (!time.isBefore(context.now())) {
+            return actions.run(context, "reschedule job " + job, reschedule);
+        }
+        List<String> facts = List.of(
+                "The time was read as " + due + '.',
+                "The job is then due at once, ahead of the jobs that became due after that time.");
+        return actions.confirmAndRun(
+                context,
+                moment -> new Confirmation(
+                                context,
+                                "Reschedule job #" + job + " to a time that has passed?",
+                                facts,
+                                "Reschedule",
+                                new Impact(moment, 1, 0, false))
+                        .keeping(Set.of(DueTimes.FIELD)),
+                "reschedule job " + job,
+                impact -> reschedule.get());
     }
 
     @PostMapping("/jobs/{id}/signal")
     @RequiresScope(ADMIN)
     ResponseEntity<byte[]> signal(PageContext context, @PathVariable String id) {
         long job = JobId.parse(id).find(search, context.caller()).id();
-        try {
-            // Not a field, which would be stripped of white space that may belong to the name.
-            String name = JobFields.key("name", context.request().getParameter("name"));
-            Object value = signalValue(context.field("value"));
-            return PageRenderer.runAudited(
-                    context,
-                    "send job " + job + " the signal " + ValidationException.quote(name),
-                    () -> switch (signals.send(job, name, value)) {
-                        case SENT -> "The signal is sent.";
-                        case DUPLICATE -> "Nothing was sent, because the job already has a signal of that name.";
-                        case FINISHED -> "Nothing was sent, because the job has finished.";
-                    });
-        } catch (ValidationException e) {
-            context.reject(e);
-            return pages.job(context, id);
-        }
+        // Not a field, which would be stripped of white space that may belong to the name.
+        String name = JobFields.key("name", context.request().getParameter("name"));
+        return context.read(
+                        "value",
+                        () -> actions.run(
+                                context,
+                                "send job " + job + " the signal " + ValidationException.quote(name),
+                                () -> switch (signals.send(job, name, signalValue(context.field("value")))) {
+                                    case SENT -> "The signal is sent.";
+                                    case DUPLICATE ->
+                                        "Nothing was sent, because the job already has a signal of that name.";
+                                    case FINISHED -> "Nothing was sent, because the job has finished.";
+                                }))
+                .orElseGet(() -> pages.job(context, id));
     }
 
     /** Reads JSON, or plain words as a string. Text that only resembles JSON is refused, since it could mean either. */
@@ -149,45 +194,33 @@ final class JobForms {
         return typed;
     }
 
-    private static ResponseEntity<byte[]> ask(PageContext context, String verb, List<Long> ids, String effect) {
-        String action = verb + ' ' + TextValues.plural(ids.size(), "job");
-        String named = ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "));
-        return new Confirmation(action + '?', List.of(named, effect), action).ask(context);
-    }
-
-    /** Parses the field {@code due}: "now", a delay or a time. It also accepts the formats that the pages display. */
-    private static Instant dueTime(PageContext context) {
-        String typed = context.field("due");
-        if (typed.matches("\\d{4}-.*")) {
-            return JobValidator.time(
-                    "due", TextValues.value("due", typed.replaceFirst("(?i) ?UTC$", "Z"), Instant.class));
-        }
-        String delay = typed.toLowerCase(Locale.ROOT).replaceFirst("^in ", "").replaceFirst("^now$", "0");
-        boolean hasUnits =
-                !delay.isEmpty() && DELAY_PART.matcher(delay).replaceAll("").isBlank();
-        List<String> parts = hasUnits
-                ? DELAY_PART
-                        .matcher(delay)
-                        .results()
-                        .map(part -> part.group(1) + part.group(2).charAt(0))
-                        .toList()
-                : List.of(delay);
-        return context.now()
-                .plus(parts.stream()
-                        .map(part -> TextValues.value("due", part, Duration.class))
-                        .reduce(Duration.ZERO, Duration::plus));
+    /** Only the jobs that the confirmation names are submitted again, whatever becomes of the rest of the selection. */
+    private static Confirmation ask(PageContext context, String verb, List<Long> ids, Impact impact, String effect) {
+        List<String> facts =
+                new ArrayList<>(List.of(ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "))));
+        facts.addAll(impact.dependantsFact());
+        facts.add(effect);
+        return new Confirmation(
+                        context,
+                        verb + ' ' + impact.summary() + '?',
+                        facts,
+                        verb + ' ' + impact.count(impact.jobs() + impact.dependants()),
+                        impact)
+                .keeping(Set.of("id"))
+                .with("id", ids.stream().map(String::valueOf).toList());
     }
 
     private List<Long> selectedIds(PageContext context, Predicate<JobState> applies) {
-        if (context.fields("id").size() > JobPages.PAGE_SIZE) {
+        if (context.fields("id").size() > SearchPages.PAGE_SIZE) {
             throw new ValidationException(
-                    "The selection", "has more than " + JobPages.PAGE_SIZE + " jobs. Choose fewer.");
+                    "The selection", "has more than " + SearchPages.PAGE_SIZE + " jobs. Choose fewer.");
         }
         return context.fields("id").stream()
-                .distinct()
                 .flatMap(id -> JobId.parse(id).lookUp(search, context.caller()).stream())
                 .filter(job -> applies.test(job.state()))
                 .map(JobSummary::id)
+                .distinct()
+                .sorted()
                 .toList();
     }
 }

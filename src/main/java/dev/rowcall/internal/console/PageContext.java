@@ -10,31 +10,47 @@ import dev.rowcall.internal.http.Caller;
 import dev.rowcall.internal.http.RequestBytes;
 import dev.rowcall.internal.runtime.Installation;
 import jakarta.servlet.http.HttpServletRequest;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.support.RequestDataValueProcessor;
+import org.springframework.web.util.UriComponentsBuilder;
 
 /** One console request, as controllers and templates see it. Paths are relative to the console's root. */
 final class PageContext {
+    static final String TOKEN_FIELD = "once";
+
+    /** "Go back" returns to a form with what was typed, in query parameters that have this prefix. */
+    private static final String TYPED = "typed.";
+
+    /** Servers refuse an address of more than 8 KB, and a browser repeats the last address in each request. */
+    private static final int MAX_PATH = 3000;
+
     private static final Pattern CONSOLE_PATH = Pattern.compile("/([a-z-]+(/\\w[\\w.-]*)?)?(\\?[!-~]*)?");
 
     private final HttpServletRequest request;
     private final Installation installation;
     private final @Nullable RequestDataValueProcessor formProcessor;
 
+    private final String token = UUID.randomUUID().toString();
+    private final Map<String, String> problems = new LinkedHashMap<>();
     private Map<String, String[]> form = Map.of();
     private @Nullable Caller caller;
     private @Nullable Instant now;
-    private @Nullable ValidationException problem;
 
     PageContext(
             HttpServletRequest request, Installation installation, @Nullable RequestDataValueProcessor formProcessor) {
@@ -109,22 +125,50 @@ final class PageContext {
                 .toList();
     }
 
-    Set<String> fieldNames() {
-        return form.keySet();
+    /** The submitted fields, except those that the templates add to each form. */
+    Map<String, List<String>> ownFields() {
+        Map<String, List<String>> own = new TreeMap<>();
+        form.keySet().forEach(name -> own.put(name, fields(name)));
+        own.keySet().removeAll(Set.of("back", TOKEN_FIELD, Confirmation.IMPACT_FIELD));
+        own.keySet().removeAll(applicationFields().keySet());
+        return own;
     }
 
-    /** Returns what the user typed if the form was rejected, and otherwise the fallback. */
+    /** Tells this page's forms from those of any other, so that a second click can be recognized. */
+    String token() {
+        return token;
+    }
+
+    /** Returns what the user has typed, if the form was rejected or the user has gone back to it. */
+    List<String> typed(String name) {
+        return fields(problems.isEmpty() ? TYPED + name : name);
+    }
+
     String inputValue(String name, String fallback) {
-        return problem != null && form.containsKey(name) ? field(name) : fallback;
+        return typed(name).stream().findFirst().orElse(fallback);
     }
 
-    void reject(ValidationException problem) {
-        this.problem = problem;
+    /** Returns what the reader makes of a field. If it refuses the field, the page shows why, and the result is empty. */
+    <T> Optional<T> read(String field, Supplier<T> reader) {
+        try {
+            return Optional.of(reader.get());
+        } catch (ValidationException e) {
+            reject(field, String.valueOf(e.getMessage()));
+            return Optional.empty();
+        }
     }
 
-    @Nullable
-    ValidationException problem() {
-        return problem;
+    void reject(String field, String problem) {
+        problems.putIfAbsent(field, problem);
+    }
+
+    /** What is wrong with each field, in the order in which the fields were read. */
+    Map<String, String> problems() {
+        return problems;
+    }
+
+    boolean hasFirstProblem(String field) {
+        return problems.keySet().stream().limit(1).anyMatch(field::equals);
     }
 
     String root() {
@@ -132,22 +176,61 @@ final class PageContext {
     }
 
     /** {@code query} alternates names and values. Pairs with an empty value are left out. */
-    String url(String path, String... query) {
+    static String path(String path, String... query) {
         String pairs = IntStream.range(0, query.length / 2)
                 .filter(pair -> !query[2 * pair + 1].isEmpty())
-                .mapToObj(
-                        pair -> query[2 * pair] + '=' + URLEncoder.encode(query[2 * pair + 1], StandardCharsets.UTF_8))
+                .mapToObj(pair -> pair(query[2 * pair], query[2 * pair + 1]))
                 .collect(Collectors.joining("&"));
-        return root() + path + (pairs.isEmpty() ? "" : '?' + pairs);
+        return append(path, pairs);
+    }
+
+    String url(String path, String... query) {
+        return root() + path(path, query);
     }
 
     /** Returns the page to show after a form: this page on a GET, and on a POST the page that held the form. */
     String returnPath() {
-        String query = request.getQueryString();
-        String path = isPost()
-                ? field("back")
-                : requireNonNullElse(request.getPathInfo(), "/") + (query == null ? "" : '?' + query);
+        String query = Arrays.stream(
+                        requireNonNullElse(request.getQueryString(), "").split("&"))
+                .filter(pair -> !pair.startsWith(TYPED))
+                .collect(Collectors.joining("&"));
+        String path = isPost() ? field("back") : append(requireNonNullElse(request.getPathInfo(), "/"), query);
         return CONSOLE_PATH.matcher(path).matches() ? path : "/";
+    }
+
+    /** The address of the page that held the form, with these values typed into it again. */
+    String goBackUrl(Map<String, List<String>> typed) {
+        String path = append(
+                returnPath(),
+                typed.entrySet().stream()
+                        .flatMap(field -> field.getValue().stream().map(value -> pair(TYPED + field.getKey(), value)))
+                        .collect(Collectors.joining("&")));
+        return url(path.length() > MAX_PATH ? returnPath() : path);
+    }
+
+    /** The address of a job's page, which will link back to this list. */
+    String jobUrl(long id) {
+        return url("/jobs/" + id, "list", returnPath().length() > MAX_PATH / 2 ? "" : returnPath());
+    }
+
+    /** The list from which the user has come to this job's page, if any. */
+    Optional<String> listPath() {
+        return Optional.ofNullable(UriComponentsBuilder.newInstance()
+                        .query(returnPath().replaceFirst("^[^?]*\\??", ""))
+                        .build()
+                        .getQueryParams()
+                        .getFirst("list"))
+                .filter(path -> !path.matches(".*%(?!\\p{XDigit}{2}).*"))
+                .map(path -> URLDecoder.decode(path, StandardCharsets.UTF_8))
+                .filter(CONSOLE_PATH.asMatchPredicate());
+    }
+
+    private static String pair(String name, String value) {
+        return name + '=' + URLEncoder.encode(value, StandardCharsets.UTF_8);
+    }
+
+    private static String append(String path, String query) {
+        return query.isEmpty() ? path : path + (path.contains("?") ? '&' : '?') + query;
     }
 
     /** Returns the hidden fields that the application's filters expect, such as Spring Security's CSRF token. */

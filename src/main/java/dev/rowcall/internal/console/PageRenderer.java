@@ -2,6 +2,7 @@ package dev.rowcall.internal.console;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rowcall.internal.model.FormAnswer;
 import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
@@ -9,7 +10,6 @@ import jakarta.servlet.http.Cookie;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.springframework.http.CacheControl;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -24,6 +24,9 @@ import org.springframework.web.util.WebUtils;
 final class PageRenderer {
     private static final String NOTICE_COOKIE = "rowcall_notice";
 
+    /** A browser drops a cookie of more than 4 KB. */
+    private static final int MAX_NOTICE = 600;
+
     private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(
             null, ContentType.Html, PageRenderer.class.getClassLoader(), PageRenderer.class.getPackageName());
 
@@ -34,7 +37,7 @@ final class PageRenderer {
     private PageRenderer() {}
 
     static ResponseEntity<byte[]> page(PageContext context, String template, Object page) {
-        return page(context.problem() == null ? HttpStatus.OK : HttpStatus.BAD_REQUEST, context, template, page);
+        return page(context.problems().isEmpty() ? HttpStatus.OK : HttpStatus.BAD_REQUEST, context, template, page);
     }
 
     static ResponseEntity<byte[]> page(HttpStatusCode status, PageContext context, String template, Object page) {
@@ -57,24 +60,19 @@ final class PageRenderer {
                 .header("Referrer-Policy", "same-origin");
     }
 
-    /** Runs the action, writes the notice that it returns to the audit log, and redirects with that notice. */
-    static ResponseEntity<byte[]> runAudited(PageContext context, String description, Supplier<String> action) {
-        return redirect(context, context.audit().of(description, action));
-    }
-
     /** Redirects to the page that held the form, which shows the notice. */
     static ResponseEntity<byte[]> redirect(PageContext context, String notice) {
-        return redirect(context, context.returnPath(), notice);
+        return redirect(context, new FormAnswer(context.returnPath(), notice));
     }
 
-    static ResponseEntity<byte[]> redirect(PageContext context, String path, String notice) {
-        return seeOther(context, path)
+    static ResponseEntity<byte[]> redirect(PageContext context, FormAnswer answer) {
+        return seeOther(context, answer.path())
                 .header(
                         HttpHeaders.SET_COOKIE,
                         cookie(
                                 context,
                                 NOTICE_COOKIE,
-                                UriUtils.encode(notice, StandardCharsets.UTF_8),
+                                UriUtils.encode(Formats.truncate(answer.notice(), MAX_NOTICE), StandardCharsets.UTF_8),
                                 Duration.ofSeconds(30)))
                 .build();
     }

@@ -17,6 +17,7 @@ import dev.rowcall.internal.http.Arguments.Query;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.SignalSender;
+import dev.rowcall.internal.model.JobClues;
 import dev.rowcall.internal.model.JobSummary;
 import dev.rowcall.internal.ordering.Dependencies;
 import jakarta.servlet.http.HttpServletRequest;
@@ -111,7 +112,10 @@ final class JobRoutes {
                     null);
         }
         JobSearch.Page page = search.page(
-                query.toJobQuery(caller), search.queues(queue == null ? caller::sees : queue::equals), share::take);
+                query.toJobQuery(caller),
+                JobClues.NONE,
+                search.queues(queue == null ? caller::sees : queue::equals),
+                share::take);
         return new JobPage(JobView.ofAll(page.jobs(), dependencies, caller), page.next());
     }
 

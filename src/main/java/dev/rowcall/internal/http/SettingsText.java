@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rowcall.internal.config.Events;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.QueueSettings;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,10 @@ public final class SettingsText {
         Map<String, Object> shown = SettingsJson.show(settings, false, caller.masking());
         List<Line> lines = new ArrayList<>();
         QueueSettings.DEFINITIONS.forEach((name, setting) -> lines.add(new Line(
-                name, HINTS.getOrDefault(name, setting.description()), print(requireNonNull(shown.get(name))))));
+                name,
+                HINTS.getOrDefault(name, setting.description()),
+                print(requireNonNull(shown.get(name))),
+                setting.type() == Duration.class)));
         return lines;
     }
 
@@ -55,9 +59,11 @@ public final class SettingsText {
             String[] parts = text.split(":", 2);
             return new Events(parts[0], parts.length == 1 ? null : words(parts[1]));
         }
-        return setting.type() == List.class
-                ? words(text)
-                : SettingsJson.format(setting).read(() -> name, text);
+        if (setting.type() == List.class) {
+            return words(text);
+        }
+        TextValues.Format format = SettingsJson.format(setting);
+        return (setting.type() == Duration.class ? format.needingUnit() : format).read(() -> name, text);
     }
 
     private static List<String> words(String text) {
@@ -65,5 +71,5 @@ public final class SettingsText {
     }
 
     /** One setting, with its hint and its current value. */
-    public record Line(String name, String about, String value) {}
+    public record Line(String name, String about, String value, boolean isDuration) {}
 }

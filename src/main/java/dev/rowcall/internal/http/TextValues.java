@@ -53,6 +53,12 @@ public final class TextValues {
         return type.cast(requireNonNull(FORMATS.get(type)).read(() -> field, text));
     }
 
+    /** Parses a duration in a form, where it needs a unit. */
+    public static Duration durationWithUnit(String field, String text) {
+        return (Duration)
+                requireNonNull(FORMATS.get(Duration.class)).needingUnit().read(() -> field, text);
+    }
+
     /** Parses a job's headers from pairs written as {@code name:value}. */
     public static Map<String, String> headers(List<String> pairs) {
         Map<String, String> headers = new HashMap<>();
@@ -116,6 +122,13 @@ public final class TextValues {
      * @param parser throws an {@link IllegalArgumentException} whose message continues "is 'x', which"
      */
     record Format(Predicate<JsonToken> tokens, String expected, Function<String, Object> parser) {
+        Format needingUnit() {
+            return new Format(tokens, expected, text -> {
+                Durations.requireUnit(text);
+                return parser.apply(text);
+            });
+        }
+
         Object read(Supplier<String> field, String text) {
             try {
                 return parser.apply(text);

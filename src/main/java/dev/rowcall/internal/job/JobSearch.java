@@ -4,14 +4,15 @@ import dev.rowcall.JobPage;
 import dev.rowcall.JobQuery;
 import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.QueueNames;
+import dev.rowcall.internal.model.JobClues;
 import dev.rowcall.internal.model.JobSummary;
-import dev.rowcall.internal.model.WorkflowNode;
 import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.JobStore;
 import dev.rowcall.internal.store.SearchStore;
 import dev.rowcall.internal.store.connection.HostDatabase;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -90,15 +91,26 @@ public final class JobSearch {
      *
      * @param reserve receives the jobs' size in bytes before they are read, and may wait or throw
      */
-    public Page page(JobQuery query, List<String> queues, LongConsumer reserve) {
-        return page(store, Request.of(query, filterOf(query, queues)), TIMEOUT_NANOS, reserve);
+    public Page page(JobQuery query, JobClues clues, List<String> queues, LongConsumer reserve) {
+        return glance(query, clues, queues, Integer.MAX_VALUE, reserve);
+    }
+
+    /** Like {@link #page}, but stops once it has read 10,000 jobs and found {@code enough}. */
+    public Page glance(JobQuery query, JobClues clues, List<String> queues, int enough, LongConsumer reserve) {
+        return page(store, Request.of(query, filterOf(query, clues, queues)), TIMEOUT_NANOS, enough, reserve);
+    }
+
+    /** When the last job was enqueued that a search has read before it returned this cursor. */
+    public Optional<Instant> searchedBackTo(String cursor) {
+        return store.enqueuedAt(JobValidator.cursor(cursor));
     }
 
     /** Lists the matching jobs as the caller's transaction sees them, however long it takes to fill the page. */
     JobPage list(JobQuery query) {
         Assert.notNull(query, "query is null.");
         Request request = Request.of(query, filterOf(query));
-        Page page = host.read(() -> store.inCallersTransaction(own -> page(own, request, Long.MAX_VALUE, bytes -> {})));
+        Page page = host.read(() ->
+                store.inCallersTransaction(own -> page(own, request, Long.MAX_VALUE, Integer.MAX_VALUE, bytes -> {})));
         return new JobPage(List.copyOf(page.jobs()), Optional.ofNullable(page.next()));
     }
 
@@ -112,39 +124,39 @@ public final class JobSearch {
         return reader.readAll(store.read(ids, reserve).stream().flatMap(Optional::stream));
     }
 
-    /** Each of these jobs, with up to {@code most} of its parents and of its children. */
-    public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
-        return store.workflowNodes(ids, most);
-    }
-
     /** Validates the query. {@code queues} replaces its queue, and is null for any queue. */
-    private static SearchStore.Filter filterOf(JobQuery query, @Nullable List<String> queues) {
+    public static SearchStore.Filter filterOf(JobQuery query, JobClues clues, @Nullable List<String> queues) {
         return new SearchStore.Filter(
                 queues,
                 query.tenant().map(tenant -> JobFields.key("tenant", tenant)).orElse(null),
                 query.selectedStates(),
                 JobValidator.errorType(query.errorType().orElse(null)),
-                PayloadCodec.writeHeaders(JobFields.storable(query.headers())));
+                PayloadCodec.writeHeaders(JobFields.storable(query.headers())),
+                clues);
     }
 
     /** Validates the query, and takes its queue from it. */
     public static SearchStore.Filter filterOf(JobQuery query) {
         return filterOf(
-                query, query.queue().map(QueueNames::require).map(List::of).orElse(null));
+                query,
+                JobClues.NONE,
+                query.queue().map(QueueNames::require).map(List::of).orElse(null));
     }
 
-    private Page page(SearchStore from, Request request, long timeoutNanos, LongConsumer reserve) {
+    private Page page(SearchStore from, Request request, long timeoutNanos, int enough, LongConsumer reserve) {
         SearchStore.Filter filter = from.withQueues(request.filter());
         int limit = request.limit();
         long start = System.nanoTime();
         List<Long> ids = new ArrayList<>();
         Long next = request.before();
         int batchSize = limit + 1;
-        while (next != null && ids.size() <= limit && System.nanoTime() - start < timeoutNanos) {
+        boolean hasEnough = false;
+        while (next != null && !hasEnough && System.nanoTime() - start < timeoutNanos) {
             // Ask for one more job than the page holds, to learn whether there is a next page.
             SearchStore.Found found = from.search(filter, next, batchSize, limit + 1 - ids.size());
-            batchSize = Math.min(4 * batchSize, MAX_BATCH_SIZE);
             ids.addAll(found.ids());
+            hasEnough = ids.size() > limit || (batchSize == MAX_BATCH_SIZE && ids.size() >= enough);
+            batchSize = Math.min(4 * batchSize, MAX_BATCH_SIZE);
             next = found.reached();
         }
         List<Optional<JobRow>> rows = from.read(ids.subList(0, Math.min(limit, ids.size())), reserve);

@@ -24,7 +24,9 @@ public record StoredError(
     private static final int MAX_MESSAGE = 2_000;
     private static final int MAX_TRACE = 8_000;
 
-    /** Frames kept of each exception in a chain, so that the size limit does not cut off the root cause. */
+    private static final String CAUSED_BY = "\nCaused by: ";
+
+    /** Frames kept of each exception in a chain. */
     private static final int FRAMES = 20;
 
     public static StoredError of(Throwable thrown) {
@@ -70,12 +72,24 @@ public record StoredError(
         return (trace == null ? json : json.put("trace", StorableText.sanitize(trace, MAX_TRACE))).toString();
     }
 
+    /** If the trace is too long, its middle is cut. The SQL function {@code root_error} reads the root cause at its end. */
     private static String trace(Throwable thrown) {
-        return chain(thrown).stream()
-                .map(link -> Arrays.stream(link.getStackTrace())
-                        .limit(FRAMES)
-                        .map(frame -> "\n\tat " + frame)
-                        .collect(Collectors.joining("", StorableText.sanitize(link.toString(), MAX_MESSAGE / 4), "")))
-                .collect(Collectors.joining("\nCaused by: "));
+        List<Throwable> chain = chain(thrown);
+        if (chain.size() == 1) {
+            return describe(thrown, MAX_MESSAGE / 4);
+        }
+        String root =
+                CAUSED_BY + StorableText.sanitize(describe(chain.get(chain.size() - 1), MAX_MESSAGE), MAX_TRACE / 2);
+        String wrappers = chain.subList(0, chain.size() - 1).stream()
+                .map(link -> describe(link, MAX_MESSAGE / 4))
+                .collect(Collectors.joining(CAUSED_BY));
+        return StorableText.sanitize(wrappers, MAX_TRACE - root.length() - "...".length()) + root;
+    }
+
+    private static String describe(Throwable link, int maxMessage) {
+        return Arrays.stream(link.getStackTrace())
+                .limit(FRAMES)
+                .map(frame -> "\n\tat " + frame)
+                .collect(Collectors.joining("", StorableText.sanitize(link.toString(), maxMessage), ""));
     }
 }

@@ -2,12 +2,18 @@ package dev.rowcall.internal.model;
 
 import java.time.Instant;
 
-/** The failed jobs of one queue whose last error has one type, with the id, time and message of the newest. */
-public record FailureCause(String queue, String type, long count, long id, Instant failedAt, String message) {
+/**
+ * The failed jobs of one queue that have one cause, with the id and the time of the newest.
+ *
+ * @param key a hash of the type and the message
+ * @param type that of the exception at the root of each job's last error
+ * @param message that exception's message, with {@code #} for each number and id
+ */
+public record FailureCause(String queue, long key, String type, String message, long count, long id, Instant failedAt) {
 
     /** Counts of failed jobs and of held groups stop at this number. */
     public static final int CAP = 500;
 
-    /** The most causes that are listed for one queue. A consumer can report a new type for every job. */
+    /** A queue may have as many causes as jobs. This many are listed, and then those of this many of its newest jobs. */
     public static final int MOST = 50;
 }

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The state of all processes: what each works on, how many attempts end, and what fails. */
 public final class FleetStatus {
@@ -51,9 +52,9 @@ public final class FleetStatus {
         return activity.byQueue(queues, span, first);
     }
 
-    /** The latest cause comes first. */
-    public List<FailureCause> failureCauses(Collection<String> queues) {
-        return failedJobs.causes(queues);
+    /** The most frequent cause comes first. With a key, only the causes that have it are listed. */
+    public List<FailureCause> failureCauses(Collection<String> queues, @Nullable Long key) {
+        return failedJobs.causes(queues, key);
     }
 
     public List<HeldGroups> heldGroups(Collection<String> queues) {

@@ -3,14 +3,18 @@ package dev.rowcall.internal.ordering;
 import dev.rowcall.ParentCounts;
 import dev.rowcall.PermanentFailure;
 import dev.rowcall.internal.config.ValidationException;
+import dev.rowcall.internal.model.Blocker;
+import dev.rowcall.internal.model.WorkflowGraph;
 import dev.rowcall.internal.payload.PayloadCodec;
 import dev.rowcall.internal.store.EnqueueStore;
 import dev.rowcall.internal.store.ParentStore;
+import dev.rowcall.internal.store.RelativesStore;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** The parents that a job runs after, and their results. */
@@ -19,12 +23,19 @@ public final class Dependencies {
     private final HostDatabase host;
     private final EnqueueStore enqueueStore;
     private final ParentStore parentStore;
+    private final RelativesStore relatives;
     private final PayloadCodec codec;
 
-    Dependencies(HostDatabase host, EnqueueStore enqueueStore, ParentStore parentStore, PayloadCodec codec) {
+    Dependencies(
+            HostDatabase host,
+            EnqueueStore enqueueStore,
+            ParentStore parentStore,
+            RelativesStore relatives,
+            PayloadCodec codec) {
         this.host = host;
         this.enqueueStore = enqueueStore;
         this.parentStore = parentStore;
+        this.relatives = relatives;
         this.codec = codec;
     }
 
@@ -62,6 +73,16 @@ public final class Dependencies {
     /** The counts of each of these jobs that is kept. */
     public Map<Long, ParentCounts> parentCounts(List<Long> ids) {
         return ids.isEmpty() ? Map.of() : host.read(() -> parentStore.counts(ids));
+    }
+
+    /** The job's workflow, as far as it can be reached through these queues. Null stands for all queues. */
+    public WorkflowGraph workflow(long id, @Nullable List<String> queues) {
+        return relatives.workflow(id, queues);
+    }
+
+    /** What a blocked job waits for, as far as it can be reached through these queues. Failed jobs come first. */
+    public List<Blocker> blockers(long id, @Nullable List<String> queues) {
+        return relatives.blockers(id, queues);
     }
 
     public <T> Map<Long, T> parentResults(long id, Class<T> type) {

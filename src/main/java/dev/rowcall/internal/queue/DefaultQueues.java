@@ -6,8 +6,8 @@ import dev.rowcall.Queues;
 import dev.rowcall.internal.config.QueueNames;
 import dev.rowcall.internal.config.QueueProperties;
 import dev.rowcall.internal.config.ValidationException;
-import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.JobValidator;
+import dev.rowcall.internal.model.Moment;
 import dev.rowcall.internal.model.QueueChange;
 import dev.rowcall.internal.model.QueueLoopException;
 import dev.rowcall.internal.ordering.Unblocker;
@@ -15,7 +15,6 @@ import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.DiskFull;
-import dev.rowcall.internal.store.HistoryStore;
 import dev.rowcall.internal.store.JobRow;
 import dev.rowcall.internal.store.OrphanStore;
 import dev.rowcall.internal.store.QueueStore;
@@ -23,10 +22,8 @@ import dev.rowcall.internal.store.connection.PrivatePool;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -36,7 +33,6 @@ import org.jspecify.annotations.Nullable;
 public final class DefaultQueues implements Queues {
 
     private final QueueStore store;
-    private final HistoryStore history;
     private final OrphanStore orphans;
     private final DepthCounter depths;
     private final QueuePurger purger;
@@ -48,7 +44,6 @@ public final class DefaultQueues implements Queues {
 
     DefaultQueues(
             QueueStore store,
-            HistoryStore history,
             OrphanStore orphans,
             DepthCounter depths,
             QueuePurger purger,
@@ -58,7 +53,6 @@ public final class DefaultQueues implements Queues {
             Notifier notifier,
             PrivatePool pool) {
         this.store = store;
-        this.history = history;
         this.orphans = orphans;
         this.depths = depths;
         this.purger = purger;
@@ -111,32 +105,17 @@ public final class DefaultQueues implements Queues {
                 : JobValidator.time("failedAfter", failedAfter)
                         .truncatedTo(ChronoUnit.MICROS)
                         .plus(1, ChronoUnit.MICROS);
-        return failedJobs
-                .select(queue, JobSearch.query(null, errorType, Map.of()), from, pool.now())
-                .retry();
-    }
-
-    /** Counts the jobs that are in each of these states, up to 100,000. */
-    public Map<JobState, Long> count(String queue, Set<JobState> states) {
-        Map<JobState, Long> counts = new EnumMap<>(JobState.class);
-        for (QueueStats stats : stats(queue::equals)) {
-            states.forEach(state -> counts.put(
-                    state,
-                    switch (state) {
-                        case SCHEDULED -> stats.scheduled();
-                        case BLOCKED -> stats.blocked();
-                        case READY -> stats.ready();
-                        case RUNNING -> stats.running();
-                        case FAILED -> stats.failed();
-                        case SUCCEEDED, CANCELLED -> history.count(HistoryStore.Bucket.of(queue, state));
-                    }));
-        }
-        return counts;
+        return failedJobs.retry(queue, errorType, from, pool.now());
     }
 
     /** Deletes the jobs now in these states, and returns their number. Results that a child may need are kept. */
     public long purge(String queue, Set<JobState> states) {
-        return purger.purge(QueueNames.require(queue), states, true);
+        return purger.purge(QueueNames.require(queue), states, true, null);
+    }
+
+    /** Like the other {@code purge}, but deletes only the jobs that are still as they were at the moment. */
+    public long purge(String queue, Set<JobState> states, Moment moment) {
+        return purger.purge(QueueNames.require(queue), states, true, moment);
     }
 
     /** Deletes unfinished jobs and frees the keys. Within the gap of the last call, does nothing and returns false. */
@@ -155,14 +134,15 @@ public final class DefaultQueues implements Queues {
         boolean wasPaused = settings.isPaused(queue);
         // Pause, and purge twice, because a running job may move to a state that has been purged already.
         DiskFull.skip(() -> pause(queue));
-        purger.purge(queue, EnumSet.allOf(JobState.class), false);
-        purger.purge(queue, EnumSet.allOf(JobState.class), false);
+        purger.purge(queue, EnumSet.allOf(JobState.class), false, null);
+        purger.purge(queue, EnumSet.allOf(JobState.class), false, null);
         orphans.freeKeys(queue);
         store.delete(queue, wasPaused);
         announceChange(queue);
     }
 
-    private void applyChange(String queue, QueueChange change, Runnable statement) {
+    /** Throws if the change is invalid. Only a loop of topics and dead-letter queues is found later, by the change itself. */
+    public void check(String queue, QueueChange change) {
         change.set().requireValid(QueueNames.require(queue));
         // Check only when one of these settings changes, so that nothing keeps an operator from pausing a queue.
         if (Stream.concat(QueueStore.given(change.set()).stream(), change.cleared().stream())
@@ -171,6 +151,10 @@ public final class DefaultQueues implements Queues {
                 throw new ValidationException("onGroupFailure", problem + '.');
             });
         }
+    }
+
+    private void applyChange(String queue, QueueChange change, Runnable statement) {
+        check(queue, change);
         try {
             statement.run();
         } catch (QueueLoopException e) {

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.queue;
 
 import dev.rowcall.JobState;
+import dev.rowcall.internal.model.Moment;
 import dev.rowcall.internal.ordering.Unblocker;
 import dev.rowcall.internal.runtime.Notification;
 import dev.rowcall.internal.runtime.Notifier;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Deletes the jobs that are in the given states when a purge begins. Later jobs stay, so a purge always ends. */
 final class QueuePurger {
@@ -36,18 +38,19 @@ final class QueuePurger {
      * state that has been purged already.
      *
      * @param keepNeededResults whether to keep the succeeded jobs whose children may still run
+     * @param since if given, the purge counts as having begun then, and leaves every job that has changed since
      */
-    long purge(String queue, Set<JobState> states, boolean keepNeededResults) {
-        Instant began = pool.now();
+    long purge(String queue, Set<JobState> states, boolean keepNeededResults, @Nullable Moment since) {
+        Instant began = since == null ? pool.now() : since.time();
         long count = 0;
         if (states.contains(JobState.BLOCKED)) {
-            count += purgeWaiting(queue, true, began, job -> true);
+            count += purgeWaiting(queue, true, began, since, job -> true);
         }
         if (states.contains(JobState.READY) || states.contains(JobState.SCHEDULED)) {
-            count += purgeWaiting(queue, false, began, job -> wasIn(states, job, began));
+            count += purgeWaiting(queue, false, began, since, job -> wasIn(states, job, began));
         }
         if (states.contains(JobState.RUNNING)) {
-            count += backlog.purgeRunning(queue, began);
+            count += backlog.purgeRunning(queue, began, since);
             announce(queue);
         }
         // Succeeded jobs go last, when the children that are purged too no longer need their results.
@@ -66,14 +69,21 @@ final class QueuePurger {
         unblocker.trigger();
     }
 
-    private long purgeWaiting(String queue, boolean blocked, Instant began, Predicate<BacklogStore.Entry> matches) {
+    private long purgeWaiting(
+            String queue,
+            boolean blocked,
+            Instant began,
+            @Nullable Moment since,
+            Predicate<BacklogStore.Entry> matches) {
         AtomicLong count = new AtomicLong();
         backlog.walk(
                         queue,
                         blocked,
-                        jobs -> count.addAndGet(backlog.purgeWaiting(jobs.stream()
-                                .filter(job -> !job.createdAt().isAfter(began) && matches.test(job))
-                                .toList())))
+                        jobs -> count.addAndGet(backlog.purgeWaiting(
+                                jobs.stream()
+                                        .filter(job -> !job.createdAt().isAfter(began) && matches.test(job))
+                                        .toList(),
+                                since)))
                 .finish();
         return count.get();
     }

@@ -9,6 +9,7 @@ import org.springframework.context.annotation.Import;
     AttemptLog.class,
     Notifier.class,
     Installation.class,
-    ConsoleSessions.class
+    ConsoleSessions.class,
+    SentForms.class
 })
 public final class RuntimeBeans {}

@@ -50,6 +50,11 @@ public final class QueueSettingsCache {
         return byQueue.getOrDefault(queue, defaults);
     }
 
+    /** The settings that would be in force if operators had overridden none. */
+    public QueueSettings configured(String queue) {
+        return row(queue).map(this::configured).orElse(defaults);
+    }
+
     public QueueSettings defaults() {
         return defaults;
     }
@@ -147,9 +152,12 @@ public final class QueueSettingsCache {
     }
 
     private QueueSettings inForce(StoredQueue row) {
+        return row.overrides() == null ? configured(row) : configured(row).with(row.overrides());
+    }
+
+    private QueueSettings configured(StoredQueue row) {
         QueueSettings mine = own.get(row.name());
         QueueSettings settings = row.configured() == null ? defaults : defaults.with(row.configured());
-        settings = mine == null ? settings : settings.with(mine.local());
-        return row.overrides() == null ? settings : settings.with(row.overrides());
+        return mine == null ? settings : settings.with(mine.local());
     }
 }

@@ -1,6 +1,7 @@
 package dev.rowcall.internal.store;
 
 import dev.rowcall.internal.config.QueueSettings;
+import dev.rowcall.internal.model.Moment;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
@@ -9,6 +10,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads, purges and cancels a queue's unfinished jobs in batches, which skip locked rows and cannot deadlock. */
 public final class BacklogStore {
@@ -40,7 +42,9 @@ public final class BacklogStore {
     private static final String PURGE = """
             WITH removed AS (
                 DELETE FROM rowcall.job WHERE id = ANY (ARRAY(
-                    SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[]) AND (claim IS NOT NULL) = :running FOR UPDATE SKIP LOCKED))
+                    SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[]) AND (claim IS NOT NULL) = :running
+                        AND (:snapshot::pg_snapshot IS NULL OR rowcall.is_unchanged(xmin, :snapshot::pg_snapshot))
+                    FOR UPDATE SKIP LOCKED))
                 RETURNING id
             ), noted AS (
                 INSERT INTO rowcall.gone (job_id) SELECT id FROM removed WHERE :recorded
@@ -78,20 +82,20 @@ public final class BacklogStore {
         };
     }
 
-    /** Deletes the given jobs if they are still waiting, and returns the number deleted. */
-    public long purgeWaiting(List<Entry> jobs) {
-        return purge(jobs.stream().map(Entry::id).toList(), false);
+    /** Deletes the given jobs if they are still waiting, and as they were at the moment, if one is given. Returns their number. */
+    public long purgeWaiting(List<Entry> jobs, @Nullable Moment since) {
+        return purge(jobs.stream().map(Entry::id).toList(), false, since);
     }
 
     /** Deletes the running jobs that were enqueued by this time, and returns their number. */
-    public long purgeRunning(String queue, Instant until) {
+    public long purgeRunning(String queue, Instant until, @Nullable Moment since) {
         List<Long> ids = sql.query(RUNNING_IDS)
                 .param("queue", queue)
                 .param("until", until)
                 .list(row -> row.getLong(1));
         long count = 0;
         for (int first = 0; first < ids.size(); first += RUNNING_BATCH_SIZE) {
-            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH_SIZE, ids.size())), true);
+            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH_SIZE, ids.size())), true, since);
         }
         return count;
     }
@@ -105,10 +109,13 @@ public final class BacklogStore {
                 .run();
     }
 
-    private long purge(List<Long> ids, boolean running) {
+    private long purge(List<Long> ids, boolean running, @Nullable Moment since) {
         return deletions.delete(
                 PURGE,
-                purge -> purge.longs("ids", ids).param("running", running).single(row -> row.getLong(1)));
+                purge -> purge.longs("ids", ids)
+                        .param("running", running)
+                        .nullable("snapshot", since == null ? null : since.snapshot())
+                        .single(row -> row.getLong(1)));
     }
 
     private List<Entry> readAfter(Entry last, String queue, boolean blocked) {

@@ -3,8 +3,6 @@ package dev.rowcall.internal.store;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.rowcall.JobState;
-import dev.rowcall.internal.store.connection.PrivatePool;
-import dev.rowcall.internal.store.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -14,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Counts and deletes finished jobs. It deletes in batches, which skip locked rows and cannot deadlock. */
+/** Deletes finished jobs in batches, which skip locked rows and cannot deadlock. */
 public final class HistoryStore {
 
     /** Deletes one batch of old jobs, and returns a row for each bucket that it read jobs from. */
@@ -59,15 +57,9 @@ public final class HistoryStore {
             FROM judged GROUP BY place, reached ORDER BY place
             """;
 
-    private static final String COUNT = """
-            SELECT count(*) FROM (SELECT FROM rowcall.finished_job WHERE queue = :queue AND state = :state LIMIT :cap) capped
-            """;
-
-    private final Sql sql;
     private final FullDiskDeletions deletions;
 
-    HistoryStore(PrivatePool pool, FullDiskDeletions deletions) {
-        this.sql = pool.maintenanceSql();
+    HistoryStore(FullDiskDeletions deletions) {
         this.deletions = deletions;
     }
 
@@ -106,15 +98,6 @@ public final class HistoryStore {
             pruned.set(row.place() - 1, new Pruned(row.deleted(), row.kept(), next, hasMore));
         }
         return pruned;
-    }
-
-    /** The count stops at {@link DepthStore#CAP}. */
-    public long count(Bucket bucket) {
-        return sql.query(COUNT)
-                .param("queue", bucket.queue())
-                .param("state", bucket.state())
-                .param("cap", DepthStore.CAP)
-                .single(row -> row.getLong(1));
     }
 
     /** One queue's finished jobs of one state. */

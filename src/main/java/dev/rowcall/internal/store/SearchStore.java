@@ -3,10 +3,11 @@ package dev.rowcall.internal.store;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rowcall.JobState;
-import dev.rowcall.internal.model.WorkflowNode;
+import dev.rowcall.internal.model.JobClues;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -25,83 +26,110 @@ public final class SearchStore {
     /** About how many bytes a job's other fields add to a response. */
     private static final int ROW_BYTES = 400;
 
-    /** The end of a statement whose query {@code stretch} has the next jobs by id. */
+    /** The columns that {@link #MATCHES} reads. */
+    private static final String SEARCHED = "id, queue, state, run_at, tenant, line, key, payload, headers, errors";
+
+    /** The end of a statement whose query {@code stretch} has the next jobs, in descending order of id. */
     private static final String MATCHES = """
-            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
-                SELECT id FROM stretch
-                WHERE (:anyQueue OR queue = ANY (:queues::text[]))
+            , matching AS MATERIALIZED (
+                -- Text can be long, so a search for it ends at the first job for which there is no time left.
+                SELECT id, is_late FROM (
+                    SELECT *, coalesce(:words::text, :error::text) IS NOT NULL AND rowcall.out_of_time() AS is_late FROM stretch OFFSET 0) next
+                WHERE is_late OR ((:anyQueue OR queue = ANY (:queues::text[]))
                     AND CASE WHEN state = 'ready' AND run_at > statement_timestamp() THEN 'scheduled' ELSE state END = ANY (:states::text[])
+                    AND (:tenant::text IS NULL OR tenant = :tenant::text)
                     AND (:errorType::text IS NULL OR errors -> -1 ->> 'type' = :errorType::text)
                     AND (:headers::jsonb IS NULL OR headers @> :headers::jsonb)
-                ORDER BY id DESC LIMIT :limit) AS ids
+                    AND (NOT :checksCause OR rowcall.cause_key(errors) = :cause::bigint)
+                    AND (:error::text IS NULL OR errors IS NOT NULL AND strpos(lower(concat_ws(': ',
+                        errors -> -1 ->> 'type', errors -> -1 ->> 'message', array_to_string(rowcall.root_error(errors -> -1), ': '))), lower(:error::text)) > 0)
+                    -- The two headers are left out, or a caller could test guesses at names that are hidden from it.
+                    AND (:words::text IS NULL OR concat_ws(E'\\n', payload, tenant, rowcall.group_of(line), key,
+                        jsonb_path_query_array(headers - 'rowcall-source-queue' - 'rowcall-topic', '$.*')) COLLATE "C" ~ :words::text))
+                LIMIT :limit
+            )
+            SELECT coalesce((SELECT max(id) + 1 FROM matching WHERE is_late), (SELECT min(id) FROM stretch HAVING count(*) = :step)) AS reached,
+                ARRAY(SELECT id FROM matching WHERE NOT is_late ORDER BY id DESC) AS ids
             """;
 
     private static final String SEARCH = """
             -- No index lists a queue's jobs by id, because it would slow down every job. So if the queues have few
             -- jobs, all are read. If they have many, a walk of the primary key soon finds matches.
             WITH few_live AS MATERIALIZED (
-                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :waiting AND queue = ANY (:queues::text[]) AND state = 'ready')
+                (SELECT %1$s FROM rowcall.job WHERE :waiting AND queue = ANY (:queues::text[]) AND state = 'ready')
                 UNION ALL
-                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
-                    WHERE :blocked AND queue = ANY (:queues::text[]) AND state = 'blocked')
+                (SELECT %1$s FROM rowcall.job WHERE :blocked AND queue = ANY (:queues::text[]) AND state = 'blocked')
                 UNION ALL
-                (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE :running AND lapses_at IS NOT NULL)
+                (SELECT %1$s FROM rowcall.job WHERE :running AND lapses_at IS NOT NULL)
                 UNION ALL
-                (SELECT job.* FROM rowcall.held_job CROSS JOIN LATERAL (
-                    SELECT id, queue, state, run_at, headers, errors FROM rowcall.job WHERE id = held_job.id LIMIT 1) job WHERE :running)
+                (SELECT job.* FROM rowcall.held_job CROSS JOIN LATERAL (SELECT %1$s FROM rowcall.job WHERE id = held_job.id LIMIT 1) job WHERE :running)
                 LIMIT :step
             ), few_finished AS MATERIALIZED (
-                SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
-                WHERE queue = ANY (:queues::text[]) AND state = ANY (:states::text[]) LIMIT :step
+                SELECT %1$s FROM rowcall.finished_job WHERE queue = ANY (:queues::text[]) AND state = ANY (:states::text[]) LIMIT :step
             ), stretch AS MATERIALIZED (
                 SELECT * FROM (
                     SELECT * FROM few_live WHERE (SELECT count(*) FROM few_live) < :step AND id < :before
                     UNION ALL
                     SELECT * FROM few_finished WHERE (SELECT count(*) FROM few_finished) < :step AND id < :before
                     UNION ALL
-                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
-                    WHERE (SELECT count(*) FROM few_live) = :step AND id < :before ORDER BY id DESC LIMIT :step)
+                    (SELECT %1$s FROM rowcall.job WHERE (SELECT count(*) FROM few_live) = :step AND id < :before ORDER BY id DESC LIMIT :step)
                     UNION ALL
-                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
+                    (SELECT %1$s FROM rowcall.finished_job
                     WHERE (SELECT count(*) FROM few_finished) = :step AND id < :before ORDER BY id DESC LIMIT :step)
                 ) seen ORDER BY id DESC LIMIT :step
             )
-            """ + MATCHES;
+            """.formatted(SEARCHED) + MATCHES;
 
     private static final String SEARCH_FAILED = """
             WITH stretch AS MATERIALIZED (
-                SELECT id, headers FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
+                SELECT failed.* FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
                     -- With an equality instead of BETWEEN, the planner may sort by the primary key and read all jobs.
-                    (SELECT id, headers FROM rowcall.finished_job
-                    WHERE :errorType::text IS NULL AND queue BETWEEN name AND name AND cause IS NOT NULL AND (queue, id) < (name, :before)
+                    (SELECT %1$s FROM rowcall.finished_job
+                    WHERE :errorType::text IS NULL AND :cause::bigint IS NULL
+                        AND queue BETWEEN name AND name AND cause IS NOT NULL AND (queue, id) < (name, :before)
                     ORDER BY queue DESC, id DESC LIMIT :step)
                     UNION ALL
-                    (SELECT id, headers FROM rowcall.finished_job
-                    WHERE queue = name AND cause BETWEEN :errorType::text AND :errorType::text AND (cause, id) < (:errorType::text, :before)
+                    (SELECT %1$s FROM rowcall.finished_job
+                    WHERE :cause::bigint IS NULL
+                        AND queue = name AND cause BETWEEN :errorType::text AND :errorType::text AND (cause, id) < (:errorType::text, :before)
                     ORDER BY cause DESC, id DESC LIMIT :step)
+                    UNION ALL
+                    (SELECT %1$s FROM rowcall.finished_job
+                    WHERE :cause::bigint IS NOT NULL AND queue = name AND cause IS NOT NULL
+                        AND rowcall.cause_key(errors) >= :cause::bigint AND (rowcall.cause_key(errors), id) < (:cause::bigint, :before)
+                    ORDER BY rowcall.cause_key(errors) DESC, id DESC LIMIT :step)
                 ) failed
                 ORDER BY id DESC LIMIT :step
             )
-            SELECT (SELECT min(id) FROM stretch HAVING count(*) = :step) AS reached, ARRAY(
-                SELECT id FROM stretch WHERE :headers::jsonb IS NULL OR headers @> :headers::jsonb ORDER BY id DESC LIMIT :limit) AS ids
-            """;
+            """.formatted(SEARCHED) + MATCHES;
 
     private static final String SEARCH_TENANT = """
             WITH stretch AS MATERIALIZED (
                 SELECT * FROM (
                     -- With an equality instead of BETWEEN, the planner may sort by the primary key and read all jobs.
-                    (SELECT id, queue, state, run_at, headers, errors FROM rowcall.job
+                    (SELECT %1$s FROM rowcall.job
                     WHERE (:waiting OR :blocked OR :running) AND tenant <> '' AND tenant BETWEEN :tenant::text AND :tenant::text
                         AND (tenant, id) < (:tenant::text, :before)
                     ORDER BY tenant DESC, id DESC LIMIT :step)
                     UNION ALL
                     SELECT finished.* FROM unnest(:states::text[]) AS wanted CROSS JOIN LATERAL (
-                        SELECT id, queue, state, run_at, headers, errors FROM rowcall.finished_job
+                        SELECT %1$s FROM rowcall.finished_job
                         WHERE tenant <> '' AND tenant = :tenant::text AND state BETWEEN wanted AND wanted AND (state, id) < (wanted, :before)
                         ORDER BY state DESC, id DESC LIMIT :step) finished
                 ) seen ORDER BY id DESC LIMIT :step
             )
-            """ + MATCHES;
+            """.formatted(SEARCHED) + MATCHES;
+
+    private static final String SEARCH_AMONG = """
+            WITH stretch AS MATERIALIZED (
+                SELECT job.* FROM (SELECT given FROM unnest(:among::bigint[]) AS given WHERE given < :before ORDER BY given DESC) next
+                CROSS JOIN LATERAL (SELECT %s FROM rowcall.any_job WHERE id = given LIMIT 1) job
+                ORDER BY given DESC LIMIT :step
+            )
+            """.formatted(SEARCHED) + MATCHES;
+
+    private static final String ENQUEUED_AT =
+            "SELECT created_at FROM rowcall.any_job WHERE id >= :id ORDER BY id LIMIT 1";
 
     private static final String QUEUE_NAMES = QueueStore.NAMED_QUEUES + "SELECT name FROM named WHERE name <> ''";
 
@@ -123,14 +151,6 @@ public final class SearchStore {
             SELECT job.* FROM unnest(:ids::bigint[]) WITH ORDINALITY AS page (id, place)
             LEFT JOIN LATERAL (%s WHERE id = page.id LIMIT 1) job ON true ORDER BY place
             """.formatted(JobSql.JOB_DETAIL);
-
-    private static final String WORKFLOW_NODES = """
-            SELECT asked AS id, job.queue, job.state,
-                ARRAY(SELECT parent FROM rowcall.edge WHERE child = asked ORDER BY state DESC, parent DESC LIMIT :most) AS parents,
-                ARRAY(SELECT child FROM rowcall.edge WHERE parent = asked ORDER BY state DESC, child DESC LIMIT :most) AS children
-            FROM unnest(:ids::bigint[]) AS asked
-            LEFT JOIN LATERAL (SELECT queue, state FROM rowcall.any_job WHERE id = asked LIMIT 1) job ON true
-            """;
 
     private final Sql sql;
 
@@ -160,14 +180,21 @@ public final class SearchStore {
                         null,
                         filter.states(),
                         filter.errorType(),
-                        filter.headers());
+                        filter.headers(),
+                        filter.clues());
     }
 
     /** Searches one batch of up to {@code batchSize} jobs with ids below {@code before}. */
     public Found search(Filter filter, long before, int batchSize, int limit) {
 
-        boolean onlyFailed = filter.states().equals(Set.of(JobState.FAILED));
-        return sql.query(filter.tenant() != null ? SEARCH_TENANT : onlyFailed ? SEARCH_FAILED : SEARCH)
+        JobClues clues = filter.clues();
+        String statement = statementFor(filter);
+        return sql.query(statement)
+                .nullable("words", clues.words() == null ? null : WordPattern.of(clues.words()))
+                .nullable("error", clues.error())
+                .nullable("cause", clues.cause())
+                .param("checksCause", clues.cause() != null && !statement.equals(SEARCH_FAILED))
+                .longs("among", requireNonNullElse(clues.among(), List.of()))
                 .param("anyQueue", filter.queues() == null)
                 .texts("queues", requireNonNullElse(filter.queues(), List.of()))
                 .nullable("tenant", filter.tenant())
@@ -186,6 +213,15 @@ public final class SearchStore {
                 .single(row -> new Found(Sql.ids(row, "ids"), row.getObject("reached", Long.class)));
     }
 
+    private static String statementFor(Filter filter) {
+        if (filter.clues().among() != null) {
+            return SEARCH_AMONG;
+        }
+        return filter.tenant() != null
+                ? SEARCH_TENANT
+                : filter.states().equals(Set.of(JobState.FAILED)) ? SEARCH_FAILED : SEARCH;
+    }
+
     /**
      * Reads as many of these jobs as fit into a page, and at least one. A job that has been deleted is empty.
      *
@@ -202,17 +238,9 @@ public final class SearchStore {
                 .list(row -> row.getObject("id") == null ? Optional.empty() : Optional.of(JobRow.read(row)));
     }
 
-    /** Each job with up to {@code most} parents and as many children. Dependencies that still block come first. */
-    public List<WorkflowNode> workflowNodes(Collection<Long> ids, int most) {
-        return sql.query(WORKFLOW_NODES)
-                .longs("ids", ids)
-                .param("most", most)
-                .list(row -> new WorkflowNode(
-                        row.getLong("id"),
-                        row.getString("queue"),
-                        row.getString("state"),
-                        Sql.ids(row, "parents"),
-                        Sql.ids(row, "children")));
+    /** When the job with this id, or else the next newer one, was enqueued. */
+    public Optional<Instant> enqueuedAt(long id) {
+        return sql.query(ENQUEUED_AT).param("id", id).optional(row -> Sql.instant(row, "created_at"));
     }
 
     /**
@@ -228,7 +256,8 @@ public final class SearchStore {
             @Nullable String tenant,
             Set<JobState> states,
             @Nullable String errorType,
-            @Nullable String headers) {}
+            @Nullable String headers,
+            JobClues clues) {}
 
     /** The matching jobs of one batch, and the batch's lowest id, which is null after the last batch. */
     public record Found(List<Long> ids, @Nullable Long reached) {}

@@ -1,6 +1,5 @@
-// Draws the charts, refreshes the live parts of a page, and adds shortcuts. Pages and forms work without this script.
+// Draws the charts, and adds shortcuts. Pages and forms work without this script.
 
-const REFRESH_MILLIS = 3000;
 const plots = new Map();
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -10,8 +9,7 @@ function draw(element) {
   const failed = JSON.parse(element.dataset.failed);
   const step = Number(element.dataset.step);
   const times = succeeded.map((_, bar) => Number(element.dataset.start) + (bar + 0.5) * step);
-  const formatTime = (seconds) =>
-    new Date(seconds * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+  const formatTime = (seconds) => new Date(seconds * 1000).toISOString().slice(11, 16);
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   const reading = element.parentElement.querySelector(".reading");
   const legend = reading.textContent;
@@ -25,6 +23,7 @@ function draw(element) {
   const options = {
     width: element.clientWidth,
     height: element.clientHeight,
+    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false } },
     scales: {
@@ -49,7 +48,7 @@ function draw(element) {
           reading.textContent =
             bar == null
               ? legend
-              : `${formatTime(times[bar] - step / 2)}: ${succeeded[bar]} succeeded, ${failed[bar]} failed`;
+              : `${formatTime(times[bar] - step / 2)} UTC: ${succeeded[bar]} succeeded, ${failed[bar]} failed`;
         },
       ],
     },
@@ -61,76 +60,6 @@ function drawAll() {
   for (const plot of plots.values()) plot.destroy();
   plots.clear();
   all(".chart").forEach(draw);
-}
-
-// Replacing a part that is in use would discard what the user is typing or copying.
-function isInUse(part) {
-  const selection = getSelection();
-  return (
-    (!selection.isCollapsed && part.contains(selection.anchorNode)) ||
-    all("input", part).some((input) => input.value !== input.defaultValue || input === document.activeElement)
-  );
-}
-
-// Identifies a control across a refresh, so that the focus never moves to a button that does something else.
-const identity = (control) =>
-  [
-    control.tagName,
-    control.getAttribute("href") ?? control.textContent,
-    control.form?.getAttribute("action"),
-    control.form &&
-      new URLSearchParams(
-        all("[name=queue], [name=errorType]", control.form).map((field) => [field.name, field.value]),
-      ),
-  ].join();
-
-function replace(part, fresh) {
-  const open = all("details", part)
-    .map((details) => details.open)
-    .reverse();
-  all("details", fresh)
-    .reverse()
-    .forEach((details, index) => {
-      details.open = open[index] ?? details.open;
-    });
-  const scrolled = all("pre, .workflow, .table", part).map((box) => [box.scrollLeft, box.scrollTop]);
-  const controls = "a, button, summary, pre";
-  const focused = part.contains(document.activeElement) && identity(document.activeElement);
-  const index = all(controls, part)
-    .filter((control) => identity(control) === focused)
-    .indexOf(document.activeElement);
-  part.replaceWith(fresh);
-  all(controls, fresh)
-    .filter((control) => identity(control) === focused)
-    [index]?.focus({ preventScroll: true });
-  all("pre, .workflow, .table", fresh).forEach((box, index) => {
-    box.scrollTo(...(scrolled[index] ?? [0, 0]));
-  });
-  if (fresh.querySelector(".chart")) drawAll();
-}
-
-async function refresh() {
-  const response = await fetch(location.href, { redirect: "error", signal: AbortSignal.timeout(20_000) });
-  if (response.status === 401 || response.status === 404) return location.reload();
-  if (!response.ok) throw new Error(`status ${response.status}`);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const part of all("[data-live]")) {
-    const fresh = page.getElementById(part.id);
-    if (fresh && !isInUse(part) && !part.matches(":active")) replace(part, fresh);
-  }
-  document.getElementById("held").hidden = !all("[data-live]").some(isInUse);
-}
-
-async function refreshPeriodically() {
-  while (!document.body.dataset.sentFrom && document.querySelector("[data-live]")) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLIS));
-    if (!document.hidden) {
-      document.getElementById("stale").hidden = await refresh().then(
-        () => true,
-        () => false,
-      );
-    }
-  }
 }
 
 function updateSelection(event) {
@@ -150,13 +79,12 @@ document.addEventListener("keydown", (event) => {
 });
 addEventListener("pageshow", () => updateSelection());
 addEventListener("resize", drawAll);
+document.addEventListener("refreshed", drawAll);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
-// Going back through the browser's history keeps what was typed into the form.
-document.getElementById("go-back")?.addEventListener("click", (event) => {
-  event.preventDefault();
-  history.back();
-});
-// A form's POST address cannot be reloaded, so show the address of the page that held the form.
-if (document.body.dataset.sentFrom) history.replaceState(null, "", document.body.dataset.sentFrom);
 drawAll();
-refreshPeriodically();
+
+// On a narrow screen, a workflow opens on the page's own job.
+for (const box of all(".workflow [aria-current] rect")) {
+  const frame = box.closest(".workflow");
+  frame.scrollLeft = box.x.baseVal.value + (box.width.baseVal.value - frame.clientWidth) / 2;
+}

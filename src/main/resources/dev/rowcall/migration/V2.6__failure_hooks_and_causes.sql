@@ -59,3 +59,37 @@ CREATE OR REPLACE VIEW ${schema}.announcing_queue AS
 SELECT name, settings, settings #>> '{events,topic}' AS topic FROM ${schema}.queue WHERE settings #>> '{events,topic}' IS NOT NULL
 UNION ALL
 SELECT name, NULL, NULL FROM ${schema}.declaration WHERE failure_queue IS NOT NULL;
+
+-- The type and the message of the exception at the root of an error. StoredError ends each trace with that exception.
+CREATE FUNCTION ${schema}.root_error(error jsonb) RETURNS text[] IMMUTABLE LANGUAGE plpgsql AS $$
+DECLARE
+    trace text := error ->> 'trace';
+    root text;
+BEGIN
+    IF strpos(trace, E'\nCaused by: ') > 0 THEN
+        root := split_part(split_part(trace, E'\nCaused by: ', -1), E'\n\tat ', 1);
+        RETURN ARRAY[split_part(root, ':', 1), substr(root, length(split_part(root, ':', 1)) + 3)];
+    END IF;
+    RETURN ARRAY[coalesce(error ->> 'type', ''), coalesce(error ->> 'message', '')];
+END
+$$;
+
+-- What failures that belong together have in common: the root's type, and its message with # for each number and id.
+-- An index depends on the result, so a change needs a new index.
+CREATE FUNCTION ${schema}.cause_of(errors jsonb) RETURNS text[] IMMUTABLE LANGUAGE plpgsql AS $$
+DECLARE
+    root text[] := ${schema}.root_error(errors -> -1);
+    message text COLLATE "C" := root[2];
+BEGIN
+    message := regexp_replace(message, '[\w.+-]+@[\w.-]*\w|[\w-]*[0-9][\w-]*', '#', 'g');
+    message := regexp_replace(message, '#([.,:]#)+', '#', 'g');
+    RETURN ARRAY[root[1], btrim(regexp_replace(message, '\s+', ' ', 'g'))];
+END
+$$;
+
+-- A hash of the cause. It is computed from the errors, so it also covers the jobs that a version 1 replica has failed.
+CREATE FUNCTION ${schema}.cause_key(errors jsonb) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN ('x' || encode(sha256(convert_to(array_to_string(${schema}.cause_of(errors), E'\n'), 'UTF8')), 'hex'))::bit(64)::bigint;
+END
+$$;
