@@ -50,7 +50,7 @@ $$;
 
 -- Puts a status event on the topic of the job's queue, if that queue announces this state, and enqueues a failed job's
 -- hook. It is called in the statement that finishes the job.
--- From V2.6__failure_hooks.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
+-- From V2.6__failure_hooks_and_causes.sql. It runs with enable_seqscan=off, jit=off, plan_cache_mode=force_generic_plan.
 CREATE OR REPLACE FUNCTION rowcall.announce(
     job_id bigint, queue_name text, job_state text, job_attempts integer, job_payload json, job_result json, job_errors jsonb
 ) RETURNS boolean
@@ -85,7 +85,7 @@ $$;
 
 -- The queues whose jobs' ends are announced: on a topic, or else only to a hook. A version 1 replica calls "announce" for
 -- every queue in this view, and so enqueues the hooks of the jobs that it fails.
--- From V2.6__failure_hooks.sql.
+-- From V2.6__failure_hooks_and_causes.sql.
 CREATE OR REPLACE VIEW rowcall.announcing_queue AS
 SELECT name, settings, settings #>> '{events,topic}' AS topic FROM rowcall.queue WHERE settings #>> '{events,topic}' IS NOT NULL
 UNION ALL
@@ -166,6 +166,28 @@ BEGIN
     -- of enqueues that draw ids meanwhile, with no lock that they would wait for. It also skips recent jobs that were not kept.
     RETURN (SELECT setval('rowcall.job_id_seq', least(highest + 1000000, (highest + 9007199254740991) / 2))
         FROM rowcall.job_id_seq WHERE last_value + is_called::integer <= highest);
+END
+$$;
+
+-- A hash of the cause. It is computed from the errors, so it also covers the jobs that a version 1 replica has failed.
+-- From V2.6__failure_hooks_and_causes.sql.
+CREATE FUNCTION rowcall.cause_key(errors jsonb) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN ('x' || encode(sha256(convert_to(array_to_string(rowcall.cause_of(errors), E'\n'), 'UTF8')), 'hex'))::bit(64)::bigint;
+END
+$$;
+
+-- What failures that belong together have in common: the root's type, and its message with # for each number, id and
+-- mail address. An index depends on the result, so a change needs a new index.
+-- From V2.6__failure_hooks_and_causes.sql.
+CREATE FUNCTION rowcall.cause_of(errors jsonb) RETURNS text[] IMMUTABLE LANGUAGE plpgsql AS $$
+DECLARE
+    root text[] := rowcall.root_error(errors -> -1);
+    message text COLLATE "C" := root[2];
+BEGIN
+    message := regexp_replace(message, '[^\s"''(<=:,;[]+@[\w.-]*\w|[\w-]*[0-9][\w-]*', '#', 'g');
+    message := regexp_replace(message, '#([.,:]#)+', '#', 'g');
+    RETURN ARRAY[root[1], btrim(regexp_replace(message, '\s+', ' ', 'g'))];
 END
 $$;
 
@@ -301,7 +323,7 @@ $$;
 
 -- Enqueues the call of onFailure for a job that has failed or expired, if its queue's handler has that method. The job may
 -- be in either table: a statement that deletes it in a WITH query calls this before the deletion has run.
--- From V2.6__failure_hooks.sql.
+-- From V2.6__failure_hooks_and_causes.sql.
 CREATE FUNCTION rowcall.enqueue_failure_hook(failed_id bigint, queue_name text, error jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     hook_queue text := (SELECT failure_queue FROM rowcall.declaration WHERE name = queue_name AND failure_queue IS NOT NULL LIMIT 1);
@@ -640,6 +662,17 @@ $$;
 -- From V1__jobs_queues_and_workers.sql.
 CREATE FUNCTION rowcall.interval_of(micros bigint) RETURNS interval IMMUTABLE RETURN micros * interval '1 microsecond';
 
+-- Whether a row, given by its xmin, is still as a snapshot saw it. Such rows only become fewer, so an action on them touches
+-- no more than a confirmation has counted. An xmin has 32 bits, and is taken for the latest transaction that ends in those.
+-- From V2.9__console.sql.
+CREATE FUNCTION rowcall.is_unchanged(writer xid, seen pg_snapshot) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    next_xid bigint := pg_snapshot_xmax(pg_current_snapshot())::text::bigint;
+BEGIN
+    RETURN pg_visible_in_snapshot((next_xid - (next_xid - writer::text::bigint) % 4294967296)::text::xid8, seen);
+END
+$$;
+
 -- A job with all that is shown of it.
 -- From V2.99__version.sql.
 CREATE OR REPLACE VIEW rowcall.job_detail AS
@@ -832,6 +865,7 @@ CREATE VIEW rowcall.missing_index AS
 SELECT name, indexed, definition FROM (VALUES
     ('job_deadline', 'job', '(expire_at) WHERE expire_at IS NOT NULL'),
     ('edge_awaiting_end_by_parent', 'edge', '(parent) WHERE after_finished AND state NOT IN (''met'', ''failed'', ''cancelled'')'),
+    ('failed_job_by_cause_key', 'finished_job', '(queue, rowcall.cause_key(errors), id) WHERE cause IS NOT NULL'),
     -- No claim has this predicate, so the planner cannot use these two for one.
     ('job_of_tenant', 'job', '(tenant, id) WHERE tenant <> '''''),
     ('finished_job_of_tenant', 'finished_job', '(tenant, state, id) WHERE tenant <> ''''')
@@ -1066,6 +1100,21 @@ BEGIN
         CASE WHEN line <> '' OR EXISTS (SELECT FROM rowcall.edge WHERE child = retried AND state <> 'met') THEN 'blocked' ELSE 'ready' END
     FROM revived;
     RETURN ended.queue;
+END
+$$;
+
+-- The type and the message of the exception at the root of an error. StoredError ends each trace with that exception.
+-- From V2.6__failure_hooks_and_causes.sql.
+CREATE FUNCTION rowcall.root_error(error jsonb) RETURNS text[] IMMUTABLE LANGUAGE plpgsql AS $$
+DECLARE
+    trace text := error ->> 'trace';
+    root text;
+BEGIN
+    IF strpos(trace, E'\nCaused by: ') > 0 THEN
+        root := split_part(split_part(trace, E'\nCaused by: ', -1), E'\n\tat ', 1);
+        RETURN ARRAY[split_part(root, ':', 1), substr(root, length(split_part(root, ':', 1)) + 3)];
+    END IF;
+    RETURN ARRAY[coalesce(error ->> 'type', ''), coalesce(error ->> 'message', '')];
 END
 $$;
 

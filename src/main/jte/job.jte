@@ -20,7 +20,7 @@
               <div>
                 @template.input(context = context, name = "due", value = context.inputValue("due", ""), label = "When it is due", required = true,
                   placeholder = "now, 10m or 2030-01-31 09:00")
-                <span id="due-about" class="line hint">In UTC, unless you add a zone</span>
+                <p id="due-about" class="hint">A time is in UTC, unless you add a zone</p>
               </div>
               <button>Reschedule</button>
             </div>

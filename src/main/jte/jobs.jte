@@ -24,7 +24,7 @@
       </select>
     </label>
     <label>Contains @template.input(context = context, name = "text", value = filter.get("text"), placeholder = "a value, such as 4711")</label>
-    <label>Last error @template.input(context = context, name = "error", value = filter.get("error"), placeholder = "part of its type or message")</label>
+    <label>Last error @template.input(context = context, name = "error", value = filter.get("error"), placeholder = "type or message")</label>
     <label>Tenant @template.input(context = context, name = "tenant", value = filter.get("tenant"))</label>
     <label>Header @template.input(context = context, name = "header", value = filter.get("header"), placeholder = "name:value")</label>
     @if(filter.has("cause"))<input type="hidden" name="cause" value="${filter.get("cause")}">@endif

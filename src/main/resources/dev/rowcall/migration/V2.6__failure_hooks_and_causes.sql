@@ -74,14 +74,14 @@ BEGIN
 END
 $$;
 
--- What failures that belong together have in common: the root's type, and its message with # for each number and id.
--- An index depends on the result, so a change needs a new index.
+-- What failures that belong together have in common: the root's type, and its message with # for each number, id and
+-- mail address. An index depends on the result, so a change needs a new index.
 CREATE FUNCTION ${schema}.cause_of(errors jsonb) RETURNS text[] IMMUTABLE LANGUAGE plpgsql AS $$
 DECLARE
     root text[] := ${schema}.root_error(errors -> -1);
     message text COLLATE "C" := root[2];
 BEGIN
-    message := regexp_replace(message, '[\w.+-]+@[\w.-]*\w|[\w-]*[0-9][\w-]*', '#', 'g');
+    message := regexp_replace(message, '[^\s"''(<=:,;[]+@[\w.-]*\w|[\w-]*[0-9][\w-]*', '#', 'g');
     message := regexp_replace(message, '#([.,:]#)+', '#', 'g');
     RETURN ARRAY[root[1], btrim(regexp_replace(message, '\s+', ' ', 'g'))];
 END

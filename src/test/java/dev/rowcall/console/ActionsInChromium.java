@@ -103,7 +103,7 @@ class ActionsInChromium extends ChromiumTest {
         click("Reschedule");
         app.jobs().cancel(4);
         awaitText("#state", "cancelled");
-        assertThat(text("#due-problem, #held:not([hidden])")).contains("is not a duration", "while you type");
+        assertThat(text("#due-problem, #held:not([hidden])")).contains("write now, a delay", "while you type");
     }
 
     @Test

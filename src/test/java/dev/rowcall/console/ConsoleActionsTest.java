@@ -1,5 +1,6 @@
 package dev.rowcall.console;
 
+import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.NewJob;
@@ -45,6 +46,11 @@ class ConsoleActionsTest extends DatabaseTest {
         api.claim(queue, "{'max': " + count + '}')
                 .forEach(job -> api.show(
                         job, "fail", "'permanent': true", "'error': {'type': '" + type + "', 'message': 'it broke'}"));
+    }
+
+    /** A new child changes its parent's row a moment later, and a confirmation leaves a changed job alone. */
+    private void awaitSettled() {
+        eventually(() -> assertThat(db.stored().pendingUnblocks()).isZero());
     }
 
     @Test
@@ -200,6 +206,7 @@ class ConsoleActionsTest extends DatabaseTest {
         long old = app.enqueue("q", 1);
         db.aging().ageJobs(Duration.ofDays(8));
         app.jobs().enqueue(NewJob.of("q", 2).after(old));
+        awaitSettled();
         assertThat(user.press("Save settings", "expireAfter", "7d").text("li"))
                 .contains("cancels 1 job now", "It also cancels 1 job");
     }
@@ -222,6 +229,7 @@ class ConsoleActionsTest extends DatabaseTest {
         List<Long> ids = app.enqueueNumbers("q", 4);
         JsonNode running = api.claim("q", "{'max': 1}").get(0);
         app.jobs().enqueue(NewJob.of("other", 0).after(ids.get(1)));
+        awaitSettled();
         try (Connection late = db.connect()) {
             late.setAutoCommit(false);
             late.createStatement().execute("SELECT rowcall.enqueue('q', '1'::json) FROM generate_series(1, 500)");
@@ -236,6 +244,18 @@ class ConsoleActionsTest extends DatabaseTest {
                         "Deleted 2 jobs of q. That also cancels 1 dependant. 1 job had moved on since you were asked.");
 
         assertThat(db.jobs("queue = 'q'")).isEqualTo(502);
+    }
+
+    @Test
+    void aPurgeWorksOnAFullDisk() {
+        app.enqueueNumbers("q", 3);
+        db.refusals().fillDisk();
+
+        assertThat(user.open("/queues/q")
+                        .press("Purge…", "state", "ready")
+                        .confirm()
+                        .notice())
+                .isEqualTo("Deleted 3 jobs of q.");
     }
 
     @Test

@@ -46,7 +46,7 @@ class QuestionsInChromium extends ChromiumTest {
         app.enqueueNumbers("q", 9);
         for (int order = 1001; order <= 1003; order++) {
             failNext("q", "card declined for order " + order);
-            failNext("q", "mailbox full: user" + order + "@example.com");
+            failNext("q", "mailbox full: " + List.of("ada", "zoë", "l.t").get(order % 3) + "@example.com");
             failNext("q", "connection refused by 10.0.0." + order % 7 + ":5432");
         }
         open("/failures");

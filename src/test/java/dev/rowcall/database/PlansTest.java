@@ -8,6 +8,7 @@ import dev.rowcall.JobQuery;
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.Snooze;
+import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import java.time.Duration;
 import java.util.Collections;
@@ -54,6 +55,22 @@ class PlansTest extends DatabaseTest {
         app.close();
 
         assertThat(db.statistic(ROWS_READ)).isBetween(10L, 200L);
+    }
+
+    @Test
+    void theCausesAndTheJobsOfOneCauseAreFoundWithoutReadingAllFailures() {
+        ConsoleUser user = api().app().console();
+        db.seeding().addFailures("q", "rare", 3);
+        db.execute("VACUUM ANALYZE");
+        IntStream.range(0, 10).forEach(round -> user.open("/failures").follow("consumer"));
+        db.seeding().addFailures("q", "common", 10_000);
+
+        assertThat(user.open("/failures").texts("[data-label=jobs]")).containsExactly("100+", "3");
+        user.open(user.page().select("td.wide a").last().attr("href").replace("/rowcall/console", ""));
+        assertThat(user.press("Retry all that match…").confirm().notice()).isEqualTo("Retried 3 jobs.");
+        app.close();
+
+        assertThat(db.statistic(ROWS_READ.replace("'job'", "'finished_job'"))).isBetween(100L, 2_000L);
     }
 
     @Test

@@ -28,9 +28,11 @@ public final class ConsolePages implements Scenario {
             "/jobs?state=scheduled",
             "/jobs?header=customer:3",
             "/jobs/100",
-            "/find?q=k1000",
             "/failures",
             "/workers");
+
+    /** These read thousands of jobs. Between the other pages, they would leave fewer requests to share each count of the depths. */
+    private static final List<String> SEARCHES = List.of("/find?q=k1000", "/jobs?text=3", "/jobs?error=broke");
 
     /** Of each hundred jobs, on three queues, one has failed with one of seven causes, and three wait. */
     private static final String FILL = """
@@ -63,7 +65,7 @@ public final class ConsolePages implements Scenario {
         bench.warmUp(name(), List.of(many / 100), jobs -> times(jobs, 300, bench));
         Map<String, Double> small = bench.turn("once", many / 100, jobs -> times(jobs, bench.size(100, 2), bench));
         Map<String, Double> large = bench.turn("once", many, jobs -> times(jobs, bench.size(100, 2), bench));
-        for (String page : PAGES) {
+        for (String page : large.keySet()) {
             bench.report()
                     .ratio(
                             "`%s`: at most 2× its time with a hundredth of the jobs".formatted(page),
@@ -93,9 +95,11 @@ public final class ConsolePages implements Scenario {
             String root = "http://127.0.0.1:" + server.ask(new OverHttp.Port()) + "/rowcall/console";
             Map<String, Double> millis = new LinkedHashMap<>();
             // The first rounds fill the caches, and are not counted.
-            for (int round = -rounds / 5; round < rounds; round++) {
-                for (String page : PAGES) {
-                    millis.merge(page, time(root + page) * (round < 0 ? 0 : 1) / rounds, Double::sum);
+            for (List<String> pages : List.of(PAGES, SEARCHES)) {
+                for (int round = -rounds / 5; round < rounds; round++) {
+                    for (String page : pages) {
+                        millis.merge(page, time(root + page) * (round < 0 ? 0 : 1) / rounds, Double::sum);
+                    }
                 }
             }
             return millis;

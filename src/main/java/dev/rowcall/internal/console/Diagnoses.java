@@ -13,7 +13,6 @@ import dev.rowcall.internal.console.Diagnosis.Button;
 import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.JobReader;
 import dev.rowcall.internal.model.AttemptCounts;
-import dev.rowcall.internal.model.FailureCause;
 import dev.rowcall.internal.model.HeldGroups;
 import dev.rowcall.internal.model.WorkerInfo;
 import java.time.Duration;
@@ -139,7 +138,7 @@ final class Diagnoses {
         }
         String finding = held.count() == 1
                 ? "A failed job holds a group"
-                : "Failed jobs hold " + Formats.capped(held.count(), FailureCause.CAP) + " groups";
+                : "Failed jobs hold " + Formats.capped(held.count(), HeldGroups.CAP) + " groups";
         return diagnosis(
                 PROBLEM,
                 queue,

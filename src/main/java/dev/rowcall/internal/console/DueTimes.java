@@ -40,6 +40,12 @@ final class DueTimes {
         if (text.equalsIgnoreCase("now")) {
             return now;
         }
+        if (text.matches("\\D*")) {
+            throw new ValidationException(
+                    FIELD,
+                    "is " + ValidationException.quote(text)
+                            + "; write now, a delay such as 10m, or a time such as 2030-01-31 09:00.");
+        }
         return text.matches("\\d+[-/:].*|\\d+\\.\\d+\\..*")
                 ? JobValidator.time(FIELD, time(text))
                 : now.plus(TextValues.durationWithUnit(FIELD, text.replaceFirst("(?i)^in ", "")));

@@ -11,8 +11,8 @@ import java.time.Instant;
  */
 public record FailureCause(String queue, long key, String type, String message, long count, long id, Instant failedAt) {
 
-    /** Counts of failed jobs and of held groups stop at this number. */
-    public static final int CAP = 500;
+    /** The count stops at this number. The index of causes cannot answer by itself, so each job costs a read. */
+    public static final int CAP = 100;
 
     /** A queue may have as many causes as jobs. This many are listed, and then those of this many of its newest jobs. */
     public static final int MOST = 50;

@@ -172,7 +172,7 @@ public final class FailedJobStore {
     public List<HeldGroups> heldGroups(Collection<String> queues) {
         return sql.query(HELD_GROUPS)
                 .texts("queues", queues)
-                .param("cap", FailureCause.CAP)
+                .param("cap", HeldGroups.CAP)
                 .list(row -> new HeldGroups(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)));
     }
 
