@@ -186,7 +186,7 @@ DECLARE
     message text COLLATE "C" := root[2];
 BEGIN
     message := regexp_replace(message, '[^\s"''(<=:,;[]+@[\w.-]*\w|[\w-]*[0-9][\w-]*', '#', 'g');
-    message := regexp_replace(message, '#([.,:]#)+', '#', 'g');
+    message := regexp_replace(message, '#([.,:+]#)+', '#', 'g');
     RETURN ARRAY[root[1], btrim(regexp_replace(message, '\s+', ' ', 'g'))];
 END
 $$;

@@ -1,3 +1,6 @@
+@import dev.rowcall.JobState
+@import dev.rowcall.internal.consumer.RedriveService
+@import dev.rowcall.internal.job.IdempotencyKeys
 @import dev.rowcall.internal.job.StoredJob
 @import java.time.Duration
 @import java.util.Optional
@@ -5,7 +8,7 @@
 @param PageContext context
 @param JobPages.JobPage page
 !{StoredJob job = page.job();}
-!{String live = job.isFinished() ? null : "true";}
+!{String live = job.state() == JobState.SUCCEEDED ? null : "true";}
 @template.layout(context = context, title = "Job " + job.id(), section = "Jobs", content = @`
   <a class="back" href="${context.url(context.listPath().orElse(JobFilter.NONE.with("queue", job.queue()).path()))}">
     ← ${context.listPath().isPresent() ? "Back to the list" : "Jobs of " + job.queue()}</a>
@@ -42,6 +45,10 @@
     !{String failed = job.headers().get("rowcall-failed-job");}
     @if(failed != null)
       <p class="banner">It calls <code>onFailure</code> for job <a href="${context.url("/jobs/" + failed)}">#${failed}</a>.</p>
+    @endif
+    @if(job.state() == JobState.SUCCEEDED && job.worker().equals(Optional.of(RedriveService.WORKER)))
+      <p class="banner">No consumer has completed this message. A move task has sent it on, as
+        <a href="${context.url("/jobs", "header", IdempotencyKeys.HEADER + ":" + job.idempotencyKey())}">a new job</a>.</p>
     @endif
     @if(job.progress().isPresent())
       <label class="card padded progress">

@@ -17,8 +17,8 @@
     </div>
     <div class="workflow">
       <svg width="${workflow.width()}" height="${workflow.height()}" role="group" aria-label="Each job runs after those to its left">
-        @for(String link : workflow.links())
-          <path d="${link}"></path>
+        @for(Workflow.Link link : workflow.links())
+          <path d="${link.path()}" class="${link.isGap() ? "gap-link" : null}"></path>
         @endfor
         @for(Workflow.Box box : workflow.boxes())
           !{String queue = box.queue();}
@@ -34,6 +34,7 @@
     @if(workflow.hasMore())
       <p class="hint">
         The drawing shows ${TextValues.plural(workflow.boxes().size(), "job")}: failed ones first, and then the nearest. The numbers above lead to the rest.
+        @if(workflow.links().stream().anyMatch(Workflow.Link::isGap))A dotted line stands for jobs that are left out.@endif
         @if(workflow.isPartial())The workflow is so large that they cover only the part around this job.@endif
       </p>
     @endif

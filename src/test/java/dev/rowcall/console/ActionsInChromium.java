@@ -3,17 +3,20 @@ package dev.rowcall.console;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rowcall.NewJob;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
+import org.openqa.selenium.ElementClickInterceptedException;
 import org.openqa.selenium.interactions.Actions;
 
 class ActionsInChromium extends ChromiumTest {
@@ -73,6 +76,23 @@ class ActionsInChromium extends ChromiumTest {
         assertThat(db.jobs("true")).isEqualTo(2);
     }
 
+    @Test
+    void aSecondClickThatLandsOnTheNextPageDoesNothingThere() {
+        signIn(app().web());
+        app.enqueue("q", 1);
+        allowScripts(false);
+        open("/queues/q");
+        BROWSER.executeCdpCommand("Animation.setPlaybackRate", Map.of("playbackRate", 0));
+
+        labelled("Pause").click();
+
+        awaitText(".notice", "Paused q");
+        assertThatThrownBy(labelled("Resume")::click).isInstanceOf(ElementClickInterceptedException.class);
+        BROWSER.executeCdpCommand("Animation.setPlaybackRate", Map.of("playbackRate", 1));
+        click("Resume");
+        assertThat(text(".notice")).isEqualTo("Resumed q.");
+    }
+
     private String doubleClick(String page, String button) {
         open(page);
         BROWSER.executeScript("arguments[0].scrollIntoView({block: 'center'})", labelled(button));
@@ -88,11 +108,12 @@ class ActionsInChromium extends ChromiumTest {
         failNext("q", "mailbox full");
         open("/failures");
         new Actions(BROWSER).moveToElement(labelled("Cancel all…")).perform();
+        open("/failures");
 
         failNext("q", "card declined");
         failNext("q", "card declined");
         awaitText("#steadied:not([hidden])", "Move the pointer");
-        assertThat(text("tr:has(button:hover)")).contains("mailbox full");
+        assertThat(text("tbody tr:first-child")).contains("mailbox full");
         new Actions(BROWSER)
                 .moveToElement(BROWSER.findElement(By.tagName("h1")))
                 .perform();

@@ -72,6 +72,7 @@ abstract class ChromiumTest extends DatabaseTest {
         BROWSER.get("about:blank");
         BROWSER.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
         BROWSER.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+        BROWSER.executeCdpCommand("Animation.setPlaybackRate", Map.of("playbackRate", 1));
         allowScripts(true);
         assertThat(BROWSER.manage().logs().get(LogType.BROWSER).getAll())
                 .extracting(LogEntry::getMessage)
@@ -90,6 +91,12 @@ abstract class ChromiumTest extends DatabaseTest {
 
     protected void open(String path) {
         BROWSER.get(app.url("/rowcall/console" + path));
+        skipSettling();
+    }
+
+    /** Ends the half second in which a new page ignores clicks on its forms. */
+    private void skipSettling() {
+        BROWSER.executeScript("document.getAnimations().forEach(animation => animation.finish())");
     }
 
     protected WebElement labelled(String text) {
@@ -110,6 +117,7 @@ abstract class ChromiumTest extends DatabaseTest {
             }
             assertThat(script("window.isOld + ' ' + document.readyState")).isEqualTo("undefined complete");
         });
+        skipSettling();
     }
 
     protected void type(String field, String text) {

@@ -196,7 +196,7 @@ class ConsoleActionsTest extends DatabaseTest {
                         .texts("li"))
                 .containsExactly(
                         "keepFailed becomes 1 hour.",
-                        "The new keepFailed deletes 2 jobs now, and from then on every job that reaches that age.");
+                        "The new keepFailed deletes 2 jobs now, and from then on every job that reaches that age. A job stays while its group or a job that runs after it needs it.");
         assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("forever");
         user.press("Change settings");
         assertThat(api.get("/queues/q").text("/settings/keepFailed")).isEqualTo("1h");
@@ -244,6 +244,31 @@ class ConsoleActionsTest extends DatabaseTest {
                         "Deleted 2 jobs of q. That also cancels 1 dependant. 1 job had moved on since you were asked.");
 
         assertThat(db.jobs("queue = 'q'")).isEqualTo(502);
+    }
+
+    @Test
+    void aPurgeOfRunningJobsTakesTheAttemptsThatItCounted() {
+        app.enqueueNumbers("q", 2);
+        JsonNode counted = api.claim("q", "{'max': 1}").get(0);
+        user.open("/queues/q").press("Purge…", "state", "running");
+        api.show(counted, "extend", "'visibility': '1h'");
+        api.claim("q", "");
+
+        assertThat(user.confirm().notice()).isEqualTo("Deleted 1 job of q.");
+        assertThat(db.jobs("id = 2 AND state = 'running'")).isOne();
+    }
+
+    @Test
+    void aRescheduleSaysIfTheJobExpiresFirst() {
+        app.jobs().enqueue(NewJob.of("q", 1).expireAt(db.now().plusSeconds(3600)));
+        app.enqueue("other", 2);
+        api.patch("other", "{'expireAfter': '1h'}").is(200);
+
+        for (String job : List.of("/jobs/1", "/jobs/2")) {
+            assertThat(user.open(job).press("Reschedule", "due", "2h").text(".notice, #waits"))
+                    .contains("but it expires before then", "It expires before it can run");
+            assertThat(user.press("Reschedule", "due", "10m").text("main")).doesNotContain("expires before");
+        }
     }
 
     @Test

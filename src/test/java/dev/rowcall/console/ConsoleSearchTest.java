@@ -2,11 +2,13 @@ package dev.rowcall.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rowcall.NewJob;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.ConsoleUser;
 import dev.rowcall.fixture.DatabaseTest;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -35,7 +37,7 @@ class ConsoleSearchTest extends DatabaseTest {
                 .forEach(json -> db.number("SELECT rowcall.enqueue('q', ?::json)", json));
 
         Map.of(
-                        "ZOË",
+                        "\u200BZOË\u00A0",
                         "#2 #1",
                         "a/b",
                         "#3",
@@ -57,6 +59,27 @@ class ConsoleSearchTest extends DatabaseTest {
                                 String.join(" ", ids(user.open("/jobs").press("Filter", "text", text))))
                         .as(text)
                         .isEqualTo(found));
+    }
+
+    @Test
+    void aSearchThatRunsOutOfTimeGoesOnWhereItStopped() {
+        ConsoleUser user = api().app().console();
+        app.jobs()
+                .enqueueAll(IntStream.range(0, 20)
+                        .mapToObj(n -> NewJob.of("q", n % 4 == 0 ? "other" : "wanted"))
+                        .toList());
+        db.delays().runOutOfTimeOften();
+
+        List<String> found = new ArrayList<>(ids(user.open("/jobs?text=wanted")));
+        while (!user.text("[rel=next]").isEmpty()) {
+            found.addAll(ids(user.follow("Search older jobs")));
+        }
+
+        assertThat(found)
+                .isEqualTo(IntStream.iterate(20, id -> id > 0, id -> id - 1)
+                        .filter(id -> id % 4 != 1)
+                        .mapToObj(id -> "#" + id)
+                        .toList());
     }
 
     @Test

@@ -20,7 +20,7 @@ import org.openqa.selenium.interactions.Actions;
 class NavigationInChromium extends ChromiumTest {
 
     private static final String SMALL_TARGETS = """
-            [...document.querySelectorAll('a:not(p a, .line a, .skip), button, summary, select, input:not([type=hidden], [type=checkbox]), .check')]
+            [...document.querySelectorAll('a:not(p a, .skip), button, summary, select, input:not([type=hidden], [type=checkbox]), .check')]
                 .filter(target => target.checkVisibility())
                 .filter(target => Math.min(target.getBoundingClientRect().width, target.getBoundingClientRect().height) < 44)
                 .map(target => target.outerHTML)""";
@@ -116,6 +116,8 @@ class NavigationInChromium extends ChromiumTest {
         BROWSER.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
                 Map.of("width", 360, "height", 740, "deviceScaleFactor", 1, "mobile", false));
+
+        awaitText("#diagnoses", "failed job");
 
         for (String page : List.of(
                 "/",

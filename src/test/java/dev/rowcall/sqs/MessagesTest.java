@@ -106,6 +106,12 @@ class MessagesTest extends DatabaseTest {
         sqs.receive(url, request -> request.visibilityTimeout(0));
 
         assertThat(user.open(search).text("h1")).startsWith("Job #2 on letters");
+        assertThat(user.open("/find?q=%231").text("h1")).startsWith("Job #2 on letters");
+        assertThat(user.open("/failures").follow("letters").text("tbody")).startsWith("#2 letters");
+
+        sqs.client().startMessageMoveTask(task -> task.sourceArn(Sqs.arn("letters")));
+        app.awaitState(2, JobState.SUCCEEDED);
+        assertThat(user.open(search).follow("a new job").text("tbody")).startsWith("#3 q ready");
     }
 
     @Test

@@ -103,7 +103,9 @@ class RecordedOutcomesIT {
 
     @Test
     void aMalformedTaskHandleIsAnInvalidParameter() {
-        refused(Sqs.INVALID, () -> sqs.client().cancelMessageMoveTask(task -> task.taskHandle("foobared")));
+        for (String handle : List.of("foobared", "aGVsbG8gd29ybGQ")) {
+            refused(Sqs.INVALID, () -> sqs.client().cancelMessageMoveTask(task -> task.taskHandle(handle)));
+        }
     }
 
     @Test

@@ -68,6 +68,15 @@ final class DashboardQueries {
         return List.of(context.field("queue"));
     }
 
+    /** Returns the dead-letter queues of these queues, as far as the caller may see them. */
+    List<String> deadLetterQueues(PageContext context, List<String> queues) {
+        return queues.stream()
+                .map(queue -> settings.of(queue).deadLetterQueue())
+                .filter(name -> !name.isEmpty() && context.caller().sees(name))
+                .distinct()
+                .toList();
+    }
+
     /** Reuses the meters' cached depths, so that more open pages do not cause more counting. */
     List<QueueHealth> health(PageContext context, List<String> queues) {
         Map<String, QueueStats> statsByQueue = depths.read()

@@ -9,6 +9,10 @@ import java.util.List;
  */
 record Diagnosis(Level level, String queue, String finding, String remedy, List<Button> buttons) {
 
+    static Diagnosis ofJob(Level level, String finding, String remedy, Button... buttons) {
+        return new Diagnosis(level, "", finding, remedy, List.of(buttons));
+    }
+
     /** Declared worst first, which is the order on the page. */
     enum Level {
         PROBLEM,

@@ -8,6 +8,7 @@ import dev.rowcall.internal.http.ApiException;
 import dev.rowcall.internal.http.RequiresScope;
 import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.model.ChosenJobs;
+import dev.rowcall.internal.model.FailureCause;
 import dev.rowcall.internal.model.Moment;
 import dev.rowcall.internal.monitoring.FleetStatus;
 import dev.rowcall.internal.queue.ActionPreviews;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -25,6 +27,9 @@ import org.springframework.web.bind.annotation.RestController;
 /** Shows failed jobs by cause, and retries or cancels all that match a filter. */
 @RestController
 final class FailurePages {
+
+    static final String RETRY_EFFECT =
+            "Each gets a new set of attempts. It is due at once, unless it has to wait for its group or a parent.";
 
     private final FailedJobs failedJobs;
     private final FleetStatus fleet;
@@ -59,7 +64,11 @@ final class FailurePages {
     @GetMapping("/failures")
     @RequiresScope(READ)
     ResponseEntity<byte[]> causes(PageContext context) {
-        return PageRenderer.page(context, "failures", fleet.failureCauses(dashboard.selectedQueues(context), null));
+        List<String> queues = dashboard.selectedQueues(context);
+        return PageRenderer.page(
+                context,
+                "failures",
+                new FailuresPage(fleet.failureCauses(queues, null), dashboard.deadLetterQueues(context, queues)));
     }
 
     @PostMapping("/failures/retry")
@@ -97,7 +106,7 @@ final class FailurePages {
         byQueue.forEach((queue, jobs) -> facts.add(Formats.jobs(jobs, "failed") + " of " + queue
                 + JobFilter.of(context).describe(true) + '.'));
         facts.addAll(impact.dependantsFact());
-        facts.add(cancels ? "The groups that they hold move on." : "Each is due at once, with a new set of attempts.");
+        facts.add(cancels ? "The groups that they hold move on." : RETRY_EFFECT);
         facts.add("Jobs that fail from now on are left alone.");
         String verb = cancels ? "Cancel " : "Retry ";
         return new Confirmation(
@@ -123,5 +132,17 @@ final class FailurePages {
         return "the failed jobs of "
                 + (filter.has("queue") ? ValidationException.quote(filter.get("queue")) : "all their queues")
                 + filter.describe(false);
+    }
+
+    /** {@code deadLetterQueues} take the failed jobs of some queues, which therefore have no causes here. */
+    record FailuresPage(List<FailureCause> causes, List<String> deadLetterQueues) {
+
+        boolean mayOmitCauses() {
+            return causes.stream()
+                    .collect(Collectors.groupingBy(FailureCause::queue, Collectors.counting()))
+                    .values()
+                    .stream()
+                    .anyMatch(count -> count >= FailureCause.MOST);
+        }
     }
 }

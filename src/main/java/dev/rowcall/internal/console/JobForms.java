@@ -93,7 +93,7 @@ final class JobForms {
                                 "Retry",
                                 ids,
                                 new Impact(moment, ids.size(), 0, false),
-                                "Each is due at once, with a new set of attempts, even one that was cancelled."),
+                                FailurePages.RETRY_EFFECT),
                 "retry the jobs " + ids,
                 impact -> retry.get());
     }

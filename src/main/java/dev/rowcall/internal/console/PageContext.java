@@ -40,6 +40,10 @@ final class PageContext {
     /** Servers refuse an address of more than 8 KB, and a browser repeats the last address in each request. */
     private static final int MAX_PATH = 3000;
 
+    /** Includes the no-break and zero-width spaces that come with pasted text. */
+    private static final Pattern PADDING = Pattern.compile(
+            "^[\\s\\p{Z}\\u200B\\uFEFF]++|(?<![\\s\\p{Z}\\u200B\\uFEFF])[\\s\\p{Z}\\u200B\\uFEFF]++\\z");
+
     private static final Pattern CONSOLE_PATH = Pattern.compile("/([a-z-]+(/\\w[\\w.-]*)?)?(\\?[!-~]*)?");
 
     private final HttpServletRequest request;
@@ -121,7 +125,7 @@ final class PageContext {
 
     List<String> fields(String name) {
         return Arrays.stream(form.getOrDefault(name, new String[0]))
-                .map(String::strip)
+                .map(value -> PADDING.matcher(value).replaceAll(""))
                 .toList();
     }
 

@@ -113,7 +113,7 @@ final class SearchPages {
                         .stream());
         JobFilter filter = message.isPresent()
                 ? JobFilter.NONE.with("header", IdempotencyKeys.SOURCE_JOB + ':' + message.getAsLong())
-                : JobFilter.NONE.with("text", text);
+                : JobFilter.NONE.with("text", text.replaceFirst("^#(?=\\d+$)", ""));
         JobSelector.Search scan = selector.read(context, filter).orElseThrow();
         JobSearch.Page page = search.glance(
                 scan.query().limit(PAGE_SIZE), scan.clues(), queues, seen.isEmpty() ? 1 : 0, context::reserve);

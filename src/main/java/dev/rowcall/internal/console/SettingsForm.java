@@ -143,10 +143,14 @@ final class SettingsForm {
             Collection<ChosenJobs> older = previews.inStates(
                             edit.queue(), setting.states(), moment, edit.after(setting))
                     .values();
-            Impact impact =
-                    Impact.of(moment, older, setting.effect().equals("cancels") ? previews.dependants(older) : 0);
-            facts.add("The new %s %s %s now, and from then on every job that reaches that age."
-                    .formatted(setting.name(), setting.effect(), impact.count(impact.jobs())));
+            boolean cancels = setting.effect().equals("cancels");
+            Impact impact = Impact.of(moment, older, cancels ? previews.dependants(older) : 0);
+            facts.add("The new %s %s %s now, and from then on every job that reaches that age.%s"
+                    .formatted(
+                            setting.name(),
+                            setting.effect(),
+                            impact.count(impact.jobs()),
+                            cancels ? "" : " A job stays while its group or a job that runs after it needs it."));
             facts.addAll(impact.dependantsFact());
             all.addAll(older);
             dependants += impact.dependants();

@@ -36,10 +36,13 @@ public final class RedriveService {
 
     public static final String SOURCE_QUEUE = "rowcall-source-queue";
 
+    /** The worker of each job that a redrive has moved. */
+    public static final String WORKER = "a move task";
+
     public static final int MOST_PER_SECOND = 500;
 
     private static final long PATIENCE_MICROS = TimeUnit.SECONDS.toMicros(5);
-    private static final ReceiptService.Holder HOLDER = new ReceiptService.Holder("a move task", queue -> true);
+    private static final ReceiptService.Holder HOLDER = new ReceiptService.Holder(WORKER, queue -> true);
 
     private final RedriveStore store;
     private final ReceiptStore held;

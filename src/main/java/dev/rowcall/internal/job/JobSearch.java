@@ -80,6 +80,11 @@ public final class JobSearch {
         return host.read(() -> jobs.summary(jobs.newestWithKey(queue, key)));
     }
 
+    /** When a waiting job expires, by its own deadline or its queue's, if that leaves it no time to run. */
+    public Optional<Instant> expiryBeforeDue(long id, String queue) {
+        return host.read(() -> jobs.expiryBeforeDue(id, settings.of(queue).expireAfter()));
+    }
+
     /** Those of the unique keys that are taken for a window which has not passed. */
     public Set<String> keysInTheirWindow(String queue, List<String> keys) {
         return host.read(() -> jobs.keysInTheirWindow(queue, keys));

@@ -6,10 +6,12 @@ import java.util.List;
 /**
  * A job that a blocked job waits for.
  *
+ * @param isNeeded whether the blocked job is cancelled if this one is
  * @param alike how many blockers, including this one, have the same tie, queue and state
  * @param error the type and the message at the root of a failed job's last error, or else empty
  */
-public record Blocker(long id, Tie tie, String queue, JobState state, long alike, List<String> error) {
+public record Blocker(
+        long id, Tie tie, String queue, JobState state, boolean isNeeded, long alike, List<String> error) {
 
     /** How the blocked job depends on the blocker. */
     public enum Tie {

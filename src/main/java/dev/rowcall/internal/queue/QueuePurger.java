@@ -50,7 +50,7 @@ final class QueuePurger {
             count += purgeWaiting(queue, false, began, since, job -> wasIn(states, job, began));
         }
         if (states.contains(JobState.RUNNING)) {
-            count += backlog.purgeRunning(queue, began, since);
+            count += backlog.purgeRunning(queue, began, since != null);
             announce(queue);
         }
         // Succeeded jobs go last, when the children that are purged too no longer need their results.

@@ -16,13 +16,17 @@ public record MessageIds(Installation installation) {
 
     /** Returns the id of the job that was sent as this message, or empty if the text is no message id of this installation. */
     public OptionalLong jobOf(String text) {
-        if (!text.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+        if (!isUuid(text)) {
             return OptionalLong.empty();
         }
         UUID id = UUID.fromString(text);
         return id.getMostSignificantBits() == installation.id().getMostSignificantBits()
                 ? OptionalLong.of(id.getLeastSignificantBits() & ~VARIANT)
                 : OptionalLong.empty();
+    }
+
+    static boolean isUuid(String text) {
+        return text.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
     }
 
     /** Pads the id, so that sequence numbers also sort as text. */

@@ -89,6 +89,7 @@ record MoveTaskActions(QueueDirectory directory, RedriveService redrives) implem
     private Object cancel(SqsRequest request, Input input) {
         request.caller().require(ApiKey.Scope.ADMIN);
         Map.Entry<String, String> handle = Handles.read(RequestRules.required("TaskHandle", input.taskHandle()))
+                .filter(parts -> MessageIds.isUuid(parts.getValue()))
                 .orElseThrow(() -> SqsError.INVALID_PARAMETER.because(
                         "TaskHandle is " + ValidationException.quote(input.taskHandle())
                                 + "; pass the handle that StartMessageMoveTask or ListMessageMoveTasks returned."));

@@ -36,7 +36,8 @@ public final class BacklogStore {
 
     private static final String RUNNING_IDS = """
             SELECT id FROM rowcall.running_job
-            WHERE queue = :queue AND (SELECT created_at FROM rowcall.job WHERE job.id = running_job.id) <= :until::timestamptz
+            WHERE queue = :queue AND (
+                SELECT CASE WHEN :byStart THEN started_at ELSE created_at END FROM rowcall.job WHERE job.id = running_job.id) <= :until::timestamptz
             """;
 
     private static final String PURGE = """
@@ -87,15 +88,16 @@ public final class BacklogStore {
         return purge(jobs.stream().map(Entry::id).toList(), false, since);
     }
 
-    /** Deletes the running jobs that were enqueued by this time, and returns their number. */
-    public long purgeRunning(String queue, Instant until, @Nullable Moment since) {
+    /** Deletes the running jobs that were enqueued by this time, or {@code byStart} those that had started, and returns their number. */
+    public long purgeRunning(String queue, Instant until, boolean byStart) {
         List<Long> ids = sql.query(RUNNING_IDS)
                 .param("queue", queue)
                 .param("until", until)
+                .param("byStart", byStart)
                 .list(row -> row.getLong(1));
         long count = 0;
         for (int first = 0; first < ids.size(); first += RUNNING_BATCH_SIZE) {
-            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH_SIZE, ids.size())), true, since);
+            count += purge(ids.subList(first, Math.min(first + RUNNING_BATCH_SIZE, ids.size())), true, null);
         }
         return count;
     }

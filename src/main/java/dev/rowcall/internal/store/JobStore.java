@@ -6,6 +6,7 @@ import dev.rowcall.internal.model.JobSummary;
 import dev.rowcall.internal.store.connection.HostDatabase;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -45,6 +46,11 @@ public final class JobStore {
     private static final String KEYS_IN_THEIR_WINDOW = """
             SELECT given FROM unnest(:keys::text[]) AS given
             WHERE (SELECT until FROM rowcall.unique_key WHERE queue = :queue AND key = given) > statement_timestamp()
+            """;
+
+    private static final String EXPIRY_BEFORE_DUE = """
+            SELECT expiry FROM rowcall.job, least(expire_at, coalesce(retried_at, created_at) + rowcall.interval_of(:expireAfter)) AS expiry
+            WHERE id = :id AND expiry <= greatest(run_at, statement_timestamp())
             """;
 
     private static final String UNFINISHED_IDS = "SELECT id FROM rowcall.job WHERE id = ANY (:ids::bigint[])";
@@ -106,6 +112,14 @@ public final class JobStore {
     /** The id of the newest job with this unique or debounce key, or 0. */
     public long newestWithKey(String queue, String key) {
         return newestWithKey(sql, queue, key);
+    }
+
+    /** When the unfinished job expires, if that leaves it no time to run. */
+    public Optional<Instant> expiryBeforeDue(long id, Duration expireAfter) {
+        return sql.query(EXPIRY_BEFORE_DUE)
+                .param("id", id)
+                .param("expireAfter", expireAfter)
+                .optional(row -> Sql.instant(row, "expiry"));
     }
 
     public Set<String> keysInTheirWindow(String queue, List<String> keys) {

@@ -16,19 +16,20 @@ public final class PreviewStore {
     private static final String IN_STATE = """
             WITH live AS (
                 SELECT waiting.* FROM generate_series(0, 19) AS level CROSS JOIN LATERAL (
-                    SELECT id, xmin, retried_at, created_at FROM rowcall.job
+                    SELECT id, xmin, started_at, retried_at, created_at FROM rowcall.job
                     WHERE :state IN ('ready', 'scheduled') AND queue = :queue AND state = 'ready' AND lane = level
                         AND run_at > CASE :state WHEN 'ready' THEN '-infinity' ELSE :time::timestamptz END
                         AND run_at <= CASE :state WHEN 'ready' THEN :time::timestamptz ELSE 'infinity' END
                     LIMIT :cap) waiting
                 UNION ALL
-                SELECT id, xmin, retried_at, created_at FROM rowcall.job WHERE :state = 'blocked' AND queue = :queue AND state = 'blocked'
+                SELECT id, xmin, started_at, retried_at, created_at FROM rowcall.job WHERE :state = 'blocked' AND queue = :queue AND state = 'blocked'
                 UNION ALL
                 SELECT job.* FROM rowcall.running_job CROSS JOIN LATERAL (
-                    SELECT id, xmin, retried_at, created_at FROM rowcall.job WHERE id = running_job.id LIMIT 1) job
+                    SELECT id, xmin, started_at, retried_at, created_at FROM rowcall.job WHERE id = running_job.id LIMIT 1) job
                 WHERE :state = 'running' AND queue = :queue
             ), looked AS (
-                SELECT id, rowcall.is_unchanged(xmin, :snapshot::pg_snapshot)
+                -- A step or a new visibility timeout writes a running job's row, although its attempt goes on.
+                SELECT id, coalesce(started_at <= :time::timestamptz, rowcall.is_unchanged(xmin, :snapshot::pg_snapshot))
                     AND (:age = 0 OR coalesce(retried_at, created_at) <= :time::timestamptz - rowcall.interval_of(:age)) AS matches
                 FROM live
                 UNION ALL

@@ -44,20 +44,22 @@ public final class RelativesStore {
             """;
 
     private static final String BLOCKERS = """
-            WITH RECURSIVE blocker (id, queue, state, tie) AS (
-                SELECT id, queue, state, NULL FROM rowcall.any_job WHERE id = :id
+            WITH RECURSIVE blocker (id, queue, state, tie, is_needed) AS (
+                SELECT id, queue, state, NULL, true FROM rowcall.any_job WHERE id = :id
                 UNION
-                SELECT job.*, CASE WHEN blocker.tie IS NULL THEN next.tie ELSE 'INDIRECT' END
+                SELECT job.*, CASE WHEN blocker.tie IS NULL THEN next.tie ELSE 'INDIRECT' END, blocker.is_needed AND next.is_needed
                 FROM blocker CROSS JOIN LATERAL (
-                    SELECT parent, 'PARENT' FROM rowcall.edge WHERE child = blocker.id AND state IN ('cut', 'open')
+                    SELECT parent, 'PARENT', NOT after_finished FROM rowcall.edge WHERE child = blocker.id AND state IN ('cut', 'open')
                     UNION ALL
-                    (SELECT behind, 'AHEAD' FROM rowcall.job_detail WHERE id = blocker.id LIMIT 1)) next (id, tie)
+                    (SELECT behind, 'AHEAD', false FROM rowcall.job_detail WHERE id = blocker.id LIMIT 1)) next (id, tie, is_needed)
                 CROSS JOIN LATERAL (SELECT id, queue, state FROM rowcall.any_job WHERE id = next.id LIMIT 1) job
                 WHERE blocker.state = 'blocked' AND (:anyQueue OR blocker.queue = ANY (:queues::text[])) AND NOT rowcall.out_of_time()
             )
             SELECT *, (SELECT rowcall.root_error(errors -> -1) FROM rowcall.finished_job WHERE id = ranked.id) AS error FROM (
                 SELECT *, row_number() OVER (alike ORDER BY id) AS place, count(*) OVER alike AS alike
-                FROM (SELECT * FROM blocker WHERE tie IS NOT NULL AND state <> 'succeeded' LIMIT :cap) capped
+                FROM (
+                    SELECT DISTINCT id, queue, state, tie, bool_or(is_needed) OVER (PARTITION BY id) AS is_needed
+                    FROM (SELECT * FROM blocker WHERE tie IS NOT NULL AND state <> 'succeeded' LIMIT :cap) capped) merged
                 WINDOW alike AS (PARTITION BY tie, queue, state)) ranked
             WHERE place <= 3 ORDER BY state <> 'failed', id
             """;
@@ -113,6 +115,7 @@ public final class RelativesStore {
                         Blocker.Tie.valueOf(row.getString("tie")),
                         row.getString("queue"),
                         JobRow.readState(row),
+                        row.getBoolean("is_needed"),
                         row.getLong("alike"),
                         row.getArray("error") == null
                                 ? List.of()

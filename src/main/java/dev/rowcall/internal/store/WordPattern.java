@@ -25,6 +25,9 @@ final class WordPattern {
     }
 
     private static String spellings(int character) {
+        if (character == ' ') {
+            return "\\s*";
+        }
         return IntStream.of(character, Character.toLowerCase(character), Character.toUpperCase(character))
                 .distinct()
                 .mapToObj(variant ->
@@ -32,16 +35,16 @@ final class WordPattern {
                 .collect(Collectors.joining("|", "(?:", ")"));
     }
 
-    /** JSON may put a backslash before a quote, a slash or a backslash. */
+    /** JSON may put a backslash before a quote, a slash or a backslash, and JSON inside a string puts several. */
     private static String literal(int character) {
-        return (character < 128 ? "\\\\?\\" : "") + Character.toString(character);
+        return (character < 128 ? "\\\\*\\" : "") + Character.toString(character);
     }
 
     private static String escaped(int character) {
         return Character.toString(character)
                 .chars()
                 .mapToObj(unit -> HexFormat.of().toHexDigits((char) unit))
-                .map(hex -> "\\\\u"
+                .map(hex -> "\\\\+u"
                         + Pattern.compile("[a-f]")
                                 .matcher(hex)
                                 .replaceAll(letter -> "[$0" + letter.group().toUpperCase(Locale.ROOT) + ']'))

@@ -86,5 +86,6 @@ drawAll();
 // On a narrow screen, a workflow opens on the page's own job.
 for (const box of all(".workflow [aria-current] rect")) {
   const frame = box.closest(".workflow");
-  frame.scrollLeft = box.x.baseVal.value + (box.width.baseVal.value - frame.clientWidth) / 2;
+  const [left, width] = [box.x.baseVal.value, box.width.baseVal.value];
+  if (left + width > frame.clientWidth) frame.scrollLeft = left + (width - frame.clientWidth) / 2;
 }

@@ -8,7 +8,8 @@ const CONTROLS = "a, button, summary, input:not([type=hidden]), pre";
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const show = (id, isShown) => document.getElementById(id).toggleAttribute("hidden", !isShown);
 
-let pointer = null;
+// A pointer that stays still sends no event to the next page.
+let pointer = JSON.parse(sessionStorage.getItem("rowcall.pointer"));
 let movedAt = -Infinity;
 let pressedAt = -Infinity;
 
@@ -106,6 +107,7 @@ for (const type of ["pointerover", "pointermove"]) {
 document.documentElement.addEventListener("pointerleave", () => {
   pointer = null;
 });
+addEventListener("pagehide", () => sessionStorage.setItem("rowcall.pointer", JSON.stringify(pointer)));
 for (const type of ["pointerdown", "submit"]) {
   document.addEventListener(type, () => {
     pressedAt = performance.now();
