@@ -49,7 +49,7 @@ public final class SearchStore {
                 LIMIT :limit
             )
             SELECT coalesce((SELECT max(id) + 1 FROM matching WHERE is_late), (SELECT min(id) FROM stretch HAVING count(*) = :step)) AS reached,
-                ARRAY(SELECT id FROM matching WHERE NOT is_late ORDER BY id DESC) AS ids
+                ARRAY(SELECT id FROM matching WHERE id > (SELECT coalesce(max(id), 0) FROM matching WHERE is_late) ORDER BY id DESC) AS ids
             """;
 
     private static final String SEARCH = """
