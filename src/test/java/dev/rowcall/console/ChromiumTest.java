@@ -18,6 +18,7 @@ import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
@@ -82,6 +83,8 @@ abstract class ChromiumTest extends DatabaseTest {
     protected void signIn(AppBuilder host) {
         api = new Api(host.with(Api.ENABLED).start());
         open("");
+        // Where the last test has left it, the pointer could hold a refresh back.
+        new Actions(BROWSER).moveToLocation(0, 0).perform();
         leavePage(() -> BROWSER.switchTo().activeElement().sendKeys(Api.SECRET, Keys.ENTER));
     }
 

@@ -39,10 +39,6 @@ class NavigationInChromium extends ChromiumTest {
         long id = app.enqueue("payments", "an order");
         awaitText("#tiles .failed + b", "1");
         awaitText("#tiles :focus", "running");
-        eventually(() -> assertThatCode(() -> new Actions(BROWSER)
-                        .moveToElement(BROWSER.findElement(By.cssSelector(".chart .u-over")))
-                        .perform())
-                .doesNotThrowAnyException());
         assertThat(script("document.querySelectorAll('.chart canvas').length")).isEqualTo("2");
 
         click("See the causes");

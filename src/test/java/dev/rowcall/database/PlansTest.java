@@ -62,15 +62,15 @@ class PlansTest extends DatabaseTest {
         ConsoleUser user = api().app().console();
         db.seeding().addFailures("q", "rare", 3);
         db.execute("VACUUM ANALYZE");
-        IntStream.range(0, 10).forEach(round -> user.open("/failures").follow("consumer"));
-        db.seeding().addFailures("q", "common", 10_000);
+        user.open("/failures").follow("consumer");
+        db.seeding().addFailures("q", "common", 3000);
 
         assertThat(user.open("/failures").texts("[data-label=jobs]")).containsExactly("100+", "3");
         user.open(user.page().select("td.wide a").last().attr("href").replace("/rowcall/console", ""));
         assertThat(user.press("Retry all that match…").confirm().notice()).isEqualTo("Retried 3 jobs.");
         app.close();
 
-        assertThat(db.statistic(ROWS_READ.replace("'job'", "'finished_job'"))).isBetween(100L, 2_000L);
+        assertThat(db.statistic(ROWS_READ.replace("'job'", "'finished_job'"))).isBetween(100L, 1000L);
     }
 
     @Test

@@ -110,8 +110,8 @@ public final class ReceiptService {
     }
 
     /**
-     * Completes the jobs whose visibility timeout has not expired, and returns the receipts of those whose timeout has.
-     * A receipt is in neither set if it has completed its job before, or if the job was cancelled or purged.
+     * Completes the jobs whose visibility timeout has not expired, and returns the receipts that came too late. Those
+     * do not include a receipt that has completed its job before, or one whose job was cancelled or purged.
      */
     public Set<Receipt> completeInTime(Holder holder, Collection<Receipt> receipts) {
         return inTransaction(transaction -> {

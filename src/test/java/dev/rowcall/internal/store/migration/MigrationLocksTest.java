@@ -90,7 +90,8 @@ class MigrationLocksTest extends DatabaseTest {
                 "SELECT pg_cancel_backend(pid)::text FROM pg_stat_progress_create_index WHERE datname = current_database()");
         first.join();
         report.rollback();
-        assertThat(db.texts("SELECT name FROM rowcall.missing_index")).containsExactly("finished_job_of_tenant");
+        assertThat(db.texts("SELECT name FROM rowcall.missing_index"))
+                .containsExactlyInAnyOrder("failed_job_by_cause_key", "finished_job_of_tenant");
         app().start();
         assertThat(db.texts("SELECT name FROM rowcall.missing_index")).isEmpty();
     }
