@@ -254,7 +254,9 @@ class ExactlyOnceTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded' AND attempts = 2 AND last_error LIKE '%did not end it%'", 2);
         assertThat(ledger()).containsExactly(2L, 2L);
-        assertThat(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
-                .isZero();
+        // The last job's commit is visible before its connection is back in the pool.
+        eventually(() -> assertThat(
+                        app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
+                .isZero());
     }
 }
