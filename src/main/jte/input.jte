@@ -7,5 +7,5 @@
 
 <input id="${name}" name="${name}" value="${value}" placeholder="${placeholder}" aria-label="${label}" required="${required}" autocomplete="off"
        aria-describedby="${name}-problem ${name}-about" aria-invalid="${context.problems().containsKey(name) ? "true" : null}"
-       autofocus="${context.hasFirstProblem(name) || !context.field("typed." + name).isEmpty()}">
+       autofocus="${context.hasFirstProblem(name) || context.hasGoneBackTo(name)}">
 @template.problem(context, name)

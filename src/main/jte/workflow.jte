@@ -5,6 +5,7 @@
 
 @if(workflow.boxes().size() > 1)
   !{JobFilter jobs = JobFilter.NONE.with("workflow", Long.toString(id));}
+  !{String list = context.listPath().orElse("");}
   <section id="workflow" class="card padded">
     <div class="heading">
       <h2>Workflow</h2>
@@ -22,7 +23,7 @@
         @endfor
         @for(Workflow.Box box : workflow.boxes())
           !{String queue = box.queue();}
-          <a class="${box.state()}" href="${queue == null ? null : context.url("/jobs/" + box.id(), "list", context.listPath().orElse(""))}"
+          <a class="${box.state()}" href="${queue == null ? null : context.url("/jobs/" + box.id(), "list", list)}"
              aria-current="${box.id() == id ? "page" : null}">
             <rect x="${box.x()}" y="${box.y()}" width="${Workflow.BOX_WIDTH}" height="${Workflow.BOX_HEIGHT}" rx="8"></rect>
             <text x="${box.x() + 12}" y="${box.y() + 19}">${queue != null ? Formats.truncate(queue, 20) : box.state().equals("gone") ? "No longer kept" : "Another queue"}</text>

@@ -4,6 +4,7 @@ import dev.rowcall.internal.model.Moment;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -26,6 +27,17 @@ record Confirmation(
 
     Confirmation(PageContext context, String question, List<String> facts, String button, Impact impact) {
         this(question, facts, button, impact, context.ownFields(), Map.of());
+    }
+
+    /** Asks "Cancel 1 job and 30 dependants?", with the button "Cancel 31 jobs". "Go back" keeps the selection. */
+    static Confirmation ofJobs(PageContext context, String verb, List<String> facts, Impact impact) {
+        return new Confirmation(
+                        context,
+                        verb + ' ' + impact.summary() + '?',
+                        facts,
+                        verb + ' ' + impact.count(impact.jobs() + impact.dependants()),
+                        impact)
+                .keeping(Set.of("id"));
     }
 
     static Confirmation needless(Moment moment, String notice) {

@@ -50,7 +50,7 @@ final class DashboardQueries {
 
     /** Returns the caller's queues, in order of name. */
     List<String> queues(PageContext context) {
-        return search.queues(context.caller()::sees);
+        return context.queues(() -> search.queues(context.caller()::sees));
     }
 
     /** Returns the caller's queues, or null if it may see every queue. */

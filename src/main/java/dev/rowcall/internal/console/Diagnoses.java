@@ -24,6 +24,11 @@ import java.util.stream.Stream;
 
 /** Finds what is wrong with a queue or the fleet, and says how to fix it. */
 final class Diagnoses {
+    static final String UNSERVED_REMEDY =
+            "Start the application that handles it, or check the producer's spelling of its name.";
+    static final String LIMIT_REMEDY = "Raise the limit if what it protects can take more.";
+    static final Button SEE_WORKERS = new Button(LINK, "See workers", "/workers");
+
     private static final int BEHIND_SECONDS = 60;
     private static final int OLD_SNAPSHOT_SECONDS = 300;
     private static final int MIN_FAILURES = 5;
@@ -61,7 +66,7 @@ final class Diagnoses {
                     "Notifications do not arrive at " + TextValues.plural(unnotified, "worker"),
                     "New jobs start at the next poll, not at once. Behind a pooler in transaction mode, set"
                             + " rowcall.notifications.url to go around it.",
-                    List.of(new Button(LINK, "See workers", "/workers"))));
+                    List.of(SEE_WORKERS)));
         }
         return diagnoses;
     }
@@ -74,7 +79,6 @@ final class Diagnoses {
                 : "%s, the oldest for %s."
                         .formatted(Formats.jobs(stats.ready(), "ready"), Formats.seconds(stats.oldestReadySeconds()));
         Button settings = new Button(ADMIN_LINK, "Change settings", queue.path() + "#settings");
-        Button workers = new Button(LINK, "See workers", "/workers");
         if (queue.paused()) {
             return diagnosis(
                     WARNING,
@@ -88,8 +92,8 @@ final class Diagnoses {
                     stats.ready() > 0 ? PROBLEM : WARNING,
                     queue,
                     "No worker or consumer serves this queue",
-                    backlog + " Start the application that handles it, or check the producer's spelling of its name.",
-                    workers);
+                    backlog + ' ' + UNSERVED_REMEDY,
+                    SEE_WORKERS);
         }
         if (queue.limit() != null) {
             return diagnosis(
@@ -100,7 +104,8 @@ final class Diagnoses {
                             + (queue.limit().tenant().isEmpty()
                                     ? " More workers would not help."
                                     : " More workers would help only other tenants.")
-                            + " Raise the limit if what it protects can take more.",
+                            + ' '
+                            + LIMIT_REMEDY,
                     settings);
         }
         // Cached stats from before the queue was resumed say nothing about its speed.
@@ -116,7 +121,7 @@ final class Diagnoses {
         return Optional.empty();
     }
 
-    static String describe(String queue, JobReader.Limit limit, QueueSettings settings) {
+    static String describe(String subject, JobReader.Limit limit, QueueSettings settings) {
         String tenant = "The tenant " + ValidationException.quote(limit.tenant());
         return switch (limit.reason()) {
             case TENANT_CONCURRENCY ->
@@ -125,9 +130,9 @@ final class Diagnoses {
             case TENANT_RATE ->
                 tenant + " is at the tenantRate of " + settings.tenantRate().written();
             case RATE ->
-                queue + " is at its limit, a rate of " + settings.rate().written();
+                subject + " is at its limit, a rate of " + settings.rate().written();
             default ->
-                queue + " is at its limit, " + settings.globalConcurrency().written() + " running at once";
+                subject + " is at its limit, " + settings.globalConcurrency().written() + " running at once";
         };
     }
 

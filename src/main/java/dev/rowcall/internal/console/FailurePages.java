@@ -16,7 +16,6 @@ import dev.rowcall.internal.queue.FailedJobs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -90,9 +89,7 @@ final class FailurePages {
                 context,
                 moment -> ask(context, search, moment, true),
                 "cancel " + describe(context),
-                impact -> "Cancelled "
-                        + TextValues.plural(select(search, impact.moment()).cancel(), "job") + '.'
-                        + impact.dependantsNotice());
+                impact -> impact.cancelledNotice(select(search, impact.moment()).cancel()));
     }
 
     private Confirmation ask(PageContext context, JobSelector.Search search, Moment moment, boolean cancels) {
@@ -108,14 +105,7 @@ final class FailurePages {
         facts.addAll(impact.dependantsFact());
         facts.add(cancels ? "The groups that they hold move on." : RETRY_EFFECT);
         facts.add("Jobs that fail from now on are left alone.");
-        String verb = cancels ? "Cancel " : "Retry ";
-        return new Confirmation(
-                        context,
-                        verb + impact.summary() + '?',
-                        facts,
-                        verb + impact.count(impact.jobs() + impact.dependants()),
-                        impact)
-                .keeping(Set.of("id"));
+        return Confirmation.ofJobs(context, cancels ? "Cancel" : "Retry", facts, impact);
     }
 
     private JobSelector.Search search(PageContext context) {

@@ -82,6 +82,10 @@ final class Formats {
         return ahead.isNegative() ? duration(ahead.negated()) + " ago" : "in " + duration(ahead);
     }
 
+    static String relativeAndAbsolute(Instant time, Instant now) {
+        return relative(time, now) + " (" + absolute(time) + ')';
+    }
+
     static String absolute(Instant time) {
         return inZone(time, "UTC");
     }

@@ -77,6 +77,10 @@ record Impact(Moment moment, long jobs, long dependants, boolean isPartial) {
                         .formatted(count(dependants), jobs == 1 ? "this one" : "these"));
     }
 
+    String cancelledNotice(long cancelled) {
+        return "Cancelled " + TextValues.plural(cancelled, "job") + '.' + dependantsNotice();
+    }
+
     /** A sentence to append to the notice after the action, or nothing if there are no dependants. */
     String dependantsNotice() {
         return dependants == 0 ? "" : " That also cancels " + TextValues.plural(dependants, "dependant") + '.';

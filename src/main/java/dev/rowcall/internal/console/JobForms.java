@@ -7,7 +7,6 @@ import dev.rowcall.internal.config.JobFields;
 import dev.rowcall.internal.config.ValidationException;
 import dev.rowcall.internal.http.JobId;
 import dev.rowcall.internal.http.RequiresScope;
-import dev.rowcall.internal.http.TextValues;
 import dev.rowcall.internal.job.DefaultJobs;
 import dev.rowcall.internal.job.JobSearch;
 import dev.rowcall.internal.job.SignalSender;
@@ -115,14 +114,10 @@ final class JobForms {
                                 "A running job is interrupted, and a group moves on to its next job."),
                 "cancel the jobs " + ids,
                 // From the newest to the oldest, so that no cancel releases a job that is yet to be cancelled.
-                impact -> "Cancelled "
-                        + TextValues.plural(
-                                ids.stream()
-                                        .sorted(Comparator.reverseOrder())
-                                        .filter(jobs::cancel)
-                                        .count(),
-                                "job")
-                        + '.' + impact.dependantsNotice());
+                impact -> impact.cancelledNotice(ids.stream()
+                        .sorted(Comparator.reverseOrder())
+                        .filter(jobs::cancel)
+                        .count()));
     }
 
     @PostMapping("/jobs/{id}/reschedule")
@@ -200,13 +195,7 @@ final class JobForms {
                 new ArrayList<>(List.of(ids.stream().map(id -> "#" + id).collect(Collectors.joining(", "))));
         facts.addAll(impact.dependantsFact());
         facts.add(effect);
-        return new Confirmation(
-                        context,
-                        verb + ' ' + impact.summary() + '?',
-                        facts,
-                        verb + ' ' + impact.count(impact.jobs() + impact.dependants()),
-                        impact)
-                .keeping(Set.of("id"))
+        return Confirmation.ofJobs(context, verb, facts, impact)
                 .with("id", ids.stream().map(String::valueOf).toList());
     }
 

@@ -55,6 +55,7 @@ final class PageContext {
     private Map<String, String[]> form = Map.of();
     private @Nullable Caller caller;
     private @Nullable Instant now;
+    private @Nullable List<String> queues;
 
     PageContext(
             HttpServletRequest request, Installation installation, @Nullable RequestDataValueProcessor formProcessor) {
@@ -108,6 +109,14 @@ final class PageContext {
             now = installation.exactNow();
         }
         return now;
+    }
+
+    /** Returns the caller's queues, which are likewise read once. */
+    List<String> queues(Supplier<List<String>> reader) {
+        if (queues == null) {
+            queues = reader.get();
+        }
+        return queues;
     }
 
     HttpServletRequest request() {
@@ -171,6 +180,10 @@ final class PageContext {
         return problems;
     }
 
+    boolean hasGoneBackTo(String field) {
+        return !field(TYPED + field).isEmpty();
+    }
+
     boolean hasFirstProblem(String field) {
         return problems.keySet().stream().limit(1).anyMatch(field::equals);
     }
@@ -214,7 +227,8 @@ final class PageContext {
 
     /** The address of a job's page, which will link back to this list. */
     String jobUrl(long id) {
-        return url("/jobs/" + id, "list", returnPath().length() > MAX_PATH / 2 ? "" : returnPath());
+        String list = returnPath();
+        return url("/jobs/" + id, "list", list.length() > MAX_PATH / 2 ? "" : list);
     }
 
     /** The list from which the user has come to this job's page, if any. */
@@ -224,9 +238,14 @@ final class PageContext {
                         .build()
                         .getQueryParams()
                         .getFirst("list"))
-                .filter(path -> !path.matches(".*%(?!\\p{XDigit}{2}).*"))
+                .filter(PageContext::isValidlyEncoded)
                 .map(path -> URLDecoder.decode(path, StandardCharsets.UTF_8))
                 .filter(CONSOLE_PATH.asMatchPredicate());
+    }
+
+    /** The decoders throw at a percent sign without two hexadecimal digits. */
+    static boolean isValidlyEncoded(String text) {
+        return !text.matches(".*%(?!\\p{XDigit}{2}).*");
     }
 
     private static String pair(String name, String value) {

@@ -84,7 +84,7 @@ final class PageRenderer {
     /** Returns the notice that the last action left in a cookie, or empty. */
     static String notice(PageContext context) {
         Cookie cookie = WebUtils.getCookie(context.request(), NOTICE_COOKIE);
-        return cookie == null || cookie.getValue().matches(".*%(?!\\p{XDigit}{2}).*")
+        return cookie == null || !PageContext.isValidlyEncoded(cookie.getValue())
                 ? ""
                 : UriUtils.decode(cookie.getValue(), StandardCharsets.UTF_8);
     }

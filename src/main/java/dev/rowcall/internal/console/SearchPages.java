@@ -81,12 +81,7 @@ final class SearchPages {
         }
         JobFields.key("The search", text);
         OptionalLong message = messageIds.jobOf(text);
-        Optional<JobSummary> byId = (message.isPresent()
-                        ? Optional.of(new JobId(message.getAsLong()))
-                        : Optional.of(text)
-                                .filter(id -> id.matches("#?\\d{1,16}"))
-                                .map(id -> JobId.parse(id.replace("#", ""))))
-                .flatMap(id -> id.lookUp(search, context.caller()));
+        Optional<JobSummary> byId = idIn(text, message).flatMap(id -> id.lookUp(search, context.caller()));
         // A message that has failed may live on as a dead letter, which names its job in a header.
         if (byId.filter(job -> message.isPresent() ? job.state() != JobState.FAILED : text.startsWith("#"))
                 .isPresent()) {
@@ -124,6 +119,13 @@ final class SearchPages {
                 : PageRenderer.page(context, "found", new FoundPage(named, ofTenant, listing(context, filter, others)));
     }
 
+    private static Optional<JobId> idIn(String text, OptionalLong message) {
+        if (message.isPresent()) {
+            return Optional.of(new JobId(message.getAsLong()));
+        }
+        return text.matches("#?\\d{1,16}") ? Optional.of(JobId.parse(text.replace("#", ""))) : Optional.empty();
+    }
+
     private static List<StoredJob> unseen(Set<Long> seen, Stream<StoredJob> found) {
         return found.filter(job -> seen.add(job.id())).toList();
     }
@@ -136,9 +138,8 @@ final class SearchPages {
                         .formatted(
                                 next,
                                 search.searchedBackTo(next)
-                                        .map(time -> ", which was enqueued %s (%s)"
-                                                .formatted(
-                                                        Formats.relative(time, context.now()), Formats.absolute(time)))
+                                        .map(time -> ", which was enqueued "
+                                                + Formats.relativeAndAbsolute(time, context.now()))
                                         .orElse(""));
         return new Listing(filter, page.jobs(), PageLinks.of(context, filter.path(), next), reach);
     }

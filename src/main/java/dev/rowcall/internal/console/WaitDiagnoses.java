@@ -114,12 +114,12 @@ final class WaitDiagnoses {
                 : Optional.of(Diagnosis.ofJob(
                         WARNING,
                         "No worker or consumer serves " + name,
-                        "Start the application that handles it, or check the producer's spelling of its name.",
-                        new Button(LINK, "See workers", "/workers")));
+                        Diagnoses.UNSERVED_REMEDY,
+                        Diagnoses.SEE_WORKERS));
     }
 
     private Optional<Diagnosis> ownReason(StoredJob job, Instant now, boolean isOnlyReason) {
-        String due = "%s (%s)".formatted(Formats.relative(job.runAt(), now), Formats.absolute(job.runAt()));
+        String due = Formats.relativeAndAbsolute(job.runAt(), now);
         Optional<Diagnosis> suspendedOrLimited = job.waitingFor().flatMap(wait -> switch (wait.reason()) {
             case SLEEP ->
                 Optional.of(Diagnosis.ofJob(
@@ -166,7 +166,7 @@ final class WaitDiagnoses {
         return Diagnosis.ofJob(
                 WARNING,
                 Diagnoses.describe(StringUtils.capitalize(name(queue, job)), limit, settings.of(queue)),
-                "Jobs start there when there is room. Raise the limit if what it protects can take more.",
+                "Jobs start there when there is room. " + Diagnoses.LIMIT_REMEDY,
                 isRate ? new Button(LINK, "See the jobs that share the rate", users.path()) : running(users),
                 new Button(ADMIN_LINK, "Change settings", "/queues/" + queue + "#settings"));
     }

@@ -14,6 +14,7 @@ final class WordPattern {
 
     private static final String BEFORE_A_WORD = "(?:^|[^0-9A-Za-z]|\\\\[nrt]|\\\\u....)";
     private static final String AFTER_A_WORD = "(?:$|[^0-9A-Za-z])";
+    private static final Pattern HEX_LETTER = Pattern.compile("[a-f]");
 
     private WordPattern() {}
 
@@ -45,7 +46,7 @@ final class WordPattern {
                 .chars()
                 .mapToObj(unit -> HexFormat.of().toHexDigits((char) unit))
                 .map(hex -> "\\\\+u"
-                        + Pattern.compile("[a-f]")
+                        + HEX_LETTER
                                 .matcher(hex)
                                 .replaceAll(letter -> "[$0" + letter.group().toUpperCase(Locale.ROOT) + ']'))
                 .collect(Collectors.joining());
