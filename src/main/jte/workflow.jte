@@ -35,8 +35,8 @@
     @if(workflow.hasMore())
       <p class="hint">
         The drawing shows ${TextValues.plural(workflow.boxes().size(), "job")}: failed ones first, and then the nearest. The numbers above lead to the rest.
-        @if(workflow.links().stream().anyMatch(Workflow.Link::isGap))A dotted line stands for jobs that are left out.@endif
         @if(workflow.isPartial())The workflow is so large that they cover only the part around this job.@endif
+        @if(workflow.links().stream().anyMatch(Workflow.Link::isGap))A dotted line stands for jobs that are left out.@endif
       </p>
     @endif
   </section>
