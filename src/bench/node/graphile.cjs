@@ -11,14 +11,14 @@ const { makeWorkerUtils, run } = require("graphile-worker");
 const QUEUE = "bench";
 const MAX_JOBS = 1 << 22;
 
-// The settings behind the figures on the Performance page of its docs. It keeps no history.
-const TUNING = {
-  concurrentJobs: 24,
+// Completions are batched, as on the Performance page of its docs. A local queue of -1 is none. It keeps no history.
+const tuning = ({ jobs, localQueue }) => ({
+  concurrentJobs: Number(jobs),
   maxPoolSize: 25,
-  localQueue: { size: 500 },
+  localQueue: { size: Number(localQueue) },
   completeJobBatchDelay: 0,
   failJobBatchDelay: 0,
-};
+});
 
 const now = () => Math.round((performance.timeOrigin + performance.now()) * 1000);
 
@@ -32,9 +32,9 @@ function started({ n, due }) {
 }
 
 const commands = {
-  async Open({ url }) {
-    tally = { runs: 0, seen: Buffer.alloc(MAX_JOBS / 8), firstAt: 0, lateness: [], compiling: 0 };
-    preset = { worker: { connectionString: url, ...TUNING } };
+  async Open({ url, setup }) {
+    tally = { runs: 0, seen: Buffer.alloc(MAX_JOBS / 8), firstAt: 0, lateness: [] };
+    preset = { worker: { connectionString: url, ...tuning(setup.properties) } };
     utils = await makeWorkerUtils({ preset });
     await utils.migrate();
   },
@@ -42,6 +42,10 @@ const commands = {
   async Work() {
     runner = await run({ preset, taskList: { [QUEUE]: started }, parsedCronItems: [], noHandleSignals: true });
   },
+
+  // Node offers neither.
+  CompileTime: () => 0,
+  AwaitCompilers() {},
 
   CountRuns: () => tally.runs,
 

@@ -40,8 +40,7 @@ public final class Benchmark {
 
     private static final List<Scenario> SCENARIOS = List.of(
             new EmptyJobs(),
-            Inserts.oneByOne(),
-            Inserts.inBatches(),
+            new Inserts(),
             new BulkEnqueue(),
             new BusinessTransactions(),
             new Latency(),

@@ -1,10 +1,15 @@
 package dev.rowcall.bench.contender;
 
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import javax.management.JMException;
+import javax.management.ObjectName;
 
 /**
  * A record that travels as JSON to a contender's process and runs there. A scenario may declare its own for the
@@ -30,6 +35,42 @@ public interface Command<R> {
         public Void run(Host host) throws Exception {
             host.engine().work();
             return null;
+        }
+    }
+
+    /** Answers with the milliseconds that the JIT compilers have worked so far. */
+    record CompileTime() implements Command<Long> {
+        @Override
+        public Long run(Host host) {
+            return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
+        }
+    }
+
+    /**
+     * Makes a thread wait for the compilation that it has caused, or ends that. Beside forty busy threads and sessions, a
+     * compiler gets so little of two cores that a warm-up would take many minutes.
+     */
+    record AwaitCompilers(boolean waits) implements Command<Void> {
+        @Override
+        public Void run(Host host) throws Exception {
+            diagnose("compilerDirectivesClear");
+            if (waits) {
+                Path directive = Path.of(
+                        "directive-%d.json".formatted(ProcessHandle.current().pid()));
+                Files.writeString(directive, "[{match: \"*.*\", BackgroundCompilation: false}]");
+                diagnose("compilerDirectivesAdd", directive.toString());
+                Files.delete(directive);
+            }
+            return null;
+        }
+
+        private static void diagnose(String command, String... arguments) throws JMException {
+            ManagementFactory.getPlatformMBeanServer()
+                    .invoke(
+                            new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                            command,
+                            arguments.length == 0 ? null : new Object[] {arguments},
+                            arguments.length == 0 ? null : new String[] {String[].class.getName()});
         }
     }
 

@@ -10,7 +10,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * db-scheduler as in the benchmark of its own docs: lock-and-fetch, 20 threads, lower limit 4.0 and upper limit 20.0.
+ * db-scheduler with lock-and-fetch, as in the benchmark of its own docs.
  * It polls every second, like Rowcall, and reads JSON in place of its default, Java serialization. It keeps no history.
  */
 public final class DbSchedulerEngine implements Engine {
@@ -40,8 +40,8 @@ public final class DbSchedulerEngine implements Engine {
             }
         });
         scheduler = Scheduler.create(pool, task)
-                .threads(Setup.THREADS)
-                .pollUsingLockAndFetch(4.0, 20.0)
+                .threads(setup.setting("threads"))
+                .pollUsingLockAndFetch(setup.setting("lower"), setup.setting("upper"))
                 .pollingInterval(Duration.ofSeconds(1))
                 .serializer(new Json())
                 .build();

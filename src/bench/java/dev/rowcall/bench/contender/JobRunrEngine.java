@@ -27,7 +27,7 @@ public final class JobRunrEngine implements Engine {
                 .useStorageProvider(SqlStorageProviderFactory.using(pool))
                 .useBackgroundJobServer(
                         usingStandardBackgroundJobServerConfiguration()
-                                .andWorkerCount(Setup.THREADS)
+                                .andWorkerCount(setup.setting("workers"))
                                 .andPollIntervalInSeconds(5),
                         false)
                 .initialize();

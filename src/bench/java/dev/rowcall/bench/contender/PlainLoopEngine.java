@@ -18,8 +18,10 @@ public final class PlainLoopEngine implements Engine {
 
     private final HikariDataSource pool;
     private final Threads threads = new Threads();
+    private final int threadCount;
 
     public PlainLoopEngine(String url, Setup setup) {
+        threadCount = setup.setting("threads");
         pool = Pools.open(url);
         new JdbcTemplate(pool).execute("CREATE TABLE plain_job (id bigint PRIMARY KEY, payload json NOT NULL)");
     }
@@ -27,7 +29,7 @@ public final class PlainLoopEngine implements Engine {
     @Override
     public void work() throws Exception {
         Pools.awaitFull(pool);
-        threads.start(Setup.THREADS, () -> this::runOne);
+        threads.start(threadCount, () -> this::runOne);
     }
 
     @Override

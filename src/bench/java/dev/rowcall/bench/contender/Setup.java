@@ -8,7 +8,7 @@ import java.util.Map;
  * What a scenario asks of one process.
  *
  * @param beans the handler beans of Rowcall's application, or none for one that only produces
- * @param properties the Spring properties of that application that differ from the defaults
+ * @param properties the Spring properties of that application that differ from the defaults, and a peer's settings
  * @param inserts whether db-scheduler's handler runs {@link #INSERT}
  */
 public record Setup(List<Class<?>> beans, Map<String, String> properties, boolean inserts) {
@@ -16,10 +16,10 @@ public record Setup(List<Class<?>> beans, Map<String, String> properties, boolea
     public static final String QUEUE = "bench";
     public static final String INSERT = "INSERT INTO effect (n) VALUES (?)";
 
-    /** The threads of the peers on the JVM and of the plain loop. */
+    /** Rowcall's handlers at once, in the scenarios whose jobs write. */
     public static final int THREADS = 20;
 
-    /** The pool of the same. Rowcall lets transactional handlers have half of its pool, so this can match theirs. */
+    /** The pool of every contender on the JVM there. Rowcall lets transactional handlers have half of it. */
     public static final int POOL = 2 * THREADS;
 
     public static final Setup PRODUCER = new Setup(List.of(), Map.of(), false);
@@ -40,6 +40,11 @@ public record Setup(List<Class<?>> beans, Map<String, String> properties, boolea
         Map<String, String> more = new HashMap<>(properties);
         more.put(property, value.toString());
         return new Setup(beans, more, inserts);
+    }
+
+    /** One of a peer's settings. */
+    int setting(String name) {
+        return Integer.parseInt(properties.get(name));
     }
 
     public Setup withPool(int size) {

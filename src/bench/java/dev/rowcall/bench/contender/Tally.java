@@ -1,7 +1,5 @@
 package dev.rowcall.bench.contender;
 
-import java.lang.management.CompilationMXBean;
-import java.lang.management.ManagementFactory;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Queue;
@@ -15,7 +13,6 @@ import java.util.stream.IntStream;
 public final class Tally {
 
     private static final int MAX_JOBS = 1 << 22;
-    private static final CompilationMXBean COMPILERS = ManagementFactory.getCompilationMXBean();
 
     private static volatile Tally current = new Tally();
 
@@ -23,7 +20,6 @@ public final class Tally {
     private final LongAdder runs = new LongAdder();
     private final AtomicLong firstAt = new AtomicLong();
     private final Queue<Long> lateness = new ConcurrentLinkedQueue<>();
-    private volatile long compiledBefore;
 
     private Tally() {}
 
@@ -33,8 +29,8 @@ public final class Tally {
         if (job.due() != 0) {
             tally.lateness.add(Payload.now() - job.due());
         }
-        if (tally.firstAt.get() == 0 && tally.firstAt.compareAndSet(0, Payload.now())) {
-            tally.compiledBefore = compiled();
+        if (tally.firstAt.get() == 0) {
+            tally.firstAt.compareAndSet(0, Payload.now());
         }
         tally.seen.accumulateAndGet(job.n() / Long.SIZE, 1L << job.n(), (bits, bit) -> bits | bit);
         tally.runs.increment();
@@ -55,12 +51,7 @@ public final class Tally {
                 tally.runs.sum(),
                 BitSet.valueOf(words).toByteArray(),
                 tally.firstAt.get(),
-                List.copyOf(tally.lateness),
-                tally.firstAt.get() == 0 ? 0 : compiled() - tally.compiledBefore);
-    }
-
-    private static long compiled() {
-        return 1000 * COMPILERS.getTotalCompilationTime();
+                List.copyOf(tally.lateness));
     }
 
     /**
@@ -69,7 +60,6 @@ public final class Tally {
      * @param seen one bit for each job's number
      * @param firstAt when the first job started, or 0
      * @param lateness from due time to start, for the jobs that have one
-     * @param compiling the JIT compilers' time since the first job, which shows a warm-up that is too short
      */
-    public record Summary(long runs, byte[] seen, long firstAt, List<Long> lateness, long compiling) {}
+    public record Summary(long runs, byte[] seen, long firstAt, List<Long> lateness) {}
 }

@@ -5,17 +5,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToDoubleFunction;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.util.FileSystemUtils;
 
 /** One run of the benchmark, and what it offers a scenario. */
 public final class Bench implements AutoCloseable {
+
+    /** A JVM is warm when its compilers work for less than this share of a turn. */
+    private static final double WARM = 0.05;
+
+    private static final int MOST_WARM_UPS = 8;
 
     private final Options options;
     private final List<Contender> present;
@@ -23,6 +30,9 @@ public final class Bench implements AutoCloseable {
     private final Postgres postgres;
     private final Report report;
     private final Set<List<Object>> warmed = new HashSet<>();
+    private final Map<Contender, String> tuned = new HashMap<>();
+    private Turn lastTurn;
+    private boolean isWarmingUp;
 
     public Bench(Options options) throws IOException, InterruptedException {
         this.options = options;
@@ -49,6 +59,8 @@ public final class Bench implements AutoCloseable {
             return true;
         }
         report.begin(scenario.name());
+        tuned.clear();
+        isWarmingUp = false;
         try {
             scenario.run(this);
             return true;
@@ -100,12 +112,36 @@ public final class Bench implements AutoCloseable {
         return results;
     }
 
-    /** Gives each entrant an unmeasured turn, unless an earlier scenario has warmed it up for a workload of this name. */
+    /**
+     * Gives each entrant unmeasured turns until its JVMs have stopped compiling, unless an earlier scenario has warmed it
+     * up for a workload of this name.
+     */
     public <E> void warmUp(String workload, List<E> entrants, Trial<E, ?> trial) throws Exception {
         for (E entrant : entrants) {
             if (!options.tiny() && warmed.add(List.of(workload, entrant))) {
-                turn("warm-up", entrant, trial);
+                int turns = 0;
+                isWarmingUp = true;
+                do {
+                    turn("warm-up", entrant, trial);
+                } while (lastTurn.compilingShare() > WARM && ++turns < MOST_WARM_UPS);
+                isWarmingUp = false;
             }
+        }
+    }
+
+    /** Tries each peer with each of its settings. It keeps the one with the highest score for the rest of the scenario. */
+    public <R> void tune(List<Contender> contenders, Trial<Contender, R> trial, ToDoubleFunction<R> score)
+            throws Exception {
+        for (Contender peer : contenders) {
+            Map<String, Double> scores = new HashMap<>();
+            for (String settings : options.tiny() ? List.<String>of() : peer.settings) {
+                tuned.put(peer, settings);
+                scores.put(settings, score.applyAsDouble(turn(settings, peer, trial)));
+            }
+            scores.entrySet().stream().max(Map.Entry.comparingByValue()).ifPresent(best -> {
+                tuned.put(peer, best.getKey());
+                report.tuned(peer, best.getKey());
+            });
         }
     }
 
@@ -113,13 +149,17 @@ public final class Bench implements AutoCloseable {
     public <E, R> R turn(String label, E entrant, Trial<E, R> trial) throws Exception {
         long start = System.nanoTime();
         R result = trial.run(entrant);
-        System.out.printf("  %-8s %s: %s  [%.1f s]%n", label, entrant, result, (System.nanoTime() - start) / 1e9);
+        System.out.printf(
+                "  %-8s %s: %s  [%.1f s, JIT %.0f%%]%n",
+                label, entrant, result, (System.nanoTime() - start) / 1e9, 100 * lastTurn.compilingShare());
         return result;
     }
 
     /** Gives the contender a fresh database. */
     public Turn begin(Contender contender) {
-        return new Turn(contender, postgres, children);
+        String first = contender.settings.isEmpty() ? "" : contender.settings.get(0);
+        lastTurn = new Turn(contender, tuned.getOrDefault(contender, first), isWarmingUp, postgres, children);
+        return lastTurn;
     }
 
     public Report report() {

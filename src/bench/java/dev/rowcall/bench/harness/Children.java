@@ -31,9 +31,9 @@ final class Children {
                         options.output().resolve("logs/" + name + ".log")));
     }
 
-    /** A JVM goes on compiling after its work is done, and would do so in another's turn. Gives up after 6 seconds. */
+    /** A JVM goes on compiling after its work is done, and would do so in another's turn. Gives up after 30 seconds. */
     void awaitQuiet() throws InterruptedException {
-        for (int i = 0; i < (options.tiny() ? 0 : 60); i++) {
+        for (int i = 0; i < (options.tiny() ? 0 : 300); i++) {
             Duration before = cpuTime();
             Thread.sleep(GLANCE.toMillis());
             if (cpuTime().minus(before).compareTo(GLANCE.dividedBy(4)) < 0) {

@@ -6,23 +6,43 @@ import dev.rowcall.bench.contender.JobRunrEngine;
 import dev.rowcall.bench.contender.LimitEngine;
 import dev.rowcall.bench.contender.PlainLoopEngine;
 import dev.rowcall.bench.contender.RowcallEngine;
+import java.util.List;
 import java.util.Locale;
 
 /** Who takes part, and how the harness fills and reads their tables. */
 public enum Contender {
     ROWCALL("Rowcall", RowcallEngine.class, 1, Tables.ROWCALL),
     LIMIT("the limit", LimitEngine.class, 1, Tables.ROWCALL),
-    GRAPHILE("Graphile Worker", null, 1, Tables.GRAPHILE),
-    DB_SCHEDULER("db-scheduler", DbSchedulerEngine.class, 4, Tables.DB_SCHEDULER),
-    JOBRUNR("JobRunr", JobRunrEngine.class, 30, Tables.JOBRUNR),
-    PLAIN("the plain loop", PlainLoopEngine.class, 10, Tables.PLAIN);
+    GRAPHILE(
+            "Graphile Worker",
+            null,
+            1,
+            Tables.GRAPHILE,
+            "jobs=24 localQueue=500",
+            "jobs=100 localQueue=2000",
+            "jobs=4 localQueue=-1"),
+    DB_SCHEDULER(
+            "db-scheduler",
+            DbSchedulerEngine.class,
+            4,
+            Tables.DB_SCHEDULER,
+            "threads=20 lower=4 upper=20",
+            "threads=8 lower=20 upper=100",
+            "threads=38 lower=10 upper=50"),
+    JOBRUNR("JobRunr", JobRunrEngine.class, 30, Tables.JOBRUNR, "workers=20", "workers=8", "workers=38"),
+    PLAIN("the plain loop", PlainLoopEngine.class, 10, Tables.PLAIN, "threads=20", "threads=4", "threads=8");
 
     final Class<? extends Engine> engine;
     final Tables tables;
+
+    /** The settings that a peer is tried with. The first is the one from its own docs. */
+    final List<String> settings;
+
     private final String label;
     private final int backlogDivisor;
 
-    Contender(String label, Class<? extends Engine> engine, int backlogDivisor, Tables tables) {
+    Contender(String label, Class<? extends Engine> engine, int backlogDivisor, Tables tables, String... settings) {
+        this.settings = List.of(settings);
         this.label = label;
         this.engine = engine;
         this.backlogDivisor = backlogDivisor;
@@ -32,6 +52,11 @@ public enum Contender {
     /** A backlog that takes it about as long as these many empty jobs take Rowcall. */
     public int share(int jobs) {
         return jobs / backlogDivisor;
+    }
+
+    /** These many jobs, or its {@link #share} if it would need minutes for them. */
+    public int backlog(int jobs) {
+        return backlogDivisor < 10 ? jobs : share(jobs);
     }
 
     String key() {

@@ -12,13 +12,7 @@ import java.util.List;
  * @param lateness from due time to start, in ascending order, for the jobs that have one
  */
 public record Drained(
-        int jobs,
-        long finished,
-        long startedAt,
-        long endedAt,
-        List<Sample> samples,
-        List<Long> lateness,
-        long compiling) {
+        int jobs, long finished, long startedAt, long endedAt, List<Sample> samples, List<Long> lateness) {
 
     /** Fails unless every finished job ran, and none twice: nothing crashes in a turn. */
     static Drained checked(
@@ -44,8 +38,7 @@ public record Drained(
                 .flatMap(tally -> tally.lateness().stream())
                 .sorted()
                 .toList();
-        long compiling = tallies.stream().mapToLong(Tally.Summary::compiling).sum();
-        return new Drained(jobs, finished, startedAt, endedAt, samples, lateness, compiling);
+        return new Drained(jobs, finished, startedAt, endedAt, samples, lateness);
     }
 
     public double seconds() {
@@ -72,10 +65,9 @@ public record Drained(
 
     @Override
     public String toString() {
-        String result = lateness.isEmpty()
+        return lateness.isEmpty()
                 ? "%,d of %,d jobs in %.1f s, %,.0f a second".formatted(finished, jobs, seconds(), rate())
                 : "%,d jobs, p50 %.2f ms, p99 %.2f ms".formatted(finished, late(50), late(99));
-        return compiling == 0 ? result : "%s; JIT %.1f s".formatted(result, compiling / 1e6);
     }
 
     record Sample(long at, long runs) {}

@@ -13,9 +13,16 @@ public record Figure(String unit, List<Double> values) {
         return (values.get((values.size() - 1) / 2) + values.get(values.size() / 2)) / 2;
     }
 
-    /** The lowest and the highest. */
+    double lowest() {
+        return values.get(0);
+    }
+
+    double highest() {
+        return values.get(values.size() - 1);
+    }
+
     String spread() {
-        return values.size() == 1 ? "" : number(values.get(0)) + " to " + number(values.get(values.size() - 1));
+        return values.size() == 1 ? "" : number(lowest()) + " to " + number(highest());
     }
 
     static String number(double value) {

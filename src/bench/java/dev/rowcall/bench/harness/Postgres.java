@@ -65,6 +65,14 @@ final class Postgres implements AutoCloseable {
                                 .collect(Collectors.joining(", ")));
     }
 
+    /** Of the server's processes that are alive. A session that has ended is left out, so it must not end meanwhile. */
+    Duration cpuTime() {
+        return admin.sql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()").query(Long.class).list().stream()
+                .flatMap(pid -> ProcessHandle.of(pid).stream())
+                .flatMap(process -> process.info().totalCpuDuration().stream())
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
     /** Returns the new database's name. */
     String createDatabase() {
         String name = "turn_" + ++databases;

@@ -26,7 +26,7 @@ public final class Report {
     private long beganAt;
 
     Report(List<String> conditions) {
-        this.conditions = conditions;
+        this.conditions = new ArrayList<>(conditions);
         conditions.forEach(System.out::println);
     }
 
@@ -57,7 +57,9 @@ public final class Report {
             target(target, measured, against, "", "not run");
         } else {
             double ratio = measured.median() / against.median();
-            target(target, measured, against, "%.2f×".formatted(ratio), verdict(isMet.test(ratio)));
+            String verdict =
+                    verdict(isMet, ratio, measured.lowest() / against.highest(), measured.highest() / against.lowest());
+            target(target, measured, against, "%.2f×".formatted(ratio), verdict);
         }
     }
 
@@ -68,13 +70,17 @@ public final class Report {
 
     /** Judges one median. */
     public void value(String target, Figure measured, DoublePredicate isMet) {
-        target(target, measured, null, "", verdict(isMet.test(measured.median())));
+        target(target, measured, null, "", verdict(isMet, measured.median(), measured.lowest(), measured.highest()));
     }
 
     void begin(String name) {
         scenario = name;
         beganAt = System.nanoTime();
         System.out.println("\n" + name);
+    }
+
+    void tuned(Contender peer, String settings) {
+        conditions.add("In `%s`, %s did best with `%s`".formatted(scenario, peer, settings));
     }
 
     void failed(String reason) {
@@ -121,8 +127,10 @@ public final class Report {
                 verdict));
     }
 
-    private static String verdict(boolean met) {
-        return met ? "met" : "**missed**";
+    /** The verdict is within the noise if the best and the worst turns would give different ones. */
+    private static String verdict(DoublePredicate isMet, double median, double lowest, double highest) {
+        return (isMet.test(median) ? "met" : "**missed**")
+                + (isMet.test(lowest) == isMet.test(highest) ? "" : ", within the noise");
     }
 
     private static String jobs(Drained turn) {

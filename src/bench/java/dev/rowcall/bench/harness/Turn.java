@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.springframework.util.StringUtils;
 
 /** One contender alone on a fresh database. A scenario opens processes, loads jobs, starts the work and awaits it. */
 public final class Turn implements AutoCloseable {
@@ -30,6 +31,8 @@ public final class Turn implements AutoCloseable {
             """;
 
     private final Contender contender;
+    private final String settings;
+    private final boolean warmsUp;
     private final Contender.Tables tables;
     private final Postgres postgres;
     private final Children children;
@@ -42,7 +45,14 @@ public final class Turn implements AutoCloseable {
     /** The condition that the jobs meet whose end is awaited. */
     private String unfinished;
 
-    Turn(Contender contender, Postgres postgres, Children children) {
+    private long startedAt;
+    private long compiledAtStart;
+    private double compilingShare;
+
+    /** {@code settings} are a peer's, such as {@code threads=20 lower=4}. */
+    Turn(Contender contender, String settings, boolean warmsUp, Postgres postgres, Children children) {
+        this.warmsUp = warmsUp;
+        this.settings = settings;
         this.contender = contender;
         this.tables = contender.tables;
         this.unfinished = tables.unfinished();
@@ -69,7 +79,11 @@ public final class Turn implements AutoCloseable {
 
     private Child open(Class<? extends Engine> engine, Setup setup, int heapMegabytes, boolean works) {
         Child child = children.get(contender, open.size() + 1, heapMegabytes);
-        child.ask(new Command.Open(engine, postgres.url(database), setup));
+        Setup tuned = setup;
+        for (String setting : StringUtils.tokenizeToStringArray(settings, " ")) {
+            tuned = tuned.with(setting.split("=")[0], setting.split("=")[1]);
+        }
+        child.ask(new Command.Open(engine, postgres.url(database), tuned));
         open.add(child);
         if (works) {
             workers.add(child);
@@ -101,6 +115,9 @@ public final class Turn implements AutoCloseable {
         sql.sql("CHECKPOINT").update();
         children.awaitQuiet();
         askAll(workers, new Command.Work());
+        askAll(open, new Command.AwaitCompilers(warmsUp));
+        compiledAtStart = compiled();
+        startedAt = Payload.now();
     }
 
     /** Loads, starts and awaits these many jobs. */
@@ -164,6 +181,11 @@ public final class Turn implements AutoCloseable {
         return count("SELECT count(*) FROM %s WHERE %s".formatted(tables.jobs(), unfinished));
     }
 
+    /** The processor time that this turn's processes and the database's have used so far. */
+    public Duration cpuTime() {
+        return open.stream().map(Child::cpuTime).reduce(postgres.cpuTime(), Duration::plus);
+    }
+
     public long count(String query) {
         return sql.sql(query).query(Long.class).single();
     }
@@ -184,10 +206,27 @@ public final class Turn implements AutoCloseable {
     @Override
     public void close() {
         try (connection) {
+            measureCompiling();
             askAll(open, new Command.Close());
         } finally {
             postgres.dropDatabase(database);
         }
+    }
+
+    /** The time that a process's JIT compilers worked, as a share of the time from the start to the end. */
+    double compilingShare() {
+        return compilingShare;
+    }
+
+    private void measureCompiling() {
+        if (startedAt != 0 && !open.isEmpty()) {
+            compilingShare = 1000.0 * (compiled() - compiledAtStart) / open.size() / (Payload.now() - startedAt);
+            askAll(open, new Command.AwaitCompilers(false));
+        }
+    }
+
+    private long compiled() {
+        return askAll(open, new Command.CompileTime()).stream().reduce(0L, Long::sum);
     }
 
     /** Asked only once all jobs have started, so that it takes nothing from the drain. */
@@ -200,6 +239,7 @@ public final class Turn implements AutoCloseable {
     }
 
     private Drained end(int jobs, long finished, long endedAt, List<Drained.Sample> samples) {
+        measureCompiling();
         // Consumers before their server.
         List<Tally.Summary> tallies = new ArrayList<>(askAll(workers, new Command.Close()));
         open.removeAll(workers);

@@ -32,22 +32,24 @@ public final class EmptyJobs implements Scenario {
     public void run(Bench bench) throws Exception {
         int jobs = bench.size(100_000, 3000);
         warmUp(bench, bench.present(contenders()));
-        var turns = bench.rounds(bench.present(contenders()), contender -> drain(bench, contender, jobs));
+        bench.tune(bench.present(contenders()), peer -> drain(bench, peer, peer.share(jobs)), Drained::rate);
+        var turns = bench.rounds(
+                bench.present(contenders()), contender -> drain(bench, contender, contender.backlog(jobs)));
         Map<Contender, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
         Figure ours = rates.get(ROWCALL);
-        bench.report().ratio("5× db-scheduler", ours, rates.get(DB_SCHEDULER), ratio -> ratio >= 5);
+        bench.report().ratio("6× db-scheduler", ours, rates.get(DB_SCHEDULER), ratio -> ratio >= 6);
         bench.report().ratio("1.5× Graphile Worker", ours, rates.get(GRAPHILE), ratio -> ratio >= 1.5);
         bench.report().ratio("70% of the limit", ours, rates.get(LIMIT), ratio -> ratio >= 0.7);
     }
 
     static void warmUp(Bench bench, List<Contender> contenders) throws Exception {
-        bench.warmUp("empty jobs", contenders, contender -> drain(bench, contender, 150_000));
+        bench.warmUp("empty jobs", contenders, contender -> drain(bench, contender, contender.share(100_000)));
     }
 
     static Drained drain(Bench bench, Contender contender, int jobs) throws InterruptedException {
         try (Turn turn = bench.begin(contender)) {
             turn.open(Setup.EMPTY_JOBS);
-            return turn.drain(contender.share(jobs));
+            return turn.drain(jobs);
         }
     }
 }

@@ -1,5 +1,9 @@
 package dev.rowcall.bench.scenario;
 
+import dev.rowcall.bench.contender.Payload;
+import dev.rowcall.bench.contender.Tally;
+import dev.rowcall.bench.contender.EmptyHandler;
+import dev.rowcall.Job;
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.Setup;
@@ -40,9 +44,9 @@ public final class FleetLimits implements Scenario {
                 bench.inTurns(rated, List.of(rated), limit -> underARate(bench)).get(rated);
         Report report = bench.report();
         report.value(
-                capped + ", 20 ms jobs: never 9, and 85% of 400 a second",
+                capped + ", 20 ms jobs: never 9, and 350 of the 400 a second that it allows",
                 report.figure(capped, underCap, "jobs/s", Double::doubleValue),
-                rate -> rate >= 340);
+                rate -> rate >= 350);
         report.value(
                 rated + ": never more claims in any second, and at least 90",
                 report.figure(rated, underRate, "jobs/s", Paced::rate),
@@ -58,7 +62,7 @@ public final class FleetLimits implements Scenario {
         try (Turn turn = bench.begin(ROWCALL)) {
             IntStream.range(0, 3)
                     .forEach(n -> turn.open(
-                            Setup.handledBy(Scaling.Waits.class).with("rowcall.defaults.global-concurrency", 8)));
+                            Setup.handledBy(Waits.class).with("rowcall.defaults.global-concurrency", 8)));
             Drained drained = turn.drain(bench.size(1600, 100));
             Checks.that(turn.count(MOST_RUNNING) <= 8, "%d jobs ran at once", turn.count(MOST_RUNNING));
             return drained.rate();
@@ -92,4 +96,12 @@ public final class FleetLimits implements Scenario {
 
     /** The limit is on claims. A pause between a claim and its handler can bring starts closer together. */
     private record Paced(double rate, int mostStarts) {}
+
+    static class Waits extends EmptyHandler {
+        @Override
+        public void handle(Job<Payload> job) throws InterruptedException {
+            Tally.started(job.payload());
+            Thread.sleep(20);
+        }
+    }
 }

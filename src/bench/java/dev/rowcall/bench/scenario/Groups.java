@@ -40,7 +40,7 @@ public final class Groups implements Scenario {
                 contenders,
                 contender -> contender == ROWCALL
                         ? drain(bench)
-                        : EmptyJobs.drain(bench, contender, bench.size(100_000, 2000)));
+                        : EmptyJobs.drain(bench, contender, contender.share(bench.size(100_000, 2000))));
         Map<Contender, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
         bench.report()
                 .ratio(

@@ -1,5 +1,6 @@
 package dev.rowcall.bench.scenario;
 
+import java.time.Duration;
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.EmptyHandler;
@@ -22,7 +23,7 @@ import org.springframework.core.env.Environment;
  */
 public final class IdleQueues implements Scenario {
 
-    private static final int QUEUES = 200;
+    private static final int QUEUES = 2000;
 
     /** Leaves out the harness's own. */
     static final String COUNTED =
@@ -39,9 +40,14 @@ public final class IdleQueues implements Scenario {
             countStatements(turn);
             turn.open(Setup.handledBy(Application.class));
             turn.start();
-            // The first claim of each queue belongs to the start.
-            Thread.sleep(2000);
+            // The start's own work, and compiling it, takes a while.
+            Thread.sleep(bench.size(40_000, 2000));
+            long began = System.nanoTime();
+            Duration busyBefore = turn.cpuTime();
             double counted = bench.turn("once", ROWCALL, rowcall -> statementsPerSecond(bench, turn));
+            double busy = 100.0 * turn.cpuTime().minus(busyBefore).toNanos() / (System.nanoTime() - began);
+            bench.report().value("2,000 queues: under 3% of a core, for the database and the JVM together",
+                    bench.report().figure(ROWCALL, List.of(busy), "% of a core", Double::doubleValue), percent -> percent < 3);
             Figure rate = bench.report().figure(ROWCALL, List.of(counted), "statements/s", Double::doubleValue);
             // A worker that is not there would meet the target too.
             turn.sql()

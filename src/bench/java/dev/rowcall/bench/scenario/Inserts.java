@@ -24,29 +24,23 @@ import org.springframework.transaction.annotation.Transactional;
 /** Each job inserts a row. Rowcall commits it with the job's completion; db-scheduler commits the two apart. */
 public final class Inserts implements Scenario {
 
-    private static final int PEER_JOBS = 10_000;
+    private static final Way ONE_BY_ONE = new Way("Rowcall", ROWCALL, Setup.handledBy(OneByOne.class), 0.9);
 
-    private final String name;
-    private final Class<?> handler;
-    private final int factor;
+    private static final Way PEER = new Way("db-scheduler", DB_SCHEDULER, Setup.EMPTY_JOBS.inserting(), 0);
 
-    private Inserts(String name, Class<?> handler, int factor) {
-        this.name = name;
-        this.handler = handler;
-        this.factor = factor;
-    }
-
-    public static Inserts oneByOne() {
-        return new Inserts("insert", OneByOne.class, 1);
-    }
-
-    public static Inserts inBatches() {
-        return new Inserts("insert-batch", InBatches.class, 6);
-    }
+    private static final List<Way> WAYS = List.of(
+            ONE_BY_ONE,
+            new Way(
+                    "jobs-per-transaction: 50",
+                    ROWCALL,
+                    ONE_BY_ONE.setup().with("rowcall.defaults.jobs-per-transaction", 50),
+                    3),
+            new Way("a batch handler", ROWCALL, Setup.handledBy(InBatches.class), 6),
+            PEER);
 
     @Override
     public String name() {
-        return name;
+        return "insert";
     }
 
     @Override
@@ -56,46 +50,34 @@ public final class Inserts implements Scenario {
 
     @Override
     public void run(Bench bench) throws Exception {
-        List<Contender> contenders = bench.present(contenders());
-        for (Contender contender : contenders) {
-            // One measured turn has too few jobs to get a path compiled that each job takes once.
-            String workload = contender == ROWCALL ? name : "inserts";
-            // And twice, because a second application in one JVM undoes code that was compiled for the first's classes.
-            for (String time : List.of("", " again")) {
-                bench.warmUp(
-                        workload + time,
-                        List.of(contender),
-                        who -> drain(bench, who, Math.max(jobs(who), 3 * PEER_JOBS)));
-            }
+        List<Contender> present = bench.present(contenders());
+        List<Way> ways =
+                WAYS.stream().filter(way -> present.contains(way.contender())).toList();
+        bench.warmUp(name(), ways, way -> drain(bench, way, 15_000));
+        bench.tune(present, peer -> drain(bench, PEER, 15_000), Drained::rate);
+        var turns = bench.rounds(ways, way -> drain(bench, way, bench.size(30_000, 500)));
+        Map<Way, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
+        for (Way way : WAYS.subList(0, WAYS.indexOf(PEER))) {
+            bench.report()
+                    .ratio(
+                            "%s: %s× db-scheduler".formatted(way, way.target()),
+                            rates.get(way),
+                            rates.get(PEER),
+                            ratio -> ratio >= way.target());
         }
-        var turns = bench.rounds(contenders, contender -> drain(bench, contender, bench.size(jobs(contender), 500)));
-        Map<Contender, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
-        bench.report()
-                .ratio(
-                        factor + "× db-scheduler",
-                        rates.get(ROWCALL),
-                        rates.get(DB_SCHEDULER),
-                        ratio -> ratio >= factor);
     }
 
-    private int jobs(Contender contender) {
-        return contender == ROWCALL ? factor * PEER_JOBS : PEER_JOBS;
-    }
-
-    private Drained drain(Bench bench, Contender contender, int jobs) throws InterruptedException {
-        return drain(bench, contender, handler, jobs, 1);
+    private static Drained drain(Bench bench, Way way, int jobs) throws InterruptedException {
+        return drain(bench, way.contender(), way.setup(), jobs, 1);
     }
 
     /** Fails unless each job has written exactly so many rows. */
-    static Drained drain(Bench bench, Contender contender, Class<?> handler, int jobs, int rowsForEach)
+    static Drained drain(Bench bench, Contender contender, Setup setup, int jobs, int rowsForEach)
             throws InterruptedException {
         try (Turn turn = bench.begin(contender)) {
             // No unique key, which would turn a second run's row into an error where it should be counted.
             turn.sql().sql("CREATE TABLE effect (n integer NOT NULL)").update();
-            turn.open(Setup.handledBy(handler)
-                    .inserting()
-                    .withPool(Setup.POOL)
-                    .with("rowcall.defaults.concurrency", Setup.THREADS));
+            turn.open(setup.withPool(Setup.POOL).with("rowcall.defaults.concurrency", Setup.THREADS));
             Drained drained = turn.drain(jobs);
             long rows = turn.count("SELECT count(*) FROM effect");
             long distinct = turn.count("SELECT count(DISTINCT n) FROM effect");
@@ -107,6 +89,14 @@ public final class Inserts implements Scenario {
                     distinct,
                     drained.jobs());
             return drained;
+        }
+    }
+
+    /** {@code target} is the ratio to the peer that this way should reach. */
+    private record Way(String label, Contender contender, Setup setup, double target) {
+        @Override
+        public String toString() {
+            return label;
         }
     }
 

@@ -20,7 +20,7 @@ import java.util.Map;
 public final class Scaling implements Scenario {
 
     private static final Fleet ONE = new Fleet(1);
-    private static final List<Fleet> MORE = List.of(new Fleet(2), new Fleet(4));
+    private static final List<Fleet> MORE = List.of(new Fleet(2), new Fleet(4), new Fleet(8));
 
     @Override
     public String name() {
@@ -36,7 +36,7 @@ public final class Scaling implements Scenario {
                 for (int i = 0; i < fleet.processes(); i++) {
                     turn.open(Setup.handledBy(Waits.class));
                 }
-                return turn.drain(fleet.processes() * bench.size(2400, 200));
+                return turn.drain(fleet.processes() * bench.size(640, 32));
             }
         };
         // The largest fleet holds the processes of the others.
@@ -65,7 +65,8 @@ public final class Scaling implements Scenario {
         @Override
         public void handle(Job<Payload> job) throws InterruptedException {
             Tally.started(job.payload());
-            Thread.sleep(20);
+            // Long enough for eight processes to leave two cores idle for half of the time.
+Thread.sleep(200);
         }
     }
 }

@@ -27,10 +27,7 @@ public final class TransactionalSteps implements Scenario {
     @Override
     public void run(Bench bench) throws Exception {
         List<Entrant> entrants = List.of(Entrant.values());
-        // Twice, for the reason that Inserts gives.
-        for (String time : List.of("", " again")) {
-            bench.warmUp(name() + time, entrants, entrant -> entrant.rowsPerSecond(bench, 30_000));
-        }
+        bench.warmUp(name(), entrants, entrant -> entrant.rowsPerSecond(bench, 15_000));
         Map<Entrant, Figure> rates = bench.report()
                 .figures(
                         bench.rounds(entrants, entrant -> entrant.rowsPerSecond(bench, bench.size(15_000, 500))),
@@ -56,7 +53,7 @@ public final class TransactionalSteps implements Scenario {
 
         double rowsPerSecond(Bench bench, int rows) throws InterruptedException {
             return rowsForEach
-                    * Inserts.drain(bench, ROWCALL, handler, rows / rowsForEach, rowsForEach)
+                    * Inserts.drain(bench, ROWCALL, Setup.handledBy(handler), rows / rowsForEach, rowsForEach)
                             .rate();
         }
     }

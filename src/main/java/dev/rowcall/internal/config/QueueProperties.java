@@ -22,6 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param timeout Time after which a handler is interrupted and its attempt fails, or "none". Default 30m.
  * @param concurrency Handlers of the queue running at once in this process. Default 16.
  * @param batchSize Most jobs in one call of a BatchJobHandler. Default 100.
+ * @param jobsPerTransaction Most jobs of a @Transactional JobHandler that share one commit. Default 1.
  * @param keepSucceeded How long succeeded and cancelled jobs are kept, 0 for no history, or "forever". Default 1d.
  * @param keepFailed How long failed jobs are kept, 0 for no history, or "forever". Default forever.
  * @param visibility How long an HTTP consumer holds a job, unless its claim says otherwise. Default 30s.
@@ -43,6 +44,7 @@ public record QueueProperties(
         @Nullable Duration timeout,
         @Nullable Integer concurrency,
         @Nullable Integer batchSize,
+        @Nullable Integer jobsPerTransaction,
         @Nullable Duration keepSucceeded,
         @Nullable Duration keepFailed,
         @Nullable Duration visibility,
@@ -108,6 +110,7 @@ public record QueueProperties(
         checkCount("maxAttempts", maxAttempts, PropertyRules.MOST, problems);
         checkCount("concurrency", concurrency, PropertyRules.MOST, problems);
         checkCount("batchSize", batchSize, MAX_BATCH_SIZE, problems);
+        checkCount("jobsPerTransaction", jobsPerTransaction, MAX_BATCH_SIZE, problems);
         if (Duration.ZERO.equals(timeout)) {
             problems.accept("timeout", "is 0, which no handler could meet; write none for no timeout");
         }

@@ -45,6 +45,9 @@ public record QueueSettings(
         @Setting("Most jobs in one call of a BatchJobHandler.")
         int batchSize,
 
+        @Setting("Most jobs of a @Transactional JobHandler that share one commit.")
+        int jobsPerTransaction,
+
         @Setting(value = "How long succeeded and cancelled jobs are kept, or forever.", unlimited = "forever")
         Duration keepSucceeded,
 
@@ -89,6 +92,7 @@ public record QueueSettings(
             Duration.ofMinutes(30),
             16,
             100,
+            1,
             Duration.ofDays(1),
             Durations.UNLIMITED,
             Duration.ofSeconds(30),
@@ -115,6 +119,7 @@ public record QueueSettings(
                 requireNonNullElse(given.timeout(), timeout),
                 requireNonNullElse(given.concurrency(), concurrency),
                 requireNonNullElse(given.batchSize(), batchSize),
+                requireNonNullElse(given.jobsPerTransaction(), jobsPerTransaction),
                 requireNonNullElse(given.keepSucceeded(), keepSucceeded),
                 requireNonNullElse(given.keepFailed(), keepFailed),
                 requireNonNullElse(given.visibility(), visibility),
@@ -176,7 +181,8 @@ public record QueueSettings(
 
     /** Returns the settings that apply to each process separately. */
     public QueueProperties local() {
-        return QueueProperties.of(Map.of("concurrency", concurrency, "batchSize", batchSize));
+        return QueueProperties.of(
+                Map.of("concurrency", concurrency, "batchSize", batchSize, "jobsPerTransaction", jobsPerTransaction));
     }
 
     private static Map<String, Definition> define() {

@@ -29,7 +29,8 @@ public final class QueueSettingsCache {
     private final ReentrantLock refreshLock = new ReentrantLock();
     private final QueueSettings ownDefaults;
     private volatile QueueSettings defaults;
-    private volatile Map<String, QueueSettings> own = Map.of();
+    /** The settings that apply to each process separately, for the queues that this one handles or configures. */
+private volatile Map<String, QueueProperties> own = Map.of();
     private volatile Runnable restore = () -> {};
     private volatile Map<String, QueueSettings> byQueue = Map.of();
     private volatile Map<String, StoredQueue> rowByQueue = Map.of();
@@ -89,7 +90,7 @@ public final class QueueSettingsCache {
 
     /** Sets the queues that this process handles or configures, and what to run when the row of one is gone. */
     void useOwnSettings(Map<String, QueueSettings> configured, Runnable restore) {
-        this.own = configured;
+        this.own = configured.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, queue -> queue.getValue().local()));
         this.restore = restore;
     }
 
@@ -156,8 +157,8 @@ public final class QueueSettingsCache {
     }
 
     private QueueSettings configured(StoredQueue row) {
-        QueueSettings mine = own.get(row.name());
+        QueueProperties mine = own.get(row.name());
         QueueSettings settings = row.configured() == null ? defaults : defaults.with(row.configured());
-        return mine == null ? settings : settings.with(mine.local());
+        return mine == null ? settings : settings.with(mine);
     }
 }

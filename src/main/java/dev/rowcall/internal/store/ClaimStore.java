@@ -107,6 +107,8 @@ public final class ClaimStore {
             FROM gate LEFT JOIN claimed ON true
             """.formatted(GATE, CANDIDATE, CHOSEN, CLAIMED);
 
+    private static final String CLAIM_AND_COMMIT = CLAIM + Sql.AND_COMMIT;
+
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
                     job -> -job.priority())
             .thenComparingLong(ClaimedJob::runAt)
@@ -174,7 +176,7 @@ public final class ClaimStore {
             ClaimRequest request, int limit, List<Start> starts, boolean picked, Consumer<ClaimedJob> claimed) {
         Claimant claimant = request.claimant();
         AtomicReference<Summary> summary = new AtomicReference<>();
-        sql.query(CLAIM)
+        sql.query(request.commitsAtOnce() ? CLAIM_AND_COMMIT : CLAIM)
                 // The gate
                 .param("queue", request.queue())
                 .param("revision", request.revision())

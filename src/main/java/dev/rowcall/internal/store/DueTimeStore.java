@@ -60,6 +60,21 @@ public final class DueTimeStore {
             ) found
             """.formatted(REQUESTED_QUEUES);
 
+    /** Finds when each queue's first job is due, with one probe for an empty queue, and one more for each lane in use. */
+    private static final String FIRST_DUE = """
+            -- Naming the table here keeps a wait for its lock from counting against the timeout.
+            SELECT set_config('statement_timeout', :limit, true) WHERE NOT EXISTS (SELECT FROM rowcall.job WHERE false);
+            WITH RECURSIVE head (name, lane, run_at) AS (
+                SELECT name, head.* FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
+                    SELECT lane, run_at FROM rowcall.job WHERE queue = name AND state = 'ready' ORDER BY lane, run_at LIMIT 1) head
+                UNION ALL
+                SELECT name, next.* FROM head CROSS JOIN LATERAL (
+                    SELECT lane, run_at FROM rowcall.job WHERE queue = name AND state = 'ready' AND lane > head.lane
+                    ORDER BY lane, run_at LIMIT 1) next
+            )
+            SELECT name, rowcall.micros(min(run_at) - statement_timestamp()) AS due_in FROM head GROUP BY name
+            """;
+
     /** Finds each lane's first waiting job within a range of the table's pages. */
     private static final String SCAN_PAGES = """
             WITH %s, ready AS MATERIALIZED (
@@ -80,9 +95,17 @@ public final class DueTimeStore {
         this.sql = pool.sql();
     }
 
-    /** Polls these queues, usually in one statement, and moves each cursor to the first waiting jobs. */
+    /** Polls these queues in a statement or two, and moves the cursors to the first waiting jobs. An idle queue may get no peek. */
     public List<Peek> poll(Map<String, ScanCursor> cursors) {
         return new DuePoll(this, cursors).run();
+    }
+
+    /** The time until each queue's first job is due, which may be negative. A queue without a ready job is left out. */
+    Map<String, Duration> firstDue(List<String> queues) {
+        return sql.query(FIRST_DUE)
+                .param("limit", String.valueOf(PEEK_TIMEOUT_MILLIS))
+                .texts("queues", queues)
+                .map(row -> row.getString("name"), row -> Sql.duration(row, "due_in"));
     }
 
     /**
@@ -174,6 +197,11 @@ public final class DueTimeStore {
             @Nullable Duration nextIn,
             long now,
             Duration cost) {
+        /** Stands for a queue that has no job due. */
+        static Peek ofScheduled(String queue, Duration nextIn) {
+            return new Peek(queue, false, List.of(IndexKey.LAST), nextIn, 0, Duration.ZERO);
+        }
+
         /** A copy that asks for another poll at once. */
         Peek unfinished() {
             return new Peek(queue, paused, heads, Duration.ZERO, now, cost);

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import java.util.HashMap;
+import java.util.Map;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -125,11 +127,13 @@ public final class QueueStore {
 
     /** Every queue that a job, a handler or a setting names, in order of name. */
     public List<StoredQueue> all() {
+        // Most queues have the same settings, so each distinct text is parsed once.
+        Map<@Nullable String, @Nullable QueueProperties> parsed = new HashMap<>();
         return sql.query(ALL_QUEUES)
                 .list(row -> new StoredQueue(
                         row.getString("name"),
-                        read(row.getString("configured")),
-                        read(row.getString("overrides")),
+                        parsed.computeIfAbsent(row.getString("configured"), QueueStore::read),
+                        parsed.computeIfAbsent(row.getString("overrides"), QueueStore::read),
                         row.getLong("revision"),
                         row.getBoolean("paused"),
                         JSON.readerForMapOf(String.class)

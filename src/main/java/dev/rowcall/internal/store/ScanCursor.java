@@ -36,6 +36,8 @@ public final class ScanCursor {
     /** Whether the cursor has jumped to the present, so that older jobs are unknown until the table scan ends. */
     private boolean isLost;
 
+    private boolean isIdle;
+
     /** Caps the size of a claim. A claim for more jobs than precede a long run of dead entries would time out. */
     private int mostJobs = Integer.MAX_VALUE;
 
@@ -69,6 +71,7 @@ public final class ScanCursor {
     /** Where a claim or a count that begins now starts. */
     public synchronized List<IndexKey> begin() {
         rewoundSinceClaim = Long.MAX_VALUE;
+        isIdle = false;
         return topIsCheap ? IndexKey.TOP : List.copyOf(starts);
     }
 
@@ -101,6 +104,11 @@ public final class ScanCursor {
         }
     }
 
+    /** Whether the last poll for claims was cheap and found no job due, and no claim has followed. */
+    synchronized boolean isIdle() {
+        return isIdle;
+    }
+
     synchronized DueTimeStore.Search beginPoll(String queue) {
         rewoundSincePoll = Long.MAX_VALUE;
         sweeping = topIsCheap || (scanPage == NOT_SCANNING && sweepBudget.begin());
@@ -120,6 +128,7 @@ public final class ScanCursor {
         }
         sweeping = false;
         topIsCheap = false;
+        isIdle = false;
         scanPage = 0;
         scanCost = cost;
     }
@@ -152,6 +161,7 @@ public final class ScanCursor {
             sweepBudget.spent(peek.cost());
             topIsCheap = peek.cost().compareTo(cheapBelow) < 0;
         }
+        isIdle = skipsExpired && topIsCheap && peek.earliest() > peek.now();
         for (int i = 0; i < starts.size(); i++) {
             if (peek.heads().get(i).runAt() < starts.get(i).runAt()) {
                 rewoundSinceClaim =

@@ -3,20 +3,19 @@ package dev.rowcall.internal.store;
 import dev.rowcall.internal.config.RowcallProperties;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.store.connection.HostDatabase;
+import dev.rowcall.internal.store.connection.OpenTransaction;
 import dev.rowcall.internal.store.connection.PrivatePool;
 import dev.rowcall.internal.store.connection.Sql;
 import dev.rowcall.internal.store.connection.SqlStatement;
-import dev.rowcall.internal.store.connection.TransactionLabel;
+import dev.rowcall.internal.store.connection.TransactionChain;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
-import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Completes a job, or stores its checkpoint or a step, in its handler's transaction, if the fencing token still matches. */
 public final class TransactionalCompleter {
@@ -33,22 +32,23 @@ public final class TransactionalCompleter {
 
     private static final String COMPLETE_TEMPLATE = """
             -- A frozen worker may resume after its job was given to another. Its old token then matches no row.
-            WITH ended AS (
+            WITH removed AS (
                 DELETE FROM rowcall.job WHERE id = :id AND claim = :token
-                RETURNING *, 'succeeded'::text AS outcome, :result::json AS result, errors AS all_errors
+                RETURNING id, queue, lane, attempts, run_at, created_at, started_at, worker, receipt, watched, line, key, tenant,
+                    expire_at, payload, headers, errors
+            ), ended AS NOT MATERIALIZED ( -- The planner then drops whatever is meant for a failed job.
+                SELECT *, 'succeeded'::text AS outcome, :result::json AS result, errors AS all_errors FROM removed
             ), kept AS (
             %s
             )
-            SELECT coalesce(id, rowcall.refuse_commit()), %s
-            FROM (SELECT) one LEFT JOIN ended ON true
+            SELECT coalesce((SELECT id FROM ended), rowcall.refuse_commit()), (SELECT %s FROM ended)
             """;
 
-    private static final Fenced COMPLETE =
-            new Fenced(COMPLETE_TEMPLATE.formatted(JobSql.writeHistory("true"), JobSql.ANNOUNCE));
+    private static final String COMPLETE = COMPLETE_TEMPLATE.formatted(JobSql.writeHistory("true"), JobSql.ANNOUNCE);
 
     /** A separate statement, so that a queue that keeps its history does not pay for the check for children. */
-    private static final Fenced COMPLETE_WITHOUT_HISTORY = new Fenced(COMPLETE_TEMPLATE.formatted(
-            JobSql.writeHistory("rowcall.keep_for_children(id, result IS NOT NULL)"), JobSql.ANNOUNCE));
+    private static final String COMPLETE_WITHOUT_HISTORY = COMPLETE_TEMPLATE.formatted(
+            JobSql.writeHistory("rowcall.keep_for_children(id, result IS NOT NULL)"), JobSql.ANNOUNCE);
 
     private static final String COMPLETE_BATCH = """
             WITH ended AS MATERIALIZED (
@@ -73,11 +73,11 @@ public final class TransactionalCompleter {
             RETURNING true
             """;
 
-    private static final Fenced FINISH_STEP = new Fenced("""
+    private static final String FINISH_STEP = """
             -- The function raises an error if a frozen worker resumes after its job was given to another.
             INSERT INTO rowcall.step (job_id, name, kind, result, finished_at)
             VALUES (rowcall.hold_for_step(:id, :token), :name, 'run', :result::json, statement_timestamp())
-            """);
+            """;
 
     private final HostDatabase database;
     private final Sql sql;
@@ -148,41 +148,30 @@ public final class TransactionalCompleter {
                 finish -> finish.param("name", name).nullable("result", result));
     }
 
-    /** Sending COMMIT along wins back the round trip of the {@link TransactionLabel}. The manager then sends none. */
+    /**
+     * Runs a statement that raises an error if its fencing token is stale. The COMMIT goes along, and the manager then sends
+     * none, unless JPA, a custom manager or the application's synchronizations could still write, or veto the commit.
+     */
     private boolean runFenced(
-            Fenced fenced,
+            String text,
             Claim claim,
             @Nullable PlatformTransactionManager committer,
             UnaryOperator<SqlStatement> parameters) {
-        SqlStatement statement = committer != null && isLastStatement(committer)
-                ? committingSql.query(fenced.withCommit())
-                : sql.query(fenced.text());
+        Consumer<SqlStatement> send = statement -> parameters
+                .apply(statement.param("id", claim.id()).param("token", claim.token()))
+                .run();
         try {
-            parameters
-                    .apply(statement.param("id", claim.id()).param("token", claim.token()))
-                    .run();
+            if (committer != null && HostDatabase.isPlain(committer) && !OpenTransaction.hasApplicationCallbacks()) {
+                TransactionChain.commit(database, commit -> send.accept(committingSql.query(text + commit)));
+            } else {
+                send.accept(sql.query(text));
+            }
             return true;
         } catch (DataAccessException e) {
             if (StepStore.isStale(e)) {
                 return false;
             }
             throw e;
-        }
-    }
-
-    /** False if JPA, a custom manager or the application's synchronizations could still write, or veto the commit. */
-    private boolean isLastStatement(PlatformTransactionManager committer) {
-        return (committer.getClass() == JdbcTransactionManager.class
-                        || committer.getClass() == DataSourceTransactionManager.class
-                        || committer == database.transactions())
-                && TransactionSynchronizationManager.getSynchronizations().stream()
-                        .allMatch(callback -> callback.getClass().getName().startsWith("dev.rowcall.internal."));
-    }
-
-    /** A statement that raises an error if its fencing token is stale. */
-    private record Fenced(String text, String withCommit) {
-        Fenced(String text) {
-            this(text, text + ";COMMIT");
         }
     }
 }

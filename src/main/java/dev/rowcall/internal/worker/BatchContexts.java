@@ -38,6 +38,10 @@ final class BatchContexts {
         hasAroundInterceptor = interceptors.stream().anyMatch(BatchContexts::overridesAround);
     }
 
+    boolean hasAroundInterceptor() {
+        return hasAroundInterceptor;
+    }
+
     /** Each part keeps its jobs' order, and the parts come in the order of their first jobs. */
     Collection<List<Attempt>> split(List<Attempt> batch) {
         Function<Attempt, Object> context = hasAroundInterceptor ? Context::of : BatchContexts::localeOf;

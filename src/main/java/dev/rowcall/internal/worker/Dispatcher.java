@@ -1,10 +1,12 @@
 package dev.rowcall.internal.worker;
 
+import java.util.LinkedHashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.runtime.CoalescingTask;
 import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ScanCursor;
+import dev.rowcall.internal.store.connection.TransactionChain;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +33,10 @@ final class Dispatcher {
     private final WorkerCapacity capacity;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<Execution> executions = new HashSet<>();
-    private final List<WorkerQueue> queues;
+
+    /** The queues that may want a slot or a claim, in the order of their next claims. Idle queues cost nothing. */
+    private final Set<WorkerQueue> active = new LinkedHashSet<>();
+
     private final Map<String, WorkerQueue> queueByName;
     private final Map<String, ScanCursor> cursors;
     private volatile @Nullable CoalescingTask claimTask;
@@ -39,14 +44,13 @@ final class Dispatcher {
     private int usedSlots;
     private int usedTransactionalSlots;
     private long grantCount;
-    private int roundRobinIndex;
     private boolean closed;
 
     Dispatcher(JobExecutor executor, HandlerThreads threads, WorkerCapacity capacity, HandlerRegistry handlers) {
         this.executor = executor;
         this.threads = threads;
         this.capacity = capacity;
-        this.queues = handlers.newQueues();
+        List<WorkerQueue> queues = handlers.newQueues();
         this.queueByName = queues.stream().collect(Collectors.toMap(WorkerQueue::name, queue -> queue));
         this.cursors = queues.stream().collect(Collectors.toMap(WorkerQueue::name, WorkerQueue::cursor));
     }
@@ -71,10 +75,10 @@ final class Dispatcher {
     Demand nextDemand() {
         lock.lock();
         try {
-            for (int i = 0; i < queues.size() && !closed; i++) {
-                WorkerQueue queue = queues.get(roundRobinIndex);
-                roundRobinIndex = (roundRobinIndex + 1) % queues.size();
-                if (queue.wantsClaim()) {
+            for (WorkerQueue queue : active) {
+                if (!closed && queue.wantsClaim()) {
+                    active.remove(queue);
+                    active.add(queue);
                     return queue.demand();
                 }
             }
@@ -107,7 +111,8 @@ final class Dispatcher {
         List<Attempt> unstarted = new ArrayList<>();
         start(update(null, toStart -> {
             long now = System.nanoTime();
-            for (WorkerQueue queue : queues) {
+            active.removeIf(WorkerQueue::isIdle);
+            for (WorkerQueue queue : active) {
                 if (closed || queue.isStale(now)) {
                     unstarted.addAll(queue.removePrefetched());
                 }
@@ -137,6 +142,9 @@ final class Dispatcher {
         lock.lock();
         try {
             change.accept(toStart);
+            if (changed != null) {
+                active.add(changed);
+            }
             for (WorkerQueue next = nextToGetSlot(); next != null; next = nextToGetSlot()) {
                 grantSlot(next, toStart);
                 wantsClaim |= next.wantsClaim();
@@ -157,7 +165,7 @@ final class Dispatcher {
         }
         long now = System.nanoTime();
         WorkerQueue first = null;
-        for (WorkerQueue queue : queues) {
+        for (WorkerQueue queue : active) {
             if (queue.wantsSlot(now) && (first == null || queue.goesBefore(first)) && hasRoomFor(queue, now)) {
                 first = queue;
             }
@@ -217,6 +225,7 @@ final class Dispatcher {
         try {
             executions.remove(execution);
             execution.queue().putBack(execution);
+active.add(execution.queue());
             addUsedSlots(execution.queue(), -1);
         } finally {
             lock.unlock();
@@ -226,18 +235,23 @@ final class Dispatcher {
     /** Runs an execution, and then the next on the same thread, which saves most of a fast job's cost. */
     private void runInSlot(Execution first) {
         Execution next = first;
-        while (next != null) {
-            Execution execution = next;
-            long startedAt = System.nanoTime();
-            executor.execute(execution, execution.queue().timeout());
-            long nanos = System.nanoTime() - startedAt;
-            List<Execution> toStart = update(execution.queue(), none -> {
-                executions.remove(execution);
-                execution.queue().finished(execution, nanos);
-                addUsedSlots(execution.queue(), -1);
-            });
-            next = toStart.isEmpty() ? null : toStart.remove(0);
-            start(toStart);
+        try (TransactionChain chain = executor.newChain()) {
+            while (next != null) {
+                Execution execution = next;
+                long startedAt = System.nanoTime();
+                executor.execute(execution, execution.queue().timeout(), chain);
+                long nanos = System.nanoTime() - startedAt;
+                List<Execution> toStart = update(execution.queue(), none -> {
+                    executions.remove(execution);
+                    execution.queue().finished(execution, nanos);
+                    addUsedSlots(execution.queue(), -1);
+                });
+                next = toStart.isEmpty() ? null : toStart.remove(0);
+                start(toStart);
+                if (next != null && next.queue() != execution.queue()) {
+                    chain.close();
+                }
+            }
         }
     }
 }

@@ -18,11 +18,13 @@ final class Execution {
 
     private final WorkerQueue queue;
     private final List<Attempt> attempts;
+    private final boolean hasFollower;
     private final long slotTakenAt = System.nanoTime();
 
     private @Nullable StopTarget target;
 
-    Execution(WorkerQueue queue, List<Attempt> attempts) {
+    Execution(WorkerQueue queue, List<Attempt> attempts, boolean hasFollower) {
+        this.hasFollower = hasFollower;
         this.queue = queue;
         this.attempts = attempts;
     }
@@ -33,6 +35,11 @@ final class Execution {
 
     List<Attempt> attempts() {
         return attempts;
+    }
+
+    /** Whether more of the queue's jobs were waiting in memory when these got their slot. */
+    boolean hasFollower() {
+        return hasFollower;
     }
 
     long slotTakenAt() {

@@ -34,7 +34,8 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
         manager.commit(status);
     }
 
-    private OpenTransaction track(Execution execution) {
+    /** Lets the execution cancel the queries of the transaction that this thread has just begun. */
+    OpenTransaction track(Execution execution) {
         OpenTransaction open = new OpenTransaction(host);
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
@@ -47,7 +48,7 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
     }
 
     /** Rolls back. A rollback that fails, as on a broken connection, must not hide the original exception. */
-    private void rollBack(TransactionStatus status, Throwable reason) {
+    void rollBack(TransactionStatus status, Throwable reason) {
         try {
             manager.rollback(status);
         } catch (RuntimeException e) {

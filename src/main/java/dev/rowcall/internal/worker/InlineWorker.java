@@ -79,7 +79,7 @@ public final class InlineWorker {
         queue.cursor().rewind(0);
         queue.cursor().tenants().forget();
         ClaimResult result = claimer.claim(
-                queue.name(), queue.cursor(), held.claimantFor(new Demand(queue, 1, queue.jobsPerCall(), 0)));
+                queue.name(), queue.cursor(), held.claimantFor(new Demand(queue, 1, queue.jobsPerSlot(), 0)));
         List<Attempt> attempts = held.hold(queue, result);
         if (result.end() == ClaimResult.End.OUTDATED) {
             settings.refresh();
@@ -90,7 +90,7 @@ public final class InlineWorker {
             drain.rateAllowsIn = Durations.clamp(result.retryIn(), Duration.ZERO, drain.rateAllowsIn);
         }
         if (!attempts.isEmpty()) {
-            executor.execute(new Execution(queue, attempts), Durations.UNLIMITED);
+            executor.execute(new Execution(queue, attempts, false), Durations.UNLIMITED, executor.newChain());
             while (completer.hasPending()) {
                 completer.flush();
             }

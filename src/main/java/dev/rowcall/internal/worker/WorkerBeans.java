@@ -90,6 +90,7 @@ public final class WorkerBeans {
 
     @Import({
         HeldJobs.class,
+        HandlerCall.Services.class,
         JobExecutor.class,
         JobCompleter.class,
         HandlerFailures.class,

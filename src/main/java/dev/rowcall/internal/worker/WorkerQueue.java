@@ -61,6 +61,10 @@ final class WorkerQueue {
         return slots() < settings.concurrency() && (prefetched.isEmpty() ? due : !isStale(now));
     }
 
+    boolean isIdle() {
+        return !due && reserved == 0 && prefetched.isEmpty();
+    }
+
     boolean hasNoSlot() {
         return slots() == 0;
     }
@@ -79,9 +83,9 @@ final class WorkerQueue {
             return null;
         }
         running++;
-        Attempt[] attempts = new Attempt[Math.min(prefetched.size(), jobsPerCall())];
+        Attempt[] attempts = new Attempt[Math.min(prefetched.size(), jobsPerSlot())];
         Arrays.setAll(attempts, i -> prefetched.remove());
-        return new Execution(this, Arrays.asList(attempts));
+        return new Execution(this, Arrays.asList(attempts), !prefetched.isEmpty());
     }
 
     void finished(Execution execution, long nanos) {
@@ -104,7 +108,7 @@ final class WorkerQueue {
         return new Demand(
                 this,
                 reserved,
-                (int) Math.min(MAX_AT_ONCE, (long) reserved * jobsPerCall()),
+                (int) Math.min(MAX_AT_ONCE, (long) reserved * jobsPerSlot()),
                 Math.max(0, prefetchTarget() - prefetched.size()));
     }
 
@@ -153,9 +157,15 @@ final class WorkerQueue {
         return cursor;
     }
 
-    /** A queue with one attempt gets no batches, because splitting a failed batch would start its jobs twice. */
-    int jobsPerCall() {
-        return handler.batched() && settings.maxAttempts() > 1 ? Math.min(settings.batchSize(), maxBatchSize) : 1;
+    /** A job with one attempt runs alone, because splitting a failed batch or transaction would start it twice. */
+    int jobsPerSlot() {
+        if (settings.maxAttempts() == 1) {
+            return 1;
+        }
+        if (handler.batched()) {
+            return Math.min(settings.batchSize(), maxBatchSize);
+        }
+        return handler.transactional() ? settings.jobsPerTransaction() : 1;
     }
 
     QueueSettings settings() {

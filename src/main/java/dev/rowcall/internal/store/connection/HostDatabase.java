@@ -13,6 +13,7 @@ import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -197,6 +198,13 @@ public final class HostDatabase {
         return bean.isReadableProperty("dataSource")
                 && bean.getPropertyValue("dataSource") instanceof DataSource managed
                 && unwrapProxy(managed).equals(dataSource);
+    }
+
+    /** Whether the manager only begins and commits, so that it writes nothing itself and cannot veto a commit. */
+    public static boolean isPlain(PlatformTransactionManager manager) {
+        return manager.getClass() == JdbcTransactionManager.class
+                || manager.getClass() == DataSourceTransactionManager.class
+                || manager instanceof JdbcTransactions;
     }
 
     /** A transaction manager for applications that have none for this DataSource. */

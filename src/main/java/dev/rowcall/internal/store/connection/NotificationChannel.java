@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.postgresql.core.BaseConnection;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.support.JdbcUtils;
 
@@ -20,6 +22,8 @@ public final class NotificationChannel {
     /** One notification for each message, so that none comes near PostgreSQL's limit of 8,000 bytes. */
     private static final String NOTIFY =
             "SELECT pg_notify(:channel, message) FROM unnest(:messages::text[]) AS message";
+
+    static final String NEXT_WAIT = "pgStream.nextStreamAvailableCheckTime";
 
     private final Sql sql;
     private final Connector connector;
@@ -46,6 +50,7 @@ public final class NotificationChannel {
             Subscription subscription = new Subscription(connector.getConnection(), expiry);
             try (Statement statement = subscription.connection.createStatement()) {
                 statement.execute("LISTEN \"" + channel + '"');
+                returnWithoutLingering(subscription.connection);
                 return subscription;
             } catch (SQLException e) {
                 subscription.close();
@@ -53,6 +58,18 @@ public final class NotificationChannel {
             }
         } catch (SQLException e) {
             throw new DataAccessResourceFailureException("Cannot listen at " + connector.address(), e);
+        }
+    }
+
+    /**
+     * After each notification the driver waits a millisecond for another, which is a fifth of a job's way to its handler.
+     * It has no option for that, so this sets its next such wait to never. The next call reads whatever follows.
+     */
+    private static void returnWithoutLingering(Connection connection) throws SQLException {
+        DirectFieldAccessor driver =
+                new DirectFieldAccessor(connection.unwrap(BaseConnection.class).getQueryExecutor());
+        if (driver.isWritableProperty(NEXT_WAIT)) {
+            driver.setPropertyValue(NEXT_WAIT, Long.MAX_VALUE);
         }
     }
 

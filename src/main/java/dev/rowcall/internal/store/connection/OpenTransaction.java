@@ -56,6 +56,12 @@ public final class OpenTransaction {
         return true;
     }
 
+    /** Whether anything but Rowcall has asked to be called when this thread's transaction ends. */
+    public static boolean hasApplicationCallbacks() {
+        return !TransactionSynchronizationManager.getSynchronizations().stream()
+                .allMatch(callback -> callback.getClass().getName().startsWith("dev.rowcall.internal."));
+    }
+
     /** Fails if a transaction was begun inside this one and left open, since the job would complete in that one. */
     public void requireInnermost() {
         ConnectionHolder innermost = database.bound();

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,6 +26,9 @@ import org.springframework.jdbc.core.namedparam.ParsedSql;
 /** Runs statements on one DataSource. They are written for the schema {@code rowcall}, and run in the real one. */
 public final class Sql {
 
+    /** Appended to a transaction's last statement, this saves the commit's round trip. The manager then sends none. */
+    public static final String AND_COMMIT = ";COMMIT";
+
     private final String schemaPrefix;
     private final Runner runner;
 
@@ -39,7 +43,7 @@ public final class Sql {
         this.runner = runner;
     }
 
-    /** If the text holds several statements, only the last statement's rows are read. */
+    /** If the text holds several statements, only the rows of the last one, apart from {@link #AND_COMMIT}, are read. */
     public SqlStatement query(String text) {
         return new SqlStatement(text, runner);
     }
@@ -105,12 +109,13 @@ public final class Sql {
             Object[] arguments = NamedParameterUtils.buildValueArray(statement.named(), values, null);
             jdbc.execute(statement.positional(), (PreparedStatement jdbcStatement) -> {
                 new ArgumentPreparedStatementSetter(arguments).setValues(jdbcStatement);
-                ResultSet last = null;
+                List<@Nullable ResultSet> results = new ArrayList<>();
                 for (boolean hasRows = jdbcStatement.execute();
                         hasRows || jdbcStatement.getUpdateCount() >= 0;
                         hasRows = jdbcStatement.getMoreResults(Statement.KEEP_CURRENT_RESULT)) {
-                    last = jdbcStatement.getResultSet();
+                    results.add(jdbcStatement.getResultSet());
                 }
+                ResultSet last = results.get(results.size() - (text.endsWith(AND_COMMIT) ? 2 : 1));
                 while (last != null && last.next()) {
                     rows.processRow(last);
                 }

@@ -28,15 +28,15 @@ public final class TransactionLabel {
     private static final ThreadLocal<@Nullable TransactionLabel> CURRENT = new ThreadLocal<>();
 
     private final HostDatabase database;
-    private final WorkerId worker;
-    private final Duration timeout;
+    private final String statement;
     private @Nullable ConnectionHolder labelled;
 
     /** {@code timeout} is the handler's timeout. */
     public TransactionLabel(HostDatabase database, WorkerId worker, Duration timeout) {
         this.database = database;
-        this.worker = worker;
-        this.timeout = timeout;
+        long millis = timeout.plus(TIMEOUT_MARGIN).toMillis();
+        this.statement =
+                SET_NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : SET_IDLE_TIMEOUT + millis);
     }
 
     public static String nameOf(WorkerId worker) {
@@ -50,6 +50,12 @@ public final class TransactionLabel {
 
     public static void leave() {
         CURRENT.remove();
+    }
+
+    /** The statement that labels a transaction of this thread's handler, if it is running one. */
+    static @Nullable String statement() {
+        TransactionLabel label = CURRENT.get();
+        return label == null ? null : label.statement;
     }
 
     /** Labels a writable transaction that this thread has just begun, if the thread is running a handler. */
@@ -79,10 +85,9 @@ public final class TransactionLabel {
     }
 
     private void set(ConnectionHolder holder) {
-        long millis = timeout.plus(TIMEOUT_MARGIN).toMillis();
-        database.sql()
-                .query(SET_NAME + nameOf(worker) + "'" + (millis > Integer.MAX_VALUE ? "" : SET_IDLE_TIMEOUT + millis))
-                .run();
+        if (!statement.equals(TransactionChain.labelOf(holder))) {
+            database.sql().query(statement).run();
+        }
         labelled = holder;
     }
 }

@@ -46,7 +46,7 @@ final class TransactionTracker {
                 if (failure == null
                         && transaction.isNewTransaction()
                         && TransactionSynchronizationManager.isSynchronizationActive()) {
-                    Phase phase = new Phase(transaction);
+                    Phase phase = new Phase(transaction, connection);
                     TransactionSynchronizationManager.registerSynchronization(phase);
                     ConnectionHolder holder = connection.get();
                     if (holder != null) {
@@ -132,13 +132,16 @@ final class TransactionTracker {
     }
 
     /** Learns of a transaction's end before any callback of the application's. */
-    private static final class Phase implements TransactionSynchronization, PriorityOrdered {
+    private final class Phase implements TransactionSynchronization, PriorityOrdered {
+
+        private final Supplier<@Nullable ConnectionHolder> connection;
 
         @Nullable
         TransactionExecution open;
 
-        Phase(TransactionExecution transaction) {
-            open = transaction;
+        Phase(TransactionExecution transaction, Supplier<@Nullable ConnectionHolder> connection) {
+            this.open = transaction;
+            this.connection = connection;
         }
 
         State state() {
@@ -148,6 +151,15 @@ final class TransactionTracker {
         @Override
         public int getOrder() {
             return HIGHEST_PRECEDENCE;
+        }
+
+        /** A transaction that several jobs share may resume on another thread. */
+        @Override
+        public void resume() {
+            ConnectionHolder holder = connection.get();
+            if (holder != null) {
+                byConnection.get().put(holder, this);
+            }
         }
 
         @Override

@@ -1,0 +1,134 @@
+package dev.rowcall.internal.worker;
+
+import dev.rowcall.internal.store.connection.OpenTransaction;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.DefaultTransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * The transaction that the calls of several jobs share, under {@code jobs-per-transaction}. It is suspended between the
+ * calls, so that each has a clean thread and its interceptors run outside the transaction. The last call commits it.
+ */
+final class SharedTransaction {
+    private static final TransactionDefinition SUSPEND =
+            new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+
+    private final HandlerTransaction transaction;
+    private final PlatformTransactionManager manager;
+    private final Attempt last;
+    private final List<Attempt> joined = new ArrayList<>();
+    private @Nullable Suspended suspended;
+
+    SharedTransaction(HandlerTransaction transaction, Attempt last) {
+        this.transaction = transaction;
+        this.manager = transaction.manager();
+        this.last = last;
+    }
+
+    /** False if an interceptor has bound a transaction or a session of its own, which the handler must then use. */
+    static boolean canBeJoinedHere() {
+        return !TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.getResourceMap().isEmpty();
+    }
+
+    /**
+     * Runs one job's work, and begins the transaction if there is none. Any exception rolls back the earlier jobs' work too.
+     *
+     * @param completion makes the statement that completes all the jobs that have joined
+     */
+    void run(
+            Execution execution,
+            Attempt attempt,
+            HandlerTransaction.Work<Exception> work,
+            Function<List<Attempt>, HandlerTransaction.LastStatement> completion)
+            throws Exception {
+        Suspended earlier = resume();
+        TransactionStatus status =
+                earlier == null ? manager.getTransaction(transaction.definition()) : earlier.status();
+        try {
+            OpenTransaction open = earlier == null ? transaction.track(execution) : earlier.open();
+            execution.onTransactionOpened(open);
+            joined.add(attempt);
+            work.run();
+            open.requireInnermost();
+            // A job's callbacks need its context and its entities, so they cannot wait for a later job's commit.
+            if (attempt != last && !OpenTransaction.hasApplicationCallbacks()) {
+                status.flush();
+                forgetEntities();
+                suspend(status, open);
+                return;
+            }
+            completion.apply(List.copyOf(joined)).enlist(manager, status);
+            joined.clear();
+        } catch (Throwable thrown) {
+            transaction.rollBack(status, thrown);
+            throw thrown;
+        }
+        manager.commit(status);
+    }
+
+    /** Whether some jobs' work waits for a commit. */
+    boolean isSuspended() {
+        return suspended != null;
+    }
+
+    /** Rolls back the work that waits for a commit, if there is any. */
+    void rollBack() {
+        Suspended earlier = resume();
+        if (earlier != null) {
+            try {
+                manager.rollback(earlier.status());
+            } catch (TransactionException | DataAccessException e) {
+                LoggerFactory.getLogger(SharedTransaction.class)
+                        .debug("The connection has broken, which rolls back too", e);
+            }
+        }
+    }
+
+    /** Spring suspends a transaction only for the length of another scope, so this opens one and leaves it for later. */
+    private void suspend(TransactionStatus status, OpenTransaction open) {
+        TransactionStatus scope = manager.getTransaction(SUSPEND);
+        suspended = new Suspended(status, open, scope, TransactionSynchronizationManager.isSynchronizationActive());
+        TransactionSynchronizationManager.clear();
+    }
+
+    private @Nullable Suspended resume() {
+        Suspended earlier = suspended;
+        suspended = null;
+        if (earlier != null) {
+            if (earlier.scopeIsSynchronized()) {
+                TransactionSynchronizationManager.initSynchronization();
+            }
+            manager.commit(earlier.scope());
+        }
+        return earlier;
+    }
+
+    /** JPA would otherwise give the next job an entity as this job has read it. Reflection, because JPA is optional. */
+    private static void forgetEntities() {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            Method getter = ReflectionUtils.findMethod(resource.getClass(), "getEntityManager");
+            if (getter != null) {
+                ReflectionUtils.invokeMethod(
+                        ClassUtils.getMethod(getter.getReturnType(), "clear"),
+                        ReflectionUtils.invokeMethod(getter, resource));
+            }
+        }
+    }
+
+    private record Suspended(
+            TransactionStatus status, OpenTransaction open, TransactionStatus scope, boolean scopeIsSynchronized) {}
+}
