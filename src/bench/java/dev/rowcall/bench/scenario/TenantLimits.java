@@ -53,7 +53,7 @@ public final class TenantLimits implements Scenario {
         int tenants = bench.size(10_000, 100);
         int jobs = JOBS_FOR_EACH * tenants + 500;
         try (Turn turn = bench.begin(ROWCALL)) {
-            Setup setup = Setup.handledBy(Scaling.Waits.class)
+            Setup setup = Setup.handledBy(FleetLimits.Waits.class)
                     .with("rowcall.defaults.concurrency", 32)
                     .with("rowcall.defaults.tenant-concurrency", limit);
             turn.open(setup);

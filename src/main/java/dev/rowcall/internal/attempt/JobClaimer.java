@@ -1,5 +1,6 @@
 package dev.rowcall.internal.attempt;
 
+import java.util.Optional;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimRequest;
@@ -54,6 +55,13 @@ public class JobClaimer {
         return result;
     }
 
+    /** Like {@link #claim}, after other work in the same transaction. */
+    @Transactional
+    public ClaimResult claimAfter(Runnable work, String queue, ScanCursor cursor, Claimant claimant) {
+        work.run();
+        return claim(queue, cursor, claimant);
+    }
+
     private ClaimResult claimUnlimited(ClaimRequest request) {
         if (request.claimant().isConsumer()) {
             // A claim with a minimum may lock rows and then not take them. A concurrent claim would skip those rows and
@@ -64,6 +72,12 @@ public class JobClaimer {
     }
 
     private ClaimResult claimWithinLimits(ClaimRequest request) {
+        if (!request.claimant().isConsumer() && request.settings().hasOnlyGlobalConcurrency()) {
+            Optional<ClaimResult> quick = claims.claimUnderCap(request);
+            if (quick.isPresent()) {
+                return quick.get();
+            }
+        }
         int least = request.claimant().least();
         LimitStore.Room room = limits.lockAndMeasure(request.queue(), request.settings(), least);
         if (room.revision() != request.revision()) {

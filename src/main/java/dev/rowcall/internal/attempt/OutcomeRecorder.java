@@ -88,8 +88,8 @@ public final class OutcomeRecorder {
     }
 
     /** Like {@link #committed}, but notifies only this process: a worker refills the place that it freed itself. */
-    public void committedHere(Claim claim, boolean mayBlockOthers) {
-        committed(claim, mayBlockOthers, notifier::sendLocally);
+    public void committedHere(Claim claim, boolean mayBlockOthers, boolean isPlaceFree) {
+        committed(claim, mayBlockOthers, isPlaceFree ? notifier::sendLocally : refilled -> {});
     }
 
     private void committed(Claim claim, boolean mayBlockOthers, Consumer<Notification> send) {
@@ -99,7 +99,7 @@ public final class OutcomeRecorder {
             unblocker.trigger();
         }
         if (queue.limitsConcurrency()) {
-            send.accept(new Notification(Notification.Kind.READY, claim.queue(), Long.MAX_VALUE));
+            send.accept(Notification.ofFreePlace(claim.queue()));
         }
     }
 

@@ -155,6 +155,10 @@ public record QueueSettings(
         return hasTenantLimits() || !globalConcurrency.equals(ConcurrencyLimit.NONE) || !rate.equals(Rate.NONE);
     }
 
+    public boolean hasOnlyGlobalConcurrency() {
+        return hasLimits() && !hasTenantLimits() && rate.equals(Rate.NONE);
+    }
+
     public boolean hasTenantLimits() {
         return !tenantConcurrency.equals(ConcurrencyLimit.NONE) || !tenantRate.equals(Rate.NONE);
     }

@@ -37,6 +37,11 @@ public record Notification(Kind kind, String queue, long since) {
         PING
     }
 
+    /** Says that a limit of the queue may allow another claim. */
+    public static Notification ofFreePlace(String queue) {
+        return new Notification(Kind.READY, queue, Long.MAX_VALUE);
+    }
+
     /** Returns the fewest notifications that announce all these jobs. */
     public static Collection<Notification> of(List<WaitingJob> jobs) {
         Map<Notification, Notification> byKindAndQueue = new HashMap<>();

@@ -25,11 +25,6 @@ public record ClaimRequest(
         TenantRoundRobin tenants,
         TenantRoom room) {
 
-    /** Whether nothing follows the claim in its transaction, and no lock must outlast it, so that it can carry the COMMIT. */
-    boolean commitsAtOnce() {
-        return !claimant.isConsumer() && !settings.hasLimits();
-    }
-
     Duration visibility() {
         return requireNonNullElse(claimant.visibility(), settings.visibility());
     }

@@ -1,5 +1,7 @@
 package dev.rowcall.internal.store;
 
+import dev.rowcall.internal.store.connection.SqlStatement;
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.model.ClaimMode;
@@ -24,9 +26,9 @@ import java.util.stream.IntStream;
  */
 public final class ClaimStore {
 
-    /** Returns one row, which says whether the claim may go ahead. */
+    /** Returns one row, which says whether the claim may go ahead, and how many jobs the queue has room for. */
     private static final String GATE = """
-            SELECT coalesce(paused, false) AS paused, coalesce(revision, 0) <> :revision AS outdated,
+            SELECT coalesce(paused, false) AS paused, coalesce(revision, 0) <> :revision AS outdated, %s AS room,
                 -- While a tenant has a job due, the tenants' round-robin must pick the jobs, and not their due times.
                 EXISTS (
                     SELECT FROM unnest(:tenantsFrom::bigint[]) WITH ORDINALITY AS start (run_at, place)
@@ -58,7 +60,7 @@ public final class ClaimStore {
             WHERE (SELECT NOT (paused OR outdated OR has_tenants) FROM gate)
                 -- If a picked job has expired meanwhile, the next job may belong to a tenant that is at its limit.
                 AND (NOT :picked OR ready.id = start.id)
-            LIMIT :limit
+            LIMIT (SELECT least(:limit, room) FROM gate)
             """.formatted(JobSql.NOT_EXPIRED);
 
     /** Keeps the candidates that the claimant has room for. They are a prefix, so that the jobs stay in order. */
@@ -96,18 +98,26 @@ public final class ClaimStore {
             """;
 
     /** Returns a row for each job, or one with no job. Every row also has the columns of {@link Summary}. */
-    private static final String CLAIM = """
+    private static final String CLAIM_TEMPLATE = """
             WITH gate AS MATERIALIZED (
             %s), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
             %s), chosen AS (
             %s), claimed AS (
             %s)
             SELECT claimed.*, (SELECT count(*) FROM candidate)::integer AS found, (SELECT count(*) FROM chosen)::integer AS chosen,
-                (SELECT rowcall.micros(statement_timestamp())) AS now, outdated, has_tenants AND NOT paused AS has_tenants
+                (SELECT rowcall.micros(statement_timestamp())) AS now, room, outdated, has_tenants AND NOT paused AS has_tenants
             FROM gate LEFT JOIN claimed ON true
-            """.formatted(GATE, CANDIDATE, CHOSEN, CLAIMED);
+            """.formatted(GATE, CANDIDATE.replace("%", "%%"), CHOSEN, CLAIMED.replace("%", "%%"));
+
+    private static final String CLAIM = CLAIM_TEMPLATE.formatted(Integer.MAX_VALUE);
 
     private static final String CLAIM_AND_COMMIT = CLAIM + Sql.AND_COMMIT;
+
+    /** Other processes wait for the lock, so it is taken and released in one round trip. */
+    private static final String CLAIM_UNDER_CAP = """
+            -- The lock is a separate statement, so that the count uses a snapshot that is taken after it.
+            SELECT pg_advisory_xact_lock(:key);
+            """ + CLAIM_TEMPLATE.formatted("greatest(0, :cap - (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue))") + Sql.AND_COMMIT;
 
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
                     job -> -job.priority())
@@ -129,21 +139,37 @@ public final class ClaimStore {
                 : claimReady(request, limit);
     }
 
-    /** Claims by priority and due time, unless a tenant has a job due. */
+    /** Claims within the queue's global concurrency, and commits. Empty if a tenant has a job due, and nothing was claimed. */
+    public Optional<ClaimResult> claimUnderCap(ClaimRequest request) {
+        return claimInOrder(
+                sql.query(CLAIM_UNDER_CAP)
+                        .param("key", sql.lockKey(request.queue()))
+                        .param("cap", request.settings().globalConcurrency().most()),
+                request,
+                request.limit());
+    }
+
     private ClaimResult claimReady(ClaimRequest request, int limit) {
-        if (!request.tenants().isUnderWay()) {
-            List<Start> lanes = IntStream.range(IndexKey.PRIORITIES, IndexKey.LANES)
-                    .mapToObj(i ->
-                            new Start(IndexKey.LANES - 1 - i, request.from().get(i)))
-                    .toList();
-            List<ClaimedJob> jobs = new ArrayList<>();
-            Summary summary = execute(request, limit, lanes, false, jobs::add);
-            if (!summary.hasTenants()) {
-                jobs.sort(CLAIM_ORDER);
-                return summary.result(jobs, limit, false);
-            }
+        return claimInOrder(statementFor(request), request, limit).orElseGet(() -> claimForTenants(request, limit));
+    }
+
+    /** Claims by priority and due time, unless a tenant has a job due. */
+    private Optional<ClaimResult> claimInOrder(SqlStatement claim, ClaimRequest request, int limit) {
+        if (request.tenants().isUnderWay()) {
+            return Optional.empty();
         }
-        return claimForTenants(request, limit);
+        List<Start> lanes = IntStream.range(IndexKey.PRIORITIES, IndexKey.LANES)
+                .mapToObj(i -> new Start(IndexKey.LANES - 1 - i, request.from().get(i)))
+                .toList();
+        List<ClaimedJob> jobs = new ArrayList<>();
+        Summary summary = execute(claim, request, limit, lanes, false, jobs::add);
+        jobs.sort(CLAIM_ORDER);
+        return summary.hasTenants() ? Optional.empty() : Optional.of(summary.result(jobs, limit, false));
+    }
+
+    /** The claim carries the COMMIT if nothing follows it in its transaction, and no lock must outlast it. */
+    private SqlStatement statementFor(ClaimRequest request) {
+        return sql.query(request.claimant().isConsumer() || request.settings().hasLimits() ? CLAIM : CLAIM_AND_COMMIT);
     }
 
     private ClaimResult claimForTenants(ClaimRequest request, int limit) {
@@ -152,8 +178,7 @@ public final class ClaimStore {
         List<Start> starts =
                 picks.stream().map(pick -> new Start(pick.lane(), pick.key())).toList();
         Map<Long, ClaimedJob> byId = new HashMap<>();
-        Summary summary = execute(
-                request, limit, starts, true, job -> byId.put(job.claim().id(), job));
+        Summary summary = execute(statementFor(request), request, limit, starts, true, job -> byId.put(job.claim().id(), job));
         List<ClaimedJob> jobs = new ArrayList<>();
         for (TenantRoundRobin.Pick pick : picks) {
             ClaimedJob job = byId.get(pick.key().id());
@@ -172,11 +197,10 @@ public final class ClaimStore {
     }
 
     /** Claims from each start on. If the jobs have been {@code picked}, it claims only the one at each start. */
-    private Summary execute(
-            ClaimRequest request, int limit, List<Start> starts, boolean picked, Consumer<ClaimedJob> claimed) {
+    private Summary execute(SqlStatement claim, ClaimRequest request, int limit, List<Start> starts, boolean picked, Consumer<ClaimedJob> claimed) {
         Claimant claimant = request.claimant();
         AtomicReference<Summary> summary = new AtomicReference<>();
-        sql.query(request.commitsAtOnce() ? CLAIM_AND_COMMIT : CLAIM)
+        claim
                 // The gate
                 .param("queue", request.queue())
                 .param("revision", request.revision())
@@ -218,12 +242,12 @@ public final class ClaimStore {
     private record Start(int lane, IndexKey key) {}
 
     /** The columns that describe the whole claim instead of one job. */
-    private record Summary(int found, int chosen, long now, boolean outdated, boolean hasTenants) {
+    private record Summary(int found, int chosen, int room, long now, boolean outdated, boolean hasTenants) {
 
         static Summary read(ResultSet row) throws SQLException {
             return new Summary(
                     row.getInt("found"),
-                    row.getInt("chosen"),
+                    row.getInt("chosen"), row.getInt("room"),
                     row.getLong("now"),
                     row.getBoolean("outdated"),
                     row.getBoolean("has_tenants"));
@@ -235,7 +259,8 @@ public final class ClaimStore {
                     : chosen < found
                             ? ClaimResult.End.CUT_SHORT
                             : jobs.size() < limit ? ClaimResult.End.DRAINED : ClaimResult.End.FULL;
-            return new ClaimResult(jobs, end, now, found, ignoresDueOrder, null);
+            ClaimResult result = new ClaimResult(jobs, end, now, found, ignoresDueOrder, null);
+            return jobs.size() == room && !outdated ? result.atLimit() : result;
         }
     }
 }

@@ -68,11 +68,16 @@ final class HeldJobs {
 
     /** Forgets an attempt whose outcome is now in the database. */
     void onRecorded(Attempt attempt, Outcome.Kind kind) {
+        onRecorded(attempt, kind, true);
+    }
+
+    /** {@code isPlaceFree} is false if a claim has already tried to fill the attempt's place under its queue's limits. */
+    void onRecorded(Attempt attempt, Outcome.Kind kind, boolean isPlaceFree) {
         if (attempt.execution() != null) {
             attempt.queue().meters().ran(kind, attempt.runNanos());
         }
         attemptByClaim.remove(attempt.claim());
-        recorder.committedHere(attempt.claim(), attempt.mayBlockOthers());
+        recorder.committedHere(attempt.claim(), attempt.mayBlockOthers(), isPlaceFree);
         if (attempt.job().suspect()) {
             holdsPoisonJob = false;
             // Meanwhile, claims on any queue may have skipped other poison jobs.

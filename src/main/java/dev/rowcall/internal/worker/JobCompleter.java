@@ -1,5 +1,10 @@
 package dev.rowcall.internal.worker;
 
+import java.util.concurrent.atomic.AtomicReference;
+import dev.rowcall.internal.runtime.Notifier;
+import java.util.function.Function;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.store.ClaimResult;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.attempt.OutcomeRecorder;
@@ -25,7 +30,9 @@ import org.springframework.beans.factory.annotation.Qualifier;
 final class JobCompleter {
 
     private static final Duration FLUSH_GAP = Duration.ofMillis(2);
+    private static final Duration WAIT_FOR_CLAIM = Duration.ofMillis(10);
     private static final Duration MAX_LOCKED_ROW_PAUSE = Duration.ofMillis(100);
+    private static final int SMALL_CHARACTERS = 16 << 10;
     private static final int MAX_BATCH = 2000;
     private static final int MAX_BATCH_CHARACTERS = 4 << 20;
 
@@ -36,6 +43,7 @@ final class JobCompleter {
 
     private final OutcomeRecorder recorder;
     private final HeldJobs held;
+    private final Notifier notifier;
     private final Queue<PendingOutcome> pending = new ConcurrentLinkedQueue<>();
 
     /** Outcomes of jobs whose rows the database refuses to change at all. Only the flushing thread uses this list. */
@@ -48,9 +56,10 @@ final class JobCompleter {
     private Duration lockedRowPause = FLUSH_GAP;
     private long refusedRetriedAt = System.nanoTime();
 
-    JobCompleter(OutcomeRecorder recorder, HeldJobs held, @Nullable @Qualifier("completer") BackgroundThread thread) {
+    JobCompleter(OutcomeRecorder recorder, HeldJobs held, Notifier notifier, @Nullable @Qualifier("completer") BackgroundThread thread) {
         this.recorder = recorder;
         this.held = held;
+this.notifier = notifier;
         this.flushTask = thread == null ? null : thread.task(FLUSH_GAP, this::flushAndRepeat);
     }
 
@@ -66,9 +75,38 @@ final class JobCompleter {
     /** Queues the outcome of an attempt for which the caller has won {@link Attempt#tryEnd}. */
     void submit(Attempt attempt, Outcome outcome) {
         backlog.incrementAndGet();
-        pending.add(new PendingOutcome(attempt, outcome));
-        if (flushTask != null) {
+        PendingOutcome entry = new PendingOutcome(attempt, outcome);
+        pending.add(entry);
+        if (flushTask != null && entry.freesGlobalPlace()) {
+            flushTask.triggerIn(WAIT_FOR_CLAIM);
+            notifier.sendLocally(Notification.ofFreePlace(attempt.queue().name()));
+        } else if (flushTask != null) {
             flushTask.trigger();
+        }
+    }
+
+    /**
+     * Runs a claim, which first records the successes that free places under the queue's global concurrency. A place then
+     * stays empty for one commit instead of two. Whatever the claim does not record goes the usual way.
+     */
+    ClaimResult recordWithClaim(WorkerQueue queue, Function<Runnable, ClaimResult> claim) {
+        List<PendingOutcome> remaining = queue.hasGlobalConcurrency() ? takeSuccessesOf(queue) : List.of();
+        List<Outcome> successes = remaining.stream().map(PendingOutcome::outcome).toList();
+        if (successes.isEmpty()) {
+            return claim.apply(() -> {});
+        }
+        try {
+            AtomicReference<RecordedOutcomes> recorded = new AtomicReference<>();
+            ClaimResult result = claim.apply(() -> recorded.set(recorder.recordAtOnce(successes)));
+            remaining = removeDone(
+                    remaining,
+                    requireNonNull(recorded.get())::has,
+                    entry -> held.onRecorded(entry.attempt(), Outcome.Kind.SUCCEEDED, !result.end().isExhausted()));
+            return result;
+        } finally {
+            if (pending.addAll(remaining)) {
+                requireNonNull(flushTask).trigger();
+            }
         }
     }
 
@@ -122,6 +160,17 @@ final class JobCompleter {
         }
     }
 
+    private List<PendingOutcome> takeSuccessesOf(WorkerQueue queue) {
+        List<PendingOutcome> taken = new ArrayList<>();
+        for (PendingOutcome entry : pending) {
+            // The flushing thread may take the entry first.
+            if (entry.attempt().queue() == queue && entry.freesGlobalPlace() && pending.remove(entry)) {
+                taken.add(entry);
+            }
+        }
+        return taken;
+    }
+
     private List<PendingOutcome> nextBatch() {
         List<PendingOutcome> batch = new ArrayList<>();
         long characters = 0;
@@ -154,6 +203,11 @@ final class JobCompleter {
 
         Claim claim() {
             return attempt.claim();
+        }
+
+        /** Only a small success qualifies, so that it cannot hold up the claims of other queues. */
+        boolean freesGlobalPlace() {
+            return outcome.kind() == Outcome.Kind.SUCCEEDED && attempt.queue().hasGlobalConcurrency() && characters() < SMALL_CHARACTERS;
         }
 
         /** Includes the payload, because the database copies it to the history. */

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.attempt.JobClaimer;
 import dev.rowcall.internal.attempt.QueuePoller;
 import dev.rowcall.internal.runtime.BackgroundThread;
@@ -67,8 +68,9 @@ final class JobPoller extends QueuePoller {
         ClaimResult result;
         List<Attempt> attempts;
         try {
+            Claimant claimant = held.claimantFor(demand);
             // The claim is a @Transactional method that selects FOR UPDATE SKIP LOCKED.
-            result = claimer.claim(queue.name(), queue.cursor(), held.claimantFor(demand));
+            result = completer.recordWithClaim(queue, record -> claimer.claimAfter(record, queue.name(), queue.cursor(), claimant));
             attempts = held.hold(queue, result);
         } catch (Throwable thrown) {
             dispatcher.freeReservedSlots(queue);

@@ -1,5 +1,6 @@
 package dev.rowcall.internal.worker;
 
+import dev.rowcall.internal.config.ConcurrencyLimit;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.monitoring.QueueMeters;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -166,6 +167,10 @@ final class WorkerQueue {
             return Math.min(settings.batchSize(), maxBatchSize);
         }
         return handler.transactional() ? settings.jobsPerTransaction() : 1;
+    }
+
+    boolean hasGlobalConcurrency() {
+        return !settings.globalConcurrency().equals(ConcurrencyLimit.NONE);
     }
 
     QueueSettings settings() {
