@@ -1,5 +1,6 @@
 package dev.rowcall.faults;
 
+import dev.rowcall.faults.checker.Witness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.faults.checker.History;
@@ -30,7 +31,8 @@ class RandomFaults {
         System.out.println("The faults follow -Dfaults.seed=" + SEED);
         try (Rig rig = new Rig("random")) {
             rig.cluster().addStandby();
-            rig.start(3);
+            rig.start(3, "rowcall.queues.accounts.jobs-per-transaction=5");
+Witness.install(rig.cluster().jdbc());
             long began = System.nanoTime();
             try (Load load = new Load(rig, SEED, RATE)) {
                 inflictAll(load);
@@ -47,8 +49,8 @@ class RandomFaults {
                                 .flatMap(ofRule -> ofRule.stream().limit(3)))
                         .as("the first violations of each rule, with -Dfaults.seed=%d", SEED)
                         .isEmpty();
-                assertThat(report.met().get("jobs with the error `worker lost`"))
-                        .isPositive();
+                assertThat(List.of("jobs with the error `worker lost`", "SQS deliveries that were not the first"))
+                        .allSatisfy(hardCase -> assertThat(report.met().get(hardCase)).as(hardCase).isPositive());
                 assertThat(rig.cluster().number("SELECT count(*) FROM flow_effect WHERE got <> 0"))
                         .as("steps after a signal")
                         .isPositive();

@@ -1,5 +1,6 @@
 package dev.rowcall.faults;
 
+import dev.rowcall.faults.checker.Witness;
 import static dev.rowcall.faults.worker.Task.Fate.FAILS_ONCE;
 import static dev.rowcall.faults.worker.Task.Fate.SUCCEEDS;
 import static dev.rowcall.faults.worker.Task.Fate.WAITS;
@@ -59,7 +60,7 @@ class SabotageFaults {
         start(
                 "no-fence",
                 Map.of(
-                        "coalesce\\(id, \\S+refuse_commit\\(\\)\\)", "coalesce(id, \\$1)",
+                        "ended\\), \\S+refuse_commit\\(\\)\\)", "ended), \\$1)",
                         "pg_terminate_backend\\(pid\\)", "pid"));
 
         // The first worker has written its effect and asked to complete the job when it freezes.
@@ -92,7 +93,7 @@ class SabotageFaults {
 
     @Test
     void withoutTheLimitsLockTooManyRun() throws Exception {
-        start("no-lock", Map.of("pg_advisory_xact_lock(\\(\\$1\\) WHERE \\$2)", "$1"), LONG_LEASE);
+        start("no-lock", Map.of("(snapshot that is taken after it.\\s+SELECT) pg_advisory_xact_lock", "$1"), LONG_LEASE);
         rig.cluster().jdbc().execute("""
                 CREATE FUNCTION wait_for_the_test() RETURNS trigger LANGUAGE plpgsql AS
                     'BEGIN PERFORM pg_advisory_xact_lock_shared(1, 1); RETURN NULL; END';
@@ -266,6 +267,26 @@ class SabotageFaults {
                 .contains("missed signal", "first signal", "late signal", "false signal", "report");
     }
 
+    @Test
+    void aPurgeOfTooMuchAClaimInAPauseAndARescueFromALiveWorkerAreNamed() throws Exception {
+        start("no-cause", Map.of(
+                "run_at > statement_timestamp\\(\\) AS scheduled, pg_", "false AS scheduled, pg_",
+                "NOT \\(paused OR outdated", "NOT (outdated",
+                "greatest\\(others.heartbeat_at, .* AS silent", "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",
+                "AND heartbeat_at \\+ lease <= statement_timestamp\\(\\) FOR", "FOR"));
+
+        script.commit(script.job("scratch", SUCCEEDS, Duration.ofHours(1), Map.of(), List.of()));
+        script.purge("ready");
+        long held = script.commit(script.job(Station.POISON, WAITS));
+        script.await(2, "SELECT attempts FROM rowcall.jobs WHERE id = " + held);
+        script.pause(Station.MAILS);
+        // A claim in the first milliseconds of a pause is given the benefit of the doubt.
+        script.awaitRun(script.commit(script.job(Station.MAILS, SUCCEEDS)));
+        script.awaitRun(script.commit(script.job(Station.MAILS, SUCCEEDS)));
+
+        assertThat(brokenRules(script.finish(0))).contains("purge", "pause", "worker lost");
+    }
+
     private Runnable freeze(long pid) {
         return rig.nodes().stream()
                 .filter(node -> node.pid() == pid)
@@ -286,7 +307,8 @@ class SabotageFaults {
                 2,
                 Stream.concat(Stream.of("rowcall.defaults.timeout=5m"), Stream.of(settings))
                         .toArray(String[]::new));
-        script = new Script(rig);
+        Witness.install(rig.cluster().jdbc());
+script = new Script(rig);
     }
 
     private Set<String> brokenRules(Testimony testimony) throws IOException {

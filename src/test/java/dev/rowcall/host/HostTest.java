@@ -1,5 +1,6 @@
 package dev.rowcall.host;
 
+import jakarta.persistence.EntityManager;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -101,6 +102,27 @@ class HostTest extends DatabaseTest {
         });
         assertThat(List.of(db.number("SELECT count(*) FROM purchase"), db.jobs("true")))
                 .isEqualTo(commits ? List.of(2L, 1L) : List.of(0L, 0L));
+    }
+
+    @Test
+    void onJpaJobsThatShareATransactionShareNoCachedEntity() {
+        jpaHost().with("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1")
+                .transactional("q", Integer.class, job -> {
+                    EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(app.bean(EntityManagerFactory.class));
+                    job.result(entities.find(Purchase.class, 1L) != null);
+                    switch (job.payload()) {
+                        case 0 -> save(1);
+                        case 1 -> entities.createQuery("DELETE FROM purchase").executeUpdate();
+                        default -> save(2);
+                    }
+                })
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'succeeded'", 3);
+        assertThat(db.texts("SELECT result::text FROM rowcall.jobs ORDER BY id")).containsExactly("false", "true", "false");
+        assertThat(db.stored().transactionsOfHistory()).containsOnly(db.texts("SELECT xmin::text FROM purchase").get(0));
     }
 
     @Test

@@ -136,7 +136,7 @@ class ArchitectureTest {
         assertThat(poller.getMethodCallsFromSelf())
                 .filteredOn(call -> call.getTarget().isAnnotatedWith(Transactional.class))
                 .extracting(call -> call.getTargetOwner().getSimpleName() + '.' + call.getName())
-                .containsExactly("JobClaimer.claim");
+                .containsExactly("JobClaimer.claimAfter");
     }
 
     @Test

@@ -159,4 +159,20 @@ class LimitsTest extends DatabaseTest {
                 .forEach(bad -> assertThat(bad)
                         .startsWith("{'" + api.patch("q", bad).is(400).text("/field") + "'"));
     }
+
+    @Test
+    void aSuccessCommitsWithTheClaimThatFillsItsPlaceUnlessTheDatabaseRefusesIt() {
+        createLedger();
+        db.refusals().forbidResultsContaining("13", "unlucky");
+        db.stored().recordClaimsTransactions();
+        app("rowcall.queues.q.global-concurrency=1", NO_POLLING, NO_WORKER_LOG)
+                .handler("q", Integer.class, job -> job.result(job.payload()))
+                .start();
+
+        app.enqueueNumbers("q", 60);
+
+        awaitJobs("state = 'succeeded' AND attempts = 1", 59);
+        awaitJobs("payload::text = '13' AND last_error LIKE '%unlucky%'", 1);
+        assertThat(db.stored().transactionsOfHistory()).containsAnyElementsOf(db.texts("SELECT xmin::text FROM ledger"));
+    }
 }

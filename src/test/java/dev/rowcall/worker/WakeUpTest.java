@@ -1,5 +1,6 @@
 package dev.rowcall.worker;
 
+import dev.rowcall.fixture.AppBuilder;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -124,5 +125,19 @@ class WakeUpTest extends DatabaseTest {
         db.execute(
                 "SELECT pg_notify('rowcall', m) FROM unnest(ARRAY['', 'x', 'a NEWER q 1', 'a READY q x', 'a READY q -9223372036854775808']) m");
         app.awaitState(db.number("SELECT rowcall.enqueue('q', '1')"), JobState.SUCCEEDED);
+    }
+
+    @Test
+    void amongManyIdleQueuesAPollFindsDueAndScheduledJobsOfEveryPriority() {
+        AppBuilder many = app("rowcall.notifications.enabled=false", "rowcall.worker.poll-interval=100ms");
+        IntStream.range(0, 30).forEach(n -> many.handler("q" + n, Integer.class, job -> {}));
+        many.start();
+        db.execute("SELECT rowcall.enqueue('q' || n, '0', now() + interval '1 day', priority => n % 10) FROM generate_series(10, 29) n");
+        db.letPass(Duration.ofMillis(300));
+
+        db.execute("SELECT rowcall.enqueue('q' || n, '1', now() + n % 2 * interval '400 ms', priority => n / 3) FROM generate_series(0, 29) n");
+
+        awaitJobs("state = 'succeeded' AND started_at >= run_at", 30);
+        assertThat(db.jobs("state = 'scheduled'")).isEqualTo(20);
     }
 }

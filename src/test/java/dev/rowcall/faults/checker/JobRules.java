@@ -45,16 +45,14 @@ record JobRules(History history) {
                 .map(made -> "loss: the commit of job " + made.id() + " was confirmed, and is gone");
         Stream<String> missing = history.produced().entrySet().stream()
                 .flatMap(order -> order.getValue().stream()
-                        .filter(id -> !history.lives().containsKey(id) && !mayHaveBeenPurged(order.getKey(), id))
+                        .filter(id -> !history.lives().containsKey(id) && !mayHaveBeenPurged(id))
                         .map(id -> "loss: job " + id + " committed, and is gone"));
         return Stream.concat(forgotten, missing);
     }
 
-    /** The operator purges one queue, and none of its jobs that have succeeded. */
-    private boolean mayHaveBeenPurged(long serial, long id) {
-        return history.testimony().sentBySerial.get(serial).item().destination().equals(Station.SCRATCH.queue())
-                && history.testimony().purged
-                && !history.effects().containsKey(id);
+    /** {@link CauseRules} matches each deletion with its purge. */
+    private boolean mayHaveBeenPurged(long id) {
+        return history.witness().deletions().containsKey(id) && !history.effects().containsKey(id);
     }
 
     private Stream<String> of(Life life) {

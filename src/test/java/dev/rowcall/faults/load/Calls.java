@@ -34,6 +34,20 @@ record Calls(Rig rig, Testimony testimony) {
         return call("POST", path, body);
     }
 
+    void pause(Station station) {
+        long began = System.nanoTime();
+        if (call("PATCH", "/queues/" + station.queue(), Map.of("paused", true)).status() == 200) {
+            testimony.pauses.add(new Testimony.Pause(station, began, System.nanoTime()));
+        }
+    }
+
+    void purge(List<String> states) {
+        long began = System.nanoTime();
+        boolean answered = post("/queues/" + Station.SCRATCH.queue() + "/purge", Map.of("states", states)).status() == 200;
+        // A frozen worker may act on a call long after its caller has given up.
+        testimony.purges.add(new Testimony.Purge(states, began, System.nanoTime() + (answered ? 0 : TimeUnit.SECONDS.toNanos(30))));
+    }
+
     void startSchedule() {
         call("PUT", SCHEDULE, Map.of("cron", "* * * * * *", "queue", Station.AUDIT.queue()))
                 .json()

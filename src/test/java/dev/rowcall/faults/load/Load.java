@@ -33,6 +33,7 @@ public final class Load implements AutoCloseable {
     private final Producers producers;
     private final Operator operator;
     private final Nemesis nemesis;
+    private final SqsClients sqs;
 
     private volatile boolean producing = true;
     private volatile boolean consuming = true;
@@ -45,7 +46,12 @@ public final class Load implements AutoCloseable {
         this.producers = new Producers(rig, testimony, orders, jobsPerSecond);
         this.operator = new Operator(calls, orders);
         this.nemesis = new Nemesis(rig, testimony, producers, orders);
+        this.sqs = new SqsClients(rig, testimony);
         calls.startSchedule();
+        causes.add(repeat(() -> producing, sqs::sendStandard));
+        Stream.of("a", "b", "c").forEach(group -> causes.add(repeat(() -> producing, random -> sqs.sendInOrder(group, random))));
+        Stream.of(SqsClients.STANDARD, SqsClients.STANDARD, SqsClients.FIFO, SqsClients.FIFO)
+                .forEach(queue -> consumers.add(repeat(() -> consuming, random -> sqs.receive(queue, random))));
         HttpConsumer consumer = new HttpConsumer(calls, new Journal(rig.folder()));
         IntStream.range(0, 32).forEach(n -> causes.add(repeat(() -> producing, producers::step)));
         causes.add(repeat(() -> producing, producers::beginFlow));
@@ -130,6 +136,7 @@ public final class Load implements AutoCloseable {
         producing = false;
         consuming = false;
         threads.shutdownNow();
+sqs.close();
     }
 
     private long ticks() {

@@ -22,6 +22,8 @@ import org.springframework.jdbc.support.JdbcUtils;
 
 /** Inflicts faults, and undoes each. The lingering ones go on beside those that follow. */
 final class Nemesis {
+    private static final int LONGEST_LINGER_SECONDS = 14;
+
     private final Queue<CompletableFuture<Void>> lingering = new ConcurrentLinkedQueue<>();
     private final Rig rig;
     private final Testimony testimony;
@@ -87,6 +89,10 @@ final class Nemesis {
         }
         if (hasHit) {
             testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
+            if (fault == Fault.FREEZE || fault == Fault.CUT || fault == Fault.SILENCE) {
+                long ended = System.nanoTime() + (fault == Fault.SILENCE ? TimeUnit.SECONDS.toNanos(LONGEST_LINGER_SECONDS) : 0);
+                (fault == Fault.FREEZE ? List.of(node) : hit).forEach(next -> testimony.isolations.add(new Testimony.Isolation(next, began, ended)));
+            }
             System.out.printf(
                     "%tT %s, %d ms, after %d jobs%n",
                     LocalTime.now(), fault, (System.nanoTime() - began) / 1_000_000, producers.committed());
@@ -110,7 +116,7 @@ final class Nemesis {
 
     private void linger(Random random, Runnable undo) {
         lingering.add(CompletableFuture.runAsync(
-                undo, CompletableFuture.delayedExecutor(random.nextInt(4, 14), TimeUnit.SECONDS)));
+                undo, CompletableFuture.delayedExecutor(random.nextInt(4, LONGEST_LINGER_SECONDS), TimeUnit.SECONDS)));
     }
 
     private void restart(Node node, Duration skew) {

@@ -45,18 +45,12 @@ public final class Operator {
         } else if (action < 92) {
             calls.post("/queues/" + RETRIED_IN_BULK.queue() + "/retry-failed", Map.of());
         } else if (action < 98) {
+            calls.pause(station);
+            // Long enough for claims to meet the pause.
+            Thread.sleep(random.nextInt(600));
             paused.add(station);
-            calls.call("PATCH", "/queues/" + station.queue(), Map.of("paused", true));
         } else {
-            testimony.purged = true;
-            calls.post(
-                    "/queues/" + Station.SCRATCH.queue() + "/purge",
-                    Map.of(
-                            "states",
-                            List.of(
-                                    "ready",
-                                    "running",
-                                    List.of("blocked", "failed", "cancelled").get(random.nextInt(3)))));
+            calls.purge(List.of("ready", "running", List.of("blocked", "failed", "cancelled").get(random.nextInt(3))));
         }
     }
 

@@ -77,6 +77,14 @@ public final class Script {
         calls.post("/jobs/" + part + "/signals/go", Map.of("value", 1)).is(204);
     }
 
+    public void pause(Station station) {
+        calls.pause(station);
+    }
+
+    public void purge(String state) {
+        calls.purge(List.of(state));
+    }
+
     public void rollBack(Order.Item item) {
         producers.send(new Order(List.of(item), 0, true), rig.nodes().get(0));
     }

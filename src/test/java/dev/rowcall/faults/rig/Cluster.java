@@ -17,11 +17,10 @@ import org.springframework.util.FileSystemUtils;
 
 /** A PostgreSQL primary on loopback, and its synchronous standby once that has been asked for. */
 public final class Cluster implements AutoCloseable {
-    /** An immediate stop loses what PostgreSQL holds in memory, and not what the system does, so fsync would only cost time. */
     private static final String SETTINGS = """
         listen_addresses = '127.0.0.1'
         unix_socket_directories = ''
-        fsync = off
+        fsync = on
         max_connections = 200
         shared_buffers = 256MB
         checkpoint_timeout = 30s

@@ -54,6 +54,15 @@ public final class Node implements AutoCloseable {
         return process.pid();
     }
 
+    /** Whether this process is, or was, in this place. */
+    public boolean hasRun(long pid) {
+        return pid() == pid || exits.stream().anyMatch(exit -> exit.pid() == pid);
+    }
+
+    public URI uri(String path) {
+        return URI.create("http://127.0.0.1:" + port + path);
+    }
+
     public List<Exit> exits() {
         return List.copyOf(exits);
     }
@@ -136,7 +145,7 @@ public final class Node implements AutoCloseable {
 
     /** The status is 0 if there was no answer, which leaves open whether the call took effect. */
     private Http.Answer call(String method, String path, Object body, Duration patience) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+        HttpRequest request = HttpRequest.newBuilder(uri(path))
                 .method(
                         method,
                         HttpRequest.BodyPublishers.ofString(

@@ -1,0 +1,204 @@
+package dev.rowcall.worker;
+
+import java.util.List;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import java.util.Arrays;
+import java.io.IOException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import dev.rowcall.Job;
+import dev.rowcall.NewJob;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.slf4j.MDC;
+import dev.rowcall.JobInterceptor;
+import dev.rowcall.JobState;
+import dev.rowcall.fixture.AppBuilder;
+import java.util.concurrent.CopyOnWriteArrayList;
+import com.zaxxer.hikari.HikariDataSource;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import dev.rowcall.fixture.DatabaseTest;
+import static dev.rowcall.fixture.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+/** {@code jobs-per-transaction}. One slot and one claim take all of a test's jobs, so they are due together. */
+class SharedTransactionTest extends DatabaseTest {
+    private static final ThreadLocal<Integer> USER = new ThreadLocal<>();
+
+    private final List<Object> seen = new CopyOnWriteArrayList<>();
+
+    @BeforeEach
+    void ledgerExists() {
+        createLedger();
+    }
+
+    private AppBuilder sharing(String... settings) {
+        return app("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1", NO_BACKOFF).with(settings);
+    }
+
+    /** The ledger's entries, grouped by the transaction that wrote them. */
+    private List<String> commits() {
+        return db.texts("SELECT string_agg(entry::text, ' ' ORDER BY entry) FROM ledger GROUP BY xmin::text ORDER BY min(entry)");
+    }
+
+    @Test
+    void dueJobsShareACommitWithTheirResultsAndEnqueuesAndALoneJobWaitsForNoOther() {
+        sharing().transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    job.result(job.payload());
+                    app.enqueue("receipts", job.payload());
+                })
+                .start();
+
+        app.enqueueNumbers("q", 7);
+        awaitJobs("state = 'succeeded' AND result::text = payload::text", 7);
+        app.awaitState(app.enqueue("q", 7), JobState.SUCCEEDED);
+
+        assertThat(commits()).containsExactly("0 1 2 3 4", "5 6", "7");
+        assertThat(db.stored().transactionsOfHistory()).isSubsetOf(db.texts("SELECT xmin::text FROM ledger"));
+        assertThat(db.jobs("queue = 'receipts'")).isEqualTo(8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"rowcall.queues.q.jobs-per-transaction=1", "rowcall.queues.q.max-attempts=1"})
+    void byDefaultAndWithOneAttemptEachJobCommitsAlone(String setting) {
+        sharing(setting).transactional("q", Integer.class, job -> record(job.payload())).start();
+
+        app.enqueueNumbers("q", 3);
+        awaitJobs("state = 'succeeded'", 3);
+
+        assertThat(commits()).containsExactly("0", "1", "2");
+    }
+
+    @Test
+    void aFailureOfAnyKindIsSplitOffAndCostsNoOtherJobAnAttempt() {
+        db.execute("ALTER TABLE ledger ADD UNIQUE (entry) DEFERRABLE INITIALLY DEFERRED; INSERT INTO ledger VALUES (-1)");
+        sharing("rowcall.queues.q.max-attempts=2", NO_WORKER_LOG)
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    switch (job.payload()) {
+                        case 2 -> throw new IOException("checked");
+                        case 6 -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+                        case 11 -> catchThrowable(() -> app.jdbc().execute("SELECT 1 / 0"));
+                        case 15 -> record(-1);
+                        default -> {}
+                    }
+                })
+                .start();
+
+        app.enqueueNumbers("q", 20);
+
+        awaitJobs("state = 'failed' AND attempts = 2 AND payload::text IN ('2', '6', '11', '15')", 4);
+        awaitJobs("state = 'succeeded' AND attempts = 1 AND last_error IS NULL", 16);
+        assertThat(ledger()).hasSize(17).doesNotHaveDuplicates().doesNotContain(2L, 6L, 11L, 15L);
+        assertThat(commits()).contains("0 1", "3 4");
+    }
+
+    @Test
+    void eachJobHasItsOwnInterceptorsOutsideTheTransactionItsOwnMdcAndACleanThread() {
+        sharing().interceptors(new JobInterceptor() {
+                    @Override
+                    public void around(Job<?> job, Chain chain) throws Exception {
+                        seen.add(Arrays.asList(USER.get(), TransactionSynchronizationManager.isActualTransactionActive()));
+                        USER.set((Integer) job.payload());
+                        chain.proceed();
+                        seen.add(Arrays.asList(null, TransactionSynchronizationManager.isActualTransactionActive()));
+                    }
+                })
+                .transactional("q", Integer.class, job -> {
+                    assertThat(MDC.get("jobId")).isEqualTo(Long.toString(job.id()));
+                    record(USER.get());
+                })
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        eventually(() -> assertThat(seen).hasSize(6).containsOnly(Arrays.asList(null, false)));
+        assertThat(commits()).containsExactly("0 1 2");
+    }
+
+    @Test
+    void underAnInterceptorTwoTenantsShareNoTransactionAndASkippedOrUnreadableJobHoldsUpNoOther() {
+        sharing(NO_WORKER_LOG).interceptors(new JobInterceptor() {
+                    @Override
+                    public void around(Job<?> job, Chain chain) throws Exception {
+                        if (!job.payload().equals(4)) {
+                            chain.proceed();
+                        }
+                    }
+                })
+                .transactional("q", Integer.class, job -> record(job.payload()))
+                .start();
+
+        app.jobs().enqueueAll(List.of(
+                NewJob.of("q", 1).header("shop", "a"),
+                NewJob.of("q", 2).header("shop", "b"),
+                NewJob.of("q", "unreadable").header("shop", "a"),
+                NewJob.of("q", 3).header("shop", "a"),
+                NewJob.of("q", 4).header("shop", "a")));
+
+        awaitJobs("state = 'succeeded' AND attempts = 1", 4);
+        assertThat(commits()).containsExactly("1 3", "2");
+    }
+
+    @Test
+    void aJobWithACallbackCommitsAtOnceSoThatTheCallbackRunsInItsContext() {
+        sharing().transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    USER.set(job.payload());
+                    if (job.payload() == 2) {
+                        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                            @Override
+                            public void afterCommit() {
+                                app.enqueue("after", USER.get());
+                            }
+                        });
+                    }
+                })
+                .start();
+
+        app.enqueueNumbers("q", 5);
+
+        awaitJobs("state = 'succeeded'", 5);
+        assertThat(commits()).containsExactly("0 1 2", "3 4");
+        assertThat(db.texts("SELECT payload::text FROM rowcall.jobs WHERE queue = 'after'")).containsExactly("2");
+    }
+
+    @Test
+    void aJobThatIsCancelledAfterItsCallLeavesNoWrite() {
+        sharing().transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() == 2) {
+                        gate.pass();
+                    }
+                })
+                .start();
+        List<Long> ids = app.enqueueNumbers("q", 4);
+        gate.awaitArrivals(1);
+
+        app.jobs().cancel(ids.get(0));
+        gate.open();
+
+        awaitJobs("state = 'succeeded' AND attempts = 1", 3);
+        assertThat(commits()).containsExactly("1 2 3");
+    }
+
+    @Test
+    void aTimeoutCostsOnlyTheSlowJobAnAttemptAndReturnsTheConnection() {
+        sharing("rowcall.queues.q.timeout=2s", NO_WORKER_LOG)
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() == 1 && job.attempt() == 1) {
+                        gate.pass();
+                    }
+                })
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'succeeded' AND attempts = CASE payload::text WHEN '1' THEN 2 ELSE 1 END", 3);
+        assertThat(ledger()).containsExactly(0L, 1L, 2L);
+        eventually(() -> assertThat(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections()).isZero());
+    }
+}
