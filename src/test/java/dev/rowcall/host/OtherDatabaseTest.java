@@ -150,7 +150,7 @@ class OtherDatabaseTest extends DatabaseTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void afterATenantsCommitTheDefaultRouteTakesAJobAndACheckpointIsStored(boolean jpa) {
-        (jpa ? routed().with("spring.autoconfigure.exclude=") : routed())
+        (jpa ? routed().jpa() : routed())
                 .handler("q", Integer.class, job -> {
                     tenant.set("acme");
                     app.inTransaction(tx -> {

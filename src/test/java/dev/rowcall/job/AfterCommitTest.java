@@ -39,7 +39,7 @@ class AfterCommitTest extends DatabaseTest {
                         "spring.datasource.hikari.connection-timeout=5000",
                         "spring.datasource.hikari.auto-commit=" + autoCommit)
                 .with(settings);
-        (jpa ? builder.with("spring.autoconfigure.exclude=") : builder).start();
+        (jpa ? builder.jpa() : builder).start();
         assertThat(app.bean(PlatformTransactionManager.class).getClass().getSimpleName())
                 .startsWith(jpa ? "Jpa" : "Jdbc");
     }

@@ -69,7 +69,7 @@ class CheckpointTest extends DatabaseTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void itCommitsWithEachStepsTransaction(boolean jpa) {
-        AppBuilder builder = jpa ? app(NO_BACKOFF, "spring.autoconfigure.exclude=") : app(NO_BACKOFF);
+        AppBuilder builder = jpa ? app(NO_BACKOFF).jpa() : app(NO_BACKOFF);
         builder.handler("q", Integer.class, job -> export(job, step -> app.inTransaction(tx -> step.run())))
                 .start();
 

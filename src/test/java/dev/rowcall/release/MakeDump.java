@@ -1,5 +1,7 @@
 package dev.rowcall.release;
 
+import java.time.ZoneId;
+import java.util.function.BiFunction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.Job;
@@ -39,11 +41,13 @@ class MakeDump extends DatabaseTest {
                         "rowcall.queues.audit.topics=ended",
                         "rowcall.queues.strict.dead-letter-queue=letters",
                         "rowcall.schedules.configured.cron=* * * * * *",
-                        "rowcall.schedules.configured.queue=ticks")
+                        "rowcall.schedules.configured.queue=ticks",
+"rowcall.queues.trips.tenant-rate=100/h")
                 .with(Api.ENABLED)
                 .web()
                 .handler("work", String.class, this::handle)
                 .handler("strict", String.class, this::handle)
+.hooked("trips", String.class, this::travel, failed -> gate.pass())
                 .start());
         api.start(
                         "PUT",
@@ -56,6 +60,7 @@ class MakeDump extends DatabaseTest {
                         "{'paused': true, 'maxAttempts': 3, 'rate': '50/s', 'globalConcurrency': 2, 'timeout': 'none'}")
                 .is(200);
         enqueueCases(api);
+        enqueueKindsOfVersion2();
         awaitJobs("queue = 'audit'", 3);
         awaitJobs("queue = 'letters'", 1);
 
@@ -91,6 +96,29 @@ class MakeDump extends DatabaseTest {
         assertThat(api.claim("leased", "{'visibility': 5}")).hasSize(1);
     }
 
+    /** All on the queue {@code trips}, and named by the header {@code kind}. */
+    private void enqueueKindsOfVersion2() {
+        BiFunction<String, NewJob, Long> enqueue = (kind, job) -> app.jobs().enqueue(job.header("kind", kind).tenant("acme")).id();
+        long asleep = enqueue.apply("asleep", NewJob.of("trips", "sleep"));
+        long failed = enqueue.apply("with its hook due", NewJob.of("trips", "fail"));
+        enqueue.apply("after any end", NewJob.of("trips", "report").afterFinished(asleep, failed));
+        enqueue.apply("with a deadline", NewJob.of("trips", "report").delay(Duration.ofDays(36_000)).expireAt(Instant.parse("2999-01-01T00:00:00Z")));
+        app.schedules().put("paused", "0 0 * * *", ZoneId.of("UTC"), NewJob.of("trips", "report").tenant("acme").priority(7));
+        app.schedules().pause("paused");
+        app.awaitState(asleep, JobState.SCHEDULED);
+        app.jobs().signal(asleep, "approval", "granted");
+        gate.awaitArrivals(2);
+    }
+
+    private void travel(Job<String> job) throws Exception {
+        if (job.payload().equals("fail")) {
+            throw new PermanentFailure("declined");
+        }
+        job.steps().run("book", String.class, () -> "seat 12");
+        job.progress(0.5, "booked");
+        job.steps().sleep("nap", Duration.ofDays(36_000));
+    }
+
     private void handle(Job<String> job) throws Exception {
         if (job.payload().equals("fail")) {
             throw new PermanentFailure("declined");
@@ -107,7 +135,11 @@ class MakeDump extends DatabaseTest {
     }
 
     private List<String> statements() {
-        List<String> statements = new ArrayList<>(List.of("DELETE FROM rowcall.installation;"));
+        List<String> statements = new ArrayList<>(List.of(
+                // As in pg_dump's output, no trigger sees the rows.
+                "SET session_replication_role = replica;",
+                "DELETE FROM rowcall.installation;",
+                "DELETE FROM rowcall.console_signing_key;"));
         for (Map<String, Object> table : db.jdbc().queryForList(TABLES)) {
             String columns = (String) table.get("columns");
             List<String> rows = db.texts("SELECT concat_ws(', ', %s) FROM rowcall.%s"
@@ -119,6 +151,7 @@ class MakeDump extends DatabaseTest {
         }
         statements.add("SELECT setval('rowcall.job_id_seq', %d);"
                 .formatted(db.number("SELECT nextval('rowcall.job_id_seq')")));
+        statements.add("RESET session_replication_role;");
         return statements;
     }
 }

@@ -1,5 +1,10 @@
 package dev.rowcall.release;
 
+import dev.rowcall.Job;
+import java.util.function.ToLongFunction;
+import java.time.Duration;
+import java.util.Optional;
+import dev.rowcall.ScheduleInfo;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -102,7 +107,7 @@ class UpgradeTest extends DatabaseTest {
         assertThat(app.jobs().reschedule(job("scheduled").id(), restored)).isTrue();
         app.queues().resume("paused");
 
-        awaitJobs("state <> 'succeeded' AND created_at < '" + restored + "'", 0);
+        awaitJobs("state <> 'succeeded' AND queue NOT LIKE 'trips%' AND created_at < '" + restored + "'", 0);
         awaitJobs("state = 'succeeded' AND headers ->> 'case' <> ''", 10);
         assertThat(job("with a worker").result(String.class)).isEqualTo("page 3[]");
         assertThat(job("with a worker").errors()).extracting(JobError::type).containsExactly("worker lost");
@@ -114,6 +119,40 @@ class UpgradeTest extends DatabaseTest {
                         "SELECT DISTINCT headers ->> 'rowcall-schedule' FROM rowcall.jobs WHERE queue = 'ticks' AND created_at > '"
                                 + restored + "'"))
                 .containsExactlyInAnyOrder("configured", "put"));
+    }
+
+    static Stream<String> versionsFrom2() {
+        return versions().filter(version -> !version.startsWith("1"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("versionsFrom2")
+    void stepsSignalsHooksDeadlinesAndPausedSchedulesAreWhole(String version) throws IOException {
+        restore(version);
+        createLedger();
+        app(SHORT_LEASE, "rowcall.defaults.keep-succeeded=forever")
+                .hooked("trips", String.class, UpgradeTest::resumeTrip, failed -> record(failed.id()))
+                .start();
+        ToLongFunction<String> idOf = kind -> db.number("SELECT id FROM rowcall.jobs WHERE queue = 'trips' AND headers ->> 'kind' = ?", kind);
+        assertThat(app.job(idOf.applyAsLong("with a deadline")).expireAt()).contains(Instant.parse("2999-01-01T00:00:00Z"));
+        assertThat(app.schedules().find("paused").orElseThrow())
+                .extracting(ScheduleInfo::paused, ScheduleInfo::priority, ScheduleInfo::tenant)
+                .containsExactly(true, 7, Optional.of("acme"));
+
+        assertThat(app.jobs().reschedule(idOf.applyAsLong("asleep"), db.now())).isTrue();
+
+        assertThat(app.awaitState(idOf.applyAsLong("asleep"), JobState.SUCCEEDED).result(String.class)).isEqualTo("seat 12 granted");
+        assertThat(app.awaitState(idOf.applyAsLong("after any end"), JobState.SUCCEEDED).result(String.class)).isEqualTo("1 succeeded, 1 failed");
+        eventually(() -> assertThat(ledger()).containsExactly(idOf.applyAsLong("with its hook due")));
+    }
+
+    private static void resumeTrip(Job<String> job) throws Exception {
+        if (job.payload().equals("report")) {
+            job.result(job.parentCounts().succeeded() + " succeeded, " + job.parentCounts().failed() + " failed");
+            return;
+        }
+        String seat = job.steps().run("book", String.class, () -> "booked twice");
+        job.result(seat + ' ' + job.steps().awaitSignal("approval", String.class, Duration.ofDays(1)).orElseThrow());
     }
 
     @ParameterizedTest

@@ -50,7 +50,6 @@ public class WorkerApplication {
             "logging.exception-conversion-word=%ex{2}",
             "rowcall.worker.lease=" + LEASE_SECONDS + "s",
             "rowcall.http.enabled=true",
-"rowcall.sqs.enabled=true",
             "rowcall.http.keys.suite.secret=" + SECRET,
             "rowcall.http.keys.suite.scopes=produce,consume,read,admin",
             "rowcall.defaults.backoff=50ms",
