@@ -1,10 +1,10 @@
 package dev.rowcall.faults;
 
-import dev.rowcall.faults.checker.Witness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.faults.checker.History;
 import dev.rowcall.faults.checker.Report;
+import dev.rowcall.faults.checker.Witness;
 import dev.rowcall.faults.load.Fault;
 import dev.rowcall.faults.load.Load;
 import dev.rowcall.faults.rig.Rig;
@@ -32,7 +32,7 @@ class RandomFaults {
         try (Rig rig = new Rig("random")) {
             rig.cluster().addStandby();
             rig.start(3, "rowcall.queues.accounts.jobs-per-transaction=5");
-Witness.install(rig.cluster().jdbc());
+            Witness.install(rig.cluster().jdbc());
             long began = System.nanoTime();
             try (Load load = new Load(rig, SEED, RATE)) {
                 inflictAll(load);
@@ -50,7 +50,9 @@ Witness.install(rig.cluster().jdbc());
                         .as("the first violations of each rule, with -Dfaults.seed=%d", SEED)
                         .isEmpty();
                 assertThat(List.of("jobs with the error `worker lost`", "SQS deliveries that were not the first"))
-                        .allSatisfy(hardCase -> assertThat(report.met().get(hardCase)).as(hardCase).isPositive());
+                        .allSatisfy(hardCase -> assertThat(report.met().get(hardCase))
+                                .as(hardCase)
+                                .isPositive());
                 assertThat(rig.cluster().number("SELECT count(*) FROM flow_effect WHERE got <> 0"))
                         .as("steps after a signal")
                         .isPositive();

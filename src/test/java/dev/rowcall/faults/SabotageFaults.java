@@ -1,6 +1,5 @@
 package dev.rowcall.faults;
 
-import dev.rowcall.faults.checker.Witness;
 import static dev.rowcall.faults.worker.Task.Fate.FAILS_ONCE;
 import static dev.rowcall.faults.worker.Task.Fate.SUCCEEDS;
 import static dev.rowcall.faults.worker.Task.Fate.WAITS;
@@ -8,6 +7,7 @@ import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.faults.checker.History;
+import dev.rowcall.faults.checker.Witness;
 import dev.rowcall.faults.load.Script;
 import dev.rowcall.faults.load.Testimony;
 import dev.rowcall.faults.rig.Rig;
@@ -93,7 +93,10 @@ class SabotageFaults {
 
     @Test
     void withoutTheLimitsLockTooManyRun() throws Exception {
-        start("no-lock", Map.of("(snapshot that is taken after it.\\s+SELECT) pg_advisory_xact_lock", "$1"), LONG_LEASE);
+        start(
+                "no-lock",
+                Map.of("(snapshot that is taken after it.\\s+SELECT) pg_advisory_xact_lock", "$1"),
+                LONG_LEASE);
         rig.cluster().jdbc().execute("""
                 CREATE FUNCTION wait_for_the_test() RETURNS trigger LANGUAGE plpgsql AS
                     'BEGIN PERFORM pg_advisory_xact_lock_shared(1, 1); RETURN NULL; END';
@@ -269,11 +272,14 @@ class SabotageFaults {
 
     @Test
     void aPurgeOfTooMuchAClaimInAPauseAndARescueFromALiveWorkerAreNamed() throws Exception {
-        start("no-cause", Map.of(
-                "run_at > statement_timestamp\\(\\) AS scheduled, pg_", "false AS scheduled, pg_",
-                "NOT \\(paused OR outdated", "NOT (outdated",
-                "greatest\\(others.heartbeat_at, .* AS silent", "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",
-                "AND heartbeat_at \\+ lease <= statement_timestamp\\(\\) FOR", "FOR"));
+        start(
+                "no-cause",
+                Map.of(
+                        "run_at > statement_timestamp\\(\\) AS scheduled, pg_", "false AS scheduled, pg_",
+                        "NOT \\(paused OR outdated", "NOT (outdated",
+                        "greatest\\(others.heartbeat_at, .* AS silent",
+                                "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",
+                        "AND heartbeat_at \\+ lease <= statement_timestamp\\(\\) FOR", "FOR"));
 
         script.commit(script.job("scratch", SUCCEEDS, Duration.ofHours(1), Map.of(), List.of()));
         script.purge("ready");
@@ -308,7 +314,7 @@ class SabotageFaults {
                 Stream.concat(Stream.of("rowcall.defaults.timeout=5m"), Stream.of(settings))
                         .toArray(String[]::new));
         Witness.install(rig.cluster().jdbc());
-script = new Script(rig);
+        script = new Script(rig);
     }
 
     private Set<String> brokenRules(Testimony testimony) throws IOException {

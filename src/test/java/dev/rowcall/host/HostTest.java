@@ -1,6 +1,5 @@
 package dev.rowcall.host;
 
-import jakarta.persistence.EntityManager;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +11,7 @@ import dev.rowcall.fixture.App;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.sql.DriverManager;
@@ -106,9 +106,11 @@ class HostTest extends DatabaseTest {
 
     @Test
     void onJpaJobsThatShareATransactionShareNoCachedEntity() {
-        jpaHost().with("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1")
+        jpaHost()
+                .with("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1")
                 .transactional("q", Integer.class, job -> {
-                    EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(app.bean(EntityManagerFactory.class));
+                    EntityManager entities =
+                            SharedEntityManagerCreator.createSharedEntityManager(app.bean(EntityManagerFactory.class));
                     job.result(entities.find(Purchase.class, 1L) != null);
                     switch (job.payload()) {
                         case 0 -> save(1);
@@ -121,8 +123,10 @@ class HostTest extends DatabaseTest {
         app.enqueueNumbers("q", 3);
 
         awaitJobs("state = 'succeeded'", 3);
-        assertThat(db.texts("SELECT result::text FROM rowcall.jobs ORDER BY id")).containsExactly("false", "true", "false");
-        assertThat(db.stored().transactionsOfHistory()).containsOnly(db.texts("SELECT xmin::text FROM purchase").get(0));
+        assertThat(db.texts("SELECT result::text FROM rowcall.jobs ORDER BY id"))
+                .containsExactly("false", "true", "false");
+        assertThat(db.stored().transactionsOfHistory())
+                .containsOnly(db.texts("SELECT xmin::text FROM purchase").get(0));
     }
 
     @Test

@@ -173,6 +173,7 @@ class LimitsTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded' AND attempts = 1", 59);
         awaitJobs("payload::text = '13' AND last_error LIKE '%unlucky%'", 1);
-        assertThat(db.stored().transactionsOfHistory()).containsAnyElementsOf(db.texts("SELECT xmin::text FROM ledger"));
+        assertThat(db.stored().transactionsOfHistory())
+                .containsAnyElementsOf(db.texts("SELECT xmin::text FROM ledger"));
     }
 }

@@ -1,7 +1,5 @@
 package dev.rowcall.release;
 
-import java.time.ZoneId;
-import java.util.function.BiFunction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.Job;
@@ -13,9 +11,11 @@ import dev.rowcall.fixture.DatabaseTest;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.util.RawValue;
 
@@ -42,12 +42,12 @@ class MakeDump extends DatabaseTest {
                         "rowcall.queues.strict.dead-letter-queue=letters",
                         "rowcall.schedules.configured.cron=* * * * * *",
                         "rowcall.schedules.configured.queue=ticks",
-"rowcall.queues.trips.tenant-rate=100/h")
+                        "rowcall.queues.trips.tenant-rate=100/h")
                 .with(Api.ENABLED)
                 .web()
                 .handler("work", String.class, this::handle)
                 .handler("strict", String.class, this::handle)
-.hooked("trips", String.class, this::travel, failed -> gate.pass())
+                .hooked("trips", String.class, this::travel, failed -> gate.pass())
                 .start());
         api.start(
                         "PUT",
@@ -98,12 +98,22 @@ class MakeDump extends DatabaseTest {
 
     /** All on the queue {@code trips}, and named by the header {@code kind}. */
     private void enqueueKindsOfVersion2() {
-        BiFunction<String, NewJob, Long> enqueue = (kind, job) -> app.jobs().enqueue(job.header("kind", kind).tenant("acme")).id();
+        BiFunction<String, NewJob, Long> enqueue = (kind, job) ->
+                app.jobs().enqueue(job.header("kind", kind).tenant("acme")).id();
         long asleep = enqueue.apply("asleep", NewJob.of("trips", "sleep"));
         long failed = enqueue.apply("with its hook due", NewJob.of("trips", "fail"));
         enqueue.apply("after any end", NewJob.of("trips", "report").afterFinished(asleep, failed));
-        enqueue.apply("with a deadline", NewJob.of("trips", "report").delay(Duration.ofDays(36_000)).expireAt(Instant.parse("2999-01-01T00:00:00Z")));
-        app.schedules().put("paused", "0 0 * * *", ZoneId.of("UTC"), NewJob.of("trips", "report").tenant("acme").priority(7));
+        enqueue.apply(
+                "with a deadline",
+                NewJob.of("trips", "report")
+                        .delay(Duration.ofDays(36_000))
+                        .expireAt(Instant.parse("2999-01-01T00:00:00Z")));
+        app.schedules()
+                .put(
+                        "paused",
+                        "0 0 * * *",
+                        ZoneId.of("UTC"),
+                        NewJob.of("trips", "report").tenant("acme").priority(7));
         app.schedules().pause("paused");
         app.awaitState(asleep, JobState.SCHEDULED);
         app.jobs().signal(asleep, "approval", "granted");

@@ -1,27 +1,27 @@
 package dev.rowcall.release;
 
-import dev.rowcall.Job;
-import java.util.function.ToLongFunction;
-import java.time.Duration;
-import java.util.Optional;
-import dev.rowcall.ScheduleInfo;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.Enqueued;
+import dev.rowcall.Job;
 import dev.rowcall.JobError;
 import dev.rowcall.JobInfo;
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
+import dev.rowcall.ScheduleInfo;
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
@@ -133,26 +133,37 @@ class UpgradeTest extends DatabaseTest {
         app(SHORT_LEASE, "rowcall.defaults.keep-succeeded=forever")
                 .hooked("trips", String.class, UpgradeTest::resumeTrip, failed -> record(failed.id()))
                 .start();
-        ToLongFunction<String> idOf = kind -> db.number("SELECT id FROM rowcall.jobs WHERE queue = 'trips' AND headers ->> 'kind' = ?", kind);
-        assertThat(app.job(idOf.applyAsLong("with a deadline")).expireAt()).contains(Instant.parse("2999-01-01T00:00:00Z"));
+        ToLongFunction<String> idOf =
+                kind -> db.number("SELECT id FROM rowcall.jobs WHERE queue = 'trips' AND headers ->> 'kind' = ?", kind);
+        assertThat(app.job(idOf.applyAsLong("with a deadline")).expireAt())
+                .contains(Instant.parse("2999-01-01T00:00:00Z"));
         assertThat(app.schedules().find("paused").orElseThrow())
                 .extracting(ScheduleInfo::paused, ScheduleInfo::priority, ScheduleInfo::tenant)
                 .containsExactly(true, 7, Optional.of("acme"));
 
         assertThat(app.jobs().reschedule(idOf.applyAsLong("asleep"), db.now())).isTrue();
 
-        assertThat(app.awaitState(idOf.applyAsLong("asleep"), JobState.SUCCEEDED).result(String.class)).isEqualTo("seat 12 granted");
-        assertThat(app.awaitState(idOf.applyAsLong("after any end"), JobState.SUCCEEDED).result(String.class)).isEqualTo("1 succeeded, 1 failed");
+        assertThat(app.awaitState(idOf.applyAsLong("asleep"), JobState.SUCCEEDED)
+                        .result(String.class))
+                .isEqualTo("seat 12 granted");
+        assertThat(app.awaitState(idOf.applyAsLong("after any end"), JobState.SUCCEEDED)
+                        .result(String.class))
+                .isEqualTo("1 succeeded, 1 failed");
         eventually(() -> assertThat(ledger()).containsExactly(idOf.applyAsLong("with its hook due")));
     }
 
     private static void resumeTrip(Job<String> job) throws Exception {
         if (job.payload().equals("report")) {
-            job.result(job.parentCounts().succeeded() + " succeeded, " + job.parentCounts().failed() + " failed");
+            job.result(job.parentCounts().succeeded() + " succeeded, "
+                    + job.parentCounts().failed() + " failed");
             return;
         }
         String seat = job.steps().run("book", String.class, () -> "booked twice");
-        job.result(seat + ' ' + job.steps().awaitSignal("approval", String.class, Duration.ofDays(1)).orElseThrow());
+        job.result(seat
+                + ' '
+                + job.steps()
+                        .awaitSignal("approval", String.class, Duration.ofDays(1))
+                        .orElseThrow());
     }
 
     @ParameterizedTest

@@ -1,17 +1,19 @@
 package dev.rowcall.worker;
 
-import javax.sql.DataSource;
-import com.zaxxer.hikari.HikariDataSource;
-import java.sql.Connection;
-import org.springframework.transaction.support.TransactionSynchronization;
-import io.micrometer.core.instrument.MeterRegistry;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import dev.rowcall.fixture.DatabaseTest;
-import org.springframework.jdbc.datasource.DataSourceUtils;
-import dev.rowcall.fixture.AppBuilder;
-import org.junit.jupiter.api.Test;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.rowcall.fixture.AppBuilder;
+import dev.rowcall.fixture.DatabaseTest;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.sql.Connection;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
 /** Under a backlog, a job's commit also begins the next job's transaction. No handler may be able to tell. */
 class BackToBackTransactionsTest extends DatabaseTest {
     private static final int JOBS = 300;
@@ -22,12 +24,16 @@ class BackToBackTransactionsTest extends DatabaseTest {
     }
 
     private long borrowed() {
-        return app.bean(MeterRegistry.class).get("hikaricp.connections.acquire").timer().count();
+        return app.bean(MeterRegistry.class)
+                .get("hikaricp.connections.acquire")
+                .timer()
+                .count();
     }
 
     @Test
     void eachJobHasATransactionOfItsOwnThatIsLabelledAndBeginsAfterItsClaim() {
-        oneSlot().transactional("q", Integer.class, job -> {
+        oneSlot()
+                .transactional("q", Integer.class, job -> {
                     job.result(app.jdbc().queryForObject("""
                             SELECT current_setting('application_name') LIKE 'rowcall handler %' AND now() > started_at
                                 AND current_setting('idle_in_transaction_session_timeout') <> '0' AND current_setting('enable_seqscan') = 'on'
@@ -44,15 +50,25 @@ class BackToBackTransactionsTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded' AND result::text = 'true'", JOBS - JOBS / 50);
         awaitJobs("state = 'failed'", JOBS / 50);
-        assertThat(db.number("SELECT count(DISTINCT xmin::text) FROM ledger")).isEqualTo(ledger().size()).isEqualTo(JOBS - JOBS / 50);
-        assertThat(borrowed()).as("connections borrowed, which shows that the chain was used").isLessThan(JOBS);
-        eventually(() -> assertThat(db.number("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'rowcall handler%'")).isZero());
-        eventually(() -> assertThat(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections()).isZero());
+        assertThat(db.number("SELECT count(DISTINCT xmin::text) FROM ledger"))
+                .isEqualTo(ledger().size())
+                .isEqualTo(JOBS - JOBS / 50);
+        assertThat(borrowed())
+                .as("connections borrowed, which shows that the chain was used")
+                .isLessThan(JOBS);
+        eventually(() -> assertThat(
+                        db.number(
+                                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'rowcall handler%'"))
+                .isZero());
+        eventually(() -> assertThat(
+                        app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
+                .isZero());
     }
 
     @Test
     void aConnectionsSettingReachesNoLaterJobAndAWriteAfterTheCommitIsKept() {
-        oneSlot().with("spring.datasource.hikari.schema=public")
+        oneSlot()
+                .with("spring.datasource.hikari.schema=public")
                 .transactional("q", Integer.class, job -> {
                     Connection connection = DataSourceUtils.getConnection(app.bean(DataSource.class));
                     job.result(connection.getSchema());
@@ -77,14 +93,23 @@ class BackToBackTransactionsTest extends DatabaseTest {
 
     @Test
     void aJobOfAnotherQueueThatTakesTheSlotFindsNoTransactionOpen() {
-        oneSlot().with("rowcall.worker.concurrency=1")
+        oneSlot()
+                .with("rowcall.worker.concurrency=1")
                 .transactional("q", Integer.class, job -> record(job.payload()))
-                .handler("plain", Integer.class, job -> job.result(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections()))
+                .handler(
+                        "plain",
+                        Integer.class,
+                        job -> job.result(app.bean(HikariDataSource.class)
+                                .getHikariPoolMXBean()
+                                .getActiveConnections()))
                 .start();
 
-        db.execute("SELECT rowcall.enqueue(queue, '1') FROM unnest('{q,plain}'::text[]) queue, generate_series(1, 100)");
+        db.execute(
+                "SELECT rowcall.enqueue(queue, '1') FROM unnest('{q,plain}'::text[]) queue, generate_series(1, 100)");
 
         awaitJobs("state = 'succeeded'", 200);
-        assertThat(db.jobs("result::text = '0'")).as("plain jobs that saw no connection in use").isGreaterThan(90);
+        assertThat(db.jobs("result::text = '0'"))
+                .as("plain jobs that saw no connection in use")
+                .isGreaterThan(90);
     }
 }

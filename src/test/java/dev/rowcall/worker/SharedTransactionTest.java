@@ -1,27 +1,29 @@
 package dev.rowcall.worker;
 
-import java.util.List;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import java.util.Arrays;
-import java.io.IOException;
-import org.springframework.transaction.support.TransactionSynchronization;
-import dev.rowcall.Job;
-import dev.rowcall.NewJob;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.slf4j.MDC;
-import dev.rowcall.JobInterceptor;
-import dev.rowcall.JobState;
-import dev.rowcall.fixture.AppBuilder;
-import java.util.concurrent.CopyOnWriteArrayList;
-import com.zaxxer.hikari.HikariDataSource;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import dev.rowcall.fixture.DatabaseTest;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.rowcall.Job;
+import dev.rowcall.JobInterceptor;
+import dev.rowcall.JobState;
+import dev.rowcall.NewJob;
+import dev.rowcall.fixture.AppBuilder;
+import dev.rowcall.fixture.DatabaseTest;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.MDC;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
 /** {@code jobs-per-transaction}. One slot and one claim take all of a test's jobs, so they are due together. */
 class SharedTransactionTest extends DatabaseTest {
     private static final ThreadLocal<Integer> USER = new ThreadLocal<>();
@@ -34,17 +36,20 @@ class SharedTransactionTest extends DatabaseTest {
     }
 
     private AppBuilder sharing(String... settings) {
-        return app("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1", NO_BACKOFF).with(settings);
+        return app("rowcall.queues.q.jobs-per-transaction=5", "rowcall.queues.q.concurrency=1", NO_BACKOFF)
+                .with(settings);
     }
 
     /** The ledger's entries, grouped by the transaction that wrote them. */
     private List<String> commits() {
-        return db.texts("SELECT string_agg(entry::text, ' ' ORDER BY entry) FROM ledger GROUP BY xmin::text ORDER BY min(entry)");
+        return db.texts(
+                "SELECT string_agg(entry::text, ' ' ORDER BY entry) FROM ledger GROUP BY xmin::text ORDER BY min(entry)");
     }
 
     @Test
     void dueJobsShareACommitWithTheirResultsAndEnqueuesAndALoneJobWaitsForNoOther() {
-        sharing().transactional("q", Integer.class, job -> {
+        sharing()
+                .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     job.result(job.payload());
                     app.enqueue("receipts", job.payload());
@@ -63,7 +68,9 @@ class SharedTransactionTest extends DatabaseTest {
     @ParameterizedTest
     @ValueSource(strings = {"rowcall.queues.q.jobs-per-transaction=1", "rowcall.queues.q.max-attempts=1"})
     void byDefaultAndWithOneAttemptEachJobCommitsAlone(String setting) {
-        sharing(setting).transactional("q", Integer.class, job -> record(job.payload())).start();
+        sharing(setting)
+                .transactional("q", Integer.class, job -> record(job.payload()))
+                .start();
 
         app.enqueueNumbers("q", 3);
         awaitJobs("state = 'succeeded'", 3);
@@ -73,13 +80,15 @@ class SharedTransactionTest extends DatabaseTest {
 
     @Test
     void aFailureOfAnyKindIsSplitOffAndCostsNoOtherJobAnAttempt() {
-        db.execute("ALTER TABLE ledger ADD UNIQUE (entry) DEFERRABLE INITIALLY DEFERRED; INSERT INTO ledger VALUES (-1)");
+        db.execute(
+                "ALTER TABLE ledger ADD UNIQUE (entry) DEFERRABLE INITIALLY DEFERRED; INSERT INTO ledger VALUES (-1)");
         sharing("rowcall.queues.q.max-attempts=2", NO_WORKER_LOG)
                 .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     switch (job.payload()) {
                         case 2 -> throw new IOException("checked");
-                        case 6 -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
+                        case 6 ->
+                            TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
                         case 11 -> catchThrowable(() -> app.jdbc().execute("SELECT 1 / 0"));
                         case 15 -> record(-1);
                         default -> {}
@@ -97,10 +106,12 @@ class SharedTransactionTest extends DatabaseTest {
 
     @Test
     void eachJobHasItsOwnInterceptorsOutsideTheTransactionItsOwnMdcAndACleanThread() {
-        sharing().interceptors(new JobInterceptor() {
+        sharing()
+                .interceptors(new JobInterceptor() {
                     @Override
                     public void around(Job<?> job, Chain chain) throws Exception {
-                        seen.add(Arrays.asList(USER.get(), TransactionSynchronizationManager.isActualTransactionActive()));
+                        seen.add(Arrays.asList(
+                                USER.get(), TransactionSynchronizationManager.isActualTransactionActive()));
                         USER.set((Integer) job.payload());
                         chain.proceed();
                         seen.add(Arrays.asList(null, TransactionSynchronizationManager.isActualTransactionActive()));
@@ -120,7 +131,8 @@ class SharedTransactionTest extends DatabaseTest {
 
     @Test
     void underAnInterceptorTwoTenantsShareNoTransactionAndASkippedOrUnreadableJobHoldsUpNoOther() {
-        sharing(NO_WORKER_LOG).interceptors(new JobInterceptor() {
+        sharing(NO_WORKER_LOG)
+                .interceptors(new JobInterceptor() {
                     @Override
                     public void around(Job<?> job, Chain chain) throws Exception {
                         if (!job.payload().equals(4)) {
@@ -131,12 +143,13 @@ class SharedTransactionTest extends DatabaseTest {
                 .transactional("q", Integer.class, job -> record(job.payload()))
                 .start();
 
-        app.jobs().enqueueAll(List.of(
-                NewJob.of("q", 1).header("shop", "a"),
-                NewJob.of("q", 2).header("shop", "b"),
-                NewJob.of("q", "unreadable").header("shop", "a"),
-                NewJob.of("q", 3).header("shop", "a"),
-                NewJob.of("q", 4).header("shop", "a")));
+        app.jobs()
+                .enqueueAll(List.of(
+                        NewJob.of("q", 1).header("shop", "a"),
+                        NewJob.of("q", 2).header("shop", "b"),
+                        NewJob.of("q", "unreadable").header("shop", "a"),
+                        NewJob.of("q", 3).header("shop", "a"),
+                        NewJob.of("q", 4).header("shop", "a")));
 
         awaitJobs("state = 'succeeded' AND attempts = 1", 4);
         assertThat(commits()).containsExactly("1 3", "2");
@@ -144,7 +157,8 @@ class SharedTransactionTest extends DatabaseTest {
 
     @Test
     void aJobWithACallbackCommitsAtOnceSoThatTheCallbackRunsInItsContext() {
-        sharing().transactional("q", Integer.class, job -> {
+        sharing()
+                .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     USER.set(job.payload());
                     if (job.payload() == 2) {
@@ -162,12 +176,14 @@ class SharedTransactionTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded'", 5);
         assertThat(commits()).containsExactly("0 1 2", "3 4");
-        assertThat(db.texts("SELECT payload::text FROM rowcall.jobs WHERE queue = 'after'")).containsExactly("2");
+        assertThat(db.texts("SELECT payload::text FROM rowcall.jobs WHERE queue = 'after'"))
+                .containsExactly("2");
     }
 
     @Test
     void aJobThatIsCancelledAfterItsCallLeavesNoWrite() {
-        sharing().transactional("q", Integer.class, job -> {
+        sharing()
+                .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     if (job.payload() == 2) {
                         gate.pass();
@@ -199,6 +215,8 @@ class SharedTransactionTest extends DatabaseTest {
 
         awaitJobs("state = 'succeeded' AND attempts = CASE payload::text WHEN '1' THEN 2 ELSE 1 END", 3);
         assertThat(ledger()).containsExactly(0L, 1L, 2L);
-        eventually(() -> assertThat(app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections()).isZero());
+        eventually(() -> assertThat(
+                        app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
+                .isZero());
     }
 }

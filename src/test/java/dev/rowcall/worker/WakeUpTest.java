@@ -1,12 +1,12 @@
 package dev.rowcall.worker;
 
-import dev.rowcall.fixture.AppBuilder;
 import static dev.rowcall.fixture.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rowcall.JobState;
 import dev.rowcall.NewJob;
 import dev.rowcall.fixture.App;
+import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.TestDatabase;
 import java.time.Duration;
@@ -132,10 +132,12 @@ class WakeUpTest extends DatabaseTest {
         AppBuilder many = app("rowcall.notifications.enabled=false", "rowcall.worker.poll-interval=100ms");
         IntStream.range(0, 30).forEach(n -> many.handler("q" + n, Integer.class, job -> {}));
         many.start();
-        db.execute("SELECT rowcall.enqueue('q' || n, '0', now() + interval '1 day', priority => n % 10) FROM generate_series(10, 29) n");
+        db.execute(
+                "SELECT rowcall.enqueue('q' || n, '0', now() + interval '1 day', priority => n % 10) FROM generate_series(10, 29) n");
         db.letPass(Duration.ofMillis(300));
 
-        db.execute("SELECT rowcall.enqueue('q' || n, '1', now() + n % 2 * interval '400 ms', priority => n / 3) FROM generate_series(0, 29) n");
+        db.execute(
+                "SELECT rowcall.enqueue('q' || n, '1', now() + n % 2 * interval '400 ms', priority => n / 3) FROM generate_series(0, 29) n");
 
         awaitJobs("state = 'succeeded' AND started_at >= run_at", 30);
         assertThat(db.jobs("state = 'scheduled'")).isEqualTo(20);

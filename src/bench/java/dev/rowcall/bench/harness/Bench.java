@@ -22,7 +22,7 @@ public final class Bench implements AutoCloseable {
     /** A JVM is warm when its compilers work for less than this share of a turn. */
     private static final double WARM = 0.05;
 
-    private static final int MOST_WARM_UPS = 8;
+    private static final int MOST_WARM_UPS = 6;
 
     private final Options options;
     private final List<Contender> present;

@@ -67,7 +67,11 @@ final class Postgres implements AutoCloseable {
 
     /** Of the server's processes that are alive. A session that has ended is left out, so it must not end meanwhile. */
     Duration cpuTime() {
-        return admin.sql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()").query(Long.class).list().stream()
+        return admin
+                .sql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")
+                .query(Long.class)
+                .list()
+                .stream()
                 .flatMap(pid -> ProcessHandle.of(pid).stream())
                 .flatMap(process -> process.info().totalCpuDuration().stream())
                 .reduce(Duration.ZERO, Duration::plus);

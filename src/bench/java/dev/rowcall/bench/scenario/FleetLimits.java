@@ -1,12 +1,12 @@
 package dev.rowcall.bench.scenario;
 
-import dev.rowcall.bench.contender.Payload;
-import dev.rowcall.bench.contender.Tally;
-import dev.rowcall.bench.contender.EmptyHandler;
-import dev.rowcall.Job;
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
+import dev.rowcall.Job;
+import dev.rowcall.bench.contender.EmptyHandler;
+import dev.rowcall.bench.contender.Payload;
 import dev.rowcall.bench.contender.Setup;
+import dev.rowcall.bench.contender.Tally;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Checks;
 import dev.rowcall.bench.harness.Drained;
@@ -41,7 +41,7 @@ public final class FleetLimits implements Scenario {
         List<Double> underCap = bench.inTurns(capped, List.of(capped), limit -> underACap(bench))
                 .get(capped);
         List<Paced> underRate =
-                bench.inTurns(rated, List.of(rated), limit -> underARate(bench)).get(rated);
+                bench.rounds(List.of(rated), limit -> underARate(bench)).get(rated);
         Report report = bench.report();
         report.value(
                 capped + ", 20 ms jobs: never 9, and 350 of the 400 a second that it allows",
@@ -61,8 +61,8 @@ public final class FleetLimits implements Scenario {
     private static double underACap(Bench bench) throws InterruptedException {
         try (Turn turn = bench.begin(ROWCALL)) {
             IntStream.range(0, 3)
-                    .forEach(n -> turn.open(
-                            Setup.handledBy(Waits.class).with("rowcall.defaults.global-concurrency", 8)));
+                    .forEach(n ->
+                            turn.open(Setup.handledBy(Waits.class).with("rowcall.defaults.global-concurrency", 8)));
             Drained drained = turn.drain(bench.size(1600, 100));
             Checks.that(turn.count(MOST_RUNNING) <= 8, "%d jobs ran at once", turn.count(MOST_RUNNING));
             return drained.rate();

@@ -1,6 +1,5 @@
 package dev.rowcall.bench.scenario;
 
-import java.time.Duration;
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.EmptyHandler;
@@ -11,6 +10,7 @@ import dev.rowcall.bench.harness.Figure;
 import dev.rowcall.bench.harness.Scenario;
 import dev.rowcall.bench.harness.Turn;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import org.springframework.beans.factory.BeanRegistrar;
 import org.springframework.beans.factory.BeanRegistry;
@@ -46,8 +46,11 @@ public final class IdleQueues implements Scenario {
             Duration busyBefore = turn.cpuTime();
             double counted = bench.turn("once", ROWCALL, rowcall -> statementsPerSecond(bench, turn));
             double busy = 100.0 * turn.cpuTime().minus(busyBefore).toNanos() / (System.nanoTime() - began);
-            bench.report().value("2,000 queues: under 3% of a core, for the database and the JVM together",
-                    bench.report().figure(ROWCALL, List.of(busy), "% of a core", Double::doubleValue), percent -> percent < 3);
+            bench.report()
+                    .value(
+                            "2,000 queues: under 3% of a core, for the database and the JVM together",
+                            bench.report().figure(ROWCALL, List.of(busy), "% of a core", Double::doubleValue),
+                            percent -> percent < 3);
             Figure rate = bench.report().figure(ROWCALL, List.of(counted), "statements/s", Double::doubleValue);
             // A worker that is not there would meet the target too.
             turn.sql()

@@ -66,7 +66,7 @@ public final class Scaling implements Scenario {
         public void handle(Job<Payload> job) throws InterruptedException {
             Tally.started(job.payload());
             // Long enough for eight processes to leave two cores idle for half of the time.
-Thread.sleep(200);
+            Thread.sleep(200);
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.rowcall.internal.attempt;
 
-import java.util.Optional;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimRequest;
@@ -11,6 +10,7 @@ import dev.rowcall.internal.store.LimitStore;
 import dev.rowcall.internal.store.ScanCursor;
 import dev.rowcall.internal.store.TenantLimitStore;
 import dev.rowcall.internal.store.TenantRoom;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;

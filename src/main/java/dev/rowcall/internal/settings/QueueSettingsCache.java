@@ -30,7 +30,8 @@ public final class QueueSettingsCache {
     private final QueueSettings ownDefaults;
     private volatile QueueSettings defaults;
     /** The settings that apply to each process separately, for the queues that this one handles or configures. */
-private volatile Map<String, QueueProperties> own = Map.of();
+    private volatile Map<String, QueueProperties> own = Map.of();
+
     private volatile Runnable restore = () -> {};
     private volatile Map<String, QueueSettings> byQueue = Map.of();
     private volatile Map<String, StoredQueue> rowByQueue = Map.of();
@@ -90,7 +91,9 @@ private volatile Map<String, QueueProperties> own = Map.of();
 
     /** Sets the queues that this process handles or configures, and what to run when the row of one is gone. */
     void useOwnSettings(Map<String, QueueSettings> configured, Runnable restore) {
-        this.own = configured.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, queue -> queue.getValue().local()));
+        this.own = configured.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, queue -> queue.getValue().local()));
         this.restore = restore;
     }
 

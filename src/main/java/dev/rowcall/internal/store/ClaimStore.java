@@ -1,13 +1,12 @@
 package dev.rowcall.internal.store;
 
-import dev.rowcall.internal.store.connection.SqlStatement;
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.model.ClaimMode;
 import dev.rowcall.internal.model.ClaimedJob;
 import dev.rowcall.internal.store.connection.RowcallTransactions;
 import dev.rowcall.internal.store.connection.Sql;
+import dev.rowcall.internal.store.connection.SqlStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -16,6 +15,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -98,7 +98,8 @@ public final class ClaimStore {
             """;
 
     /** Returns a row for each job, or one with no job. Every row also has the columns of {@link Summary}. */
-    private static final String CLAIM_TEMPLATE = """
+    private static final String CLAIM_TEMPLATE =
+            """
             WITH gate AS MATERIALIZED (
             %s), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
             %s), chosen AS (
@@ -117,7 +118,10 @@ public final class ClaimStore {
     private static final String CLAIM_UNDER_CAP = """
             -- The lock is a separate statement, so that the count uses a snapshot that is taken after it.
             SELECT pg_advisory_xact_lock(:key);
-            """ + CLAIM_TEMPLATE.formatted("greatest(0, :cap - (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue))") + Sql.AND_COMMIT;
+            """
+            + CLAIM_TEMPLATE.formatted(
+                    "greatest(0, :cap - (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue))")
+            + Sql.AND_COMMIT;
 
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
                     job -> -job.priority())
@@ -178,7 +182,13 @@ public final class ClaimStore {
         List<Start> starts =
                 picks.stream().map(pick -> new Start(pick.lane(), pick.key())).toList();
         Map<Long, ClaimedJob> byId = new HashMap<>();
-        Summary summary = execute(statementFor(request), request, limit, starts, true, job -> byId.put(job.claim().id(), job));
+        Summary summary = execute(
+                statementFor(request),
+                request,
+                limit,
+                starts,
+                true,
+                job -> byId.put(job.claim().id(), job));
         List<ClaimedJob> jobs = new ArrayList<>();
         for (TenantRoundRobin.Pick pick : picks) {
             ClaimedJob job = byId.get(pick.key().id());
@@ -197,7 +207,13 @@ public final class ClaimStore {
     }
 
     /** Claims from each start on. If the jobs have been {@code picked}, it claims only the one at each start. */
-    private Summary execute(SqlStatement claim, ClaimRequest request, int limit, List<Start> starts, boolean picked, Consumer<ClaimedJob> claimed) {
+    private Summary execute(
+            SqlStatement claim,
+            ClaimRequest request,
+            int limit,
+            List<Start> starts,
+            boolean picked,
+            Consumer<ClaimedJob> claimed) {
         Claimant claimant = request.claimant();
         AtomicReference<Summary> summary = new AtomicReference<>();
         claim
@@ -247,7 +263,8 @@ public final class ClaimStore {
         static Summary read(ResultSet row) throws SQLException {
             return new Summary(
                     row.getInt("found"),
-                    row.getInt("chosen"), row.getInt("room"),
+                    row.getInt("chosen"),
+                    row.getInt("room"),
                     row.getLong("now"),
                     row.getBoolean("outdated"),
                     row.getBoolean("has_tenants"));

@@ -1,7 +1,5 @@
 package dev.rowcall.internal.store;
 
-import java.util.HashMap;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -17,7 +15,9 @@ import dev.rowcall.internal.store.connection.Sql;
 import dev.rowcall.internal.store.connection.SqlStatement;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ServerErrorMessage;
 import org.springframework.dao.DataIntegrityViolationException;

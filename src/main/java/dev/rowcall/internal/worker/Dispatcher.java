@@ -1,6 +1,5 @@
 package dev.rowcall.internal.worker;
 
-import java.util.LinkedHashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.runtime.CoalescingTask;
@@ -9,6 +8,7 @@ import dev.rowcall.internal.store.ScanCursor;
 import dev.rowcall.internal.store.connection.TransactionChain;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -225,7 +225,7 @@ final class Dispatcher {
         try {
             executions.remove(execution);
             execution.queue().putBack(execution);
-active.add(execution.queue());
+            active.add(execution.queue());
             addUsedSlots(execution.queue(), -1);
         } finally {
             lock.unlock();

@@ -1,10 +1,5 @@
 package dev.rowcall.internal.worker;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.rowcall.internal.runtime.Notifier;
-import java.util.function.Function;
-import dev.rowcall.internal.runtime.Notification;
-import dev.rowcall.internal.store.ClaimResult;
 import static java.util.Objects.requireNonNull;
 
 import dev.rowcall.internal.attempt.OutcomeRecorder;
@@ -13,6 +8,9 @@ import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.model.Claim;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.CoalescingTask;
+import dev.rowcall.internal.runtime.Notification;
+import dev.rowcall.internal.runtime.Notifier;
+import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +19,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -56,10 +56,14 @@ final class JobCompleter {
     private Duration lockedRowPause = FLUSH_GAP;
     private long refusedRetriedAt = System.nanoTime();
 
-    JobCompleter(OutcomeRecorder recorder, HeldJobs held, Notifier notifier, @Nullable @Qualifier("completer") BackgroundThread thread) {
+    JobCompleter(
+            OutcomeRecorder recorder,
+            HeldJobs held,
+            Notifier notifier,
+            @Nullable @Qualifier("completer") BackgroundThread thread) {
         this.recorder = recorder;
         this.held = held;
-this.notifier = notifier;
+        this.notifier = notifier;
         this.flushTask = thread == null ? null : thread.task(FLUSH_GAP, this::flushAndRepeat);
     }
 
@@ -91,7 +95,8 @@ this.notifier = notifier;
      */
     ClaimResult recordWithClaim(WorkerQueue queue, Function<Runnable, ClaimResult> claim) {
         List<PendingOutcome> remaining = queue.hasGlobalConcurrency() ? takeSuccessesOf(queue) : List.of();
-        List<Outcome> successes = remaining.stream().map(PendingOutcome::outcome).toList();
+        List<Outcome> successes =
+                remaining.stream().map(PendingOutcome::outcome).toList();
         if (successes.isEmpty()) {
             return claim.apply(() -> {});
         }
@@ -101,7 +106,10 @@ this.notifier = notifier;
             remaining = removeDone(
                     remaining,
                     requireNonNull(recorded.get())::has,
-                    entry -> held.onRecorded(entry.attempt(), Outcome.Kind.SUCCEEDED, !result.end().isExhausted()));
+                    entry -> held.onRecorded(
+                            entry.attempt(),
+                            Outcome.Kind.SUCCEEDED,
+                            !result.end().isExhausted()));
             return result;
         } finally {
             if (pending.addAll(remaining)) {
@@ -207,7 +215,9 @@ this.notifier = notifier;
 
         /** Only a small success qualifies, so that it cannot hold up the claims of other queues. */
         boolean freesGlobalPlace() {
-            return outcome.kind() == Outcome.Kind.SUCCEEDED && attempt.queue().hasGlobalConcurrency() && characters() < SMALL_CHARACTERS;
+            return outcome.kind() == Outcome.Kind.SUCCEEDED
+                    && attempt.queue().hasGlobalConcurrency()
+                    && characters() < SMALL_CHARACTERS;
         }
 
         /** Includes the payload, because the database copies it to the history. */

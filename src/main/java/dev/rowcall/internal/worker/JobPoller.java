@@ -1,12 +1,12 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.attempt.JobClaimer;
 import dev.rowcall.internal.attempt.QueuePoller;
 import dev.rowcall.internal.runtime.BackgroundThread;
 import dev.rowcall.internal.runtime.CoalescingTask;
 import dev.rowcall.internal.settings.QueueSettingsCache;
 import dev.rowcall.internal.store.ClaimResult;
+import dev.rowcall.internal.store.Claimant;
 import dev.rowcall.internal.store.DueTimeStore;
 import dev.rowcall.internal.store.ScanCursor;
 import java.time.Duration;
@@ -70,7 +70,8 @@ final class JobPoller extends QueuePoller {
         try {
             Claimant claimant = held.claimantFor(demand);
             // The claim is a @Transactional method that selects FOR UPDATE SKIP LOCKED.
-            result = completer.recordWithClaim(queue, record -> claimer.claimAfter(record, queue.name(), queue.cursor(), claimant));
+            result = completer.recordWithClaim(
+                    queue, record -> claimer.claimAfter(record, queue.name(), queue.cursor(), claimant));
             attempts = held.hold(queue, result);
         } catch (Throwable thrown) {
             dispatcher.freeReservedSlots(queue);

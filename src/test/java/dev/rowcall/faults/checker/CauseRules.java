@@ -1,16 +1,17 @@
 package dev.rowcall.faults.checker;
 
-import dev.rowcall.faults.worker.Station;
-import java.time.temporal.ChronoUnit;
-import java.util.List;
-import java.util.EnumMap;
 import dev.rowcall.faults.rig.Rig;
+import dev.rowcall.faults.worker.Station;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+
 /** Only a purge removes a job, no claim passes a pause, and only a worker that died or was cut off loses its jobs. */
 record CauseRules(History history) {
     /** The suite's clock and the database's are compared to within this, in microseconds. */
@@ -39,7 +40,8 @@ record CauseRules(History history) {
     private Stream<String> purges() {
         return history.witness().deletions().entrySet().stream()
                 .filter(gone -> !history.lives().containsKey(gone.getKey()) && !isPurge(gone.getValue()))
-                .map(gone -> "purge: job %d was deleted while %s, and no purge of that state was under way".formatted(gone.getKey(), gone.getValue().state()));
+                .map(gone -> "purge: job %d was deleted while %s, and no purge of that state was under way"
+                        .formatted(gone.getKey(), gone.getValue().state()));
     }
 
     private boolean isPurge(Witness.Deletion deletion) {
@@ -51,21 +53,30 @@ record CauseRules(History history) {
 
     private Stream<String> pauses() {
         Map<Station, NavigableMap<Long, Life>> claims = new EnumMap<>(Station.class);
-        history.all().forEach(life -> claims.computeIfAbsent(life.station(), any -> new TreeMap<>()).put(life.claimedMicros(), life));
+        history.all()
+                .forEach(life -> claims.computeIfAbsent(life.station(), any -> new TreeMap<>())
+                        .put(life.claimedMicros(), life));
         return pausedWindows()
-                .flatMap(window -> claims.getOrDefault(window.station(), new TreeMap<>()).subMap(window.from(), window.to()).values().stream())
+                .flatMap(
+                        window -> claims
+                                .getOrDefault(window.station(), new TreeMap<>())
+                                .subMap(window.from(), window.to())
+                                .values()
+                                .stream())
                 .map("pause: %s was claimed while its queue was paused"::formatted);
     }
 
     private Stream<String> losses() {
         return history.witness().losses().stream()
                 .filter(loss -> !hadDied(loss) && !wasCutOff(loss))
-                .map(loss -> "worker lost: job %d was taken at %s from process %d, which had neither died nor been cut off"
-                        .formatted(loss.job(), Instant.EPOCH.plus(loss.at(), ChronoUnit.MICROS), loss.pid()));
+                .map(loss ->
+                        "worker lost: job %d was taken at %s from process %d, which had neither died nor been cut off"
+                                .formatted(loss.job(), Instant.EPOCH.plus(loss.at(), ChronoUnit.MICROS), loss.pid()));
     }
 
     private boolean hadDied(Witness.Loss loss) {
-        return history.exits().stream().anyMatch(exit -> exit.pid() == loss.pid() && history.micros(exit.at()) < loss.at());
+        return history.exits().stream()
+                .anyMatch(exit -> exit.pid() == loss.pid() && history.micros(exit.at()) < loss.at());
     }
 
     private boolean wasCutOff(Witness.Loss loss) {

@@ -36,7 +36,7 @@ public record History(
         Map<Long, List<Long>> effects,
         List<Heard> heard,
         FlowRules flows,
- Witness witness,
+        Witness witness,
         long clockOffset) {
 
     private static final String JOBS = """
@@ -45,7 +45,7 @@ public record History(
             (date_part('epoch', created_at) * 1e6)::bigint, (date_part('epoch', started_at) * 1e6)::bigint,
             ARRAY(SELECT error ->> 'type' FROM jsonb_array_elements(errors) AS error),
                 (date_part('epoch', finished_at) * 1e6)::bigint
-        FROM rowcall.any_job 
+        FROM rowcall.any_job
         -- Hooks, listeners and flows are judged by what they wrote, and SQS messages by what their clients saw.
         WHERE queue NOT LIKE '%.%' AND queue NOT LIKE 'sqs-%'
         """;
@@ -91,7 +91,7 @@ public record History(
                         "SELECT * FROM heard",
                         (row, n) -> new Heard(row.getString(1), row.getLong(2), row.getString(3))),
                 FlowRules.check(jdbc),
-Witness.read(jdbc),
+                Witness.read(jdbc),
                 clockOffset);
     }
 
@@ -101,8 +101,8 @@ Witness.read(jdbc),
                         testimony.violations.stream(),
                         flows.violations().stream(),
                         new JobRules(this).violations(),
-new CauseRules(this).violations(),
-new SqsRules(testimony.messages, testimony.deliveries).violations(),
+                        new CauseRules(this).violations(),
+                        new SqsRules(testimony.messages, testimony.deliveries).violations(),
                         new OrderRules(this).violations(),
                         new MessageRules(this).violations())
                 .flatMap(violations -> violations)

@@ -4,7 +4,6 @@ import dev.rowcall.faults.load.Operator;
 import dev.rowcall.faults.load.Testimony;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
-import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Task;
 import dev.rowcall.faults.worker.WorkerApplication;
 import java.time.Instant;
@@ -52,7 +51,8 @@ record JobRules(History history) {
 
     /** {@link CauseRules} matches each deletion with its purge. */
     private boolean mayHaveBeenPurged(long id) {
-        return history.witness().deletions().containsKey(id) && !history.effects().containsKey(id);
+        return history.witness().deletions().containsKey(id)
+                && !history.effects().containsKey(id);
     }
 
     private Stream<String> of(Life life) {

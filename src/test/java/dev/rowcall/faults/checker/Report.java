@@ -39,9 +39,16 @@ public record Report(History history) {
                         .flatMap(List::stream)
                         .filter(id -> !history.lives().containsKey(id))
                         .count());
-        met.put("pauses in which no claim may come", new CauseRules(history).pausedWindows().count());
-        met.put("SQS messages that were confirmed", (long) history.testimony().messages.size());
-        met.put("SQS deliveries that were not the first", history.testimony().deliveries.stream().filter(delivery -> delivery.count() > 1).count());
+        met.put(
+                "pauses in which no claim may come",
+                new CauseRules(history).pausedWindows().count());
+        met.put("SQS messages that were confirmed", (long)
+                history.testimony().messages.size());
+        met.put(
+                "SQS deliveries that were not the first",
+                history.testimony().deliveries.stream()
+                        .filter(delivery -> delivery.count() > 1)
+                        .count());
         return met;
     }
 

@@ -1,27 +1,33 @@
 package dev.rowcall.faults.checker;
 
-import java.util.Set;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Comparator;
-import dev.rowcall.faults.worker.Journal;
-import java.util.Map;
-import java.util.Collection;
 import dev.rowcall.faults.load.SqsClients;
+import dev.rowcall.faults.load.Testimony.Delivery;
+import dev.rowcall.faults.worker.Journal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.rowcall.faults.load.Testimony.Delivery;
+
 /** The promises of the SQS endpoint, judged only by what its clients were told. */
 record SqsRules(Set<String> sent, Collection<Delivery> deliveries) {
 
     Stream<String> violations() {
-        Map<String, List<Delivery>> byBody = deliveries.stream().sorted(Comparator.comparingInt(Delivery::count)).collect(Collectors.groupingBy(Delivery::body));
+        Map<String, List<Delivery>> byBody = deliveries.stream()
+                .sorted(Comparator.comparingInt(Delivery::count))
+                .collect(Collectors.groupingBy(Delivery::body));
         return Stream.of(
                         sent.stream()
-                                .filter(body -> byBody.getOrDefault(body, List.of()).stream().allMatch(delivery -> delivery.deleteBegan() == Journal.Run.NEVER))
+                                .filter(body -> byBody.getOrDefault(body, List.of()).stream()
+                                        .allMatch(delivery -> delivery.deleteBegan() == Journal.Run.NEVER))
                                 .map("sqs loss: message %s was confirmed, and no consumer got to delete it"::formatted),
                         byBody.values().stream().flatMap(SqsRules::ofOneMessage),
-                        deliveries.stream().filter(delivery -> overtakes(delivery, byBody)).map("sqs order: %s came before the message ahead of it was deleted"::formatted))
+                        deliveries.stream()
+                                .filter(delivery -> overtakes(delivery, byBody))
+                                .map("sqs order: %s came before the message ahead of it was deleted"::formatted))
                 .flatMap(violations -> violations);
     }
 
@@ -48,6 +54,7 @@ record SqsRules(Set<String> sent, Collection<Delivery> deliveries) {
         return !groupAndNumber[0].equals(SqsClients.NO_GROUP)
                 && ahead > 0
                 && byBody.getOrDefault(groupAndNumber[0] + ' ' + ahead, List.of()).stream()
-                        .noneMatch(other -> other.askedAt() == delivery.askedAt() || other.deleteBegan() < delivery.receivedAt());
+                        .noneMatch(other ->
+                                other.askedAt() == delivery.askedAt() || other.deleteBegan() < delivery.receivedAt());
     }
 }

@@ -1,11 +1,12 @@
 package dev.rowcall.faults.checker;
 
 import java.util.ArrayList;
-import java.util.List;
-import org.springframework.jdbc.core.JdbcTemplate;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.springframework.jdbc.core.JdbcTemplate;
+
 /**
  * What the database itself has seen, which no call's answer could tell once that answer is lost. Times are the database's,
  * in microseconds since 1970.
@@ -52,9 +53,13 @@ public record Witness(Map<Long, Deletion> deletions, Map<String, List<Long>> res
         });
         Map<String, List<Long>> resumes = new HashMap<>();
         jdbc.query("SELECT queue, rowcall.micros(at) FROM seen_resume ORDER BY at", row -> {
-            resumes.computeIfAbsent(row.getString(1), queue -> new ArrayList<>()).add(row.getLong(2));
+            resumes.computeIfAbsent(row.getString(1), queue -> new ArrayList<>())
+                    .add(row.getLong(2));
         });
-        return new Witness(deletions, resumes, jdbc.query(LOSSES, (row, n) -> new Loss(row.getLong(1), row.getLong(2), row.getLong(3))));
+        return new Witness(
+                deletions,
+                resumes,
+                jdbc.query(LOSSES, (row, n) -> new Loss(row.getLong(1), row.getLong(2), row.getLong(3))));
     }
 
     record Deletion(String state, long at) {}

@@ -43,9 +43,12 @@ record Calls(Rig rig, Testimony testimony) {
 
     void purge(List<String> states) {
         long began = System.nanoTime();
-        boolean answered = post("/queues/" + Station.SCRATCH.queue() + "/purge", Map.of("states", states)).status() == 200;
+        boolean answered = post("/queues/" + Station.SCRATCH.queue() + "/purge", Map.of("states", states))
+                        .status()
+                == 200;
         // A frozen worker may act on a call long after its caller has given up.
-        testimony.purges.add(new Testimony.Purge(states, began, System.nanoTime() + (answered ? 0 : TimeUnit.SECONDS.toNanos(30))));
+        testimony.purges.add(
+                new Testimony.Purge(states, began, System.nanoTime() + (answered ? 0 : TimeUnit.SECONDS.toNanos(30))));
     }
 
     void startSchedule() {

@@ -49,7 +49,8 @@ public final class Load implements AutoCloseable {
         this.sqs = new SqsClients(rig, testimony);
         calls.startSchedule();
         causes.add(repeat(() -> producing, sqs::sendStandard));
-        Stream.of("a", "b", "c").forEach(group -> causes.add(repeat(() -> producing, random -> sqs.sendInOrder(group, random))));
+        Stream.of("a", "b", "c")
+                .forEach(group -> causes.add(repeat(() -> producing, random -> sqs.sendInOrder(group, random))));
         Stream.of(SqsClients.STANDARD, SqsClients.STANDARD, SqsClients.FIFO, SqsClients.FIFO)
                 .forEach(queue -> consumers.add(repeat(() -> consuming, random -> sqs.receive(queue, random))));
         HttpConsumer consumer = new HttpConsumer(calls, new Journal(rig.folder()));
@@ -136,7 +137,7 @@ public final class Load implements AutoCloseable {
         producing = false;
         consuming = false;
         threads.shutdownNow();
-sqs.close();
+        sqs.close();
     }
 
     private long ticks() {

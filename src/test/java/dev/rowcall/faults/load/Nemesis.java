@@ -90,8 +90,10 @@ final class Nemesis {
         if (hasHit) {
             testimony.faults.add(new Testimony.Span(fault, began, System.nanoTime()));
             if (fault == Fault.FREEZE || fault == Fault.CUT || fault == Fault.SILENCE) {
-                long ended = System.nanoTime() + (fault == Fault.SILENCE ? TimeUnit.SECONDS.toNanos(LONGEST_LINGER_SECONDS) : 0);
-                (fault == Fault.FREEZE ? List.of(node) : hit).forEach(next -> testimony.isolations.add(new Testimony.Isolation(next, began, ended)));
+                long ended = System.nanoTime()
+                        + (fault == Fault.SILENCE ? TimeUnit.SECONDS.toNanos(LONGEST_LINGER_SECONDS) : 0);
+                (fault == Fault.FREEZE ? List.of(node) : hit)
+                        .forEach(next -> testimony.isolations.add(new Testimony.Isolation(next, began, ended)));
             }
             System.out.printf(
                     "%tT %s, %d ms, after %d jobs%n",

@@ -50,7 +50,10 @@ public final class Operator {
             Thread.sleep(random.nextInt(600));
             paused.add(station);
         } else {
-            calls.purge(List.of("ready", "running", List.of("blocked", "failed", "cancelled").get(random.nextInt(3))));
+            calls.purge(List.of(
+                    "ready",
+                    "running",
+                    List.of("blocked", "failed", "cancelled").get(random.nextInt(3))));
         }
     }
 

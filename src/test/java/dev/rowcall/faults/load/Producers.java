@@ -63,8 +63,9 @@ final class Producers {
         long nanos = order.items().size() * nanosPerJob * (rig.nodes().stream().allMatch(Node::wasLastSeenUp) ? 1 : 3);
         // Up to a second that was lost is made up for.
         long due = nextAt.updateAndGet(at -> Math.max(at, now - TimeUnit.SECONDS.toNanos(1)) + nanos);
-        TimeUnit.NANOSECONDS.sleep(due - now);
+        // The order goes first, or its deadlines would pass during the pause.
         send(order, rig.any(random));
+        TimeUnit.NANOSECONDS.sleep(due - System.nanoTime());
     }
 
     void beginFlow(Random random) throws InterruptedException {

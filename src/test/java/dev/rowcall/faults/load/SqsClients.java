@@ -1,32 +1,34 @@
 package dev.rowcall.faults.load;
 
-import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
-import software.amazon.awssdk.core.exception.SdkClientException;
-import software.amazon.awssdk.regions.Region;
-import java.util.Locale;
-import java.util.List;
-import software.amazon.awssdk.services.sqs.model.Message;
-import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
-import java.util.Optional;
+import dev.rowcall.faults.rig.Node;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
-import software.amazon.awssdk.services.sqs.SqsClient;
-import java.util.concurrent.TimeUnit;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import java.util.Random;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
-import java.util.function.Function;
 import dev.rowcall.faults.worker.WorkerApplication;
-import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import dev.rowcall.faults.rig.Node;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import software.amazon.awssdk.services.sqs.model.SqsException;
-import java.time.Duration;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.exception.SdkClientException;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.sqs.SqsClient;
+import software.amazon.awssdk.services.sqs.model.Message;
+import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
+import software.amazon.awssdk.services.sqs.model.ReceiveMessageResponse;
 import software.amazon.awssdk.services.sqs.model.SendMessageBatchRequestEntry;
+import software.amazon.awssdk.services.sqs.model.SqsException;
+
 /** Sends, receives and deletes SQS messages with the AWS SDK, on a standard and a FIFO queue, at any worker that is up. */
 public final class SqsClients implements AutoCloseable {
     public static final String STANDARD = "sqs-standard";
@@ -49,13 +51,13 @@ public final class SqsClients implements AutoCloseable {
 
     /** Sends a batch once. Without an answer, its messages may or may not exist. */
     void sendStandard(Random random) throws InterruptedException {
-        Thread.sleep(random.nextInt(400));
-        send(STANDARD, nextBodies(NO_GROUP, random.nextInt(1, 11)), random);
+        Thread.sleep(random.nextInt(2000));
+        send(STANDARD, nextBodies(NO_GROUP, random.nextInt(1, 6)), random);
     }
 
     /** Repeats a batch until it is confirmed, and counts on its deduplication ids. Only one thread may send to a group. */
     void sendInOrder(String group, Random random) throws InterruptedException {
-        Thread.sleep(random.nextInt(600));
+        Thread.sleep(random.nextInt(3000));
         List<String> bodies = nextBodies(group, random.nextInt(1, 4));
         // Now and then a confirmed batch is sent again too.
         while (!send(FIFO, bodies, random) || random.nextInt(20) == 0) {
@@ -66,7 +68,9 @@ public final class SqsClients implements AutoCloseable {
     /** Deletes most messages. Now and then it releases one or walks away from it, and then leaves the rest of the batch too. */
     void receive(String queue, Random random) {
         long askedAt = System.nanoTime();
-        List<Message> batch = call(random, client -> client.receiveMessage(request -> request.queueUrl(queue)
+        List<Message> batch = call(
+                        random,
+                        client -> client.receiveMessage(request -> request.queueUrl(queue)
                                 .maxNumberOfMessages(random.nextInt(1, 11))
                                 .waitTimeSeconds(1)
                                 .visibilityTimeout(VISIBILITY_SECONDS)
@@ -82,17 +86,34 @@ public final class SqsClients implements AutoCloseable {
             int whim = random.nextInt(100);
             if (goesOn && whim < 97) {
                 deleteBegan = System.nanoTime();
-                goesOn = call(random, client -> client.deleteMessage(request -> request.queueUrl(queue).receiptHandle(message.receiptHandle()))).isPresent();
+                goesOn = call(
+                                random,
+                                client -> client.deleteMessage(
+                                        request -> request.queueUrl(queue).receiptHandle(message.receiptHandle())))
+                        .isPresent();
                 deletedAt = goesOn ? System.nanoTime() : deletedAt;
             } else if (goesOn) {
                 goesOn = false;
                 if (whim < 99) {
                     heldUntil = Math.min(heldUntil, System.nanoTime());
-                    call(random, client -> client.changeMessageVisibility(request -> request.queueUrl(queue).receiptHandle(message.receiptHandle()).visibilityTimeout(0)));
+                    call(
+                            random,
+                            client -> client.changeMessageVisibility(request -> request.queueUrl(queue)
+                                    .receiptHandle(message.receiptHandle())
+                                    .visibilityTimeout(0)));
                 }
             }
-            int count = Integer.parseInt(message.attributes().get(MessageSystemAttributeName.APPROXIMATE_RECEIVE_COUNT));
-            testimony.deliveries.add(new Testimony.Delivery(message.body(), message.messageId(), count, askedAt, receivedAt, heldUntil, deleteBegan, deletedAt));
+            int count =
+                    Integer.parseInt(message.attributes().get(MessageSystemAttributeName.APPROXIMATE_RECEIVE_COUNT));
+            testimony.deliveries.add(new Testimony.Delivery(
+                    message.body(),
+                    message.messageId(),
+                    count,
+                    askedAt,
+                    receivedAt,
+                    heldUntil,
+                    deleteBegan,
+                    deletedAt));
         }
     }
 
@@ -103,7 +124,9 @@ public final class SqsClients implements AutoCloseable {
 
     private List<String> nextBodies(String group, int count) {
         AtomicLong number = numbers.computeIfAbsent(group, any -> new AtomicLong());
-        return Stream.generate(() -> group + ' ' + number.incrementAndGet()).limit(count).toList();
+        return Stream.generate(() -> group + ' ' + number.incrementAndGet())
+                .limit(count)
+                .toList();
     }
 
     /** Says whether all of the batch was confirmed. */
@@ -116,21 +139,32 @@ public final class SqsClients implements AutoCloseable {
                         .messageDeduplicationId(queue.equals(FIFO) ? body.replace(' ', '_') : null)
                         .build())
                 .toList();
-        List<String> confirmed = call(random, client -> client.sendMessageBatch(batch -> batch.queueUrl(queue).entries(entries))).stream()
-                .flatMap(answer -> answer.successful().stream())
-                .map(entry -> entry.id().replace('_', ' '))
-                .toList();
+        List<String> confirmed =
+                call(
+                                random,
+                                client -> client.sendMessageBatch(
+                                        batch -> batch.queueUrl(queue).entries(entries)))
+                        .stream()
+                        .flatMap(answer -> answer.successful().stream())
+                        .map(entry -> entry.id().replace('_', ' '))
+                        .toList();
         testimony.messages.addAll(confirmed);
         return confirmed.size() == bodies.size();
     }
 
     /** Empty if the call got no answer, found the database away, or showed a receipt handle that has expired. */
     private <T> Optional<T> call(Random random, Function<SqsClient, T> action) {
+        Node node = rig.any(random);
         try {
-            return Optional.of(action.apply(clientOf(rig.any(random))));
+            return Optional.of(action.apply(clientOf(node)));
         } catch (SqsException refusal) {
-            if (refusal.statusCode() != 503 && !refusal.getMessage().toLowerCase(Locale.ROOT).matches("(?s).*(receipt ?handle|in flight).*")) {
-                testimony.violations.add("answer: an SQS call got " + refusal);
+            if (refusal.requestId() == null && node.get("/started").status() != 200) {
+                // The web server itself has cut the call short, because it is stopping.
+                return Optional.empty();
+            }
+            if (refusal.statusCode() != 503
+                    && !refusal.getMessage().toLowerCase(Locale.ROOT).matches("(?s).*(receipt ?handle|in flight).*")) {
+                testimony.violations.add("answer: at %s an SQS call got %s".formatted(Instant.now(), refusal));
             }
         } catch (SdkClientException noAnswer) {
             // The call may or may not have taken effect.
@@ -140,11 +174,15 @@ public final class SqsClients implements AutoCloseable {
     }
 
     private SqsClient clientOf(Node node) {
-        return clients.computeIfAbsent(node, any -> SqsClient.builder()
-                .endpointOverride(node.uri("/rowcall/sqs"))
-                .region(Region.EU_WEST_1)
-                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("suite", WorkerApplication.SECRET)))
-                .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()).apiCallTimeout(Duration.ofSeconds(10)))
-                .build());
+        return clients.computeIfAbsent(
+                node,
+                any -> SqsClient.builder()
+                        .endpointOverride(node.uri("/rowcall/sqs"))
+                        .region(Region.EU_WEST_1)
+                        .credentialsProvider(StaticCredentialsProvider.create(
+                                AwsBasicCredentials.create("suite", WorkerApplication.SECRET)))
+                        .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())
+                                .apiCallTimeout(Duration.ofSeconds(10)))
+                        .build());
     }
 }

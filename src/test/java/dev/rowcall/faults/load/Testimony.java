@@ -1,12 +1,12 @@
 package dev.rowcall.faults.load;
 
-import java.util.Set;
-import java.util.List;
 import dev.rowcall.faults.rig.Node;
-import dev.rowcall.faults.worker.Station;
 import dev.rowcall.faults.worker.Order;
+import dev.rowcall.faults.worker.Station;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
@@ -63,7 +63,15 @@ public final class Testimony {
      * @param heldUntil until when its visibility timeout certainly lasted
      * @param deleteBegan {@link Journal.Run#NEVER} unless the consumer asked to delete it, and so {@code deletedAt} unless that was confirmed
      */
-    public record Delivery(String body, String messageId, int count, long askedAt, long receivedAt, long heldUntil, long deleteBegan, long deletedAt) {}
+    public record Delivery(
+            String body,
+            String messageId,
+            int count,
+            long askedAt,
+            long receivedAt,
+            long heldUntil,
+            long deleteBegan,
+            long deletedAt) {}
 
     /** One fault. */
     public record Span(Fault fault, long began, long ended) {}
