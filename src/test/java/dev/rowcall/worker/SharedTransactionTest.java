@@ -130,6 +130,33 @@ class SharedTransactionTest extends DatabaseTest {
     }
 
     @Test
+    void anInterceptorThatRemembersFinishedJobsNeverSkipsOneThatWasRolledBack() {
+        sharing("rowcall.queues.q.max-attempts=2", NO_WORKER_LOG)
+                .interceptors(new JobInterceptor() {
+                    @Override
+                    public void around(Job<?> job, Chain chain) throws Exception {
+                        if (!seen.contains(job.payload())) {
+                            chain.proceed();
+                            seen.add(job.payload());
+                        }
+                    }
+                })
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() == 2) {
+                        throw new IllegalStateException("rolls the first two back");
+                    }
+                })
+                .start();
+
+        app.enqueueNumbers("q", 5);
+
+        awaitJobs("finished_at IS NOT NULL", 5);
+        assertThat(commits()).containsExactly("0 1", "3 4");
+        eventually(() -> assertThat(seen).containsExactlyInAnyOrder(0, 1, 3, 4));
+    }
+
+    @Test
     void underAnInterceptorTwoTenantsShareNoTransactionAndASkippedOrUnreadableJobHoldsUpNoOther() {
         sharing(NO_WORKER_LOG)
                 .interceptors(new JobInterceptor() {

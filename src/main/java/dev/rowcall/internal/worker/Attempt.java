@@ -56,6 +56,11 @@ final class Attempt {
         return completing;
     }
 
+    /** Whether the handler's own transaction has completed the job, and has committed. */
+    boolean hasCommitted() {
+        return completing && hasEnded();
+    }
+
     void setCompleting(boolean completing) {
         this.completing = completing;
     }

@@ -75,6 +75,22 @@ final class Execution {
         return notStopped;
     }
 
+    /** Lets other calls run in the middle of this thread's call, whose timeout then begins anew. */
+    void pauseCallFor(Runnable otherCalls) {
+        List<Attempt> paused;
+        synchronized (this) {
+            paused = requireNonNull(target).attempts;
+            target = null;
+        }
+        try {
+            otherCalls.run();
+        } finally {
+            synchronized (this) {
+                target = new StopTarget(paused, System.nanoTime());
+            }
+        }
+    }
+
     /** Returns the attempts of the current call if that call has run past the timeout. */
     synchronized List<Attempt> overdue(Duration timeout) {
         return target != null && System.nanoTime() - target.startedAt > timeout.toNanos() ? target.attempts : List.of();

@@ -170,7 +170,7 @@ final class JobCompleter {
 
     private List<PendingOutcome> takeSuccessesOf(WorkerQueue queue) {
         List<PendingOutcome> taken = new ArrayList<>();
-        for (PendingOutcome entry : pending) {
+        for (PendingOutcome entry : List.copyOf(pending)) {
             // The flushing thread may take the entry first.
             if (entry.attempt().queue() == queue && entry.freesGlobalPlace() && pending.remove(entry)) {
                 taken.add(entry);

@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Gives each attempt of an execution an outcome. If jobs that ran together fail, it splits them to find the culprit. */
@@ -50,47 +52,11 @@ final class JobExecutor {
                         end(call, part, parts);
                     });
                 } else {
-                    callEachInOneTransaction(execution, part, timeout, parts);
+                    new SharedCalls(execution, part, timeout, parts).run();
                 }
             }
         } catch (Throwable thrown) {
             failures.couldNotRecord(execution.attempts(), thrown);
-        }
-    }
-
-    private void callEachInOneTransaction(
-            Execution execution, List<Attempt> part, Duration timeout, Deque<List<Attempt>> parts) {
-        SharedTransaction shared =
-                new SharedTransaction(execution.queue().handler().transaction(), part.get(part.size() - 1));
-        HandlerCall failed = null;
-        int called = 0;
-        try {
-            while (failed == null && called < part.size()) {
-                List<Attempt> one = List.of(part.get(called++));
-                HandlerCall call = new HandlerCall(services, execution, one, timeout, shared, null);
-                inProducersContext(one, () -> {
-                    call.run();
-                    if (!call.hasShared()) {
-                        end(call, one, parts);
-                    }
-                });
-                failed = call.hasShared() && !call.hasSucceeded() ? call : null;
-            }
-        } finally {
-            if (shared.isSuspended()) {
-                threads.runClean(shared::rollBack);
-            }
-        }
-        if (failed != null && endAfterFailure(failed, part)) {
-            return;
-        }
-        if (failed == null || failed.couldNotCommit()) {
-            requeue(part, parts);
-        } else {
-            // The job that failed runs again by itself, because it may have failed only for the others' sake.
-            pushUnfinished(part.subList(called, part.size()), parts);
-            pushUnfinished(part.subList(called - 1, called), parts);
-            pushUnfinished(part.subList(0, called - 1), parts);
         }
     }
 
@@ -157,6 +123,79 @@ final class JobExecutor {
         unfinished.forEach(attempt -> attempt.setResult(null));
         if (!unfinished.isEmpty()) {
             parts.push(unfinished);
+        }
+    }
+
+    /** The calls of some jobs that share a transaction, one after another. */
+    private final class SharedCalls {
+        private final Execution execution;
+        private final List<Attempt> part;
+        private final Duration timeout;
+        private final Deque<List<Attempt>> parts;
+        private final SharedTransaction shared;
+        private int called;
+        private boolean isOver;
+        private @Nullable HandlerCall failed;
+
+        SharedCalls(Execution execution, List<Attempt> part, Duration timeout, Deque<List<Attempt>> parts) {
+            this.execution = execution;
+            this.part = part;
+            this.timeout = timeout;
+            this.parts = parts;
+            this.shared = new SharedTransaction(
+                    execution.queue().handler().transaction(),
+                    part.get(part.size() - 1),
+                    contexts.obtain().hasAroundInterceptor() ? this::awaitCommit : attempt -> {});
+        }
+
+        void run() {
+            callRemaining();
+            if (failed != null && endAfterFailure(failed, part)) {
+                return;
+            }
+            if (failed == null || failed.couldNotCommit()) {
+                requeue(part, parts);
+            } else {
+                // The job that failed runs again by itself, because it may have failed only for the others' sake.
+                pushUnfinished(part.subList(called, part.size()), parts);
+                pushUnfinished(part.subList(called - 1, called), parts);
+                pushUnfinished(part.subList(0, called - 1), parts);
+            }
+        }
+
+        private void callRemaining() {
+            try {
+                while (!isOver && called < part.size()) {
+                    List<Attempt> one = List.of(part.get(called++));
+                    inProducersContext(one, () -> call(one));
+                }
+            } finally {
+                isOver = true;
+                if (shared.isSuspended()) {
+                    threads.runClean(shared::rollBack);
+                }
+            }
+        }
+
+        private void call(List<Attempt> one) {
+            HandlerCall call = new HandlerCall(services, execution, one, timeout, shared, null);
+            call.run();
+            if (!call.hasShared() || one.get(0).hasCommitted()) {
+                end(call, one, parts);
+            } else if (!call.hasSucceeded() && !isOver) {
+                failed = call;
+                isOver = true;
+            }
+        }
+
+        /** An interceptor may act on a job's commit once {@code proceed} returns. So its thread waits for the later jobs. */
+        private void awaitCommit(Attempt attempt) {
+            execution.pauseCallFor(() ->
+                    CompletableFuture.runAsync(this::callRemaining, threads).join());
+            if (!attempt.hasCommitted()) {
+                throw new IllegalStateException("Job " + attempt.claim().id()
+                        + " was rolled back with the transaction that it shared with other jobs, and will run again");
+            }
         }
     }
 }

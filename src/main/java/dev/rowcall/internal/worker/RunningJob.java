@@ -77,7 +77,7 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public void result(@Nullable Object value) {
-        if (attempt.isCompleting() && attempt.hasEnded()) {
+        if (attempt.hasCommitted()) {
             throw new IllegalStateException(
                     "Job " + id() + " is already completed. Set its result before or inside completeWith.");
         }

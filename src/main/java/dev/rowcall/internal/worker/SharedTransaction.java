@@ -4,6 +4,7 @@ import dev.rowcall.internal.store.connection.OpenTransaction;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -28,10 +29,13 @@ final class SharedTransaction {
     private final HandlerTransaction transaction;
     private final PlatformTransactionManager manager;
     private final Attempt last;
+    private final Consumer<Attempt> afterSuspending;
     private final List<Attempt> joined = new ArrayList<>();
     private @Nullable Suspended suspended;
 
-    SharedTransaction(HandlerTransaction transaction, Attempt last) {
+    /** {@code afterSuspending} runs in the call of each job whose work waits for a later commit. */
+    SharedTransaction(HandlerTransaction transaction, Attempt last, Consumer<Attempt> afterSuspending) {
+        this.afterSuspending = afterSuspending;
         this.transaction = transaction;
         this.manager = transaction.manager();
         this.last = last;
@@ -68,15 +72,19 @@ final class SharedTransaction {
                 status.flush();
                 forgetEntities();
                 suspend(status, open);
-                return;
+            } else {
+                completion.apply(List.copyOf(joined)).enlist(manager, status);
+                joined.clear();
             }
-            completion.apply(List.copyOf(joined)).enlist(manager, status);
-            joined.clear();
         } catch (Throwable thrown) {
             transaction.rollBack(status, thrown);
             throw thrown;
         }
-        manager.commit(status);
+        if (isSuspended()) {
+            afterSuspending.accept(attempt);
+        } else {
+            manager.commit(status);
+        }
     }
 
     /** Whether some jobs' work waits for a commit. */

@@ -163,10 +163,9 @@ final class WorkerQueue {
         if (settings.maxAttempts() == 1) {
             return 1;
         }
-        if (handler.batched()) {
-            return Math.min(settings.batchSize(), maxBatchSize);
-        }
-        return handler.transactional() ? settings.jobsPerTransaction() : 1;
+        return Math.min(
+                maxBatchSize,
+                handler.batched() ? settings.batchSize() : handler.transactional() ? settings.jobsPerTransaction() : 1);
     }
 
     boolean hasGlobalConcurrency() {
