@@ -14,6 +14,8 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
+import jakarta.persistence.LockModeType;
+import jakarta.persistence.Version;
 import java.sql.DriverManager;
 import java.time.Clock;
 import java.time.Duration;
@@ -72,6 +74,15 @@ class HostTest extends DatabaseTest {
         }
     }
 
+    @Entity(name = "basket")
+    static class Basket {
+        @Id
+        long id;
+
+        @Version
+        long version;
+    }
+
     @EntityScan(basePackageClasses = HostTest.class)
     static class Entities {}
 
@@ -127,6 +138,29 @@ class HostTest extends DatabaseTest {
                 .containsExactly("false", "true", "false");
         assertThat(db.stored().transactionsOfHistory())
                 .containsOnly(db.texts("SELECT xmin::text FROM purchase").get(0));
+    }
+
+    @Test
+    void onJpaAnOptimisticLockInASharedTransactionIsNotDropped() {
+        db.execute("CREATE TABLE basket (id bigint PRIMARY KEY, version bigint); INSERT INTO basket VALUES (1, 0)");
+        jpaHost()
+                .with(
+                        "rowcall.queues.q.jobs-per-transaction=5",
+                        "rowcall.queues.q.concurrency=1",
+                        "spring.flyway.baseline-on-migrate=true",
+                        "spring.flyway.baseline-version=0")
+                .transactional(
+                        "q",
+                        Integer.class,
+                        job -> SharedEntityManagerCreator.createSharedEntityManager(
+                                        app.bean(EntityManagerFactory.class))
+                                .find(Basket.class, 1L, LockModeType.OPTIMISTIC_FORCE_INCREMENT))
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'succeeded'", 3);
+        assertThat(db.number("SELECT version FROM basket")).isEqualTo(3);
     }
 
     @Test

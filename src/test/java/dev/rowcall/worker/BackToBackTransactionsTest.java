@@ -11,6 +11,9 @@ import java.sql.Connection;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -89,6 +92,26 @@ class BackToBackTransactionsTest extends DatabaseTest {
 
         awaitJobs("result::text = '\"public\"'", JOBS);
         eventually(() -> assertThat(ledger()).hasSize(JOBS / 10));
+    }
+
+    @Test
+    void aListenersWriteBeforeTheCommitCommitsWithItsJob() {
+        oneSlot()
+                .with("spring.datasource.hikari.auto-commit=false")
+                .transactional("q", Integer.class, job -> {})
+                .start();
+        app.bean(ConfigurableTransactionManager.class).addListener(new TransactionExecutionListener() {
+            @Override
+            public void beforeCommit(TransactionExecution transaction) {
+                record(1);
+            }
+        });
+
+        db.execute("SELECT rowcall.enqueue('q', '1') FROM generate_series(1, 50)");
+
+        awaitJobs("state = 'succeeded'", 50);
+        assertThat(db.texts("SELECT xmin::text FROM ledger"))
+                .containsAll(db.stored().transactionsOfHistory());
     }
 
     @Test

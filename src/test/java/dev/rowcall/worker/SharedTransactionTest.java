@@ -20,9 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.MDC;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** {@code jobs-per-transaction}. One slot and one claim take all of a test's jobs, so they are due together. */
 class SharedTransactionTest extends DatabaseTest {
@@ -66,8 +69,13 @@ class SharedTransactionTest extends DatabaseTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"rowcall.queues.q.jobs-per-transaction=1", "rowcall.queues.q.max-attempts=1"})
-    void byDefaultAndWithOneAttemptEachJobCommitsAlone(String setting) {
+    @ValueSource(
+            strings = {
+                "rowcall.queues.q.jobs-per-transaction=1",
+                "rowcall.queues.q.max-attempts=1",
+                "rowcall.queues.q.rate=1000/s"
+            })
+    void byDefaultWithOneAttemptAndUnderARateEachJobCommitsAlone(String setting) {
         sharing(setting)
                 .transactional("q", Integer.class, job -> record(job.payload()))
                 .start();
@@ -224,12 +232,74 @@ class SharedTransactionTest extends DatabaseTest {
         gate.open();
 
         awaitJobs("state = 'succeeded' AND attempts = 1", 3);
-        assertThat(commits()).containsExactly("1 2 3");
+        assertThat(ledger()).containsExactly(1L, 2L, 3L);
+    }
+
+    @Test
+    void aJobThatCancelsALaterOneCostsItNoAttempt() {
+        sharing()
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() == 0) {
+                        app.jobs().cancel(job.id() + 1);
+                    }
+                })
+                .start();
+
+        long second = app.enqueueNumbers("q", 3).get(1);
+
+        awaitJobs("state = 'succeeded'", 2);
+        assertThat(app.awaitState(second, JobState.CANCELLED).errors()).isEmpty();
+        assertThat(ledger()).containsExactly(0L, 2L);
+    }
+
+    @Test
+    void aLastAttemptAndAnotherMdcValueShareNoTransaction() {
+        sharing("rowcall.queues.q.max-attempts=2", "rowcall.context.mdc=shop", NO_WORKER_LOG)
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() > 9 && job.attempt() == 1) {
+                        throw new IllegalStateException("once");
+                    }
+                })
+                .start();
+
+        app.inTransaction(tx -> List.of(1, 2, 3, 4).forEach(n -> {
+            try (MDC.MDCCloseable shop = MDC.putCloseable("shop", "s" + n % 2)) {
+                app.enqueue("q", n);
+            }
+        }));
+        awaitJobs("state = 'succeeded'", 4);
+        app.jobs().enqueueAll(List.of(NewJob.of("q", 10), NewJob.of("q", 11), NewJob.of("q", 12)));
+
+        awaitJobs("state = 'succeeded'", 7);
+        assertThat(commits()).containsExactly("1 3", "2 4", "10", "11", "12");
+    }
+
+    @Test
+    void aJobThatWaitsOnAnotherConnectionForAnEarlierJobsLockIsNotStuck() {
+        db.execute("CREATE TABLE account AS SELECT 0 AS visits");
+        sharing()
+                .transactional("q", Integer.class, job -> {
+                    TransactionTemplate own = new TransactionTemplate(app.bean(PlatformTransactionManager.class));
+                    own.setPropagationBehavior(
+                            job.payload() == 1
+                                    ? TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                                    : TransactionDefinition.PROPAGATION_REQUIRED);
+                    own.executeWithoutResult(tx -> app.jdbc().update("UPDATE account SET visits = visits + 1"));
+                    record(job.payload());
+                })
+                .start();
+
+        app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'succeeded' AND attempts = 1", 3);
+        assertThat(ledger()).containsExactly(0L, 1L, 2L);
     }
 
     @Test
     void aTimeoutCostsOnlyTheSlowJobAnAttemptAndReturnsTheConnection() {
-        sharing("rowcall.queues.q.timeout=2s", NO_WORKER_LOG)
+        sharing("rowcall.queues.q.timeout=3s", NO_WORKER_LOG)
                 .transactional("q", Integer.class, job -> {
                     record(job.payload());
                     if (job.payload() == 1 && job.attempt() == 1) {

@@ -37,7 +37,7 @@ public abstract class QueuePoller implements Notifier.Subscriber {
     /** Called when the queue may have a due job, so that a claim follows. */
     protected abstract void wake(String queue);
 
-    /** Checks all these queues in one statement, so that idle queues cost almost nothing. */
+    /** Checks all these queues at once, so that idle queues cost almost nothing. */
     protected final void wakeDueQueues(Map<String, ScanCursor> cursors) {
         polledAt = System.nanoTime();
         for (DueTimeStore.Peek peek : dueTimes.poll(cursors)) {

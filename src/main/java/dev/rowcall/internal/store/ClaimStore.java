@@ -97,20 +97,7 @@ public final class ClaimStore {
                 rowcall.micros(created_at) AS created_at, tenant
             """;
 
-    /** Returns a row for each job, or one with no job. Every row also has the columns of {@link Summary}. */
-    private static final String CLAIM_TEMPLATE =
-            """
-            WITH gate AS MATERIALIZED (
-            %s), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
-            %s), chosen AS (
-            %s), claimed AS (
-            %s)
-            SELECT claimed.*, (SELECT count(*) FROM candidate)::integer AS found, (SELECT count(*) FROM chosen)::integer AS chosen,
-                (SELECT rowcall.micros(statement_timestamp())) AS now, room, outdated, has_tenants AND NOT paused AS has_tenants
-            FROM gate LEFT JOIN claimed ON true
-            """.formatted(GATE, CANDIDATE.replace("%", "%%"), CHOSEN, CLAIMED.replace("%", "%%"));
-
-    private static final String CLAIM = CLAIM_TEMPLATE.formatted(Integer.MAX_VALUE);
+    private static final String CLAIM = claimWithRoomFor(String.valueOf(Integer.MAX_VALUE));
 
     private static final String CLAIM_AND_COMMIT = CLAIM + Sql.AND_COMMIT;
 
@@ -119,14 +106,27 @@ public final class ClaimStore {
             -- The lock is a separate statement, so that the count uses a snapshot that is taken after it.
             SELECT pg_advisory_xact_lock(:key);
             """
-            + CLAIM_TEMPLATE.formatted(
-                    "greatest(0, :cap - (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue))")
+            + claimWithRoomFor("greatest(0, :cap - (SELECT count(*) FROM rowcall.running_job WHERE queue = :queue))")
             + Sql.AND_COMMIT;
 
     private static final Comparator<ClaimedJob> CLAIM_ORDER = Comparator.<ClaimedJob>comparingInt(
                     job -> -job.priority())
             .thenComparingLong(ClaimedJob::runAt)
             .thenComparingLong(job -> job.claim().id());
+
+    /** Returns a row for each job, or one with no job. Every row also has the columns of {@link Summary}. */
+    private static String claimWithRoomFor(String jobs) {
+        return """
+            WITH gate AS MATERIALIZED (
+            %s), candidate AS MATERIALIZED ( -- A plain subquery may run twice and exceed its LIMIT.
+            %s), chosen AS (
+            %s), claimed AS (
+            %s)
+            SELECT claimed.*, (SELECT count(*) FROM candidate)::integer AS found, (SELECT count(*) FROM chosen)::integer AS chosen,
+                (SELECT rowcall.micros(statement_timestamp())) AS now, room, outdated, has_tenants AND NOT paused AS has_tenants
+            FROM gate LEFT JOIN claimed ON true
+            """.formatted(GATE.formatted(jobs), CANDIDATE, CHOSEN, CLAIMED);
+    }
 
     private final Sql sql;
     private final FifoBatchClaim fifoBatches;

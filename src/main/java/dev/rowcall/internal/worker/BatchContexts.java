@@ -43,8 +43,10 @@ final class BatchContexts {
     }
 
     /** Each part keeps its jobs' order, and the parts come in the order of their first jobs. */
-    Collection<List<Attempt>> split(List<Attempt> batch) {
-        Function<Attempt, Object> context = hasAroundInterceptor ? Context::of : BatchContexts::localeOf;
+    Collection<List<Attempt>> split(List<Attempt> batch, Handler handler) {
+        Function<Attempt, Object> context = attempt -> List.of(
+                hasAroundInterceptor ? Context.of(attempt) : localeOf(attempt),
+                handler.batched() ? Map.of() : mdcOf(attempt));
         return batch.size() > 1
                 ? batch.stream()
                         .collect(Collectors.groupingBy(context, LinkedHashMap::new, Collectors.toList()))
@@ -57,6 +59,15 @@ final class BatchContexts {
         return CarriedContext.mayBeIn(headers)
                 ? PayloadCodec.readHeaders(headers).getOrDefault(CarriedContext.LOCALE, "")
                 : "";
+    }
+
+    /** A shared transaction begins in its first job's context, from which a tenant or a schema may be chosen for all of it. */
+    private static Map<String, String> mdcOf(Attempt attempt) {
+        String json = attempt.job().headers();
+        Map<String, String> headers =
+                new HashMap<>(CarriedContext.mayBeIn(json) ? PayloadCodec.readHeaders(json) : Map.of());
+        headers.keySet().removeIf(name -> !name.startsWith(CarriedContext.MDC_PREFIX));
+        return headers;
     }
 
     private static boolean overridesAround(JobInterceptor interceptor) {

@@ -67,7 +67,10 @@ final class CompletionSynchronization implements TransactionSynchronization, Han
                     .toList();
             IllegalStateException refusal = lost.get(0).lost();
             // If this very transaction cancelled a job, the rollback gives it back, and the attempt must count.
-            lost.forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), refusal)));
+            // Jobs that only share the transaction are split instead, since one of them may have cancelled another.
+            if (attempts.size() == 1 || lost.get(0).queue().handler().batched()) {
+                lost.forEach(attempt -> completer.end(attempt, policy.threw(attempt.claim(), refusal)));
+            }
             throw refusal;
         }
     }

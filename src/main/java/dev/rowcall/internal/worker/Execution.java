@@ -22,6 +22,8 @@ final class Execution {
     private final long slotTakenAt = System.nanoTime();
 
     private @Nullable StopTarget target;
+    private @Nullable OpenTransaction waiting;
+    private long waitingSince;
 
     Execution(WorkerQueue queue, List<Attempt> attempts, boolean hasFollower) {
         this.hasFollower = hasFollower;
@@ -127,6 +129,23 @@ final class Execution {
                 && System.nanoTime() - target.stoppedAt > timeout.toNanos()) {
             executor.execute(target.transaction::abort);
             target.transaction = null;
+        }
+    }
+
+    /** Notes that finished work now waits in this shared transaction for the next job. */
+    synchronized void onWorkWaits(OpenTransaction shared) {
+        waiting = shared;
+        waitingSince = System.nanoTime();
+    }
+
+    /**
+     * Aborts a shared transaction that has waited too long, if it is still open. The next job may be waiting for its locks on
+     * another connection, which PostgreSQL cannot see as a deadlock.
+     */
+    synchronized void abortSharedAfter(Duration timeout, Executor executor) {
+        if (waiting != null && System.nanoTime() - waitingSince > timeout.toNanos()) {
+            executor.execute(waiting::abort);
+            waiting = null;
         }
     }
 

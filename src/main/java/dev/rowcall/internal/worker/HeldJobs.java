@@ -71,7 +71,7 @@ final class HeldJobs {
         onRecorded(attempt, kind, true);
     }
 
-    /** {@code isPlaceFree} is false if a claim has already tried to fill the attempt's place under its queue's limits. */
+    /** {@code isPlaceFree} is false if a claim has filled the attempt's place under its queue's limits, or found no job for it. */
     void onRecorded(Attempt attempt, Outcome.Kind kind, boolean isPlaceFree) {
         if (attempt.execution() != null) {
             attempt.queue().meters().ran(kind, attempt.runNanos());

@@ -25,6 +25,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.dao.DataAccessException;
 
 /** Records outcomes in batches. It retries each one until the database has it, or this worker has lost the job. */
 final class JobCompleter {
@@ -52,6 +53,9 @@ final class JobCompleter {
     private final AtomicInteger backlog = new AtomicInteger();
     /** Null in the test kit, which has no background threads and calls {@link #flush} itself. */
     private final @Nullable CoalescingTask flushTask;
+
+    /** Set until a flush succeeds, so that a locked or refusing history does not keep holding up the claims. */
+    private volatile boolean hasFailedWithClaim;
 
     private Duration lockedRowPause = FLUSH_GAP;
     private long refusedRetriedAt = System.nanoTime();
@@ -94,14 +98,15 @@ final class JobCompleter {
      * stays empty for one commit instead of two. Whatever the claim does not record goes the usual way.
      */
     ClaimResult recordWithClaim(WorkerQueue queue, Function<Runnable, ClaimResult> claim) {
-        List<PendingOutcome> remaining = queue.hasGlobalConcurrency() ? takeSuccessesOf(queue) : List.of();
+        List<PendingOutcome> remaining =
+                queue.hasGlobalConcurrency() && !hasFailedWithClaim ? takeSuccessesOf(queue) : List.of();
         List<Outcome> successes =
                 remaining.stream().map(PendingOutcome::outcome).toList();
         if (successes.isEmpty()) {
             return claim.apply(() -> {});
         }
+        AtomicReference<RecordedOutcomes> recorded = new AtomicReference<>();
         try {
-            AtomicReference<RecordedOutcomes> recorded = new AtomicReference<>();
             ClaimResult result = claim.apply(() -> recorded.set(recorder.recordAtOnce(successes)));
             remaining = removeDone(
                     remaining,
@@ -111,11 +116,17 @@ final class JobCompleter {
                             Outcome.Kind.SUCCEEDED,
                             !result.end().isExhausted()));
             return result;
+        } catch (DataAccessException e) {
+            if (recorded.get() != null) {
+                throw e;
+            }
+            hasFailedWithClaim = true;
         } finally {
             if (pending.addAll(remaining)) {
                 requireNonNull(flushTask).trigger();
             }
         }
+        return claim.apply(() -> {});
     }
 
     boolean isBehind() {
@@ -154,6 +165,9 @@ final class JobCompleter {
         } catch (Throwable thrown) {
             pending.addAll(remaining);
             throw thrown;
+        }
+        if (remaining.size() < batch.size()) {
+            hasFailedWithClaim = false;
         }
         return remaining.size() < batch.size();
     }

@@ -42,7 +42,8 @@ final class JobExecutor {
             if (!chains) {
                 chain.close();
             }
-            Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain().split(execution.attempts()));
+            Deque<List<Attempt>> parts = new ArrayDeque<>(contexts.obtain()
+                    .split(execution.attempts(), execution.queue().handler()));
             while (!parts.isEmpty()) {
                 List<Attempt> part = parts.remove();
                 if (part.size() == 1 || execution.queue().handler().batched()) {
@@ -150,14 +151,22 @@ final class JobExecutor {
 
         void run() {
             callRemaining();
-            if (failed != null && endAfterFailure(failed, part)) {
-                return;
+            List<Attempt> uncalled = part.subList(called, part.size());
+            if (shared.isOverdue()) {
+                // Other slots and replicas may be idle.
+                uncalled.forEach(attempt ->
+                        services.completer().end(attempt, services.policy().released(attempt.claim())));
             }
-            if (failed == null || failed.couldNotCommit()) {
+            if (failed == null) {
+                // All have committed, unless the last job never joined, so that nothing came to commit the others.
+                pushUnfinished(part, parts);
+            } else if (endAfterFailure(failed, part)) {
+                return;
+            } else if (failed.couldNotCommit()) {
                 requeue(part, parts);
             } else {
                 // The job that failed runs again by itself, because it may have failed only for the others' sake.
-                pushUnfinished(part.subList(called, part.size()), parts);
+                pushUnfinished(uncalled, parts);
                 pushUnfinished(part.subList(called - 1, called), parts);
                 pushUnfinished(part.subList(0, called - 1), parts);
             }
@@ -165,7 +174,9 @@ final class JobExecutor {
 
         private void callRemaining() {
             try {
-                while (!isOver && called < part.size()) {
+                while (!isOver
+                        && called < part.size()
+                        && (called == 0 || shared.isSuspended() || !shared.isOverdue())) {
                     List<Attempt> one = List.of(part.get(called++));
                     inProducersContext(one, () -> call(one));
                 }

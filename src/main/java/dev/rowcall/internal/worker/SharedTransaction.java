@@ -1,7 +1,7 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.store.connection.OpenTransaction;
-import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -15,19 +15,21 @@ import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * The transaction that the calls of several jobs share, under {@code jobs-per-transaction}. It is suspended between the
  * calls, so that each has a clean thread and its interceptors run outside the transaction. The last call commits it.
  */
 final class SharedTransaction {
+    /** Sharing is meant for short jobs. Slow ones would keep others waiting, and lose much work to a shutdown. */
+    static final Duration LONGEST = Duration.ofSeconds(5);
+
     private static final TransactionDefinition SUSPEND =
             new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
 
     private final HandlerTransaction transaction;
     private final PlatformTransactionManager manager;
+    private final long createdAt = System.nanoTime();
     private final Attempt last;
     private final Consumer<Attempt> afterSuspending;
     private final List<Attempt> joined = new ArrayList<>();
@@ -67,10 +69,8 @@ final class SharedTransaction {
             joined.add(attempt);
             work.run();
             open.requireInnermost();
-            // A job's callbacks need its context and its entities, so they cannot wait for a later job's commit.
-            if (attempt != last && !OpenTransaction.hasApplicationCallbacks()) {
-                status.flush();
-                forgetEntities();
+            if (attempt != last && mayWaitForNextJob(status)) {
+                execution.onWorkWaits(open);
                 suspend(status, open);
             } else {
                 completion.apply(List.copyOf(joined)).enlist(manager, status);
@@ -85,6 +85,11 @@ final class SharedTransaction {
         } else {
             manager.commit(status);
         }
+    }
+
+    /** Whether the jobs have taken so long that no further one may join. */
+    boolean isOverdue() {
+        return System.nanoTime() - createdAt > LONGEST.toNanos();
     }
 
     /** Whether some jobs' work waits for a commit. */
@@ -105,6 +110,12 @@ final class SharedTransaction {
         }
     }
 
+    /** A job's callbacks need its context and its entities, so they cannot wait for a later job's commit. */
+    private boolean mayWaitForNextJob(TransactionStatus status) {
+        status.flush();
+        return !isOverdue() && !OpenTransaction.hasApplicationCallbacks() && PersistenceContexts.clear();
+    }
+
     /** Spring suspends a transaction only for the length of another scope, so this opens one and leaves it for later. */
     private void suspend(TransactionStatus status, OpenTransaction open) {
         TransactionStatus scope = manager.getTransaction(SUSPEND);
@@ -122,19 +133,6 @@ final class SharedTransaction {
             manager.commit(earlier.scope());
         }
         return earlier;
-    }
-
-    /** JPA would otherwise give the next job an entity as this job has read it. Reflection, because JPA is optional. */
-    private static void forgetEntities() {
-        for (Object resource :
-                TransactionSynchronizationManager.getResourceMap().values()) {
-            Method getter = ReflectionUtils.findMethod(resource.getClass(), "getEntityManager");
-            if (getter != null) {
-                ReflectionUtils.invokeMethod(
-                        ClassUtils.getMethod(getter.getReturnType(), "clear"),
-                        ReflectionUtils.invokeMethod(getter, resource));
-            }
-        }
     }
 
     private record Suspended(

@@ -59,6 +59,7 @@ final class Watchdog {
                 execution.attempts().forEach(attempt -> completer.end(attempt, policy.released(attempt.claim())));
             }
             execution.abortTransactionAfter(ABORT_AFTER, threads);
+            execution.abortSharedAfter(SharedTransaction.LONGEST, threads);
         }
     }
 

@@ -8,7 +8,7 @@ import dev.rowcall.internal.store.ClaimResult;
 import dev.rowcall.internal.store.ScanCursor;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -84,9 +84,12 @@ final class WorkerQueue {
             return null;
         }
         running++;
-        Attempt[] attempts = new Attempt[Math.min(prefetched.size(), jobsPerSlot())];
-        Arrays.setAll(attempts, i -> prefetched.remove());
-        return new Execution(this, Arrays.asList(attempts), !prefetched.isEmpty());
+        List<Attempt> attempts = new ArrayList<>(List.of(prefetched.remove()));
+        int most = mustRunAlone(attempts.get(0)) ? 1 : jobsPerSlot();
+        while (attempts.size() < most && !prefetched.isEmpty() && !mustRunAlone(prefetched.element())) {
+            attempts.add(prefetched.remove());
+        }
+        return new Execution(this, attempts, !prefetched.isEmpty());
     }
 
     void finished(Execution execution, long nanos) {
@@ -106,11 +109,11 @@ final class WorkerQueue {
     Demand demand() {
         settings = settingsCache.of(name());
         wokenSinceClaim = false;
+        int forSlots = (int) Math.min(MAX_AT_ONCE, (long) reserved * jobsPerSlot());
+        // Of the jobs that share a transaction, only the first starts at once. The others count as prefetched.
+        int atOnce = handler.batched() ? forSlots : Math.min(forSlots, reserved);
         return new Demand(
-                this,
-                reserved,
-                (int) Math.min(MAX_AT_ONCE, (long) reserved * jobsPerSlot()),
-                Math.max(0, prefetchTarget() - prefetched.size()));
+                this, reserved, atOnce, forSlots - atOnce + Math.max(0, prefetchTarget() - prefetched.size()));
     }
 
     /** Adds a claim's jobs to the prefetch, frees the reserved slots, and returns how many slots that was. */
@@ -165,7 +168,9 @@ final class WorkerQueue {
         }
         return Math.min(
                 maxBatchSize,
-                handler.batched() ? settings.batchSize() : handler.transactional() ? settings.jobsPerTransaction() : 1);
+                handler.batched()
+                        ? settings.batchSize()
+                        : handler.transactional() && settings.allowsPrefetch() ? settings.jobsPerTransaction() : 1);
     }
 
     boolean hasGlobalConcurrency() {
@@ -179,6 +184,11 @@ final class WorkerQueue {
     /** The timeout that is in force now, which may be newer than {@link #settings}. */
     Duration timeout() {
         return settingsCache.of(name()).timeout();
+    }
+
+    /** If it waited its turn in a shared transaction, the worker's death could fail it for good before it had started. */
+    private boolean mustRunAlone(Attempt attempt) {
+        return !handler.batched() && (attempt.job().suspect() || attempt.claim().spent() >= settings.maxAttempts());
     }
 
     private int prefetchTarget() {

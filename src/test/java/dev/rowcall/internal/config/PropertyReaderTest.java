@@ -56,6 +56,7 @@ class PropertyReaderTest {
                         Duration.ofMinutes(30),
                         16,
                         100,
+                        1,
                         Duration.ofDays(1),
                         Durations.UNLIMITED,
                         Duration.ofSeconds(30),

@@ -200,11 +200,15 @@ public final class HostDatabase {
                 && unwrapProxy(managed).equals(dataSource);
     }
 
-    /** Whether the manager only begins and commits, so that it writes nothing itself and cannot veto a commit. */
+    /** Whether the manager only begins and commits, and has no listener that could write or veto a commit. */
     public static boolean isPlain(PlatformTransactionManager manager) {
-        return manager.getClass() == JdbcTransactionManager.class
-                || manager.getClass() == DataSourceTransactionManager.class
-                || manager instanceof JdbcTransactions;
+        return (manager.getClass() == JdbcTransactionManager.class
+                        || manager.getClass() == DataSourceTransactionManager.class
+                        || manager instanceof JdbcTransactions)
+                && ((ConfigurableTransactionManager) manager)
+                        .getTransactionExecutionListeners().stream()
+                                .allMatch(listener ->
+                                        listener.getClass().getEnclosingClass() == TransactionTracker.class);
     }
 
     /** A transaction manager for applications that have none for this DataSource. */

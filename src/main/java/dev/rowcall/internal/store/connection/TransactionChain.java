@@ -36,7 +36,7 @@ public final class TransactionChain implements AutoCloseable {
     private boolean restoresAutoCommit;
     private long borrowedAt;
     private boolean hasNext;
-    private boolean isTouched;
+    private boolean mustEnd;
 
     /** The label of the transaction that has been begun for the next job, if there is one. */
     private @Nullable String nextLabel;
@@ -76,11 +76,11 @@ public final class TransactionChain implements AutoCloseable {
             TransactionSynchronizationManager.bindResource(pool, link);
             transaction.call();
         } catch (Throwable thrown) {
-            isTouched = true;
+            mustEnd = true;
             throw thrown;
         } finally {
             TransactionSynchronizationManager.unbindResourceIfPossible(pool);
-            if (nextLabel == null || isTouched) {
+            if (nextLabel == null || mustEnd) {
                 close();
             }
         }
@@ -121,7 +121,7 @@ public final class TransactionChain implements AutoCloseable {
             borrowed = connection;
             borrowedAt = System.nanoTime();
             // A wrapping driver tracks transactions itself, and autosave would release a savepoint that is gone.
-            isTouched = !(connection.unwrap(Connection.class) instanceof PgConnection driver)
+            mustEnd = !(connection.unwrap(Connection.class) instanceof PgConnection driver)
                     || driver.getAutosave() != AutoSave.NEVER;
             restoresAutoCommit = connection.getAutoCommit();
             connection.setAutoCommit(false);
@@ -141,7 +141,7 @@ public final class TransactionChain implements AutoCloseable {
             if (nextLabel != null && name.equals("commit")) {
                 return null;
             }
-            isTouched |= nextLabel != null || name.startsWith("set");
+            mustEnd |= nextLabel != null || name.startsWith("set");
             try {
                 return method.invoke(connection, arguments);
             } catch (InvocationTargetException e) {
@@ -163,8 +163,7 @@ public final class TransactionChain implements AutoCloseable {
 
         void commit(Consumer<String> sender) {
             long now = System.nanoTime();
-            String next =
-                    hasNext && !isTouched && now - borrowedAt < LONGEST_NANOS ? TransactionLabel.statement() : null;
+            String next = hasNext && !mustEnd && now - borrowedAt < LONGEST_NANOS ? TransactionLabel.statement() : null;
             sender.accept(next == null ? Sql.AND_COMMIT : Sql.AND_COMMIT + ";BEGIN;" + next);
             nextLabel = next;
             nextBegunAt = now;
