@@ -275,7 +275,7 @@ class SabotageFaults {
         start(
                 "no-cause",
                 Map.of(
-                        "run_at > statement_timestamp\\(\\) AS scheduled, pg_", "false AS scheduled, pg_",
+                        "line, run_at(, created_at, .* AS tied,\\s+)run_at > statement_timestamp\\(\\) AS scheduled", "line, created_at AS run_at$1false AS scheduled",
                         "NOT \\(paused OR outdated", "NOT (outdated",
                         "greatest\\(others.heartbeat_at, .* AS silent",
                                 "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",

@@ -107,7 +107,7 @@ class HttpOperatingTest extends DatabaseTest {
                 .json();
         assertThat(queue.get("settings").toString()).startsWith("""
                 {"maxAttempts":7,"backoff":"90s","maxBackoff":"1h","timeout":"none","concurrency":3,"batchSize":100,\
-                "keepSucceeded":"1d","keepFailed":"forever","visibility":"30s","expireAfter":"none",""");
+                "jobsPerTransaction":1,"keepSucceeded":"1d","keepFailed":"forever","visibility":"30s","expireAfter":"none",""");
         assertThat(queue.get("overridden")).hasToString("[\"backoff\",\"concurrency\",\"keepFailed\"]");
         assertThat(api.patch("q", queue.get("settings").toString())
                         .is(200)

@@ -19,8 +19,9 @@ public record Witness(Map<Long, Deletion> deletions, Map<String, List<Long>> res
         CREATE TABLE seen_deletion (id bigint, state text, at timestamptz DEFAULT clock_timestamp());
         CREATE TABLE seen_resume (queue text, at timestamptz DEFAULT clock_timestamp());
         CREATE FUNCTION see_deletion() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-            INSERT INTO seen_deletion
-            VALUES (old.id, CASE WHEN old.state = 'ready' AND old.run_at > clock_timestamp() THEN 'scheduled' ELSE old.state END);
+            -- A job that fails or snoozes between a purge's read and its delete was rightly taken for ready.
+            INSERT INTO seen_deletion VALUES (old.id, CASE
+                WHEN old.state = 'ready' AND old.attempts = 0 AND old.run_at > clock_timestamp() + interval '50 ms' THEN 'scheduled' ELSE old.state END);
             RETURN NULL;
         END $$;
         CREATE FUNCTION see_resume() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO seen_resume VALUES (old.name); RETURN NULL; END';
