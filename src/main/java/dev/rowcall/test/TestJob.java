@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -203,7 +204,7 @@ public final class TestJob<P> implements Job<P> {
 
     @Override
     public String idempotencyKey() {
-        return requireNonNullElse(idempotencyKey, IdempotencyKeys.of(id, Instant.EPOCH, headers));
+        return requireNonNullElse(idempotencyKey, IdempotencyKeys.of(new UUID(0, 0), id, Instant.EPOCH, headers));
     }
 
     @Override

@@ -18,6 +18,8 @@ $$;
 -- A line still has one row. With the job in the key, a backward scan meets that row before its dead versions.
 CREATE UNIQUE INDEX turn_key ON ${schema}.turn (queue, line, job_id);
 
+-- PostgreSQL would announce in the application's log that it renames the index.
+SET LOCAL client_min_messages = warning;
 ALTER TABLE ${schema}.turn
     DROP CONSTRAINT turn_pkey,
     ADD CONSTRAINT turn_pkey PRIMARY KEY USING INDEX turn_key,

@@ -275,7 +275,8 @@ class SabotageFaults {
         start(
                 "no-cause",
                 Map.of(
-                        "line, run_at(, created_at, .* AS tied,\\s+)run_at > statement_timestamp\\(\\) AS scheduled", "line, created_at AS run_at$1false AS scheduled",
+                        "line, run_at(, created_at, .* AS tied,\\s+)run_at > statement_timestamp\\(\\) AS scheduled",
+                                "line, created_at AS run_at$1false AS scheduled",
                         "NOT \\(paused OR outdated", "NOT (outdated",
                         "greatest\\(others.heartbeat_at, .* AS silent",
                                 "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",

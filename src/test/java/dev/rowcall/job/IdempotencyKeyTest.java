@@ -60,12 +60,15 @@ class IdempotencyKeyTest extends DatabaseTest {
         assertThat(api.claim("q", "").get(0).get("idempotencyKey").asString()).isEqualTo(job.idempotencyKey());
     }
 
-    /** The key is the MD5 of {@code 7 2026-01-31T09:00:00.123456Z}, as a UUID of version 3. */
+    /** The key is the MD5 of the installation's id, a space and {@code 7 2026-01-31T09:00:00.123456Z}, as a UUID of version 3. */
     @Test
-    void aStoredJobsKeyIsTheSameInEveryRelease() {
-        app().start();
+    void aStoredJobsKeyIsTheSameInEveryReleaseAndDiffersOnAnotherShard() {
         db.seeding().addReadyJob(7, Instant.parse("2026-01-31T09:00:00.123456Z"));
+        String onAnotherShard = app().start().job(7).idempotencyKey();
+        db.seeding().setInstallationId("00000000-0000-0000-0000-000000000042");
 
-        assertThat(app.job(7).idempotencyKey()).isEqualTo("aaa009a7-3d22-309b-8fb2-b13ef31fa822");
+        assertThat(app().start().job(7).idempotencyKey())
+                .isEqualTo("0c455acf-75fe-3d93-98c3-7a9cddea8dac")
+                .isNotEqualTo(onAnotherShard);
     }
 }

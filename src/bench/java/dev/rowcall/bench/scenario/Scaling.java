@@ -36,11 +36,21 @@ public final class Scaling implements Scenario {
                 for (int i = 0; i < fleet.processes(); i++) {
                     turn.open(Setup.handledBy(Waits.class));
                 }
-                return turn.drain(fleet.processes() * bench.size(640, 32));
+                // The jobs come once all processes work, or the time that the last needs to start would count against
+                // it.
+                int jobs = fleet.processes() * bench.size(128, 16);
+                turn.start();
+                turn.sql()
+                        .sql(
+                                "SELECT count(rowcall.enqueue('bench', json_build_object('n', n, 'due', 0))) FROM generate_series(1, ?) n")
+                        .param(jobs)
+                        .query()
+                        .singleValue();
+                return turn.await(jobs);
             }
         };
-        // The largest fleet holds the processes of the others.
-        bench.warmUp(name(), List.of(fleets.get(fleets.size() - 1)), drain);
+        // The largest fleet holds the processes of the others. Handlers that only wait need no compiled code.
+        bench.turn("warm-up", fleets.get(fleets.size() - 1), drain);
         var turns = bench.rounds(fleets, drain);
         Map<Fleet, Figure> rates = bench.report().figures(turns, "jobs/s", Drained::rate);
         for (Fleet fleet : MORE) {
@@ -65,8 +75,8 @@ public final class Scaling implements Scenario {
         @Override
         public void handle(Job<Payload> job) throws InterruptedException {
             Tally.started(job.payload());
-            // Long enough for eight processes to leave two cores idle for half of the time.
-            Thread.sleep(200);
+            // Long enough for two cores not to be the limit for eight processes.
+            Thread.sleep(1000);
         }
     }
 }

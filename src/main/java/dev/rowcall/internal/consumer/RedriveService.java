@@ -45,6 +45,7 @@ public final class RedriveService {
     private static final ReceiptService.Holder HOLDER = new ReceiptService.Holder(WORKER, queue -> true);
 
     private final RedriveStore store;
+    private final IdempotencyKeys keys;
     private final ReceiptStore held;
     private final JobClaimer claimer;
     private final ReceiptService receipts;
@@ -56,6 +57,7 @@ public final class RedriveService {
 
     RedriveService(
             RedriveStore store,
+            IdempotencyKeys keys,
             ReceiptStore held,
             JobClaimer claimer,
             ReceiptService receipts,
@@ -64,6 +66,7 @@ public final class RedriveService {
             Notifier notifier,
             PrivatePool pool) {
         this.store = store;
+        this.keys = keys;
         this.held = held;
         this.claimer = claimer;
         this.receipts = receipts;
@@ -145,7 +148,7 @@ public final class RedriveService {
                 .toList();
         List<Receipt> all =
                 result.jobs().stream().map(job -> Receipt.of(job.claim())).toList();
-        store.copy(redrive, movable, IdempotencyKeys::of);
+        store.copy(redrive, movable, keys::of);
         receipts.complete(HOLDER, all.subList(0, movable.size()), null, false);
         receipts.release(HOLDER, all.subList(movable.size(), all.size()), null);
         AfterCommit.run(unblocker::trigger);

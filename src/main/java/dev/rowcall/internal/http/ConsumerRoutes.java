@@ -42,8 +42,15 @@ final class ConsumerRoutes {
     private final LongPollService consumers;
     private final ReceiptService receipts;
     private final PayloadCodec json;
+    private final IdempotencyKeys keys;
 
-    ConsumerRoutes(JobSearch search, LongPollService consumers, ReceiptService receipts, PayloadCodec json) {
+    ConsumerRoutes(
+            JobSearch search,
+            LongPollService consumers,
+            ReceiptService receipts,
+            PayloadCodec json,
+            IdempotencyKeys keys) {
+        this.keys = keys;
         this.search = search;
         this.consumers = consumers;
         this.receipts = receipts;
@@ -75,7 +82,7 @@ final class ConsumerRoutes {
         return poll.answer(
                 consumers.claim(claim, poll.waitTime()),
                 claimed -> new Claimed(claimed.stream()
-                        .map(job -> ClaimedJobView.of(job, caller))
+                        .map(job -> ClaimedJobView.of(job, keys.of(job), caller))
                         .toList()));
     }
 
@@ -197,14 +204,14 @@ final class ConsumerRoutes {
             RawValue payload,
             Map<String, String> headers,
             String idempotencyKey) {
-        static ClaimedJobView of(ClaimedJob job, Caller caller) {
+        static ClaimedJobView of(ClaimedJob job, String idempotencyKey, Caller caller) {
             return new ClaimedJobView(
                     job.claim().id(),
                     Receipt.of(job.claim()).text(),
                     job.claim().attempt(),
                     new RawValue(job.payload()),
                     caller.masking().headers(PayloadCodec.readHeaders(job.headers())),
-                    IdempotencyKeys.of(job));
+                    idempotencyKey);
         }
     }
 

@@ -7,6 +7,7 @@ import org.springframework.context.annotation.Import;
     DefaultJobs.class,
     Enqueuer.class,
     JobReader.class,
+    IdempotencyKeys.class,
     CompletionWatcher.class,
     Tracing.class,
     CarriedContext.class,

@@ -22,12 +22,19 @@ import java.util.stream.Stream;
 public final class JobReader {
 
     private final PayloadCodec codec;
+    private final IdempotencyKeys keys;
     private final QueueSettingsCache settingsCache;
     private final LimitStore limits;
     private final TenantLimitStore tenantLimits;
 
-    JobReader(PayloadCodec codec, QueueSettingsCache settingsCache, LimitStore limits, TenantLimitStore tenantLimits) {
+    JobReader(
+            PayloadCodec codec,
+            IdempotencyKeys keys,
+            QueueSettingsCache settingsCache,
+            LimitStore limits,
+            TenantLimitStore tenantLimits) {
         this.codec = codec;
+        this.keys = keys;
         this.settingsCache = settingsCache;
         this.limits = limits;
         this.tenantLimits = tenantLimits;
@@ -47,7 +54,7 @@ public final class JobReader {
                 .forEach((queue, ready) -> findLimits(queue, ready, limitByJob));
         return rows.stream()
                 .map(row -> new StoredJob(
-                        row, codec, Optional.ofNullable(limitByJob.getOrDefault(row.id(), row.obstacle()))))
+                        row, codec, keys, Optional.ofNullable(limitByJob.getOrDefault(row.id(), row.obstacle()))))
                 .toList();
     }
 

@@ -27,10 +27,12 @@ public final class StoredJob implements JobInfo {
 
     private final JobRow row;
     private final PayloadCodec codec;
+    private final IdempotencyKeys keys;
 
     private final Optional<JobWait> waitingFor;
 
-    StoredJob(JobRow row, PayloadCodec codec, Optional<JobWait> waitingFor) {
+    StoredJob(JobRow row, PayloadCodec codec, IdempotencyKeys keys, Optional<JobWait> waitingFor) {
+        this.keys = keys;
         this.waitingFor = waitingFor;
         this.row = row;
         this.codec = codec;
@@ -45,7 +47,7 @@ public final class StoredJob implements JobInfo {
     @Override
     @JsonProperty
     public String idempotencyKey() {
-        return IdempotencyKeys.of(id(), createdAt(), headers());
+        return keys.of(id(), createdAt(), headers());
     }
 
     @Override

@@ -42,7 +42,7 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public String idempotencyKey() {
-        return IdempotencyKeys.of(attempt.job());
+        return services.keys().of(attempt.job());
     }
 
     @Override
@@ -175,6 +175,7 @@ final class RunningJob implements Job<Object> {
     /** The beans that a job's methods call. */
     record Services(
             PayloadCodec codec,
+            IdempotencyKeys keys,
             ProgressService progress,
             Dependencies dependencies,
             RetryPolicy policy,

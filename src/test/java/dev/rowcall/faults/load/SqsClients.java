@@ -160,7 +160,6 @@ public final class SqsClients implements AutoCloseable {
         } catch (SqsException refusal) {
             if (refusal.requestId() == null && node.get("/started").status() != 200) {
                 // The web server itself has cut the call short, because it is stopping.
-System.out.println("DEBUG " + Instant.now() + refusal.statusCode() + refusal.awsErrorDetails().sdkHttpResponse().headers() + (refusal.awsErrorDetails().rawResponse() == null ? "" : refusal.awsErrorDetails().rawResponse().asUtf8String()));
                 return Optional.empty();
             }
             if (refusal.statusCode() != 503
