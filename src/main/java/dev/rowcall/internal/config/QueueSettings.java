@@ -152,7 +152,11 @@ public record QueueSettings(
     }
 
     public boolean hasLimits() {
-        return hasTenantLimits() || !globalConcurrency.equals(ConcurrencyLimit.NONE) || !rate.equals(Rate.NONE);
+        return hasTenantLimits() || hasGlobalConcurrency() || !rate.equals(Rate.NONE);
+    }
+
+    public boolean hasGlobalConcurrency() {
+        return !globalConcurrency.equals(ConcurrencyLimit.NONE);
     }
 
     public boolean hasOnlyGlobalConcurrency() {
@@ -165,7 +169,7 @@ public record QueueSettings(
 
     /** Whether the end of an attempt may let another job start. */
     public boolean limitsConcurrency() {
-        return !globalConcurrency.equals(ConcurrencyLimit.NONE) || !tenantConcurrency.equals(ConcurrencyLimit.NONE);
+        return hasGlobalConcurrency() || !tenantConcurrency.equals(ConcurrencyLimit.NONE);
     }
 
     /**
@@ -173,9 +177,7 @@ public record QueueSettings(
      * in, and under a global concurrency it would keep a place that another replica could use.
      */
     public boolean allowsPrefetch() {
-        return globalConcurrency.equals(ConcurrencyLimit.NONE)
-                && rate.equals(Rate.NONE)
-                && tenantRate.equals(Rate.NONE);
+        return !hasGlobalConcurrency() && rate.equals(Rate.NONE) && tenantRate.equals(Rate.NONE);
     }
 
     /** Whether a job that has failed permanently stays on the queue, where it can hold its group. */

@@ -2,7 +2,6 @@ package dev.rowcall.internal.store;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
-import dev.rowcall.internal.config.ConcurrencyLimit;
 import dev.rowcall.internal.config.Durations;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.config.Rate;
@@ -95,7 +94,7 @@ public final class LimitStore {
                 .param("queue", queue)
                 .param("key", sql.lockKey(queue))
                 .param("locks", locks)
-                .param("isCapped", !settings.globalConcurrency().equals(ConcurrencyLimit.NONE))
+                .param("isCapped", settings.hasGlobalConcurrency())
                 .longs(
                         "spans",
                         List.of(paddedWindow(rate), rate.window().dividedBy(WINDOW_PARTS)),

@@ -166,10 +166,11 @@ final class JobCompleter {
             pending.addAll(remaining);
             throw thrown;
         }
-        if (remaining.size() < batch.size()) {
+        boolean madeProgress = remaining.size() < batch.size();
+        if (madeProgress) {
             hasFailedWithClaim = false;
         }
-        return remaining.size() < batch.size();
+        return madeProgress;
     }
 
     private void flushAndRepeat() {

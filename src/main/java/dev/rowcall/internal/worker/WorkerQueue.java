@@ -1,6 +1,5 @@
 package dev.rowcall.internal.worker;
 
-import dev.rowcall.internal.config.ConcurrencyLimit;
 import dev.rowcall.internal.config.QueueSettings;
 import dev.rowcall.internal.monitoring.QueueMeters;
 import dev.rowcall.internal.settings.QueueSettingsCache;
@@ -174,7 +173,7 @@ final class WorkerQueue {
     }
 
     boolean hasGlobalConcurrency() {
-        return !settings.globalConcurrency().equals(ConcurrencyLimit.NONE);
+        return settings.hasGlobalConcurrency();
     }
 
     QueueSettings settings() {
