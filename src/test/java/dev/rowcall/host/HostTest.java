@@ -87,11 +87,8 @@ class HostTest extends DatabaseTest {
     static class Entities {}
 
     private AppBuilder jpaHost() {
-        return app(
-                        "spring.autoconfigure.exclude=",
-                        "spring.flyway.enabled=true",
-                        "spring.flyway.locations=classpath:host-migrations",
-                        NO_BACKOFF)
+        return app("spring.flyway.enabled=true", "spring.flyway.locations=classpath:host-migrations", NO_BACKOFF)
+                .jpa()
                 .beans(Entities.class);
     }
 

@@ -106,11 +106,8 @@ class PayloadsTest extends DatabaseTest {
     }
 
     private AppBuilder jpaHost() {
-        return app(
-                        "spring.autoconfigure.exclude=",
-                        "spring.flyway.enabled=true",
-                        "spring.flyway.locations=classpath:host-migrations",
-                        ONE_ATTEMPT)
+        return app("spring.flyway.enabled=true", "spring.flyway.locations=classpath:host-migrations", ONE_ATTEMPT)
+                .jpa()
                 .beans(HostTest.Entities.class);
     }
 

@@ -12,6 +12,10 @@ import dev.rowcall.NewJob;
 import dev.rowcall.fixture.AppBuilder;
 import dev.rowcall.fixture.DatabaseTest;
 import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -20,6 +24,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.MDC;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
@@ -191,6 +197,57 @@ class SharedTransactionTest extends DatabaseTest {
     }
 
     @Test
+    void aTenantThatAnInterceptorTakesFromThePayloadNeverGetsAnotherTenantsConnection() {
+        db.execute(
+                "ALTER TABLE ledger ADD tenant bigint, ALTER tenant SET DEFAULT current_setting('app.tenant')::bigint");
+        sharing()
+                .bean(BeanPostProcessor.class, new BeanPostProcessor() {
+                    @Override
+                    public Object postProcessAfterInitialization(Object bean, String name) {
+                        return bean instanceof HikariDataSource pool ? new ForTenant(pool) : bean;
+                    }
+                })
+                .interceptors(new JobInterceptor() {
+                    @Override
+                    public void around(Job<?> job, Chain chain) throws Exception {
+                        USER.set(job.headers().isEmpty() ? (Integer) job.payload() : 7);
+                        chain.proceed();
+                    }
+                })
+                .transactional("q", Integer.class, job -> record(job.payload()))
+                .start();
+
+        app.enqueueNumbers("q", 3);
+        awaitJobs("state = 'succeeded'", 3);
+        app.jobs()
+                .enqueueAll(List.of(
+                        NewJob.of("q", 3).header("shop", "7"), NewJob.of("q", 4).header("shop", "7")));
+        awaitJobs("state = 'succeeded'", 5);
+
+        assertThat(db.texts("SELECT tenant::text FROM ledger ORDER BY entry")).containsExactly("0", "1", "2", "7", "7");
+        assertThat(commits()).containsExactly("0", "1", "2", "3 4");
+    }
+
+    @Test
+    void afterFiveSecondsTheTransactionCommitsAndTheOtherJobsGoBackAtNoCost() {
+        sharing()
+                .transactional("q", Integer.class, job -> {
+                    record(job.payload());
+                    if (job.payload() == 0) {
+                        db.letPass(Duration.ofMillis(5100));
+                    }
+                })
+                .start();
+
+        List<Long> ids = app.enqueueNumbers("q", 3);
+
+        awaitJobs("state = 'succeeded' AND attempts = 1", 3);
+        assertThat(commits()).containsExactly("0", "1 2");
+        assertThat(app.job(ids.get(1)).startedAt().orElseThrow())
+                .isAfter(app.job(ids.get(0)).finishedAt().orElseThrow());
+    }
+
+    @Test
     void aJobWithACallbackCommitsAtOnceSoThatTheCallbackRunsInItsContext() {
         sharing()
                 .transactional("q", Integer.class, job -> {
@@ -315,5 +372,21 @@ class SharedTransactionTest extends DatabaseTest {
         eventually(() -> assertThat(
                         app.bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections())
                 .isZero());
+    }
+
+    /** Prepares each connection for the current tenant, as a host with row-level security does. */
+    private static final class ForTenant extends DelegatingDataSource {
+        ForTenant(HikariDataSource pool) {
+            super(pool);
+        }
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            Connection connection = super.getConnection();
+            try (Statement statement = connection.createStatement()) {
+                statement.execute("SET app.tenant = '" + USER.get() + "'");
+            }
+            return connection;
+        }
     }
 }

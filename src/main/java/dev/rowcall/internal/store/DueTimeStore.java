@@ -31,10 +31,13 @@ public final class DueTimeStore {
                 LEFT JOIN LATERAL (SELECT paused, settings FROM rowcall.queue WHERE name = given.queue LIMIT 1) stored ON true
             )""";
 
-    /** Finds the first waiting job in each lane of each queue, through the index. */
-    private static final String PEEK = """
+    private static final String LIMIT_TIME = """
             -- Naming the tables here keeps a wait for their locks from counting against the timeout.
             SELECT set_config('statement_timeout', :limit, true) WHERE NOT EXISTS (SELECT FROM rowcall.job, rowcall.queue WHERE false);
+            """;
+
+    /** Finds the first waiting job in each lane of each queue, through the index. */
+    private static final String PEEK = LIMIT_TIME + """
             WITH %s
             SELECT asked.queue, found.run_ats, found.ids, paused,
                 rowcall.micros(found.next_due - statement_timestamp()) AS next_in,
@@ -61,9 +64,7 @@ public final class DueTimeStore {
             """.formatted(REQUESTED_QUEUES);
 
     /** Finds when each queue's first job is due, with one probe for an empty queue, and one more for each lane in use. */
-    private static final String FIRST_DUE = """
-            -- Naming the table here keeps a wait for its lock from counting against the timeout.
-            SELECT set_config('statement_timeout', :limit, true) WHERE NOT EXISTS (SELECT FROM rowcall.job WHERE false);
+    private static final String FIRST_DUE = LIMIT_TIME + """
             WITH RECURSIVE head (name, lane, run_at) AS (
                 SELECT name, head.* FROM unnest(:queues::text[]) AS name CROSS JOIN LATERAL (
                     SELECT lane, run_at FROM rowcall.job WHERE queue = name AND state = 'ready' ORDER BY lane, run_at LIMIT 1) head

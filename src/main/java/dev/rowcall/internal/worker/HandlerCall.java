@@ -121,7 +121,7 @@ final class HandlerCall implements InterceptorChain.Target {
             couldNotBegin = false;
             handler.body().handle(jobs);
         };
-        if (shared != null && SharedTransaction.canBeJoinedHere()) {
+        if (shared != null && shared.admits(admitted.get(0))) {
             hasShared = true;
             shared.run(execution, attempts.get(0), work, this::newCompletion);
             return;

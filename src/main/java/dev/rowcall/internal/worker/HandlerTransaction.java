@@ -21,7 +21,8 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
     <E extends Exception> void run(Execution execution, Work<E> work, @Nullable LastStatement last) throws E {
         TransactionStatus status = manager.getTransaction(definition);
         try {
-            OpenTransaction open = track(execution);
+            OpenTransaction open = track();
+            execution.onTransactionOpened(open);
             work.run();
             open.requireInnermost();
             if (last != null) {
@@ -34,8 +35,12 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
         manager.commit(status);
     }
 
-    /** Lets the execution cancel the queries of the transaction that this thread has just begun. */
-    OpenTransaction track(Execution execution) {
+    boolean beginsAlikeInAnyContext() {
+        return host.beginsAlikeInAnyContext(manager);
+    }
+
+    /** A handle with which another thread can cancel the queries of the transaction that this thread has just begun. */
+    OpenTransaction track() {
         OpenTransaction open = new OpenTransaction(host);
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
@@ -43,7 +48,6 @@ record HandlerTransaction(PlatformTransactionManager manager, TransactionDefinit
                 open.end();
             }
         });
-        execution.onTransactionOpened(open);
         return open;
     }
 

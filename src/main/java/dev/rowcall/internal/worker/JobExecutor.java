@@ -1,7 +1,6 @@
 package dev.rowcall.internal.worker;
 
 import dev.rowcall.internal.job.CarriedContext;
-import dev.rowcall.internal.runtime.ApplicationBeans;
 import dev.rowcall.internal.store.connection.TransactionChain;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,19 +13,14 @@ import org.springframework.util.function.SingletonSupplier;
 /** Gives each attempt of an execution an outcome. If jobs that ran together fail, it splits them to find the culprit. */
 final class JobExecutor {
     private final HandlerThreads threads;
-    private final HandlerFailures failures;
     private final HandlerCall.Services services;
     private final SingletonSupplier<BatchContexts> contexts;
 
-    JobExecutor(
-            HandlerThreads threads,
-            HandlerFailures failures,
-            HandlerCall.Services services,
-            ApplicationBeans application) {
+    JobExecutor(HandlerThreads threads, HandlerCall.Services services) {
         this.threads = threads;
-        this.failures = failures;
         this.services = services;
-        this.contexts = SingletonSupplier.of(() -> new BatchContexts(application.interceptors()));
+        this.contexts = SingletonSupplier.of(
+                () -> new BatchContexts(services.application().interceptors()));
     }
 
     TransactionChain newChain() {
@@ -57,7 +51,7 @@ final class JobExecutor {
                 }
             }
         } catch (Throwable thrown) {
-            failures.couldNotRecord(execution.attempts(), thrown);
+            services.failures().couldNotRecord(execution.attempts(), thrown);
         }
     }
 
@@ -89,6 +83,7 @@ final class JobExecutor {
 
     /** Ends the attempts after a call that threw. Returns false if it did not throw, or the culprit is not known yet. */
     private boolean endAfterFailure(HandlerCall call, List<Attempt> attempts) {
+        HandlerFailures failures = services.failures();
         Throwable thrown = call.thrown();
         if (thrown == null) {
             return false;

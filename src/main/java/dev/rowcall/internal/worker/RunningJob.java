@@ -21,6 +21,7 @@ final class RunningJob implements Job<Object> {
     private final Supplier<Object> payload;
     private final Services services;
     private final BiConsumer<Attempt, Runnable> completion;
+    private boolean hasGivenPayload;
     private @Nullable Checkpoints checkpoints;
     private volatile @Nullable JobSteps steps;
 
@@ -33,6 +34,10 @@ final class RunningJob implements Job<Object> {
 
     Attempt source() {
         return attempt;
+    }
+
+    boolean hasGivenPayload() {
+        return hasGivenPayload;
     }
 
     @Override
@@ -52,6 +57,7 @@ final class RunningJob implements Job<Object> {
 
     @Override
     public Object payload() {
+        hasGivenPayload = true;
         return payload.get();
     }
 

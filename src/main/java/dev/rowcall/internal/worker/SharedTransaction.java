@@ -43,10 +43,14 @@ final class SharedTransaction {
         this.last = last;
     }
 
-    /** False if an interceptor has bound a transaction or a session of its own, which the handler must then use. */
-    static boolean canBeJoinedHere() {
-        return !TransactionSynchronizationManager.isSynchronizationActive()
-                && TransactionSynchronizationManager.getResourceMap().isEmpty();
+    /** Whether the job can join, now that its interceptors have called {@code proceed}. */
+    boolean admits(RunningJob job) {
+        // The handler must use the transaction or the session that an interceptor has bound.
+        boolean hasItsOwn = TransactionSynchronizationManager.isSynchronizationActive()
+                || !TransactionSynchronizationManager.getResourceMap().isEmpty();
+        // An interceptor may have taken a tenant from the payload, while the connection was prepared for another job's.
+        boolean mayNeedItsOwn = job.hasGivenPayload() && !transaction.beginsAlikeInAnyContext();
+        return !hasItsOwn && !mayNeedItsOwn;
     }
 
     /**
@@ -64,7 +68,7 @@ final class SharedTransaction {
         TransactionStatus status =
                 earlier == null ? manager.getTransaction(transaction.definition()) : earlier.status();
         try {
-            OpenTransaction open = earlier == null ? transaction.track(execution) : earlier.open();
+            OpenTransaction open = earlier == null ? transaction.track() : earlier.open();
             execution.onTransactionOpened(open);
             joined.add(attempt);
             work.run();

@@ -165,11 +165,11 @@ final class WorkerQueue {
         if (settings.maxAttempts() == 1) {
             return 1;
         }
-        return Math.min(
-                maxBatchSize,
-                handler.batched()
-                        ? settings.batchSize()
-                        : handler.transactional() && settings.allowsPrefetch() ? settings.jobsPerTransaction() : 1);
+        if (handler.batched()) {
+            return Math.min(maxBatchSize, settings.batchSize());
+        }
+        boolean mayShare = handler.transactional() && settings.allowsPrefetch();
+        return mayShare ? Math.min(maxBatchSize, settings.jobsPerTransaction()) : 1;
     }
 
     boolean hasGlobalConcurrency() {

@@ -2,6 +2,7 @@ package dev.rowcall.internal.store.connection;
 
 import static java.util.Objects.requireNonNull;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.rowcall.internal.store.connection.TransactionTracker.State;
 import java.sql.Connection;
 import java.util.Optional;
@@ -198,6 +199,11 @@ public final class HostDatabase {
         return bean.isReadableProperty("dataSource")
                 && bean.getPropertyValue("dataSource") instanceof DataSource managed
                 && unwrapProxy(managed).equals(dataSource);
+    }
+
+    /** False for a DataSource that may route or prepare a connection, and for a manager that may prepare a transaction. */
+    public boolean beginsAlikeInAnyContext(PlatformTransactionManager manager) {
+        return dataSource.getClass() == HikariDataSource.class && isPlain(manager);
     }
 
     /** Whether the manager only begins and commits, and has no listener that could write or veto a commit. */

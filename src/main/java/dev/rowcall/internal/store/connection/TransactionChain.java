@@ -1,6 +1,5 @@
 package dev.rowcall.internal.store.connection;
 
-import com.zaxxer.hikari.HikariDataSource;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -31,6 +30,7 @@ public final class TransactionChain implements AutoCloseable {
     /** The pool gets its connection back this often, so that it can retire it, and reports no leak. */
     private static final long LONGEST_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    private final HostDatabase database;
     private final DataSource pool;
     private @Nullable Connection borrowed;
     private boolean restoresAutoCommit;
@@ -44,13 +44,12 @@ public final class TransactionChain implements AutoCloseable {
     private long nextBegunAt;
 
     public TransactionChain(HostDatabase database) {
+        this.database = database;
         this.pool = database.dataSource();
     }
 
-    /** False for a DataSource that may route or prepare a connection, and for a manager that may prepare a transaction. */
     public boolean suits(PlatformTransactionManager manager, TransactionDefinition definition) {
-        return pool.getClass() == HikariDataSource.class
-                && HostDatabase.isPlain(manager)
+        return database.beginsAlikeInAnyContext(manager)
                 && definition.getIsolationLevel() == TransactionDefinition.ISOLATION_DEFAULT;
     }
 
