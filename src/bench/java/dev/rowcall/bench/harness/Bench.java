@@ -22,7 +22,7 @@ public final class Bench implements AutoCloseable {
     /** A JVM is warm when its compilers work for less than this share of a turn. */
     private static final double WARM = 0.05;
 
-    private static final int MOST_WARM_UPS = 6;
+    private static final int MOST_WARM_UPS = 12;
 
     private final Options options;
     private final List<Contender> present;
@@ -117,16 +117,19 @@ public final class Bench implements AutoCloseable {
      * up for a workload of this name.
      */
     public <E> void warmUp(String workload, List<E> entrants, Trial<E, ?> trial) throws Exception {
-        for (E entrant : entrants) {
-            if (!options.tiny() && warmed.add(List.of(workload, entrant))) {
-                int turns = 0;
-                isWarmingUp = true;
-                do {
-                    turn("warm-up", entrant, trial);
-                } while (lastTurn.compilingShare() > WARM && ++turns < MOST_WARM_UPS);
-                isWarmingUp = false;
+        List<E> cold = new ArrayList<>(options.tiny() ? List.of() : entrants);
+        cold.removeIf(entrant -> !warmed.add(List.of(workload, entrant)));
+        isWarmingUp = true;
+        // They take turns, because entrants that share a JVM make it discard each other's compiled code.
+        for (int round = 0; round < MOST_WARM_UPS; round++) {
+            for (E entrant : List.copyOf(cold)) {
+                turn("warm-up", entrant, trial);
+                if (lastTurn.compilingShare() <= WARM) {
+                    cold.remove(entrant);
+                }
             }
         }
+        isWarmingUp = false;
     }
 
     /** Tries each peer with each of its settings. It keeps the one with the highest score for the rest of the scenario. */

@@ -105,6 +105,14 @@ public final class Turn implements AutoCloseable {
         sql.sql("VACUUM ANALYZE " + tables.jobs()).update();
     }
 
+    /** Enqueues the jobs numbered from 1 as another application would, so that Rowcall's workers are notified. */
+    public void enqueue(int jobs, long due) {
+        sql.sql("SELECT count(rowcall.enqueue(?, json_build_object('n', n, 'due', ?))) FROM generate_series(1, ?) n")
+                .params(Setup.QUEUE, due, jobs)
+                .query()
+                .singleValue();
+    }
+
     /** From now on, the jobs that exist already are not waited for. */
     public void leaveOutJobsSoFar() {
         unfinished = "id > " + count("SELECT coalesce(max(id), 0) FROM " + tables.jobs());

@@ -2,11 +2,8 @@ package dev.rowcall.bench.scenario;
 
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
-import dev.rowcall.Job;
-import dev.rowcall.bench.contender.EmptyHandler;
-import dev.rowcall.bench.contender.Payload;
 import dev.rowcall.bench.contender.Setup;
-import dev.rowcall.bench.contender.Tally;
+import dev.rowcall.bench.contender.WaitingHandler;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Checks;
 import dev.rowcall.bench.harness.Drained;
@@ -61,8 +58,7 @@ public final class FleetLimits implements Scenario {
     private static double underACap(Bench bench) throws InterruptedException {
         try (Turn turn = bench.begin(ROWCALL)) {
             IntStream.range(0, 3)
-                    .forEach(n ->
-                            turn.open(Setup.handledBy(Waits.class).with("rowcall.defaults.global-concurrency", 8)));
+                    .forEach(n -> turn.open(WaitingHandler.setup(20).with("rowcall.defaults.global-concurrency", 8)));
             Drained drained = turn.drain(bench.size(1600, 100));
             Checks.that(turn.count(MOST_RUNNING) <= 8, "%d jobs ran at once", turn.count(MOST_RUNNING));
             return drained.rate();
@@ -74,12 +70,7 @@ public final class FleetLimits implements Scenario {
             IntStream.range(0, 3).forEach(n -> turn.open(Setup.EMPTY_JOBS.with("rowcall.defaults.rate", "100/s")));
             // Due at the start of time, so that each job's lateness is the time of its handler's start.
             int jobs = bench.size(401, 101);
-            turn.sql()
-                    .sql(
-                            "SELECT count(rowcall.enqueue('bench', json_build_object('n', n, 'due', 1))) FROM generate_series(1, ?) n")
-                    .param(jobs)
-                    .query()
-                    .singleValue();
+            turn.enqueue(jobs, 1);
             turn.start();
             List<Long> starts = turn.await(jobs).lateness();
             Checks.that(
@@ -96,12 +87,4 @@ public final class FleetLimits implements Scenario {
 
     /** The limit is on claims. A pause between a claim and its handler can bring starts closer together. */
     private record Paced(double rate, int mostStarts) {}
-
-    static class Waits extends EmptyHandler {
-        @Override
-        public void handle(Job<Payload> job) throws InterruptedException {
-            Tally.started(job.payload());
-            Thread.sleep(20);
-        }
-    }
 }

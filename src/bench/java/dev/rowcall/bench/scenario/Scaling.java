@@ -2,11 +2,7 @@ package dev.rowcall.bench.scenario;
 
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
-import dev.rowcall.Job;
-import dev.rowcall.bench.contender.EmptyHandler;
-import dev.rowcall.bench.contender.Payload;
-import dev.rowcall.bench.contender.Setup;
-import dev.rowcall.bench.contender.Tally;
+import dev.rowcall.bench.contender.WaitingHandler;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Drained;
 import dev.rowcall.bench.harness.Figure;
@@ -18,6 +14,9 @@ import java.util.Map;
 
 /** Several processes share one queue of jobs that wait, as they would for another service. */
 public final class Scaling implements Scenario {
+
+    /** Long enough for two cores not to be the limit for eight processes. */
+    private static final int WAIT_MILLIS = 1000;
 
     private static final Fleet ONE = new Fleet(1);
     private static final List<Fleet> MORE = List.of(new Fleet(2), new Fleet(4), new Fleet(8));
@@ -34,18 +33,12 @@ public final class Scaling implements Scenario {
         Bench.Trial<Fleet, Drained> drain = fleet -> {
             try (Turn turn = bench.begin(ROWCALL)) {
                 for (int i = 0; i < fleet.processes(); i++) {
-                    turn.open(Setup.handledBy(Waits.class));
+                    turn.open(WaitingHandler.setup(WAIT_MILLIS));
                 }
-                // The jobs come once all processes work, or the time that the last needs to start would count against
-                // it.
+                // The jobs come once all processes work, or the last one's start would count against it.
                 int jobs = fleet.processes() * bench.size(128, 16);
                 turn.start();
-                turn.sql()
-                        .sql(
-                                "SELECT count(rowcall.enqueue('bench', json_build_object('n', n, 'due', 0))) FROM generate_series(1, ?) n")
-                        .param(jobs)
-                        .query()
-                        .singleValue();
+                turn.enqueue(jobs, 0);
                 return turn.await(jobs);
             }
         };
@@ -68,15 +61,6 @@ public final class Scaling implements Scenario {
         @Override
         public String toString() {
             return processes == 1 ? "1 process" : processes + " processes";
-        }
-    }
-
-    static class Waits extends EmptyHandler {
-        @Override
-        public void handle(Job<Payload> job) throws InterruptedException {
-            Tally.started(job.payload());
-            // Long enough for two cores not to be the limit for eight processes.
-            Thread.sleep(1000);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.rowcall.bench.scenario;
 import static dev.rowcall.bench.harness.Contender.ROWCALL;
 
 import dev.rowcall.bench.contender.Setup;
+import dev.rowcall.bench.contender.WaitingHandler;
 import dev.rowcall.bench.harness.Bench;
 import dev.rowcall.bench.harness.Checks;
 import dev.rowcall.bench.harness.Drained;
@@ -53,7 +54,7 @@ public final class TenantLimits implements Scenario {
         int tenants = bench.size(10_000, 100);
         int jobs = JOBS_FOR_EACH * tenants + 500;
         try (Turn turn = bench.begin(ROWCALL)) {
-            Setup setup = Setup.handledBy(FleetLimits.Waits.class)
+            Setup setup = WaitingHandler.setup(20)
                     .with("rowcall.defaults.concurrency", 32)
                     .with("rowcall.defaults.tenant-concurrency", limit);
             turn.open(setup);
