@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.App;
+import dev.rowcall.fixture.SqsSdk;
 import java.net.URI;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,10 +16,6 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
-import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.MessageAttributeValue;
@@ -36,12 +34,7 @@ record Sqs(SqsClient client) implements AutoCloseable {
     static final String OWN = "AWS.SimpleQueueService.";
 
     static Sqs at(String endpoint, String key, String secret) {
-        return new Sqs(SqsClient.builder()
-                .endpointOverride(URI.create(endpoint))
-                .region(Region.EU_WEST_1)
-                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create(key, secret)))
-                .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))
-                .build());
+        return new Sqs(SqsSdk.client(URI.create(endpoint), key, secret, Duration.ofMinutes(2)));
     }
 
     /** With the key of {@link Api}. */

@@ -4,6 +4,7 @@ import dev.rowcall.faults.rig.Node;
 import dev.rowcall.faults.rig.Rig;
 import dev.rowcall.faults.worker.Journal;
 import dev.rowcall.faults.worker.WorkerApplication;
+import dev.rowcall.fixture.SqsSdk;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -17,11 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
-import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.exception.SdkClientException;
-import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.Message;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
@@ -159,7 +156,7 @@ public final class SqsClients implements AutoCloseable {
             return Optional.of(action.apply(clientOf(node)));
         } catch (SqsException refusal) {
             if (refusal.requestId() == null && node.get("/started").status() != 200) {
-                // The web server itself has cut the call short, because it is stopping.
+                // With server.shutdown=immediate, a stopping web server answers the calls in progress itself.
                 return Optional.empty();
             }
             if (refusal.statusCode() != 503
@@ -176,13 +173,7 @@ public final class SqsClients implements AutoCloseable {
     private SqsClient clientOf(Node node) {
         return clients.computeIfAbsent(
                 node,
-                any -> SqsClient.builder()
-                        .endpointOverride(node.uri("/rowcall/sqs"))
-                        .region(Region.EU_WEST_1)
-                        .credentialsProvider(StaticCredentialsProvider.create(
-                                AwsBasicCredentials.create("suite", WorkerApplication.SECRET)))
-                        .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())
-                                .apiCallTimeout(Duration.ofSeconds(10)))
-                        .build());
+                any -> SqsSdk.client(
+                        node.uri("/rowcall/sqs"), "suite", WorkerApplication.SECRET, Duration.ofSeconds(10)));
     }
 }
