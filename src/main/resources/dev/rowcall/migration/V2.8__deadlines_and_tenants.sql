@@ -70,7 +70,7 @@ CREATE TABLE ${schema}.recent_tenant_claim (
 CREATE INDEX recent_tenant_claim_age ON ${schema}.recent_tenant_claim (until, total);
 
 -- PostgreSQL parses a table's checks anew for each statement, which was a third of an enqueue. The fault suite keeps both.
-ALTER TABLE ${schema}.job ADD expire_at timestamptz, DROP CONSTRAINT claimed_exactly_while_running;
+ALTER TABLE ${schema}.job ADD expire_at timestamptz, ADD receipt_started_at timestamptz, DROP CONSTRAINT claimed_exactly_while_running;
 ALTER TABLE ${schema}.finished_job ADD expire_at timestamptz, DROP CONSTRAINT finished_state;
 
 DO $$

@@ -10,6 +10,8 @@ import dev.rowcall.fixture.Api;
 import dev.rowcall.fixture.DatabaseTest;
 import dev.rowcall.fixture.Http;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.LongSupplier;
@@ -83,6 +85,29 @@ class ReceiptsTest extends DatabaseTest {
 
         assertThat(db.texts("SELECT state || attempts FROM rowcall.jobs ORDER BY id"))
                 .containsExactly("succeeded1", "running1", "ready1");
+    }
+
+    @Test
+    void anAttemptThatGoesOnWithALateReceiptKeepsTheTimeOfItsClaim() {
+        Api api = api();
+        app.enqueueNumbers("q", 4);
+        Instant beforeClaim = db.now();
+        List<JsonNode> jobs = new ArrayList<>(api.claim("q", "{'max': 1, 'visibility': '1h'}"));
+        jobs.addAll(api.claim("q", "{'max': 3, 'visibility': '100ms'}"));
+        Instant afterClaim = db.now();
+        assertThat(api.show(jobs.get(0), "release")).isEqualTo(204);
+        awaitJobs("state = 'ready' AND started_at IS NULL", 4);
+
+        assertThat(List.of(
+                        api.show(jobs.get(0), "complete"),
+                        api.show(jobs.get(1), "complete"),
+                        api.show(jobs.get(2), "extend", "'visibility': '1h'"),
+                        api.show(jobs.get(3), "fail", "'permanent': true")))
+                .containsOnly(204);
+
+        assertThat(jobs)
+                .extracting(job -> app.job(job.get("id").asLong()).startedAt().orElseThrow())
+                .allSatisfy(started -> assertThat(started).isBetween(beforeClaim, afterClaim));
     }
 
     @Test

@@ -95,6 +95,7 @@ public final class OutcomeStore {
             UPDATE rowcall.job
             SET state = CASE WHEN follows THEN 'blocked' ELSE 'ready' END, follows = false,
                 claim = NULL, worker_id = NULL, lapses_at = NULL, worker = NULL, started_at = NULL,
+                receipt_started_at = CASE WHEN receipt IS NOT NULL THEN started_at END,
                 run_at = coalesce(until, statement_timestamp() + rowcall.interval_of(delay::bigint), run_at),
                 attempts = attempts - (kind IN ('SNOOZED', 'RELEASED'))::integer,
                 losses = losses + (kind = 'RECOVERED')::integer,

@@ -37,7 +37,9 @@ public final class ReceiptStore {
 
     private static final String SET_VISIBILITY = """
             UPDATE rowcall.job SET state = 'running', follows = follows OR state = 'blocked', claim = receipt,
-                attempts = receipt_attempt, worker = coalesce(worker, :name), started_at = coalesce(started_at, statement_timestamp()),
+                attempts = receipt_attempt, worker = coalesce(worker, :name),
+                -- A replica of schema version 1 forgets the time of the claim when it puts the job back.
+                started_at = coalesce(started_at, receipt_started_at, statement_timestamp()),
                 lapses_at = statement_timestamp() + rowcall.interval_of(:visibility)
             WHERE id = ANY (:ids::bigint[])
             """;
