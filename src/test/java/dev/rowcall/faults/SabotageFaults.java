@@ -191,7 +191,7 @@ class SabotageFaults {
                 Map.of(
                         "IF hook_queue IS NULL THEN", "IF true THEN",
                         "\\(expire_at <= \\w+(\\(\\))?\\) IS NOT TRUE", "true",
-                        "WHERE expire_at BETWEEN", "WHERE false AND expire_at BETWEEN",
+                        "WHERE expire_at >= ", "WHERE false AND expire_at >= ",
                         "INSERT INTO heard VALUES \\(\\$1, \\$2, ''\\)", "$0, (\\$1, \\$2, '')"),
                 LONG_LEASE);
 
@@ -278,6 +278,7 @@ class SabotageFaults {
                         "line, run_at(, created_at, .* AS tied,\\s+)run_at > statement_timestamp\\(\\) AS scheduled",
                                 "line, created_at AS run_at$1false AS scheduled",
                         "NOT \\(paused OR outdated", "NOT (outdated",
+                        "SELECT paused, settings FROM", "SELECT false AS paused, settings FROM",
                         "greatest\\(others.heartbeat_at, .* AS silent",
                                 "EXISTS (SELECT FROM rowcall.job WHERE worker_id = others.id AND queue = 'poison' AND attempts = 1) AS silent",
                         "AND heartbeat_at \\+ lease <= statement_timestamp\\(\\) FOR", "FOR"));
